@@ -1,0 +1,1 @@
+"""`make bench`: each performance target, measured beside its peer."""

@@ -1,0 +1,3 @@
+"""Shakedown: controlled benchmark experiments on HPC clusters."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from shakedown.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `shakedown` command. Command modules only parse and call, and import what is heavy inside the call."""
+
+import importlib
+import sys
+
+import click
+
+from shakedown import __version__
+from shakedown.core.errors import InputError
+
+# Each command, and the module of this package that defines it as NAME_command.
+COMMANDS = {
+    "compare": "compare",
+    "export": "transfer",
+    "import": "transfer",
+    "report": "report",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="shakedown")
+def shakedown() -> None:
+    """Find which configuration of an HPC cluster is best, by how much, and why.
+
+    Exit status: 0 done; 1 the answer is bad (failed runs, a regression); 2 bad input or set-up.
+    """
+
+
+def main() -> None:
+    try:
+        shakedown(prog_name="shakedown")
+    except InputError as error:
+        click.echo(f"shakedown: {error}", err=True)
+        sys.exit(2)
+    except OSError as error:
+        click.echo(f"shakedown: {error.filename or 'error'}: {error.strerror or error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,125 @@
+"""Reading a campaign directory: the plan, the attempts at its blocks, and the runs that count."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
+
+from shakedown.core import records
+from shakedown.core.errors import InputError
+from shakedown.core.schema import Header, PlannedRun, Run, Span
+
+HEADER = "campaign.json"
+MANIFEST = "manifest.jsonl"
+RECORDS = "records"
+
+# A live attempt touches its file every HEARTBEAT_SECONDS, so that a killed job doesn't look live for long.
+HEARTBEAT_SECONDS = 10
+SILENCE_SECONDS = 90
+
+
+@dataclass
+class Attempt:
+    """One file of records: one try at a block, or one import.
+
+    Its entries are a `begin`, then a `start` and a `run` for each run, then an `end`.
+    An import has only `run` entries.
+    """
+
+    path: Path
+    touched: float
+    begin: dict[str, Any] | None = None  # block, attempt, job, hosts, time
+    running: dict[str, Any] | None = None  # The last `start` if no `run` followed: run, workload, factors...
+    end: dict[str, Any] | None = None  # time, outcome (complete, interrupted, error), reason
+    runs: list[Run] = field(default_factory=list)
+    damaged: list[int] = field(default_factory=list)
+
+    def is_live(self, now: float) -> bool:
+        return self.begin is not None and self.end is None and now - self.touched < SILENCE_SECONDS
+
+
+def read_attempt(path: Path) -> Attempt:
+    attempt = Attempt(path, path.stat().st_mtime)
+    entries, attempt.damaged = records.read(path)
+    for entry in entries:
+        kind = entry.pop("kind")
+        if kind == "run":
+            attempt.runs.append(cast(Run, entry))
+            attempt.running = None
+        elif kind == "start":
+            attempt.running = entry
+        elif kind == "begin":
+            attempt.begin = entry
+        elif kind == "end":
+            attempt.end = entry
+    return attempt
+
+
+class Campaign:
+    """A snapshot: open the directory again to see newer records."""
+
+    def __init__(self, directory: Path | str) -> None:
+        self.directory = Path(directory)
+        path = self.directory / HEADER
+        try:
+            self.header: Header = json.loads(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(
+                f"{directory}: is not a campaign, since it has no {HEADER}; "
+                "name a directory made by `shakedown plan` or `shakedown import`"
+            ) from None
+        except ValueError as error:
+            raise InputError(f"{path}: is damaged ({error}); restore it from a copy") from None
+        records.require_format(self.header.get("format") if isinstance(self.header, dict) else None, path)
+
+    def planned(self) -> Iterator[PlannedRun]:
+        path = self.directory / MANIFEST
+        if not path.exists():
+            return
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    yield json.loads(line)
+                except ValueError:
+                    raise InputError(f"{path}:{number}: is damaged; restore it from a copy") from None
+
+    @cached_property
+    def attempts(self) -> list[Attempt]:
+        """Oldest first within a block: attempts are numbered as they claim their file, not by any clock."""
+        return [read_attempt(path) for path in sorted((self.directory / RECORDS).glob("*.jsonl"))]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """The runs that count: each run id once, from the last attempt that recorded it."""
+        return list({run["run"]: run for attempt in self.attempts for run in attempt.runs}.values())
+
+    @cached_property
+    def superseded(self) -> list[Run]:
+        """Records that a later attempt made again. They are kept and shown, but never counted."""
+        counted = {id(run) for run in self.runs}
+        return [run for attempt in self.attempts for run in attempt.runs if id(run) not in counted]
+
+    def _read(self, span: Span) -> bytes | None:
+        path = (self.directory / span["file"]).resolve()
+        if self.directory.resolve() not in path.parents or not path.is_file():
+            return None
+        with path.open("rb") as file:
+            file.seek(span["offset"])
+            return file.read(span["length"])
+
+    def output(self, run: Run) -> str:
+        """What the run printed; empty if that is gone."""
+        return ((self._read(run["output"]) if "output" in run else None) or b"").decode(errors="replace")
+
+    def unpack(self, span: Span | None) -> dict[str, Any]:
+        """A run's `detail` or `profile`; empty if it has none, or that is gone."""
+        try:
+            return dict(json.loads(gzip.decompress((span and self._read(span)) or b"")))
+        except (OSError, EOFError, ValueError, zlib.error):
+            return {}
