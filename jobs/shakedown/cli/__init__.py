@@ -10,6 +10,7 @@ from shakedown.core.errors import InputError
 
 # Each command, and the module of this package that defines it as NAME_command.
 COMMANDS = {
+    "lab": "lab",
     "compare": "compare",
     "export": "transfer",
     "import": "transfer",

@@ -1,0 +1,72 @@
+import os
+import sys
+
+import click
+
+from shakedown.core.errors import InputError, suggest
+
+
+def become_root() -> None:
+    """Start this command again under sudo, with the proxy settings that its downloads need."""
+    if os.geteuid() != 0:
+        kept = "http_proxy,https_proxy,no_proxy,SSL_CERT_FILE,SHAKEDOWN_APT_MIRROR"
+        try:
+            os.execvp("sudo", ["sudo", f"--preserve-env={kept}", *sys.orig_argv])
+        except FileNotFoundError:
+            raise InputError("the lab needs root, and there is no sudo here; run this as root") from None
+
+
+nodes_option = click.option(
+    "--nodes", type=click.IntRange(2, 64), default=2, show_default=True, help="Compute nodes."
+)
+
+
+@click.group("lab")
+def lab_command() -> None:
+    """A real Slurm cluster on this machine, to try things on (needs root or sudo).
+
+    \b
+    shakedown lab up --nodes 4
+    shakedown lab shell -- sinfo
+    shakedown lab down
+    """
+
+
+@lab_command.command()
+@nodes_option
+@click.option("--cores", type=click.IntRange(1), default=1, show_default=True, help="Cores a node.")
+@click.option("--release", type=click.Choice(["bookworm", "trixie"]), default="bookworm", show_default=True)
+def up(nodes: int, cores: int, release: str) -> None:
+    """Start a head and compute nodes, unless they are up."""
+    from shakedown.lab import control, layout
+
+    become_root()
+    control.up(nodes, cores, release, click.echo)
+    click.echo(f"The lab is up: a head and {nodes} nodes, which share {layout.SHARED}")
+
+
+@lab_command.command(context_settings={"allow_interspersed_args": False})
+@click.option("--node", default="head", show_default=True)
+@click.option("--root", is_flag=True, help="As root, and not as the ordinary user.")
+@click.argument("command", nargs=-1)
+def shell(node: str, root: bool, command: tuple[str, ...]) -> None:
+    """Log in to a node, or run COMMAND there."""
+    from shakedown.lab import control, layout
+
+    become_root()
+    running = control.state()
+    if not running:
+        raise InputError("the lab is not up; start it: shakedown lab up")
+    names = set(running["ports"]) - set(layout.WEB_PORTS)
+    if node not in names:
+        raise InputError(f"the lab has no node '{node}'; {suggest(node, names)}")
+    os.execvp("ssh", control.ssh_command(node, command, "root" if root else layout.USER, os.isatty(0)))
+
+
+@lab_command.command()
+def down() -> None:
+    """Stop the lab. Results stay in its shared directory."""
+    from shakedown.lab import control
+
+    become_root()
+    click.echo("The lab is down." if control.down() else "No lab was up.")

@@ -1,0 +1,1 @@
+"""From a probed MPI to an image that fits it."""

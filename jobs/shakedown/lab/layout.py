@@ -1,0 +1,95 @@
+"""What the lab consists of, and where it keeps things. There is one lab a machine, so the paths are fixed."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from shakedown.core.errors import InputError
+
+HOME = Path("/var/lib/shakedown-lab")
+ROOTS = HOME / "roots"
+APPTAINER = HOME / "apptainer"
+SHARED = HOME / "shared"  # At this path on every node too.
+LOG = HOME / "lab.log"
+
+RUN = Path("/run/shakedown-lab")
+LOCK = RUN / "running.lock"
+STATE = RUN / "state.json"
+CONFIG = RUN / "config"
+SSH_CONFIG = CONFIG / "ssh_config"
+
+USER = "bench"
+UID = 20001
+WEB_PORTS = {"prometheus": 9090, "grafana": 3000}
+
+
+@dataclass(frozen=True)
+class Network:
+    device: str
+    prefix: str
+    rate: str = ""  # Unshaped if empty.
+    # A token bucket lets this much through at once. It must hold one 64 KB offloaded packet, and any more
+    # lets a message beat the line rate.
+    burst: str = ""
+
+
+NETWORKS = (
+    Network("eth0", "10.213.0"),
+    Network("eth1", "10.213.1", "1gbit", "72kb"),
+    Network("eth2", "10.213.2", "10gbit", "144kb"),
+    Network("eth3", "10.213.3"),
+)
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    number: int  # The last part of each of its addresses.
+    cpus: list[int]
+
+    def address(self, network: Network = NETWORKS[0]) -> str:
+        return f"{network.prefix}.{self.number}"
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The host's CPUs, as sockets of cores of hardware threads, in the order that Slurm numbers them."""
+
+    sockets: list[list[list[int]]]
+
+    @property
+    def cores(self) -> list[list[int]]:
+        return [core for socket in self.sockets for core in socket]
+
+    @property
+    def cpus(self) -> list[int]:
+        return [cpu for core in self.cores for cpu in core]
+
+    @property
+    def is_regular(self) -> bool:
+        """Can Slurm be told its true shape? Not with unlike cores, nor if we may use only some of them."""
+        alike = len({len(socket) for socket in self.sockets}) == len({len(core) for core in self.cores}) == 1
+        return alike and len(self.cpus) == os.cpu_count()
+
+
+def read_machine() -> Machine:
+    sockets: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for cpu in sorted(os.sched_getaffinity(0)):
+        topology = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology")
+        socket, core = ((topology / name).read_text() for name in ("physical_package_id", "core_id"))
+        sockets[socket][core].append(cpu)
+    return Machine([list(cores.values()) for cores in sockets.values()])
+
+
+def place_nodes(machine: Machine, count: int, cores_each: int) -> list[Node]:
+    """The head, then the compute nodes. These take cores from the last down, and share only if they must."""
+    cores = machine.cores
+    if cores_each > len(cores):
+        raise InputError(f"--cores asks for {cores_each} a node, and this machine has {len(cores)}; lower it")
+    spare = cores[: max(len(cores) - count * cores_each, 0)]
+    nodes = [Node("head", 1, [cpu for core in spare or cores for cpu in core])]
+    for index in range(count):
+        own = [cores[(len(spare) + index * cores_each + k) % len(cores)] for k in range(cores_each)]
+        nodes.append(Node(f"n{index + 1}", 11 + index, sorted(cpu for core in own for cpu in core)))
+    return nodes
