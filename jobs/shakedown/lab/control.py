@@ -27,7 +27,7 @@ from shakedown.process import log_tail
 PACKAGES = (
     *("slurmctld", "slurmd", "slurm-client", "munge", "openssh-server", "python3", "sudo", "procps"),
     *("iproute2", "openmpi-bin", "ucx-utils", "mpich", "environment-modules", "vde-switch", "vde-wirefilter"),
-    *("prometheus", "prometheus-node-exporter"),
+    *("prometheus", "prometheus-node-exporter", "mount", "ethtool", "nftables", "less"),
 )
 HOST_PROGRAMS = {
     "ip": "iproute2",

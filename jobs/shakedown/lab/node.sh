@@ -8,7 +8,7 @@ name=$1 base=$2 config=$3 shared=$4 apptainer=$5 user=$6 uid=$7
 echo "$name" > /proc/sys/kernel/hostname
 echo ready
 read -r _ # The supervisor plugs in the networks meanwhile.
-exec < /dev/null >&2
+exec 3>&1 < /dev/null >&2
 
 scratch=$config/mount
 mount -t tmpfs -o mode=755 node "$scratch"
@@ -64,9 +64,12 @@ chown -R munge: /etc/munge /run/munge
 chmod 700 /etc/munge
 chown slurm: /var/lib/slurm/slurmctld /var/log/slurm
 
-setpriv --reuid munge --regid munge --init-groups munged
-/usr/sbin/sshd -E /var/log/sshd.log
-if [ "$name" = head ]; then slurmctld; else slurmd; fi
+{
+    setpriv --reuid munge --regid munge --init-groups munged
+    /usr/sbin/sshd -E /var/log/sshd.log
+    if [ "$name" = head ]; then slurmctld; else slurmd; fi
+} 3>&-
+echo started >&3
 
 # Stay, to reap orphans.
 exec bash -c 'while :; do sleep 3600 & wait; done'

@@ -64,6 +64,8 @@ def _start(node: Node, root: str) -> None:
         _plug_in(node, process.pid)
     process.stdin.write(b"go\n")
     process.stdin.close()
+    if process.stdout.readline() != b"started\n":
+        sys.exit(f"the services of {node.name} did not start")
 
 
 async def _pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
