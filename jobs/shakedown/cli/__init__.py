@@ -15,6 +15,7 @@ COMMANDS = {
     "export": "transfer",
     "import": "transfer",
     "report": "report",
+    "timeline": "timeline",
 }
 
 
