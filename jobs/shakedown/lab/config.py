@@ -52,6 +52,8 @@ def write(machine: Machine, nodes: list[Node], ports: dict[str, int]) -> None:
         "memory_mb": memory_mb,
     }
     _write(etc / "slurm/slurm.conf", render(TEMPLATES / "slurm.conf.j2", **values))
+    # Never used, but slurmd won't start if it has to find out for itself.
+    _write(etc / "slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     _write(etc / "ssh/sshd_config", render(TEMPLATES / "sshd_config.j2", **values))
     _write(etc / "hosts", "127.0.0.1 localhost\n" + "".join(f"{n.address()} {n.name}\n" for n in nodes))
     _write(etc / "resolv.conf", "")

@@ -28,6 +28,7 @@ PACKAGES = (
     *("slurmctld", "slurmd", "slurm-client", "munge", "openssh-server", "python3", "sudo", "procps"),
     *("iproute2", "openmpi-bin", "ucx-utils", "mpich", "environment-modules", "vde-switch", "vde-wirefilter"),
     *("prometheus", "prometheus-node-exporter", "mount", "ethtool", "nftables", "less"),
+    "libpmix-dev",  # Slurm loads PMIx by the name libpmix.so.
 )
 HOST_PROGRAMS = {
     "ip": "iproute2",

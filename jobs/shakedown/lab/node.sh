@@ -67,7 +67,7 @@ chown slurm: /var/lib/slurm/slurmctld /var/log/slurm
 {
     setpriv --reuid munge --regid munge --init-groups munged
     /usr/sbin/sshd -E /var/log/sshd.log
-    if [ "$name" = head ]; then slurmctld; else slurmd; fi
+    if [ "$name" = head ]; then slurmctld; else slurmd; fi || { cat /var/log/slurm/*.log; exit 1; }
 } 3>&-
 echo started >&3
 
