@@ -1,0 +1,79 @@
+"""From each node's counters to the run's: totals, and flags for what may have disturbed it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS, LINK_ERRORS
+from shakedown.core.counters.sampler import FILLED
+
+# Each must also come to LEAST_SECONDS, which starting the ranks alone does not.
+STRAY_CPUS = 0.25  # Mean number of busy CPUs among those that the run was not given.
+WAITING_SHARE = 0.2  # Of the run, with a task waiting for a CPU.
+STOLEN_SHARE = 0.05  # Of the busy CPU time, taken by a hypervisor.
+LEAST_SECONDS = 2.0
+
+_SHOWN = 3
+
+
+def total(nodes: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
+    """Only counters that every node has: a sum over some of them would pass for the whole."""
+    totals = {}
+    for name, counter in COUNTERS.items():
+        values = [node["counters"][name] for node in nodes.values() if name in node.get("counters", {})]
+        if values and len(values) == len(nodes):
+            combined = {"sum": sum(values), "mean": sum(values) / len(values), "max": max(values)}
+            totals[name] = round(combined[counter.over_nodes], 6)
+    return totals
+
+
+def _other_use(node: Mapping[str, Any], used: Collection[int]) -> list[str]:
+    seconds, counters, busy = node.get("seconds", 0), node.get("counters", {}), node.get("busy_cpus", {})
+    stray = sum(spent for cpu, spent in busy.items() if int(cpu) not in used) if used else 0
+    waited, stolen = counters.get("cpu_pressure_seconds", 0), counters.get("cpu_steal_seconds", 0)
+    signs = (
+        (stray, STRAY_CPUS * seconds, f"spent {stray:.1f} CPU-seconds outside the run's CPUs"),
+        (waited, WAITING_SHARE * seconds, f"had tasks waiting for a CPU for {waited:.1f} s"),
+        (stolen, STOLEN_SHARE * sum(busy.values()), f"lost {stolen:.1f} CPU-seconds to its hypervisor"),
+    )
+    return [sign for amount, limit, sign in signs if amount > max(limit, LEAST_SECONDS)]
+
+
+def _link_errors(node: Mapping[str, Any]) -> list[str]:
+    found = []
+    for name, device in node.get("devices", {}).items():
+        for counter in LINK_ERRORS:
+            label = DEVICE_COUNTERS[counter].label
+            if device.get(counter):
+                found.append(f"{name} ({label}: {device[counter]:.0f})")
+            elif node.get("unavailable", {}).get(f"{name}/{counter}") == FILLED:
+                found.append(f"{name} ({label}: enough to fill the counter)")
+    return found
+
+
+def _throttling(node: Mapping[str, Any]) -> list[str]:
+    events = sum(node.get("counters", {}).get(name, 0) for name in ("core_throttles", "package_throttles"))
+    return [f"(events: {events:.0f})"] if events else []
+
+
+def flags(nodes: Mapping[str, Mapping[str, Any]], used_cpus: Mapping[str, Collection[int]]) -> dict[str, str]:
+    """`used_cpus` are those that the ranks could run on. Without a host's, its stray work isn't judged."""
+    findings = {
+        ("busy-node", "Something else used a node during the run"): {
+            host: _other_use(node, used_cpus.get(host, ())) for host, node in nodes.items()
+        },
+        ("link-errors", "A link logged errors during the run"): {
+            h: _link_errors(n) for h, n in nodes.items()
+        },
+        ("throttled", "A CPU was throttled for heat during the run"): {
+            host: _throttling(node) for host, node in nodes.items()
+        },
+    }
+    raised = {}
+    for (name, opening), by_host in findings.items():
+        cases = [f"{host} {case}" for host in sorted(by_host) for case in by_host[host]]
+        if cases:
+            more = f"; and {len(cases) - _SHOWN} more" if len(cases) > _SHOWN else ""
+            raised[name] = f"{opening}: {'; '.join(cases[:_SHOWN])}{more}."
+    return raised
