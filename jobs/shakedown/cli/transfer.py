@@ -1,0 +1,87 @@
+"""`shakedown import` and `shakedown export`."""
+
+from pathlib import Path
+
+import click
+
+from shakedown.core.errors import InputError
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
+@click.option(
+    "--into",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="CAMPAIGN",
+    help="The campaign to add to. It is made if it is new.",
+)
+@click.option("--label", "labels", multiple=True, metavar="FACTOR=LEVEL", help="What these files' runs were.")
+@click.option(
+    "--decimal",
+    type=click.Choice(["point", "comma"]),
+    help="A table's decimal mark, where its values don't show it.",
+)
+@click.option("--replace", is_flag=True, help="Take the place of an earlier import of the same results.")
+def import_command(
+    files: tuple[Path, ...], into: Path, labels: tuple[str, ...], decimal: str | None, replace: bool
+) -> None:
+    """Add results from elsewhere to a campaign.
+
+    Files are recognised by content: the output of OSU, Intel MPI Benchmarks, HPL, HPCC, HPCG, STREAM,
+    HPCCG, miniFE, LAMMPS, SNAP, MILC, Quantum ESPRESSO, NWChem or mpiP; or a table (CSV, JSON, Parquet)
+    with the columns workload, metric, value and unit. If one file is refused, none is imported.
+
+    \b
+    Examples:
+      shakedown import ib/slurm-*.out --into networks --label network=ib
+      shakedown import roce/slurm-*.out --into networks --label network=roce
+      shakedown compare networks --by network --baseline roce
+    """
+    from shakedown.transfer import importing, summary
+
+    for outcome in importing.import_files(files, into, importing.parse_labels(labels), decimal, replace):
+        for line in summary.describe(outcome):
+            click.echo(line)
+
+
+@click.command("export")
+@click.argument("campaign", type=click.Path(path_type=Path))
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "json", "parquet"]),
+    help="By default the ending of --out, or else csv.",
+)
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="Instead of standard output.")
+@click.option("--mask", is_flag=True, help="Hide host and user names.")
+def export_command(campaign: Path, kind: str | None, out: Path | None, mask: bool) -> None:
+    """Write a campaign as a tidy table: a row for each measurement.
+
+    \b
+    Examples:
+      shakedown export networks > networks.csv
+      shakedown export networks --format parquet --out networks.parquet --mask
+    """
+    from shakedown.core import records
+    from shakedown.core.campaign import Campaign
+    from shakedown.transfer import exporting, masking
+
+    ending = out.suffix[1:].lower() if out else ""
+    kind = kind or (ending if ending in exporting.WRITERS else "csv")
+    if kind == "parquet" and out is None:
+        raise InputError("--format parquet: is not text; name a file for it with --out")
+    if out and not out.parent.is_dir():
+        raise InputError(f"--out {out}: there is no directory {out.parent}; make it first")
+    opened = Campaign(campaign)
+    for attempt in opened.attempts:
+        if attempt.damaged:
+            click.echo(f"{attempt.path}: {len(attempt.damaged)} damaged line(s) left out", err=True)
+    table = exporting.rows(opened)
+    data = exporting.WRITERS[kind](masking.mask(table, masking.local_users(campaign)) if mask else table)
+    if out is None:
+        click.echo(data, nl=False)
+    elif out.is_symlink() or (out.exists() and not out.is_file()):
+        out.write_bytes(data)  # A link, pipe or device must be written through, not renamed over.
+    else:
+        records.replace(out, data)

@@ -1,0 +1,114 @@
+"""Cutting a job's log into the executions that it holds, whatever else was printed around them."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+
+from shakedown.core.parsers.reading import Program
+
+# No benchmark prints a result on a longer line, and a bound keeps every pattern quick on any input.
+LONGEST_LINE = 1000
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+# srun --label; Open MPI's --tag-output; Hydra's -prepend-rank.
+_LABEL = re.compile(
+    r" {0,8}(\d{1,7}):(?: |$)|\[[^\s,]{1,80},(\d{1,7})\] ?<std(?:out|err)>:|\[(\d{1,7})\](?: |$)"
+)
+_MARKED_ENCODINGS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One execution's output, and whatever follows it until the next."""
+
+    program: str
+    text: str
+    first_line: int  # Counted from 0 in the whole log.
+    last_line: int
+
+
+def decode(data: bytes) -> str:
+    """Text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    encoding = next((name for mark, name in _MARKED_ENCODINGS if data.startswith(mark)), None)
+    head = data[:400]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if encoding is None and abs(even - odd) > len(head) / 4:
+        encoding = "utf-16-be" if even > odd else "utf-16-le"
+    if encoding:
+        return plain(data.decode(encoding, errors="replace"))
+    text = data.decode(errors="replace")
+    if "\ufffd" in text and text.replace("\ufffd", "").isascii():  # Nothing in it speaks for UTF-8.
+        text = data.decode("cp1252", errors="replace")
+    return plain(text)
+
+
+def plain(text: str) -> str:
+    return re.sub(r"\r\r?\n?", "\n", text.replace("\ufeff", ""))
+
+
+def _unlabel(line: str) -> tuple[int, str]:
+    line = _COLOUR.sub("", line[:LONGEST_LINE]).replace("\t", " ").replace("\xa0", " ")
+    label = _LABEL.match(line)
+    if not label:
+        return 0, line.rstrip()
+    return int(label[1] or label[2] or label[3]), line[label.end() :].rstrip()
+
+
+def _streams(text: str, programs: Mapping[str, Program]) -> list[list[tuple[int, str]]]:
+    """Numbered lines without rank labels. A rank that prints a banner ran its own copy, so is read apart."""
+    lines = [_unlabel(line) for line in plain(text).split("\n")]
+    banner = re.compile(" *(?:" + "|".join(program.opens[0] for program in programs.values()) + ")")
+    streams: dict[int, list[tuple[int, str]]] = {0: []}
+    streams.update({rank: [] for rank, line in lines if rank and banner.match(line)})
+    for number, (rank, line) in enumerate(lines):
+        streams.get(rank, streams[0]).append((number, line))
+    for stream in streams.values():
+        if stream and stream[-1][0] < len(lines) - 1:
+            stream.append((stream[-1][0], ""))  # Its last line was whole, since another followed.
+    return list(streams.values())
+
+
+def _starts(text: str, programs: Mapping[str, Program]) -> Iterator[tuple[int, str]]:
+    """Where each execution begins, and its program."""
+    marks = [
+        (name, order, pattern)
+        for name, program in programs.items()
+        for order, pattern in enumerate((*program.opens, *program.inner, program.closes))
+        if pattern
+    ]
+    finder = "|".join(f"(?P<m{index}>{pattern})" for index, (_, _, pattern) in enumerate(marks))
+    current, reached, latest = "", 0, ""
+    for match in re.finditer(f"^ *(?![ \n])(?:{finder})", text, re.MULTILINE):
+        name, order, pattern = marks[int(str(match.lastgroup)[1:])]
+        program = programs[name]
+        if current and name != current and programs[current].embeds(name, latest):
+            continue
+        if pattern == program.closes:
+            current = "" if name == current else current
+            continue
+        if name != current or (order < len(program.opens) and order <= reached):
+            yield match.start(), name
+        current, reached, latest = name, order, match[0]
+
+
+def split(text: str, programs: Mapping[str, Program]) -> list[Piece]:
+    pieces = []
+    for stream in _streams(text, programs):
+        joined = "\n".join(line for _, line in stream)
+        offsets = list(accumulate(len(line) + 1 for _, line in stream))
+        starts = [*_starts(joined, programs), (len(joined), "")]
+        for index, (start, name) in enumerate(starts[:-1]):
+            end = starts[index + 1][0]
+            first, last = (stream[bisect_right(offsets, place)][0] for place in (start, end - 1))
+            pieces.append(Piece(name, joined[start:end], first, last))
+    return sorted(pieces, key=lambda piece: piece.first_line)

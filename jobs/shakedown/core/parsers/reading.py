@@ -1,0 +1,155 @@
+"""What the parsers of other people's programs share: numbers, results, and the signs of a bad end.
+
+Patterns here and in the parsers match within a line (`[ ]`, not `\\s`), so that none can take a number
+from the next line or slow down on a long run of blank ones.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from shakedown.core.parsers.base import Parsed
+from shakedown.core.schema import Better, Measurement
+
+COUNT = r"(\d{1,18})\b"
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eEdD][-+]?\d+)?", re.ASCII)
+_NOT_FINITE = re.compile(r"[-+]?(?:nan|inf|infinity)|\*{3,}", re.IGNORECASE)
+_CANCELLED = re.compile(r"CANCELLED AT|DUE TO TIME LIMIT|job killed: walltime|TERM_RUNLIMIT")
+_CRASHED = re.compile(
+    r"UCX +(?:ERROR|FATAL)|Segmentation fault|Bus error|MPI_ABORT|MPI_Abort|Fatal error in P?MPI_"
+    r"|An error occurred in MPI_|BAD TERMINATION|Process received signal|Caught signal|forrtl: severe"
+    r"|exited on signal|exited with non-zero status|srun: error: .{0,200}tasks? \d|oom[-_]kill"
+)
+
+
+@dataclass
+class Result(Parsed):
+    flags: dict[str, str] = field(default_factory=dict)  # What a reader should know of a result that counts.
+
+    def add(
+        self, metric: str, token: str | None, unit: str, better: Better | None, size: int | None = None
+    ) -> bool:
+        """Record a figure, unless it is missing or is no finite number. Says whether it did."""
+        value = number(token)
+        if value is None or (better and value < 0):
+            return False
+        measurement: Measurement = {"metric": metric, "value": value, "unit": unit}
+        if better:
+            measurement["better"] = better
+        if size is not None:
+            measurement["at"] = {"bytes": size}
+        self.measurements.append(measurement)
+        return True
+
+    def need(self, metric: str, token: str | None, unit: str, better: Better | None) -> None:
+        """Record a figure that every finished run prints."""
+        if not self.add(metric, token, unit, better):
+            if token is None:
+                self.cut(f"its output has no {metric}")
+            else:
+                self.fail(f"its {metric} is '{token[:40]}', which is no usable number")
+
+    def phase(self, name: str, token: str | None) -> None:
+        seconds = number(token)
+        if seconds is not None and seconds >= 0:
+            self.phases[name] = seconds
+
+    def describe(self, **parameters: str | None) -> None:
+        self.parameters.update({name: value for name, value in parameters.items() if value})
+
+    def fail(self, reason: str) -> None:
+        if self.status != "failed":
+            self.status, self.reason = "failed", reason
+
+    def cut(self, reason: str) -> None:
+        if self.status == "ok":
+            self.status, self.reason = "truncated", reason
+
+    def judge(self, passed: bool, detail: str) -> None:
+        self.check = {"passed": passed, "detail": detail}
+        if not passed:
+            self.fail(f"wrong answer: {detail}")
+
+    def stop_short(self, text: str, missing: str) -> None:
+        """The program never finished: it failed if `text` shows a crash, and is otherwise cut off."""
+        if crash := crash_in(text):
+            self.fail(f"it crashed before {missing}: {crash}")
+        else:
+            self.cut(
+                f"{'its job was cancelled' if was_cancelled(text) else 'its output stops'} before {missing}"
+            )
+
+
+@dataclass(frozen=True)
+class Program:
+    """How to find one program's output in a log, and how to read it. Patterns match at a line's start."""
+
+    read: Callable[[str], list[Result]]
+    opens: tuple[str, ...]  # In the order printed. One that comes again begins another execution.
+    inner: tuple[str, ...] = ()  # These begin an execution only if none is open: its banner may be lost.
+    closes: str = ""
+    # Whether another program's mark is part of this one's output, given this one's latest mark.
+    embeds: Callable[[str, str], bool] = lambda _program, _mark: False
+
+
+def number(token: str | None) -> float | None:
+    """A finite number as C or Fortran prints it, or None."""
+    if token is None or not _NUMBER.fullmatch(token):
+        return None
+    value = float(token.lower().replace("d", "e"))
+    return value if math.isfinite(value) else None
+
+
+def is_numeric(token: str) -> bool:
+    """Whether a token stands where a number does, be it finite or not."""
+    return bool(_NUMBER.fullmatch(token) or _NOT_FINITE.fullmatch(token))
+
+
+def first(pattern: str, text: str) -> str | None:
+    match = re.search(pattern, text, re.MULTILINE)
+    return match[1] if match else None
+
+
+def every(pattern: str, text: str) -> list[str]:
+    return [match[1] for match in re.finditer(pattern, text, re.MULTILINE)]
+
+
+def last(pattern: str, text: str) -> str | None:
+    found = every(pattern, text)
+    return found[-1] if found else None
+
+
+def count(before: str, text: str, after: str = "") -> int | None:
+    """The first whole number between two patterns."""
+    found = first(before + COUNT + after, text)
+    return int(found) if found else None
+
+
+def line_with(pattern: str | re.Pattern[str], text: str) -> str | None:
+    """The first line that holds a pattern, tidied for quoting."""
+    match = (re.compile(pattern, re.MULTILINE) if isinstance(pattern, str) else pattern).search(text)
+    if not match:
+        return None
+    start = text.rfind("\n", 0, match.start()) + 1
+    return " ".join(text[start : start + 200].split("\n")[0].split())
+
+
+def was_cancelled(text: str) -> bool:
+    return bool(_CANCELLED.search(text))
+
+
+def crash_in(text: str) -> str | None:
+    """The line that shows a crash. What follows a cancellation is only its echo."""
+    return line_with(_CRASHED, _CANCELLED.split(text, maxsplit=1)[0])
+
+
+def grid(*sides: str | None) -> str | None:
+    return "x".join(filter(None, sides)) or None
+
+
+def slug(words: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", words.lower()).strip("_")

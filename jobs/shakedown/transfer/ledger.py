@@ -1,0 +1,160 @@
+"""The imported runs of a campaign, and the rules by which none is counted twice or pooled with its unlike."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from shakedown.core.errors import InputError
+from shakedown.transfer.sources import DISTINCTIVE, ImportedRun, Source
+
+
+@dataclass
+class Outcome:
+    """What became of one file."""
+
+    name: str
+    added: list[ImportedRun] = field(default_factory=list)
+    known: int = 0  # Runs that the campaign had already.
+    replaced: int = 0  # Earlier runs that this file's took the place of.
+    warnings: list[str] = field(default_factory=list)
+
+
+def _rows(runs: Iterable[ImportedRun]) -> Counter[str]:
+    """A table's content, whatever the order and spelling of its rows."""
+    return Counter(
+        json.dumps(
+            [run["workload"], run["imported"]["factors"], run["block"], run["status"], row], sort_keys=True
+        )
+        for run in runs
+        for row in run["measurements"] or [None]
+    )
+
+
+def _clues(run: ImportedRun) -> list[str]:
+    """What another copy of a run's file would share with it: the path, or this first figure."""
+    figure = [run["workload"], *(row["value"] for row in run["measurements"][:1])]
+    return [run["imported"]["path"], json.dumps(figure)]
+
+
+def _spell(labels: dict[str, str]) -> str:
+    return " ".join(f"{factor}={level}" for factor, level in labels.items()) or "no label"
+
+
+class Ledger:
+    def __init__(
+        self, runs: Iterable[ImportedRun], text_of: Callable[[ImportedRun], bytes], replace: bool
+    ) -> None:
+        self.runs: dict[str, ImportedRun] = {}
+        self._text_of = text_of
+        self._replace = replace
+        self._files: dict[str, dict[str, ImportedRun]] = defaultdict(dict)
+        self._files_by_clue: dict[str, set[str]] = defaultdict(set)
+        self._fresh: dict[str, bytes] = {}
+        for run in runs:
+            self._add(run)
+
+    def _add(self, run: ImportedRun) -> None:
+        self.runs[run["run"]] = self._files[run["imported"]["digest"]][run["run"]] = run
+        for clue in _clues(run):
+            self._files_by_clue[clue].add(run["imported"]["digest"])
+
+    def _remove(self, run: ImportedRun) -> None:
+        del self.runs[run["run"]], self._files[run["imported"]["digest"]][run["run"]]
+
+    def _require_same_labels(self, source: Source, earlier: ImportedRun) -> None:
+        before, now = earlier["imported"]["labels"], source.runs[0]["imported"]["labels"]
+        if before != now and not self._replace:
+            raise InputError(
+                f"{source.name}: these results are in the campaign already, from {earlier['imported']['path']} "
+                f"with {_spell(before)}, and can't also count with {_spell(now)}; "
+                "check the file's name, or pass --replace to label them anew"
+            )
+
+    def _relation(self, source: Source, earlier: list[ImportedRun], outcome: Outcome) -> str | None:
+        """Whether a file is the `same` as an earlier one, a `part` of it, or that one `grown` or `edited`."""
+        origin = earlier[0]["imported"]
+        same_path = origin["path"] == source.path
+        if bool(source.text) != ("output" in earlier[0]):
+            return None
+        if source.text:
+            old = (self._fresh.get(origin["digest"]) or self._text_of(earlier[0])).rstrip()
+            new = source.text.rstrip()
+            covers, within = bool(old) and new.startswith(old), old.startswith(new)
+            shared = min(sum(len(run["measurements"]) for run in runs) for runs in (earlier, source.runs))
+        else:
+            old_rows, new_rows = _rows(earlier), _rows(source.runs)
+            covers, within, shared = old_rows <= new_rows, new_rows <= old_rows, len(old_rows & new_rows)
+            if not covers and not within and same_path and 2 * shared >= len(old_rows):
+                return "edited"
+            if not covers and not within and shared >= DISTINCTIVE and not source.runs[0].get("provenance"):
+                outcome.warnings.append(
+                    f"{shared} of its rows equal rows of {origin['path']}; both are counted"
+                )
+        alike = covers and within and origin["labels"] == source.runs[0]["imported"]["labels"]
+        if not (covers or within) or not (same_path or alike or shared >= DISTINCTIVE):
+            return None
+        return "same" if covers and within else "grown" if covers else "part"
+
+    def _settle_earlier_copies(self, source: Source, outcome: Outcome) -> bool:
+        """Drop the earlier copies that this file supersedes. False if it holds nothing new."""
+        digests = {
+            digest for run in source.runs for clue in _clues(run) for digest in self._files_by_clue[clue]
+        }
+        for digest in sorted(digests):
+            earlier = list(self._files[digest].values())
+            relation = self._relation(source, earlier, outcome) if earlier else None
+            if relation is None:
+                continue
+            self._require_same_labels(source, earlier[0])
+            if relation == "edited" and not self._replace:
+                raise InputError(
+                    f"{source.name}: was imported before, and some of its rows have changed since; "
+                    "pass --replace to put this version in the place of that one"
+                )
+            if relation in ("same", "part") and not self._replace:
+                return False
+            for run in earlier:
+                self._remove(run)
+            outcome.replaced += len(earlier)
+        return True
+
+    def admit(self, source: Source) -> Outcome:
+        outcome = Outcome(source.name)
+        if source.runs and self._settle_earlier_copies(source, outcome):
+            for run in source.runs:
+                if earlier := self.runs.get(run["run"]):
+                    self._require_same_labels(source, earlier)
+                    if not self._replace and _rows([earlier]) == _rows([run]):
+                        continue
+                    self._remove(earlier)
+                    outcome.replaced += 1
+                self._add(run)
+                outcome.added.append(run)
+            self._fresh[source.digest] = source.text
+        outcome.known = len(source.runs) - len(outcome.added)
+        return outcome
+
+
+def assign_factors(runs: list[ImportedRun]) -> None:
+    """Give each run its labels, and as much of its problem as it takes to keep unlike runs apart.
+
+    A parameter that differs between runs with the same labels becomes a factor of the whole workload.
+    One that differs only from label to label does not, or the labels could not be compared: it stays in
+    the provenance, where `compare` points it out.
+    """
+    levels: dict[tuple[str, frozenset[tuple[str, str]], str], set[str]] = defaultdict(set)
+    problems: dict[tuple[str, frozenset[tuple[str, str]]], list[dict[str, str]]] = defaultdict(list)
+    for run in runs:
+        run["factors"] = run["imported"]["factors"] | run["imported"]["labels"]
+        if run["status"] == "ok":
+            problems[run["workload"], frozenset(run["factors"].items())].append(run["imported"]["problem"])
+    for cell, group in problems.items():
+        for name in set().union(*group):
+            levels[*cell, name] = {problem.get(name, "") for problem in group}
+    varied = {(workload, name) for (workload, _, name), seen in levels.items() if len(seen) > 1}
+    for run in runs:
+        for name, level in run["imported"]["problem"].items():
+            if (run["workload"], name) in varied:
+                taken = run["factors"].get(name, level) != level
+                run["factors"][f"reported.{name}" if taken else name] = level

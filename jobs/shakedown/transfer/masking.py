@@ -1,0 +1,62 @@
+"""Hiding host and user names in an export. Each name gets one alias, so comparisons come out the same."""
+
+import getpass
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from shakedown.transfer import columns
+from shakedown.transfer.columns import Row
+
+_HOST_COLUMN = re.compile(
+    r"(?:^|[._ -])(?:node|hosts?|hostname|nodelist|peer)(?:_\w+)?$|^at\.(?:from|to)$", re.I
+)
+_USER_COLUMN = re.compile(r"(?:^|[._ -])(?:user|username|logname|owner)$", re.I)
+_HOME = re.compile(r"/(?:home\d*|users?|u)/(?:\d+/)?([\w.-]+)", re.I)
+_ADDRESS = re.compile(r"(?<![\w.-])([\w.-]+)@([A-Za-z][\w.-]*)")
+_VETTED = ("unit", "better", "status", "run.profiled", "run.unproved", "run.flags")
+
+
+def local_users(directory: Path) -> set[str]:
+    users = set()
+    with suppress(KeyError, OSError):  # An id with no name has nothing to hide.
+        users.add(getpass.getuser())
+        users.add(directory.owner())
+    return users
+
+
+def _aliases(table: list[Row], known_users: Iterable[str]) -> dict[str, str]:
+    hosts, users = set(), set(known_users)
+    for name, cell in {(name, cell) for row in table for name, cell in row.items() if isinstance(cell, str)}:
+        if _HOST_COLUMN.search(name):
+            hosts.update(word for word in re.findall(r"[\w.-]+(?:\[[\d,-]+\])?", cell) if not word.isdigit())
+        elif _USER_COLUMN.search(name):
+            users.add(cell)
+        users.update(_HOME.findall(cell))
+        for user, host in _ADDRESS.findall(cell):
+            users.add(user)
+            hosts.add(host)
+    aliases = {user: f"user-{number}" for number, user in enumerate(sorted(users), 1)}
+    for number, host in enumerate(sorted(hosts), 1):
+        aliases[host] = f"host-{number}"
+        if host[0].isalpha():
+            aliases.setdefault(host.partition(".")[0], aliases[host])
+    return aliases
+
+
+def mask(table: list[Row], users: Iterable[str]) -> list[Row]:
+    """Reasons are dropped whole: they quote programs, which may name any host or user."""
+    aliases = _aliases(table, users)
+    choices = "|".join(map(re.escape, sorted(aliases, key=len, reverse=True))) or "(?!)"
+    names = re.compile(rf"(?<![A-Za-z0-9])(?:{choices})(?![A-Za-z0-9])")
+    hidden: dict[str, str] = {}
+
+    def hide(column: str, cell: columns.Cell) -> columns.Cell:
+        if not isinstance(cell, str) or column in _VETTED:
+            return cell
+        if cell not in hidden:
+            hidden[cell] = names.sub(lambda match: aliases[match[0]], cell)
+        return hidden[cell]
+
+    return [{name: hide(name, cell) for name, cell in row.items() if name != "run.reason"} for row in table]

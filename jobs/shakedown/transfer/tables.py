@@ -1,0 +1,150 @@
+"""Finding a tidy table in CSV, JSON or Parquet, as cells of text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from shakedown.core.errors import InputError
+from shakedown.transfer import columns
+
+MOST_ROWS = 2_000_000
+HEADER_WITHIN_LINES = 50
+_SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[tuple[str, dict[str, str]]]  # Each with its place, for errors. Empty cells are left out.
+    separator: str  # Empty where numbers were stored as numbers.
+
+
+def _fold(cell: str) -> str:
+    return cell.strip().lstrip("#").strip().casefold()
+
+
+def _names(header: list[str], place: str) -> list[str]:
+    """Factors keep their case, unless the whole header was put in capitals or title case."""
+    cells = [columns.restore(cell.strip()) for cell in header]
+    styled = all(cell != cell.lower() for cell in cells if _fold(cell) in columns.REQUIRED)
+    names = []
+    for cell in cells:
+        prefix, dot, rest = cell.partition(".")
+        if _fold(cell) in columns.FIXED + columns.RUN:
+            names.append(_fold(cell))
+        elif styled:
+            names.append(f"env.{rest}" if prefix.lower() + dot == "env." else cell.lower())
+        else:
+            names.append(cell)
+    seen = set()
+    for name in filter(None, names):
+        if name in seen:
+            raise InputError(f"{place}: has two columns named '{name}'; rename or remove one")
+        seen.add(name)
+    if missing := [name for name in columns.REQUIRED if name not in names]:
+        raise InputError(
+            f"{place}: has no column named {' or '.join(missing)}; "
+            "a tidy table needs workload, metric, value and unit"
+        )
+    return names
+
+
+def _find_header(text: str) -> tuple[int, str] | None:
+    """The line that names most of the required columns, and its separator."""
+    best, most = None, 1
+    for index, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN_LINES)):
+        for separator in _SEPARATORS:
+            named = len({_fold(cell).strip('"') for cell in line.split(separator)} & set(columns.REQUIRED))
+            if named > most:
+                best, most = (index, separator), named
+    return best
+
+
+def _records(name: str, text: str, skipped: int, separator: str) -> Iterator[tuple[str, list[str]]]:
+    lines = islice(io.StringIO(text), skipped, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    place = f"{name}:{skipped + 1}"
+    try:
+        for cells in reader:
+            yield place, cells
+            place = f"{name}:{skipped + reader.line_num + 1}"
+    except csv.Error as error:
+        raise InputError(f"{place}: is not sound CSV ({error}); look for a stray or missing quote") from None
+
+
+def _require_few(name: str, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{name}: has more than {MOST_ROWS:,} rows; split it")
+
+
+def from_csv(name: str, text: str) -> Table | None:
+    found = _find_header(text)
+    if found is None:
+        return None
+    records = _records(name, text, *found)
+    place, header = next(records)
+    names = _names(header, place)
+    folded = [_fold(cell) for cell in header]
+    width = max(index for index, column in enumerate(names, 1) if column)
+    rows = []
+    for place, cells in records:
+        filled = [cell for cell in cells if cell.strip()]
+        is_comment = len(filled) == 1 and filled[0].startswith("#")
+        if not filled or is_comment or (_fold(cells[0]) == folded[0] and list(map(_fold, cells)) == folded):
+            continue
+        if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
+            raise InputError(
+                f"{place}: has {len(cells)} fields, and the header has {width}; quote any value that holds "
+                f"{found[1]!r}, and complete or remove a row that is cut short or is no result"
+            )
+        row = {
+            key: columns.restore(cell.strip())
+            for key, cell in zip(names, cells, strict=False)
+            if cell.strip()
+        }
+        if "" in row:
+            raise InputError(
+                f"{place}: '{row['']}' is in a column with no name; name the column or remove it"
+            )
+        rows.append((place, row))
+        _require_few(name, len(rows))
+    return Table(rows, found[1])
+
+
+def _from_objects(name: str, objects: list[Any]) -> Table:
+    _require_few(name, len(objects))
+    rows = []
+    headers: dict[tuple[str, ...], list[str]] = {}
+    for number, entry in enumerate(objects, 1):
+        place = f"{name}: row {number}"
+        if not isinstance(entry, dict) or any(isinstance(cell, dict | list) for cell in entry.values()):
+            raise InputError(f"{place}: is not a flat object; give rows as `shakedown export` writes them")
+        if (keys := tuple(entry)) not in headers:
+            headers[keys] = _names(list(keys), place)
+        cells = zip(headers[keys], entry.values(), strict=True)
+        rows.append((place, {key: str(cell) for key, cell in cells if cell not in (None, "")}))
+    return Table(rows, "")
+
+
+def from_json(name: str, text: str) -> Table | None:
+    if not re.match(r'\s*\[\s*(?:\{\s*"|\]\s*$)', text):
+        return None
+    try:
+        return _from_objects(name, json.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: is not sound JSON ({error}); export it again") from None
+
+
+def from_parquet(name: str, data: bytes) -> Table:
+    import polars
+
+    try:
+        frame = polars.read_parquet(io.BytesIO(data), n_rows=MOST_ROWS + 1)
+    except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{name}: is not a sound Parquet file ({error}); export it again") from None
+    _require_few(name, frame.height)
+    return _from_objects(name, frame.to_dicts())

@@ -1,0 +1,154 @@
+"""The rows of a tidy table, as runs."""
+
+import re
+from collections import Counter
+from typing import cast, get_args
+
+from shakedown.core import records
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.schema import Better, Measurement, Run, Status
+from shakedown.transfer import columns, numerals, units
+from shakedown.transfer.tables import Table
+
+_STATUSES = get_args(Status)
+_NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf"}
+
+
+def _prefixed(row: dict[str, str], prefix: str) -> dict[str, str]:
+    return {name.removeprefix(prefix): cell for name, cell in row.items() if name.startswith(prefix)}
+
+
+def _factors(row: dict[str, str]) -> dict[str, str]:
+    return {
+        name.removeprefix(columns.FACTOR): cell
+        for name, cell in row.items()
+        if name not in columns.FIXED + columns.RUN and not name.startswith((columns.AT, columns.PROVENANCE))
+    }
+
+
+def _status(place: str, row: dict[str, str]) -> Status:
+    status = row.get("status", "ok").casefold()
+    if status not in _STATUSES:
+        raise InputError(
+            f"{place}: the status '{row['status']}' is unknown; use one of {', '.join(_STATUSES)}"
+        )
+    return cast(Status, status)
+
+
+def _better(place: str, row: dict[str, str]) -> Better | None:
+    # An export states every direction, so there a blank is a figure that has none.
+    stated = row.get("better", "neither" if "run.id" in row else "").casefold()
+    if stated in get_args(Better):
+        return cast(Better, stated)
+    if stated == "neither":
+        return None
+    if stated:
+        raise InputError(
+            f"{place}: better is '{row['better']}'; {suggest(stated, (*get_args(Better), 'neither'))}"
+        )
+    if better := units.better_for(row.get("unit", "")):
+        return better
+    raise InputError(
+        f"{place}: the unit '{row.get('unit', '')}' doesn't say which way {row['metric']} is better; "
+        "add a column `better` that says higher, lower or neither"
+    )
+
+
+def _coordinate(text: str, mark: str) -> float | str:
+    value = None if re.match(r"0\d", text) else numerals.read(text, mark)
+    if value is None:
+        return text
+    return int(value) if text.lstrip("-").isdigit() else value
+
+
+def _measurement(place: str, row: dict[str, str], status: Status, mark: str) -> Measurement | None:
+    text = row.get("value", "")
+    if text.casefold() in _NO_VALUE and (status != "ok" or ("run.id" in row and "metric" not in row)):
+        return None
+    value = numerals.read(text, mark)
+    if value is None:
+        fault = f"the value '{text}' is not a finite number" if text else "has no value"
+        raise InputError(
+            f"{place}: {fault}; write a bare number such as 12{mark}5, "
+            "or say in a column `status` that the run failed"
+        )
+    if "metric" not in row:
+        raise InputError(f"{place}: has a value and no metric; fill in every row")
+    measurement: Measurement = {"metric": row["metric"], "value": value, "unit": row.get("unit", "")}
+    if better := _better(place, row):
+        measurement["better"] = better
+    if at := _prefixed(row, columns.AT):
+        measurement["at"] = {name: _coordinate(cell, mark) for name, cell in at.items()}
+    return measurement
+
+
+def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
+    """`run` and `attempt` stay empty unless the table is an export, whose runs have names already."""
+    run: Run = {
+        "run": "",
+        "block": row.get("block", ""),
+        "attempt": "",
+        "workload": row["workload"],
+        "factors": _factors(row),
+        "status": status,
+        "measurements": [],
+    }
+    if stored := row.get("run.format"):
+        records.require_format(numerals.read(stored.replace(",", "."), ".") or stored, place)
+    if "run.id" in row and "run.campaign" in row:
+        campaign = row["run.campaign"]
+        run["run"] = (
+            row["run.id"] if row["run.id"].startswith("import-") else f"import-{campaign}-{row['run.id']}"
+        )
+        run["attempt"] = f"{campaign}/{row.get('run.attempt', '')}"
+    if status != "ok":
+        run["reason"] = row.get("run.reason", "the imported table says so")
+    if row.get("run.profiled", "").casefold() in ("yes", "true", "1"):
+        run["profiled"] = True
+    if "run.hosts" in row:
+        run["hosts"] = row["run.hosts"].split()
+    if provenance := _prefixed(row, columns.PROVENANCE):
+        run["provenance"] = provenance
+    if claims := row.get("run.unproved", "").split():
+        run["proof"] = [{"claim": claim, "verdict": "unknown", "detail": "as exported"} for claim in claims]
+    if flags := row.get("run.flags", "").split():
+        run["flags"] = {
+            flag: f"Flagged '{flag}' in the campaign that it was exported from." for flag in flags
+        }
+    return run
+
+
+def to_runs(table: Table, decimal: str | None) -> list[Run]:
+    """Rows that agree in all but their measurement are one run, until a metric comes again."""
+    if not table.separator:
+        mark = "."
+    elif decimal:
+        mark = numerals.MARKS[decimal]
+    else:
+        values = ((place, row.get("value", "")) for place, row in table.rows)
+        mark = numerals.decimal_mark(values, point_is_usual=table.separator == ",")
+    runs: dict[object, Run] = {}
+    repeats: Counter[object] = Counter()
+    named: dict[tuple[str, str], object] = {}
+    for place, row in table.rows:
+        if "workload" not in row:
+            raise InputError(
+                f"{place}: has no workload; fill in every row, and remove rows that are no result"
+            )
+        status = _status(place, row)
+        measurement = _measurement(place, row, status, mark)
+        name = (row.get("run.campaign", ""), row.get("run.id", ""))
+        owner = (name, row["workload"], row.get("block"), status, frozenset(_factors(row).items()))
+        figure = (owner, row.get("metric"), frozenset(_prefixed(row, columns.AT).items()))
+        if all(name) and named.setdefault(name, owner) != owner:
+            raise InputError(
+                f"{place}: differs from an earlier row of run {name[1]} in workload, block, status or a factor; "
+                "make them agree, or remove the run.campaign column"
+            )
+        key = (owner, row.get("run.profiled"), 0 if all(name) else repeats[figure])
+        if key not in runs:
+            runs[key] = _new_run(place, row, status)
+        if measurement and not (all(name) and repeats[figure] and measurement in runs[key]["measurements"]):
+            runs[key]["measurements"].append(measurement)
+        repeats[figure] += 1
+    return list(runs.values())
