@@ -1,0 +1,89 @@
+#include "phases.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "report.h"
+
+enum { PHASES = 64, NAME = 48 };
+
+typedef struct {
+    char name[NAME];
+    double seconds, began;
+    bool open, unreported;
+} phase;
+
+static phase phases[PHASES];
+static int phase_count;
+
+static phase *find(const char *name)
+{
+    for (int i = 0; i < phase_count; i++)
+        if (!strcmp(phases[i].name, name))
+            return &phases[i];
+    return NULL;
+}
+
+void sd_phase_begin(const char *name)
+{
+    phase *entered = find(name);
+    if (!entered) {
+        if (phase_count == PHASES || strlen(name) >= NAME)
+            sd_abort("the phase '%s' is one too many, or its name is too long", name);
+        entered = &phases[phase_count++];
+        strcpy(entered->name, name);
+    }
+    if (entered->open)
+        sd_abort("the phase '%s' begins inside itself", name);
+    MPI_Pcontrol(1, entered->name);
+    entered->open = true;
+    entered->began = sd_now();
+}
+
+void sd_phase_end(const char *name)
+{
+    double now = sd_now();
+    phase *left = find(name);
+    if (!left || !left->open)
+        sd_abort("the phase '%s' ends without having begun", name);
+    left->seconds += now - left->began;
+    left->open = false;
+    left->unreported = true;
+    MPI_Pcontrol(-1, left->name);
+}
+
+void sd_phases_reset(void)
+{
+    for (int i = 0; i < phase_count; i++) {
+        phases[i].seconds = 0;
+        phases[i].began = sd_now();
+        phases[i].unreported = false;
+    }
+}
+
+double sd_phase_seconds(const char *name)
+{
+    const phase *found = find(name);
+    return found ? found->seconds : 0;
+}
+
+/* Ranks may know different phases, so the lowest that still has one names the next. */
+void sd_phases_report(void)
+{
+    for (int next = 0;;) {
+        while (next < phase_count && !phases[next].unreported)
+            next++;
+        int speaker = next < phase_count ? sd_rank() : INT_MAX;
+        MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+        if (speaker == INT_MAX)
+            return;
+        char name[NAME];
+        if (speaker == sd_rank())
+            memcpy(name, phases[next].name, NAME);
+        MPI_Bcast(name, NAME, MPI_CHAR, speaker, MPI_COMM_WORLD);
+        phase *mine = find(name);
+        if (mine)
+            mine->unreported = false;
+        sd_report_phase(name, sd_max(sd_phase_seconds(name)));
+    }
+}
