@@ -1,0 +1,31 @@
+"""Statistics over campaigns. docs/statistics.md gives the method, and docs/analysis.md the calls.
+
+`load` gives a data frame, which the functions of `shakedown.analysis.derived` take; `compare` gives verdicts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from shakedown.analysis.comparison import Comparison, Side, compare
+from shakedown.analysis.differences import Difference
+from shakedown.analysis.sources import Source
+
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["Comparison", "Difference", "Side", "compare", "load"]
+
+
+def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
+    """One or more campaigns as a polars data frame, with a row for each measurement of each run.
+
+    Runs of every status are there, so filter on `status == "ok"` before averaging. A run without
+    measurements has one row, whose `metric` is null. The columns are campaign, run, block, attempt, workload,
+    status, reason, profiled, unknown_proofs, scaling, seconds; each factor, as text; shape.NAME, counter.NAME
+    and phase.NAME; metric, value, unit, better; `at` (empty for a headline figure) and at.NAME.
+    """
+    from shakedown.analysis import table  # Polars is slow to import, and `compare` does without it.
+
+    return table.load(campaigns)

@@ -1,0 +1,154 @@
+"""Runs grouped into cells: the repeats of one workload in one configuration."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import median
+from typing import Literal, NamedTuple
+
+from shakedown.analysis.sources import coordinate
+from shakedown.analysis.units import CommonUnits, is_time
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError
+from shakedown.core.schema import Better, Run
+
+CAMPAIGN = "campaign"
+PROFILED = "profiled"
+
+Per = Literal["node", "core"]
+Levels = tuple[tuple[str, str], ...]
+Block = tuple[str, str, str]  # Campaign, block and attempt.
+
+
+class Figure(NamedTuple):
+    """One thing that a workload measures. Only values of the same figure are ever set side by side."""
+
+    metric: str
+    at: Levels
+    unit: str
+    better: Better
+
+
+@dataclass(eq=False)
+class Cell:
+    workload: str
+    factors: dict[str, str]
+    runs: list[Run] = field(default_factory=list)  # Those that are `ok`.
+    blocks: list[Block | None] = field(default_factory=list)  # Of each of `runs`.
+    values: dict[Figure, dict[int, float]] = field(default_factory=dict)  # By place in `runs`.
+    not_ok: Counter[str] = field(default_factory=Counter)
+
+    @cached_property
+    def unproved(self) -> set[int]:
+        """The places in `runs` of those with a claim that is `unknown`."""
+        return {
+            place
+            for place, run in enumerate(self.runs)
+            if any(claim["verdict"] == "unknown" for claim in run.get("proof", ()))
+        }
+
+
+def _share(run: Run, per: Per) -> float:
+    """How many nodes, or cores, a run held."""
+    if "shape" in run:
+        return run["shape"]["nodes"] * (run["shape"]["cores_per_node"] if per == "core" else 1)
+    needed = ["nodes", "cores_per_node"] if per == "core" else ["nodes"]
+    share = 1
+    for name in needed:
+        if not run["factors"].get(name, "").isdecimal():
+            raise InputError(
+                f"run {run['run']} of {run['workload']}: has no count of {name}, which a figure per {per} "
+                f"needs; import it with --label {name}=COUNT"
+            )
+        share *= int(run["factors"][name])
+    return share
+
+
+def per_share(unit: str, better: str, per: Per) -> tuple[str, int] | None:
+    """A time becomes node-seconds and a rate is divided among the nodes: the unit, and the count's power."""
+    if better == "lower" and is_time(unit):
+        return f"{per}-{unit}", 1
+    if better == "higher" and ("/" in unit or unit.lower().endswith(("flops", "ups"))):
+        return f"{unit}/{per}", -1
+    return None
+
+
+class _Reader:
+    """Files each run's values under their figures."""
+
+    def __init__(self, points: bool, per: Per | None) -> None:
+        self.points, self.per = points, per
+        self.units = CommonUnits()
+        self.known: dict[object, tuple[Figure, float, int] | None] = {}
+
+    def _figure(
+        self, workload: str, metric: str, unit: str, better: Better, at: Mapping[str, float | str]
+    ) -> tuple[Figure, float, int] | None:
+        unit, multiple = self.units.of(workload, metric, unit)
+        shared = per_share(unit, better, self.per) if self.per else (unit, 0)
+        point = tuple(sorted((name, coordinate(value)) for name, value in at.items()))
+        return shared and (Figure(metric, point, shared[0], better), multiple, shared[1])
+
+    def add(self, cell: Cell, run: Run, block: Block | None) -> None:
+        place = len(cell.runs)
+        cell.runs.append(run)
+        cell.blocks.append(block)
+        share = _share(run, self.per) if self.per else 1
+        repeated: dict[Figure, list[float]] = {}
+        for measurement in run["measurements"]:
+            at = measurement.get("at")
+            if (at and not self.points) or "better" not in measurement:
+                continue
+            names = cell.workload, measurement["metric"], measurement["unit"], measurement["better"]
+            key = (names, *at.items()) if at else names
+            if key not in self.known:
+                self.known[key] = self._figure(*names, at or {})
+            if found := self.known[key]:
+                figure, multiple, power = found
+                value = measurement["value"] * multiple * share**power
+                values = cell.values.setdefault(figure, {})
+                if place in values:  # A run is one sample, however often it prints a figure.
+                    repeated.setdefault(figure, [values[place]]).append(value)
+                values[place] = value
+        for figure, again in repeated.items():
+            cell.values[figure][place] = median(again)
+
+
+def gather(
+    campaigns: Mapping[str, Campaign], apart: bool = False, curves: bool = False, per: Per | None = None
+) -> dict[str, list[Cell]]:
+    """Each workload's cells. If `apart`, the campaign is one more factor; otherwise campaigns are pooled.
+
+    Points on curves are read if `curves`, and for a workload that has no headline figure.
+    """
+    with_headline = {
+        run["workload"]
+        for campaign in campaigns.values()
+        for run in campaign.runs
+        if run["status"] == "ok"
+        and not run.get("profiled")
+        and any("better" in each and not each.get("at") for each in run["measurements"])
+    }
+    readers: dict[str, _Reader] = {}
+    cells: dict[str, dict[frozenset[tuple[str, str]], Cell]] = {}
+    for name, campaign in campaigns.items():
+        for run in campaign.runs:
+            workload, factors = run["workload"], run["factors"]
+            if apart:
+                factors = {**factors, CAMPAIGN: name}
+            if run.get("profiled"):
+                factors = {**factors, PROFILED: "yes"}
+            if workload not in cells:
+                cells[workload] = {}
+                readers[workload] = _Reader(curves or workload not in with_headline, per)
+            key = frozenset(factors.items())
+            cell = cells[workload].get(key) or cells[workload].setdefault(key, Cell(workload, factors))
+            if run["status"] == "ok":
+                block = (name, run["block"], run["attempt"]) if run["block"] else None
+                readers[workload].add(cell, run, block)
+            else:
+                cell.not_ok[run["status"]] += 1
+    return {workload: list(found.values()) for workload, found in cells.items()}

@@ -1,0 +1,56 @@
+"""What else differs between the two sides of a comparison, and so may be the real cause."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from shakedown.core.schema import Run
+
+_SHOWN = 4
+_NOT_RECORDED = "not recorded"
+
+
+@dataclass(frozen=True)
+class Difference:
+    what: str  # A tied factor, a key of the provenance or of the shape, or "hosts".
+    baseline: str
+    level: str
+
+    def __str__(self) -> str:
+        return f"{self.what} ({self.baseline} -> {self.level})"
+
+
+Facts = dict[str, set[str]]
+
+
+def facts(runs: Sequence[Run]) -> Facts:
+    found: Facts = {}
+    items = {item for run in runs for item in run.get("provenance", {}).items()}
+    shapes = {item for run in runs for item in run.get("shape", {}).items()}
+    for name, value in [*sorted(shapes), *sorted(items)]:
+        found.setdefault(name, set()).add(str(value))
+    if hosts := {host for run in runs for host in run.get("hosts", ())}:
+        found["hosts"] = hosts
+    return found
+
+
+def _listed(values: Collection[str]) -> str:
+    more = f" and {len(values) - _SHOWN} more" if len(values) > _SHOWN else ""
+    return (", ".join(sorted(values)[:_SHOWN]) or _NOT_RECORDED) + more
+
+
+def differences(base: Facts, level: Facts) -> list[Difference]:
+    found = []
+    for name in base | level:
+        theirs, ours = base.get(name, set()), level.get(name, set())
+        if theirs == ours:
+            continue
+        shared = theirs & ours
+        if len(shared) > 1:  # Name what differs, which a cut-off list of everything could hide.
+            sides = [side - shared for side in (theirs, ours)]
+            texts = [f"{len(shared)} in common" + (f", {_listed(own)}" if own else "") for own in sides]
+            found.append(Difference(name, *texts))
+        else:
+            found.append(Difference(name, _listed(theirs), _listed(ours)))
+    return found

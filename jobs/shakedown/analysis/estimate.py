@@ -1,0 +1,195 @@
+"""How far apart two sets of runs are, on a log scale, when a few of the runs may be wild.
+
+The model is Box and Tiao's: most values are normal, and a few are several times as scattered. Each guess at
+which values those are gives a Student's t distribution for the centre, and a weight for how well the guess
+fits. The answer is the weighted mixture. No value is thrown away, so there is no threshold at which the
+answer jumps, and doubt about an outlier widens the interval. docs/statistics.md has the simulated rates.
+
+Arrays hold a row for each comparison, so that comparisons with as many runs are worked out together.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Floats = NDArray[np.float64]
+
+FALSE_ALARMS = 0.05
+
+_SCATTERS = (5.0, 20.0, 80.0, 320.0)  # An outlier's spread over an ordinary value's; all equally likely.
+_OUTLIER_SHARE = (1.0, 9.0)  # The beta prior on the share of outliers.
+_RANKS = np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 26, 50, 120])  # Where `_Mixture.merged` cuts.
+_BATCH = 200_000  # Components held at once.
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Positive values, at least two a side. If `paired`, the two sides line up."""
+
+    top: Sequence[float]
+    bottom: Sequence[float]
+    paired: bool
+
+
+class Estimate(NamedTuple):
+    """`top` over `bottom`, its interval, and the two-sided probability `p` that tests it against 1."""
+
+    ratio: float
+    low: float
+    high: float
+    p: float
+
+
+@dataclass(frozen=True)
+class _Mixture:
+    weight: Floats
+    centre: Floats
+    variance: Floats  # The squared scale of each t distribution.
+    freedom: int
+
+    def merged(self) -> _Mixture:
+        """The heaviest components as they are, and the rest pooled into a few of the same mean and spread."""
+        order = np.argsort(-self.weight, axis=1, kind="stable")
+        weight, centre, variance = (
+            np.take_along_axis(values, order, axis=1) for values in (self.weight, self.centre, self.variance)
+        )
+        cuts = _RANKS[weight.shape[1] > _RANKS]
+        weight = weight + 1e-200
+        total = np.add.reduceat(weight, cuts, axis=1)
+        mean = np.add.reduceat(weight * centre, cuts, axis=1) / total
+        offset = centre - np.repeat(mean, np.diff(cuts, append=weight.shape[1]), axis=1)
+        spread = np.add.reduceat(weight * (variance + offset**2), cuts, axis=1) / total
+        return _Mixture(total, mean, spread, self.freedom)
+
+    def minus(self, other: _Mixture) -> _Mixture:
+        """The smaller side's degrees of freedom hold however unlike the two spreads are; Welch's do not."""
+        rows = len(self.weight)
+        return _Mixture(
+            (self.weight[:, :, None] * other.weight[:, None, :]).reshape(rows, -1),
+            (self.centre[:, :, None] - other.centre[:, None, :]).reshape(rows, -1),
+            (self.variance[:, :, None] + other.variance[:, None, :]).reshape(rows, -1),
+            min(self.freedom, other.freedom),
+        )
+
+    def p(self) -> Floats:
+        side = np.sign((self.weight * self.centre).sum(axis=1, keepdims=True))
+        matters = self.weight > 1e-12
+        tails = np.ones_like(self.weight)
+        tails[matters] = special.stdtr(self.freedom, (-side * self.centre / np.sqrt(self.variance))[matters])
+        tail = (self.weight * tails).sum(axis=1)
+        return np.asarray(np.clip(2 * np.minimum(tail, 1 - tail), 0, 1))
+
+    def quantile(self, share: float) -> Floats:
+        """Newton's method, which falls back on bisection when a step leaves the bracket."""
+        nu, scale = self.freedom, np.sqrt(self.variance)
+        peak = math.exp(math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2)) / math.sqrt(nu * math.pi)
+        each = self.centre + special.stdtrit(nu, share) * scale
+        low, high = each.min(axis=1), each.max(axis=1)
+        at: Floats = (self.weight * each).sum(axis=1)
+        rows = np.arange(len(at))
+        for _ in range(60):
+            here, weight = at[rows], self.weight[rows]
+            t = (here[:, None] - self.centre[rows]) / scale[rows]
+            excess = (weight * special.stdtr(nu, t)).sum(axis=1) - share
+            density = peak * (weight / scale[rows] * (1 + t * t / nu) ** (-(nu + 1) / 2)).sum(axis=1)
+            low[rows] = np.where(excess < 0, here, low[rows])
+            high[rows] = np.where(excess > 0, here, high[rows])
+            step = here - excess / (density + 1e-300)
+            inside = (step >= low[rows]) & (step <= high[rows])
+            at[rows] = np.where(inside, step, (low[rows] + high[rows]) / 2)
+            rows = rows[np.abs(excess) > np.where(inside, 1e-4, 1e-9)]
+            if not rows.size:
+                break
+        return at
+
+
+@cache
+def _guesses(n: int) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats, Floats]:
+    """For each guess: how many of the lowest and highest values are outliers, their weight, its log prior.
+
+    Outliers are always a minority. Past a dozen, only some counts are tried, so the cost stays linear in n.
+    """
+    most = (n - 1) // 2
+    counts = sorted({*range(min(most, 12) + 1), *(int(12 * 1.25**i) for i in range(60))})
+    a, b = _OUTLIER_SHARE
+    guesses = [(0, 0, 1.0, float(special.betaln(a, b + n)))]
+    for low, high in ((i, j) for i in counts for j in counts if 0 < i + j <= most):
+        prior = special.betaln(a + low + high, b + n - low - high) - math.log(len(_SCATTERS))
+        guesses += [(low, high, s**-2, prior - (low + high) * math.log(s)) for s in _SCATTERS]
+    lows, highs, weights, priors = map(np.array, zip(*guesses, strict=True))
+    return lows, highs, weights, priors
+
+
+def _locate(logs: Floats, least_variance: Floats) -> _Mixture:
+    n = logs.shape[1]
+    low, high, outlier_weight, prior = _guesses(n)
+    ordered = np.sort(logs, axis=1)
+    middle = ordered[:, n // 2, None]
+
+    def weighted_sum(values: Floats) -> Floats:
+        running = np.concatenate([np.zeros((len(values), 1)), np.cumsum(values, axis=1)], axis=1)
+        ordinary = running[:, n - high] - running[:, low]
+        return np.asarray(ordinary + outlier_weight * (running[:, -1:] - ordinary))
+
+    count = n - (low + high) * (1 - outlier_weight)
+    mean = weighted_sum(ordered - middle) / count
+    squares = weighted_sum((ordered - middle) ** 2) - count * mean**2
+    variance = np.maximum(squares / (n - 1), least_variance[:, None])
+    fit = prior - np.log(count) / 2 - (n - 1) / 2 * np.log(variance)
+    weight = np.exp(fit - fit.max(axis=1, keepdims=True))
+    return _Mixture(weight / weight.sum(axis=1, keepdims=True), middle + mean, variance / count, n - 1)
+
+
+def _rounding_variance(values: Floats) -> Floats:
+    """What rounding to the printed digits (taken as 3 to 6) hides, so that equal values don't look exact."""
+    leading = values / 10 ** np.floor(np.log10(values))
+    step = np.full(len(values), 1e-5)
+    for coarser in (1e-4, 1e-3, 1e-2):
+        steps = leading / coarser
+        step[(np.abs(steps - np.round(steps)) < 1e-6).all(axis=1)] = coarser
+    return np.asarray((step / np.median(leading, axis=1)) ** 2 / 12)
+
+
+def estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float = FALSE_ALARMS) -> Floats:
+    """A row of (ratio, low, high, p) for each row of `top` and `bottom`. Intervals cover 1 - `miss`."""
+    floors = _rounding_variance(top), _rounding_variance(bottom)
+    if paired:
+        whole = _locate(np.log(top) - np.log(bottom), floors[0] + floors[1])
+    else:
+        whole = _locate(np.log(top), floors[0]).merged().minus(_locate(np.log(bottom), floors[1]).merged())
+    brief = whole.merged()
+    logs = [brief.quantile(share) for share in (0.5, miss / 2, 1 - miss / 2)]
+    return np.column_stack([*np.exp(np.clip(logs, -700, 700)), whole.p()])
+
+
+def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[Estimate]:
+    alike = defaultdict(list)
+    for index, sample in enumerate(samples):
+        alike[len(sample.top), len(sample.bottom), sample.paired].append(index)
+    found = np.empty((len(samples), 4))
+    for (tops, bottoms, paired), indices in alike.items():
+        rows = 1 + _BATCH // (len(_guesses(max(tops, bottoms))[0]) + len(_RANKS) ** 2)
+        for start in range(0, len(indices), rows):
+            batch = indices[start : start + rows]
+            top = np.array([samples[index].top for index in batch], dtype=float)
+            bottom = np.array([samples[index].bottom for index in batch], dtype=float)
+            found[batch] = estimate_alike(top, bottom, paired, miss)
+    return [Estimate(*row) for row in found.tolist()]
+
+
+def holm(p: Floats) -> Floats:
+    """Each p adjusted for the others along the last axis. It holds however the comparisons are related."""
+    order = np.argsort(p, axis=-1, kind="stable")
+    scaled = np.take_along_axis(p, order, axis=-1) * np.arange(p.shape[-1], 0, -1)
+    adjusted = np.empty_like(p)
+    np.put_along_axis(adjusted, order, np.minimum(np.maximum.accumulate(scaled, axis=-1), 1), axis=-1)
+    return adjusted

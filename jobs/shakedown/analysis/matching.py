@@ -1,0 +1,119 @@
+"""Which cell is the baseline of which, and which of their runs pair up."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import median
+
+from shakedown.analysis.cells import Block, Cell
+
+Blocks = Sequence[Block | None]
+
+_MOST_TIED = 4
+
+
+@dataclass(frozen=True)
+class Match:
+    level: str
+    cell: Cell | None
+    base: Cell | None
+    tied: tuple[str, ...] = ()  # Factors that change along with the compared one.
+
+
+def _keyed(cells: Sequence[Cell], without: Collection[str]) -> dict[frozenset[tuple[str, str]], Cell]:
+    return {
+        frozenset(item for item in cell.factors.items() if item[0] not in without): cell for cell in cells
+    }
+
+
+def _tied(cells: Sequence[Cell], bases: Sequence[Cell], by: str, crossed: Collection[str]) -> tuple[str, ...]:
+    """The fewest factors to set aside so that cells find a baseline, without merging any two cells."""
+    if _keyed(cells, [by]).keys() & _keyed(bases, [by]).keys():
+        return ()
+    both = [*cells, *bases]
+    names = dict.fromkeys(
+        name for cell in both for name in cell.factors if name != by and name not in crossed
+    )
+    varying = [name for name in names if len({cell.factors.get(name) for cell in both}) > 1]
+    # A factor whose levels the two sides never share must go in any case.
+    apart = [
+        name
+        for name in varying
+        if not {cell.factors.get(name) for cell in cells} & {base.factors.get(name) for base in bases}
+    ]
+    rest = [name for name in varying if name not in apart]
+    for count in range(_MOST_TIED):
+        matched = {}
+        for more in combinations(rest, count):
+            aside = (*apart, *more)
+            ours, theirs = _keyed(cells, [by, *aside]), _keyed(bases, [by, *aside])
+            if len(ours) == len(cells) and len(theirs) == len(bases):
+                matched[aside] = len(ours.keys() & theirs.keys())
+        if any(matched.values()):
+            return max(matched, key=matched.__getitem__)
+    return ()
+
+
+def matches(
+    cells: Sequence[Cell], by: str, levels: Sequence[str], baseline: str, crossed: Collection[str]
+) -> Iterator[Match]:
+    """Every cell of one workload beside its baseline, and those of either side that have no counterpart.
+
+    `crossed` are the factors that the study varies on their own, which are never taken as tied.
+    """
+    at_level: dict[str | None, list[Cell]] = {}
+    for cell in cells:
+        at_level.setdefault(cell.factors.get(by), []).append(cell)
+    bases = at_level.get(baseline, [])
+    for level in levels:
+        if level != baseline:
+            ours = at_level.get(level, [])
+            tied = _tied(ours, bases, by, crossed) if ours and bases else ()
+            own, theirs = _keyed(ours, [by, *tied]), _keyed(bases, [by, *tied])
+            for key in sorted(theirs | own, key=_natural):
+                yield Match(level, own.get(key), theirs.get(key), tied)
+
+
+def _natural(levels: frozenset[tuple[str, str]]) -> list[tuple[str, int, str]]:
+    return [(name, len(level) if level.isdecimal() else 0, level) for name, level in sorted(levels)]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The samples of the two sides, each a list of the runs (by place in their cell) that make it."""
+
+    ours: list[list[int]]
+    theirs: list[list[int]]
+    paired: bool
+
+
+def _by_block(blocks: Blocks, places: Collection[int]) -> dict[Block | int, list[int]]:
+    grouped: dict[Block | int, list[int]] = {}
+    for place in places:
+        grouped.setdefault(blocks[place] or place, []).append(place)
+    return grouped
+
+
+def line_up(
+    blocks: Blocks, places: Collection[int], base_blocks: Blocks, base_places: Collection[int]
+) -> Lineup:
+    """Pair by block, unless that would leave a single pair or waste most of the smaller side.
+
+    Runs of one block share their nodes, so they make one sample, unless their side has no other block.
+    """
+    ours, theirs = _by_block(blocks, places), _by_block(base_blocks, base_places)
+    shared = [block for block in ours if isinstance(block, tuple) and block in theirs]
+    lone = len(shared) == len(places) == len(base_places) == 1
+    if lone or (len(shared) >= 2 and 2 * len(shared) >= min(len(ours), len(theirs))):
+        return Lineup([ours[block] for block in shared], [theirs[block] for block in shared], True)
+    return Lineup(
+        list(ours.values()) if len(ours) > 1 else [[place] for place in places],
+        list(theirs.values()) if len(theirs) > 1 else [[place] for place in base_places],
+        False,
+    )
+
+
+def sample_values(samples: Sequence[Sequence[int]], values: Mapping[int, float]) -> list[float]:
+    return [values[runs[0]] if len(runs) == 1 else median(values[run] for run in runs) for runs in samples]

@@ -1,0 +1,124 @@
+"""Campaigns as one data frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from shakedown.analysis.sources import Source, coordinate, factor_levels, open_all
+from shakedown.analysis.units import CommonUnits
+from shakedown.core.campaign import Campaign
+from shakedown.core.schema import Run
+
+_RUN = {
+    **dict.fromkeys(["campaign", "run", "block", "attempt", "workload", "status", "reason"], pl.String),
+    "profiled": pl.Boolean,
+    "unknown_proofs": pl.Int64,
+    "scaling": pl.String,
+    "seconds": pl.Float64,
+}
+_MEASUREMENT = {
+    "metric": pl.String,
+    "value": pl.Float64,
+    "unit": pl.String,
+    "better": pl.String,
+    "at": pl.String,
+}
+_SHAPE = ("nodes", "ranks", "threads", "cores_per_node")
+_GROUPS = ("shape.", "counter.", "phase.", "at.")
+
+
+def factor_column(factor: str) -> str:
+    """A factor's column has its name, unless that is taken."""
+    taken = factor in _RUN or factor in _MEASUREMENT or factor.startswith((*_GROUPS, "factor."))
+    return f"factor.{factor}" if taken else factor
+
+
+def factor_columns(table: pl.DataFrame) -> list[str]:
+    fixed = _RUN.keys() | _MEASUREMENT.keys()
+    return [name for name in table.columns if name not in fixed and not name.startswith(_GROUPS)]
+
+
+def _count(run: Run, name: str) -> Any:
+    """Part of a run's shape. An imported run may have it as a factor."""
+    level = run["factors"].get(name, "")
+    return run.get("shape", {}).get(name) or (int(level) if level.isdecimal() and len(level) < 12 else None)
+
+
+def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
+    runs = [run for campaign in campaigns.values() for run in campaign.runs]
+    rows = [
+        (
+            *(name, run["run"], run["block"], run["attempt"], run["workload"], run["status"]),
+            run.get("reason"),
+            run.get("profiled", False),
+            sum(claim["verdict"] == "unknown" for claim in run.get("proof", ())),
+            campaign.header.get("workloads", {}).get(run["workload"], {}).get("scaling"),
+            run.get("seconds"),
+        )
+        for name, campaign in campaigns.items()
+        for run in campaign.runs
+    ]
+    columns = [
+        pl.Series(factor_column(factor), [run["factors"].get(factor) for run in runs], pl.String)
+        for factor in factor_levels(campaigns)
+    ]
+    columns += [pl.Series(f"shape.{name}", [_count(run, name) for run in runs], pl.Int64) for name in _SHAPE]
+    groups = {
+        "counter": [run.get("counters", {}) for run in runs],
+        "phase": [run.get("phases", {}) for run in runs],
+    }
+    for group, found in groups.items():
+        for name in dict.fromkeys(name for each in found for name in each):
+            columns.append(pl.Series(f"{group}.{name}", [each.get(name) for each in found], pl.Float64))
+    return pl.DataFrame(rows, schema=_RUN, orient="row").hstack(columns)
+
+
+def _points(points: Sequence[Mapping[str, float | str]]) -> list[pl.Series]:
+    texts = [", ".join(f"{name}={coordinate(at[name])}" for name in sorted(at)) for at in points]
+    columns = [pl.Series("at", texts, pl.String)]
+    for name in dict.fromkeys(name for at in points for name in at):
+        values = [at.get(name) for at in points]
+        if any(isinstance(value, str) for value in values):
+            texts_or_none = [None if value is None else coordinate(value) for value in values]
+            columns.append(pl.Series(f"at.{name}", texts_or_none, pl.String))
+        else:
+            columns.append(pl.Series(f"at.{name}", values, pl.Float64))
+    return columns
+
+
+def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
+    named = open_all(campaigns)
+    units = CommonUnits()
+    # Few figures recur in many runs, so a row holds just a value and two places, which polars then expands.
+    places: dict[object, tuple[int, float]] = {}
+    figures: list[tuple[str | None, str | None, str | None]] = [(None, None, None)]
+    points: list[Mapping[str, float | str]] = [{}]
+    rows: list[int] = []
+    kinds: list[int] = []
+    values: list[float | None] = []
+    for row, run in enumerate(run for campaign in named.values() for run in campaign.runs):
+        workload = run["workload"]
+        rows += [row] * max(len(run["measurements"]), 1)
+        if not run["measurements"]:
+            kinds.append(0)
+            values.append(None)
+        for each in run["measurements"]:
+            at = each.get("at") or {}
+            key = workload, each["metric"], each["unit"], each.get("better"), *at.items()
+            if key not in places:
+                unit, multiple = units.of(workload, each["metric"], each["unit"])
+                places[key] = len(figures), multiple
+                figures.append((each["metric"], unit, each.get("better")))
+                points.append(at)
+            kind, multiple = places[key]
+            kinds.append(kind)
+            values.append(each["value"] * multiple)
+    schema = dict.fromkeys(["metric", "unit", "better"], pl.String)
+    measured = pl.DataFrame(figures, schema=schema, orient="row").hstack(_points(points))
+    measured = measured[pl.Series(kinds, dtype=pl.UInt32)].insert_column(
+        1, pl.Series("value", values, pl.Float64)
+    )
+    return _runs(named)[pl.Series(rows, dtype=pl.UInt32)].hstack(measured)

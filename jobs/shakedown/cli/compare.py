@@ -1,0 +1,73 @@
+import gc
+import sys
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError
+
+
+def _fraction(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise click.BadParameter(f"'{text}' is not a number; write 2% or 0.02") from None
+
+
+@click.command("compare")
+@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--by", metavar="FACTOR", help="The factor to compare.  [default: each that varies]")
+@click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
+@click.option("--margin", metavar="2%", callback=_fraction, help="How close counts as the same.")
+@click.option("--curves", is_flag=True, help="Also compare each point of each curve.")
+@click.option("--per", type=click.Choice(["node", "core"]), help="Compare performance per node or per core.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "markdown", "junit"]),
+    default="table",
+    show_default=True,
+)
+def compare_command(
+    campaigns: tuple[Path, ...],
+    by: str | None,
+    baseline: str | None,
+    margin: float | None,
+    curves: bool,
+    per: Literal["node", "core"] | None,
+    form: str,
+) -> None:
+    """Give ratios, 95% intervals and verdicts. A ratio above 1 is better than the baseline.
+
+    Two campaigns without --by make a regression gate: the second is compared with the first, and the exit
+    status is 1 if anything is worse or newly failing.
+
+    \b
+    shakedown compare networks --by interconnect --baseline tcp
+    shakedown compare smt --by layout --per node
+    shakedown compare before-upgrade after-upgrade --format junit > gate.xml
+    """
+    gc.disable()  # Records hold no cycles, and searching them for some takes longer than reading them.
+    from shakedown.analysis import compare
+    from shakedown.analysis.formats import FORMATS
+    from shakedown.analysis.gaps import cautions, why_empty
+
+    opened = [Campaign(directory) for directory in campaigns]
+    gate = by is None and len(opened) == 2
+    comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)
+    for caution in cautions(opened):
+        click.echo(f"shakedown: {caution}", err=True)
+    if not comparisons:
+        raise InputError(why_empty(opened, by, per))
+    click.echo(FORMATS[form](comparisons))
+    if gate and any(each.regressed for each in comparisons):
+        sys.exit(1)
+    if gate and not any(each.level_side.used and each.baseline_side.used for each in comparisons):
+        raise InputError(
+            f"{campaigns[0]} and {campaigns[1]} have no result in common, so nothing was checked; "
+            "run the same study in both"
+        )
