@@ -14,8 +14,7 @@ enum { LANES = 2 };
 #endif
 typedef double vector __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double))));
 
-/* How far ahead to prefetch, in entries. Hardware alone keeps too few lines in flight for one core. */
-enum { PARTS = SLICE / LANES, AHEAD = 256 };
+enum { PARTS = SLICE / LANES, BANKS = 4, DOUBLES_A_PAGE = 512, COLUMNS_AHEAD = 128 };
 
 typedef struct {
     int steps;
@@ -56,6 +55,11 @@ static int columns_per_step(const slice *s)
     return s->consecutive ? 1 : SLICE;
 }
 
+static inline double *values_of(const matrix *a, size_t step)
+{
+    return a->values + step % BANKS * a->bank_length + step / BANKS * SLICE;
+}
+
 matrix matrix_assemble(int rows, row_source *source, const void *context)
 {
     matrix a = {.rows = rows, .slice_count = (rows + SLICE - 1) / SLICE};
@@ -67,16 +71,18 @@ matrix matrix_assemble(int rows, row_source *source, const void *context)
         a.slices[index] = (slice){.steps = loose.steps, .consecutive = is_consecutive(&loose)};
     }
 
-    int64_t values = 0, columns = 0;
+    int64_t steps = 0, columns = 0;
     for (slice *s = a.slices; s < a.slices + a.slice_count; s++) {
-        s->first_value = values;
+        s->first_step = steps;
         s->first_column = columns;
-        values += s->steps * SLICE;
+        steps += s->steps;
         columns += s->steps * columns_per_step(s);
     }
-    a.values = sd_alloc_untouched(values + AHEAD, sizeof *a.values);
-    a.columns = sd_alloc_untouched(columns + AHEAD, sizeof *a.columns);
-    a.bytes = values * sizeof *a.values + columns * sizeof *a.columns + a.slice_count * sizeof *a.slices;
+    /* Staggered within the page, so that the banks don't compete for cache sets. */
+    a.bank_length = (steps * SLICE / BANKS / DOUBLES_A_PAGE + 1) * DOUBLES_A_PAGE + DOUBLES_A_PAGE / BANKS;
+    a.values = sd_alloc_untouched(BANKS * a.bank_length, sizeof *a.values);
+    a.columns = sd_alloc_untouched(columns + COLUMNS_AHEAD + 2 * SLICE, sizeof *a.columns);
+    a.bytes = steps * SLICE * sizeof(double) + columns * sizeof(int32_t) + a.slice_count * sizeof(slice);
 
     /* The product's schedule, so that each thread first touches what it will read. */
 #pragma omp parallel for schedule(static)
@@ -84,10 +90,11 @@ matrix matrix_assemble(int rows, row_source *source, const void *context)
         const slice *s = &a.slices[index];
         loose_slice loose;
         read_slice(rows, source, context, index, &loose);
-        memcpy(a.values + s->first_value, loose.values, s->steps * sizeof loose.values[0]);
         int kept = columns_per_step(s);
-        for (int step = 0; step < s->steps; step++)
+        for (int step = 0; step < s->steps; step++) {
+            memcpy(values_of(&a, s->first_step + step), loose.values[step], sizeof loose.values[step]);
             memcpy(a.columns + s->first_column + step * kept, loose.columns[step], kept * sizeof *a.columns);
+        }
     }
     return a;
 }
@@ -112,21 +119,22 @@ static inline vector gather(const double *x, const int32_t *at)
 
 static inline void multiply_slice(const matrix *a, const slice *s, const double *x, vector sums[PARTS])
 {
-    const double *values = a->values + s->first_value;
     const int32_t *columns = a->columns + s->first_column;
+    int64_t end = s->first_step + s->steps;
     if (s->consecutive) {
-        __builtin_prefetch(columns + AHEAD / 2);
-        for (int step = 0; step < s->steps; step++, values += SLICE) {
-            __builtin_prefetch(values + AHEAD, 0, 0);
+        __builtin_prefetch(columns + COLUMNS_AHEAD);
+        __builtin_prefetch(columns + COLUMNS_AHEAD + 2 * SLICE);
+        for (int64_t step = s->first_step; step < end; step++, columns++) {
+            const vector *values = (const vector *)values_of(a, step);
             for (int part = 0; part < PARTS; part++)
-                sums[part] += ((const vector *)values)[part] * ((const vector *)(x + columns[step]))[part];
+                sums[part] += values[part] * ((const vector *)(x + *columns))[part];
         }
     } else {
-        for (int step = 0; step < s->steps; step++, values += SLICE, columns += SLICE) {
-            __builtin_prefetch(values + AHEAD, 0, 0);
-            __builtin_prefetch(columns + AHEAD / 2);
+        for (int64_t step = s->first_step; step < end; step++, columns += SLICE) {
+            const vector *values = (const vector *)values_of(a, step);
+            __builtin_prefetch(columns + COLUMNS_AHEAD);
             for (int part = 0; part < PARTS; part++)
-                sums[part] += ((const vector *)values)[part] * gather(x, columns + part * LANES);
+                sums[part] += values[part] * gather(x, columns + part * LANES);
         }
     }
 }

@@ -4,10 +4,14 @@
  * vector registers, and short rows are padded with zeros. Every entry has its own 8-byte value. A slice
  * has a 32-bit column for each entry; or, if the columns of each step happen to be consecutive, only each
  * step's first. That spares the gathers, which would otherwise bind the product to the core and not to
- * memory. */
+ * memory.
+ *
+ * The steps' values are dealt in turn to a few banks that lie far apart. Prefetchers fetch only so far ahead
+ * in one stream, so a core draws more bandwidth from several. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { SLICE = 8, LONGEST_ROW = 64 };
@@ -16,7 +20,7 @@ enum { SLICE = 8, LONGEST_ROW = 64 };
 typedef int row_source(const void *context, int row, int32_t columns[], double values[]);
 
 typedef struct {
-    int64_t first_value, first_column;
+    int64_t first_step, first_column;
     int steps;
     bool consecutive;
 } slice;
@@ -25,6 +29,7 @@ typedef struct {
     int rows, slice_count;
     slice *slices;
     double *values;
+    size_t bank_length;
     int32_t *columns;
     int64_t bytes;
 } matrix;
