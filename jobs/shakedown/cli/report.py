@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("report")
+@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Where to write it.  [default: report.html in the first campaign]",
+)
+@click.option(
+    "--baseline",
+    "baselines",
+    metavar="FACTOR=LEVEL",
+    multiple=True,
+    help="What to measure a factor's other levels against.  [default: the study's, or the first level]",
+)
+def report_command(campaigns: tuple[Path, ...], out: Path | None, baselines: tuple[str, ...]) -> None:
+    """Write the findings, charts and runs as one HTML file that opens offline.
+
+    \b
+    shakedown report networks
+    shakedown report before after --out upgrade.html
+    shakedown report imported --baseline system=old
+    """
+    from shakedown import report
+    from shakedown.core.errors import InputError
+
+    for baseline in baselines:
+        if "=" not in baseline:
+            raise InputError(
+                f"--baseline {baseline}: names no factor; write FACTOR=LEVEL, such as mpi=openmpi"
+            )
+    chosen = dict(baseline.split("=", 1) for baseline in baselines)
+    click.echo(f"Wrote {report.write(campaigns, out or campaigns[0] / 'report.html', chosen)}")

@@ -1,0 +1,58 @@
+"""The report: one HTML file that opens offline. docs/report.md describes it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from shakedown.analysis.sources import Source, factor_levels, open_all
+from shakedown.core import records
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError, suggest
+from shakedown.report import outline
+from shakedown.report.material import Material
+
+
+def _set_baselines(campaigns: Mapping[str, Campaign], baselines: Mapping[str, str]) -> None:
+    known = factor_levels(campaigns)
+    for factor, level in baselines.items():
+        if factor not in known:
+            raise InputError(f"--baseline {factor}={level}: no run has that factor; {suggest(factor, known)}")
+        if level not in known[factor]:
+            raise InputError(
+                f"--baseline {factor}={level}: no run has that level; {suggest(level, known[factor])}"
+            )
+    for campaign in campaigns.values():
+        campaign.header["baseline"] = {**campaign.header.get("baseline", {}), **baselines}
+
+
+def write(
+    campaigns: Source | Sequence[Source],
+    out: str | os.PathLike[str],
+    baselines: Mapping[str, str] | None = None,
+) -> Path:
+    """Write the report of one or more campaigns to `out`. `baselines` overrides the studies' own."""
+    out = Path(out)
+    if out.is_dir():
+        raise InputError(f"{out}: is a directory; name a file, such as {out / 'report.html'}")
+    # Opened afresh, since the baselines are set in their headers.
+    named = {name: Campaign(each.directory) for name, each in open_all(campaigns).items()}
+    if len({each.directory.resolve() for each in named.values()}) < len(named):
+        raise InputError(f"{', '.join(named)}: one campaign is named twice; name each once")
+    if out.suffix not in (".html", ".htm") and out.is_file():
+        raise InputError(f"{out}: exists and is not an HTML file; choose a name that ends in .html")
+    if not out.parent.is_dir():
+        raise InputError(
+            f"{out}: there is no directory {out.parent}; make it, or choose another file with --out"
+        )
+    _set_baselines(named, baselines or {})
+    page = outline.assemble(Material(named)).encode(errors="replace")
+    try:
+        if out.exists() and not out.is_file():  # A device or a pipe must not be renamed over.
+            out.write_bytes(page)
+        else:
+            records.replace(out.resolve(), page)
+    except OSError as error:
+        raise InputError(
+            f"{out}: can't be written ({error.strerror}); choose another file with --out"
+        ) from None
+    return out

@@ -1,0 +1,42 @@
+"""Colours that readers with any common colour blindness can tell apart, and who gets which."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+INK = "#1b2430"
+MUTED = "#5b6675"
+RULE = "#e2e6eb"
+NEUTRAL = "#b4bcc6"
+
+# Okabe and Ito's set without its yellow, which is faint on white, then three of Paul Tol's.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255")
+SHAPES = ("circle", "square", "triangle", "diamond")
+DASHES = ("", "6 3", "2 3", "8 3 2 3")
+
+
+@dataclass(frozen=True)
+class Style:
+    """The shape repeats what the colour says, for a page printed in grey."""
+
+    colour: str = INK
+    shape: str = "circle"
+    dash: str = ""
+
+
+def nth(index: int) -> Style:
+    return Style(COLOURS[index % len(COLOURS)], SHAPES[index % len(SHAPES)])
+
+
+class Palette:
+    """A level keeps the style that it is first given, in every chart."""
+
+    def __init__(self) -> None:
+        self._given: dict[str, dict[str, Style]] = {}
+
+    def reserve(self, factor: str, levels: Iterable[str]) -> None:
+        for level in levels:
+            self.style(factor, level)
+
+    def style(self, factor: str, level: str) -> Style:
+        given = self._given.setdefault(factor, {})
+        return given.setdefault(level, nth(len(given)))

@@ -1,0 +1,52 @@
+"""Blocks into one HTML page that needs nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from shakedown import __version__
+from shakedown.report import words
+from shakedown.report.blocks import Record, Section, Table, Value
+from shakedown.report.packing import Packs, as_csv
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def _records(table: Table) -> Sequence[Record]:
+    if table.data is not None:
+        return table.data
+    texts = [[cell.text if isinstance(cell, Value) else cell for cell in row] for row in table.rows]
+    return [dict(zip(table.columns, row, strict=True)) for row in texts]
+
+
+def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: Packs, runs: int) -> str:
+    """`runs` is the pack that lists the runs."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        pack=packs.add,
+        csv=as_csv,
+        records=_records,
+        kind=lambda block: type(block).__name__,
+        count=words.count,
+    )
+    script = (_ASSETS / "report.js").read_text(encoding="utf-8")
+    return environment.get_template("page.html.j2").render(
+        title=title,
+        lead=lead,
+        sections=[section for section in sections if section.blocks],
+        packs=packs,
+        runs=runs,
+        version=__version__,
+        style=(_ASSETS / "report.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

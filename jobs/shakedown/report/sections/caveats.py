@@ -1,0 +1,87 @@
+"""What a reader must know before trusting the findings."""
+
+from collections.abc import Iterator
+
+from shakedown.analysis import Comparison
+from shakedown.report import comparisons, words
+from shakedown.report.material import Material, grouped
+from shakedown.report.sections import accounting
+
+
+def _of_runs(material: Material) -> Iterator[tuple[str, str]]:
+    runs = [run for _, run in material.runs() if run["status"] == "ok"]
+    total = words.count(len(runs), "counted run")
+    flags = grouped((flag for run in runs for flag in run.get("flags", {}).items()), lambda flag: flag[0])
+    if flags.pop("lab", None) or any(
+        each.header.get("system", {}).get("lab") for each in material.campaigns.values()
+    ):
+        yield (
+            "Measured in the lab.",
+            "Its nodes share one machine, so these figures say nothing about real hardware.",
+        )
+    for name, found in list(flags.items())[:4]:
+        example = "For example: " if len(set(found)) > 1 else ""
+        yield f"Flagged {name}: {len(found):,} of {total}.", example + found[0][1]
+    if len(flags) > 4:
+        yield "More flags were raised:", words.series(list(flags)[4:]) + "."
+    unknown = [
+        [claim["claim"] for claim in run.get("proof", ()) if claim["verdict"] == "unknown"] for run in runs
+    ]
+    if doubtful := sum(map(bool, unknown)):
+        claims = words.series(dict.fromkeys(claim for found in unknown for claim in found))
+        yield (
+            f"Not fully proved: {doubtful:,} of {total}.",
+            f"The evidence could neither prove nor refute: {claims}.",
+        )
+    if bare := sum(not run.get("proof") for run in runs):
+        yield (
+            f"No proof: {bare:,} of {total}.",
+            "As with any imported result, their labels are taken on trust.",
+        )
+
+
+def _of_comparisons(made: list[Comparison]) -> Iterator[tuple[str, str]]:
+    timed = comparisons.timed(made)
+    total = words.count(len(timed), "comparison")
+    if single := sum(each.low is None for each in timed):
+        yield (
+            f"No interval: {single:,} of {total}.",
+            "With one run on a side, a difference can't be told from noise.",
+        )
+    if unpaired := sum(not each.paired and each.low is not None for each in timed):
+        yield (
+            f"Unpaired: {unpaired:,} of {total}.",
+            "Their sides shared no blocks, so nodes and time of day may differ too.",
+        )
+    # The runs of one MPI library are bound to name another library than those of the next.
+    differing = [[found for found in each.differences if found.what != each.by] for each in timed]
+    if count := sum(map(bool, differing)):
+        kinds = grouped((found for each in differing for found in each), lambda found: found.what)
+        named = [
+            what
+            if what == "hosts" or len(set(group)) > 1
+            else f"{what} ({group[0].baseline} against {group[0].level})"
+            for what, group in kinds.items()
+        ]
+        yield (
+            f"Something else differs in {count:,} of {total},",
+            f"and may be the real cause: {words.series(named, 5)}.",
+        )
+    if lacking := sum(each.ratio is None for each in made):
+        yield (
+            f"{words.count(lacking, 'comparison')} could not be made.",
+            "The section on comparisons says why.",
+        )
+
+
+def sentences(
+    material: Material, made: list[Comparison], gaps: list[accounting.Gap]
+) -> Iterator[tuple[str, str]]:
+    yield from _of_runs(material)
+    yield from _of_comparisons(made)
+    if gaps:
+        yield "Left out:", f"{accounting.tally(gaps)}."
+    notes = dict.fromkeys(
+        note for each in material.campaigns.values() for note in each.header.get("notes", [])
+    )
+    yield from (("Note:", note) for note in notes)

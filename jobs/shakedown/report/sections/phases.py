@@ -1,0 +1,30 @@
+"""Time by phase, as each workload timed it."""
+
+from shakedown.report import plots, words
+from shakedown.report.blocks import Figures, Section, Text
+from shakedown.report.material import Material, grouped
+
+
+def section(material: Material) -> Section:
+    charts = []
+    for workload, results in grouped(material.beside("phase"), lambda result: result.workload).items():
+        longest = {
+            name: max(r["value"] for r in group)
+            for name, group in grouped(results, lambda r: r["metric"]).items()
+        }
+        results.sort(key=lambda result: -longest[result["metric"]])
+        amounts = [
+            plots.Amount(
+                each["metric"],
+                each.setting,
+                each["value"],
+                words.number(each["value"], 3),
+                {**each.record("metric", "value", "min", "max", "runs"), "unit": "s"},
+            )
+            for each in results
+        ]
+        title = f"{material.title(workload)}: time by phase"
+        charts.append(plots.side_by_side(material, workload, title, amounts, "time (s), lower is better"))
+    note = "Medians over runs. Phases can nest, and can each be timed on a different rank, so they need not add up."
+    blocks = [Text(note, quiet=True), Figures(plots.in_turn(charts))] if charts else []
+    return Section("phases", "Time by phase", blocks)

@@ -1,0 +1,105 @@
+"""Every comparison, as a ratio with its interval."""
+
+from collections.abc import Iterator
+
+from shakedown.analysis import Comparison, Side
+from shakedown.report import comparisons, plots, words
+from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
+from shakedown.report.charts import forest
+from shakedown.report.material import Material, grouped
+
+_ROWS = 36
+
+
+def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
+    by, baseline, margin = group[0].by, group[0].baseline, group[0].margin
+    subjects = grouped(group, lambda each: comparisons.subject(material, each))
+    listed = [(label, each) for label, alike in subjects.items() for each in alike]
+    widest = max(map(len, subjects.values()))
+    step = _ROWS // widest * widest or _ROWS
+    for first in range(0, len(listed), step):
+        shown = listed[first : first + step]
+        rows = [
+            forest.Row(
+                label,
+                each.level,
+                material.palette.style(by, each.level),
+                each.ratio,
+                each.low,
+                each.high,
+                each.verdict,
+            )
+            for label, each in shown
+            if each.ratio is not None
+        ]
+        part = (
+            f" (rows {first + 1:,} to {first + len(shown):,} of {len(listed):,})"
+            if len(listed) > step
+            else ""
+        )
+        subtitle = (
+            f"The grey band is the margin of {margin:.3%}".rstrip("0%").rstrip(".")
+            + "%. A hollow mark is undecided."
+        )
+        chart = forest.draw(f"{by}: each level against {baseline}{part}", subtitle, rows, baseline, margin)
+        yield Figure(chart, [comparisons.record(each) for _, each in shown])
+
+
+def _side(side: Side, unit: str) -> Value:
+    left_out = words.series(f"{count} {why}" for why, count in side.left_out.items())
+    runs = words.count(side.used, "run") + (f"; not {left_out}" if left_out else "")
+    return Value(words.ABSENT if side.typical is None else f"{words.number(side.typical)} {unit}", runs)
+
+
+def ratio_cell(each: Comparison) -> Value:
+    if each.ratio is None:
+        return Value(words.ABSENT, tone="quiet")
+    interval = (
+        "" if each.low is None else f"{words.ratio(each.low)} to {words.ratio(each.high)}, {each.verdict}"
+    )
+    return Value(words.ratio(each.ratio) + words.TIMES, interval, each.verdict)
+
+
+def _remarks(each: Comparison) -> str:
+    remarks = [each.note, "" if each.paired or each.ratio is None else "unpaired"]
+    if each.unknown_proofs:
+        remarks.append(f"{words.count(each.unknown_proofs, 'run')} not proved")
+    if each.differences:
+        remarks.append(f"also differs in {words.series(difference.what for difference in each.differences)}")
+    return "; ".join(filter(None, remarks))
+
+
+def _table(material: Material, title: str, listed: list[Comparison], shown: int) -> Table:
+    rows: list[list[str | Value]] = [
+        [
+            comparisons.subject(material, each),
+            Value(f"{each.by}={each.level}", f"against {each.baseline}"),
+            _remarks(each),
+            _side(each.baseline_side, each.unit),
+            _side(each.level_side, each.unit),
+            ratio_cell(each),
+        ]
+        for each in listed
+    ]
+    columns = ["measure", "level", "remarks", "baseline's median", "level's median", "ratio"]
+    return Table(title, columns, rows, 3, [comparisons.record(each) for each in listed], shown=shown)
+
+
+def section(material: Material, made: list[Comparison]) -> Section:
+    if not made:
+        return Section("comparisons", "Comparisons")
+    timed = comparisons.timed(made)
+    groups = grouped(timed, lambda each: (each.by, each.baseline, each.margin))
+    blocks: list[Block] = [
+        Text("A ratio above 1 is better than the baseline, whichever way the metric points.", quiet=True),
+        Figures(
+            plots.in_turn([list(_figures(material, group)) for group in groups.values()]), max(3, len(groups))
+        ),
+        _table(
+            material, "The figures behind each ratio", [each for each in made if each.ratio is not None], 6
+        ),
+        _table(
+            material, "Comparisons that could not be made", [each for each in made if each.ratio is None], 6
+        ),
+    ]
+    return Section("comparisons", "Comparisons", blocks)

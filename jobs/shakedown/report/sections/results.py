@@ -1,0 +1,118 @@
+"""Each configuration's figures, with what its nodes counted beside them, and the runs that were flagged."""
+
+from shakedown.core.counters import COUNTERS
+from shakedown.report import counters, words
+from shakedown.report.blocks import Block, Section, Table, Text, Value
+from shakedown.report.material import Material, Result, Setting, grouped, varying
+from shakedown.report.sections.curves import COLUMNS
+
+# Those most likely to explain a result, in order, under headings that fit a column.
+_BESIDE = {
+    "cpu_user_seconds": "user CPU",
+    "cpu_system_seconds": "kernel CPU",
+    "infiniband_tx_bytes": "InfiniBand sent",
+    "roce_tx_bytes": "RoCE sent",
+    "ethernet_tx_bytes": "Ethernet sent",
+    "ipoib_tx_bytes": "IPoIB sent",
+    "energy_joules": "CPU energy",
+    "cpu_frequency_hertz": "clock",
+    "context_switches": "context switches",
+    "memory_used_bytes": "memory a node",
+}
+_MOST_COLUMNS = 9
+
+
+def search(workload: str, setting: Setting) -> str:
+    """What finds a configuration in the list of runs."""
+    return ", ".join(f"{name}={level}" for name, level in (("workload", workload), *setting))
+
+
+def _figure(result: Result | None) -> Value:
+    if result is None:
+        return Value(words.ABSENT)
+    spread = f"{words.number(result['min'])} to {words.number(result['max'])}"
+    return Value(
+        words.number(result["value"], 4 if result["better"] else 9),
+        spread if result["min"] < result["max"] else "",
+    )
+
+
+def _table(
+    material: Material, workload: str, figures: list[Result], counted: list[Result], runs: dict[Setting, int]
+) -> Table:
+    values = {(each.setting, each["metric"], each["unit"]): each for each in figures}
+    readings = {(each.setting, each["metric"]): each["value"] for each in counted}
+    metrics = {
+        (each["metric"], each["unit"]): each["better"]
+        for each in sorted(figures, key=lambda r: not r["better"])
+    }
+    moving = {each["metric"] for each in counted if each["value"]}
+    beside = [name for name in _BESIDE if name in moving][: max(4, _MOST_COLUMNS - len(metrics))]
+    settings = sorted(runs, key=lambda setting: material.order(workload, setting))
+    factors = varying(settings)
+    rows: list[list[str | Value]] = [
+        [
+            *(dict(setting).get(factor, "") for factor in factors),
+            Value(f"{runs[setting]:,}", runs=search(workload, setting)),
+            *(_figure(values.get((setting, *metric))) for metric in metrics),
+            *(
+                Value(counters.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
+                for name in beside
+            ),
+        ]
+        for setting in settings
+    ]
+    columns = [
+        *factors,
+        "runs",
+        *(words.axis(metric, unit, better) for (metric, unit), better in metrics.items()),
+        *(_BESIDE[name] for name in beside),
+    ]
+    data = [each.record(*COLUMNS) for each in figures]
+    data += [{**each.record(*COLUMNS), "unit": COUNTERS[each["metric"]].unit} for each in counted]
+    fixed = words.levels({name: level for name, level in settings[0] if name not in factors})
+    return Table(material.title(workload), columns, rows, len(factors), data, fixed, 12)
+
+
+def _flagged(material: Material) -> Table:
+    flags = [(name, text, run) for _, run in material.runs() for name, text in run.get("flags", {}).items()]
+    rows: list[list[str | Value]] = [
+        [
+            name,
+            Value(group[0][1], f"and {words.count(others, 'other wording')}" if others else ""),
+            words.series(dict.fromkeys(run["workload"] for *_, run in group)),
+            Value(f"{len(group):,}", runs=f"flag={name}"),
+        ]
+        for name, group in grouped(flags, lambda flag: flag[0]).items()
+        for others in [len({text for _, text, _ in group}) - 1]
+    ]
+    data = [
+        {"run": run["run"], "workload": run["workload"], "flag": name, "text": text}
+        for name, text, run in flags
+    ]
+    note = "A flag does not take a run out of the figures."
+    return Table("Flagged runs", ["flag", "what was seen", "workloads", "runs"], rows, 3, data, note)
+
+
+def section(material: Material) -> Section:
+    figures = grouped(material.headlines, lambda result: result.workload)
+    counted = grouped(material.beside("counter", _BESIDE), lambda result: result.workload)
+    runs: dict[str, dict[Setting, int]] = {workload: {} for workload in material.workloads}
+    for campaign, run in material.runs():
+        if run["status"] == "ok" and not run.get("profiled"):
+            setting, known = material.setting(campaign, run["factors"]), runs[run["workload"]]
+            known[setting] = known.get(setting, 0) + 1
+    blocks: list[Block] = [
+        _table(material, workload, figures.get(workload, []), counted.get(workload, []), runs[workload])
+        for workload in material.workloads
+        if workload in figures or workload in counted
+    ]
+    if blocks:
+        note = "Medians over runs, with the least and the greatest below."
+        if counted:
+            note += " Counters, in grey, cover all of a run's nodes and its whole launch. Open a run for the rest."
+        blocks.insert(0, Text(note, quiet=True))
+    flagged = _flagged(material)
+    return Section(
+        "results", "Results and counters" if counted else "Results", blocks + [flagged] * bool(flagged.rows)
+    )

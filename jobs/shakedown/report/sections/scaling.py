@@ -1,0 +1,111 @@
+"""Results over the number of nodes or ranks, and how efficiently they scale."""
+
+from collections.abc import Iterable, Sequence
+
+from shakedown.analysis import derived
+from shakedown.report import plots, words
+from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
+from shakedown.report.charts.lines import Mark, Point
+from shakedown.report.material import SCALE, Material, Result, Setting, grouped, without
+from shakedown.report.sections.curves import COLUMNS, RANGE_NOTE
+
+
+def _series(results: Sequence[Result], over: str) -> dict[Setting, list[Result]]:
+    """The results that differ only in scale. Ranks and nodes grow together, unless the study crosses them."""
+    counted = [result for result in results if result[f"shape.{over}"]]
+    series: dict[Setting, list[Result]] = {}
+    for dropped in (SCALE, [over]):
+        series = grouped(counted, lambda result: without(result.setting, *dropped))  # noqa: B023
+        if all(len({each[f"shape.{over}"] for each in group}) == len(group) for group in series.values()):
+            return series if any(len(group) > 1 for group in series.values()) else {}
+    return {}
+
+
+def _by_metric(results: Iterable[Result]) -> Iterable[list[Result]]:
+    return grouped(
+        results, lambda each: (each.workload, each["metric"], each["unit"], each["better"])
+    ).values()
+
+
+def over_scale(material: Material, results: Sequence[Result], scales: Sequence[str] = SCALE) -> list[Figure]:
+    """One metric of one workload, over the first of `scales` that varies."""
+    first = results[0]
+    for over in scales:
+        dots = [
+            plots.Dot(
+                setting,
+                Point(each[f"shape.{over}"], each["value"], each["min"], each["max"]),
+                each.record(f"shape.{over}", *COLUMNS),
+            )
+            for setting, group in _series(results, over).items()
+            for each in group
+        ]
+        if dots:
+            title = f"{material.title(first.workload)}: {first['metric']} over {over}"
+            axis = words.axis(first["metric"], first["unit"], first["better"])
+            return plots.curves(material, first.workload, title, dots, over, axis)
+    return []
+
+
+def _efficiencies(material: Material) -> dict[str, tuple[str, dict[Setting, list[Result]]]]:
+    """For each workload that scales: what it scales over, and the series of its main metric."""
+    found = {}
+    for over in reversed(SCALE):
+        rows = material.results(derived.scaling(material.table, over))
+        main = [each for each in rows if each["metric"] == material.main_metric.get(each.workload)]
+        for group in _by_metric(main):
+            if series := _series(group, over):
+                found[group[0].workload] = over, series
+    return found
+
+
+def section(material: Material, asked: bool) -> Section:
+    efficiencies = _efficiencies(material)
+    main, others, data = [], [], []
+    rows: list[list[str | Value]] = []
+    for group in _by_metric(each for each in material.headlines if each["better"]):
+        workload, charts = group[0].workload, over_scale(material, group)
+        if group[0]["metric"] != material.main_metric.get(workload):
+            others += charts
+        elif workload not in efficiencies:
+            main.append([[chart] for chart in charts])
+        else:
+            over, series = efficiencies.pop(workload)
+            columns = ("scaling", "scale", "metric", "unit", "value", "speedup", "efficiency")
+            dots = [
+                plots.Dot(setting, Point(each["scale"], 100 * each["efficiency"]), each.record(*columns))
+                for setting, results in series.items()
+                for each in results
+            ]
+            kind = next(iter(series.values()))[0]["scaling"]
+            title, axis = f"{material.title(workload)}: {kind} scaling", "efficiency (%), higher is better"
+            more = plots.curves(material, workload, title, dots, over, axis, y_marks=[Mark(100, "ideal")])
+            main.append(
+                [charts[at : at + 1] + more[at : at + 1] for at in range(max(len(charts), len(more)))]
+            )
+            data += [dot.record for dot in dots]
+            for setting, results in series.items():
+                least, most = (pick(results, key=lambda each: each["scale"]) for pick in (min, max))
+                rows.append(
+                    [
+                        *(workload, material.label(workload, setting), kind),
+                        f"{least['scale']:,} to {most['scale']:,} {over}",
+                        *(f"{words.number(each['value'])} {each['unit']}" for each in (least, most)),
+                        words.percent(100 * most["efficiency"]),
+                    ]
+                )
+    charts = [chart for pair in plots.in_turn(main) for chart in pair]
+    blocks: list[Block] = []
+    if charts or others:
+        headings = ["workload", "configuration", "scaling", "from", "smallest", "largest", "efficiency"]
+        note = "Relative to the smallest scale of the same configuration, on each workload's main metric."
+        blocks = [
+            Text(RANGE_NOTE, quiet=True),
+            Figures(charts + others, min(len(charts), 8) or 4),
+            Table("Efficiency at the largest scale", headings, rows, 4, data, note, 12),
+        ]
+    elif asked:
+        blocks = [
+            Text("Nothing to show: no workload has results at two counts of nodes or ranks.", quiet=True)
+        ]
+    return Section("scaling", "Scaling", blocks)

@@ -1,0 +1,104 @@
+"""The system, the workloads and the method."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from shakedown.analysis import Comparison
+from shakedown.report import words
+from shakedown.report.blocks import Block, Bullets, Section, Table, Text, Value
+from shakedown.report.material import Material
+
+_SYSTEM = {"name": "name", "nodes": "nodes", "cores_per_node": "cores a node", "cpu": "CPU", "slurm": "Slurm"}
+
+
+def _facts(material: Material) -> Iterator[list[str | Value]]:
+    for key, label in _SYSTEM.items():
+        found = {name: each.header.get("system", {}).get(key) for name, each in material.campaigns.items()}
+        known = {name: str(value) for name, value in found.items() if value is not None}
+        if len(set(found.values())) > 1:
+            yield [label, "; ".join(f"{value} ({name})" for name, value in known.items())]
+        elif known:
+            yield [label, next(iter(known.values()))]
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, run in material.runs():
+        for name, value in run.get("provenance", {}).items():
+            seen[name][value] += 1
+    for name, values in seen.items():
+        texts = [f"{value} ({words.count(count, 'run')})" for value, count in values.most_common()]
+        yield [f"{name}, as recorded", words.series(texts if len(texts) > 1 else values, 5)]
+    if hosts := {host for _, run in material.runs() for host in run.get("hosts", ())}:
+        yield ["nodes used", words.series(sorted(hosts, key=words.natural), 9)]
+
+
+def _workloads(material: Material) -> Table:
+    rows = []
+    for name, entry in material.catalog.items():
+        what, codes = entry.get("summary") or "", entry.get("stands_for") or []
+        kind = {"micro": "micro-benchmark"}.get(entry.get("kind", ""), entry.get("kind") or "")
+        if codes:
+            kind += f" for {codes if isinstance(codes, str) else words.series(codes)}"
+        rows.append([name, kind, what])
+    proxies = any(entry.get("kind") == "proxy" for entry in material.catalog.values())
+    note = "A proxy imitates a code's method and traffic. Its figures are not that code's." if proxies else ""
+    return Table("Workloads", ["workload", "kind", "what it does"], rows, 3, note=note)
+
+
+def _proofs(material: Material) -> Table:
+    claims: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, run in material.runs():
+        for claim in run.get("proof", ()):
+            claims[claim["claim"]][claim["verdict"]] += 1
+    verdicts = ("proved", "unknown", "refuted")
+    rows: list[list[str | Value]] = [
+        [
+            name,
+            *(
+                Value(f"{counts[v]:,}", runs=f"{v}={name}" if counts[v] and v != "proved" else "")
+                for v in verdicts
+            ),
+        ]
+        for name, counts in claims.items()
+    ]
+    note = "Evidence, taken during each run, that it was what its label says. A refuted run is invalid."
+    return Table("Proofs", ["claim", *verdicts], rows, note=note)
+
+
+def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, str]]:
+    runs = [(name, run) for name, run in material.runs()]
+    if blocks := {(name, run["block"]) for name, run in runs if run["block"]}:
+        yield (
+            "Blocks.",
+            f"The runs were made in {words.count(len(blocks), 'block')}. Levels that share a block are compared "
+            "within it, in pairs, so that a difference between nodes or between days cancels.",
+        )
+    yield (
+        "Samples.",
+        "A run is one sample, and only runs that are ok count. Profiled runs are kept apart from the rest.",
+    )
+    if made:
+        margins = words.series(dict.fromkeys(f"{words.number(100 * each.margin)}%" for each in made))
+        yield (
+            "Ratios.",
+            "They are estimated on a log scale by a method that allows for the odd disturbed run, so they can "
+            "differ a little from the ratio of two medians. Each interval is that comparison's own, at 95%.",
+        )
+        yield (
+            "Verdicts.",
+            f"Same means that the interval lies within the margin of {margins}. Better or worse means that the "
+            "ratio differs from 1 after allowing for the number of comparisons. Anything else is undecided.",
+        )
+
+
+def section(material: Material, made: list[Comparison]) -> Section:
+    facts = list(_facts(material))
+    factors = [[factor, words.series(levels, 12)] for factor, levels in material.levels.items()]
+    blocks: list[Block] = [
+        Table("System", ["what", "value"], facts, 2)
+        if facts
+        else Text("Nothing about the system was recorded."),
+        Table("Factors", ["factor", "levels that have runs"], factors, 2),
+        _workloads(material),
+        _proofs(material),
+        Bullets(list(_method(material, made))),
+    ]
+    return Section("method", "System and method", blocks)
