@@ -35,7 +35,7 @@ def parse_labels(arguments: Iterable[str]) -> dict[str, str]:
             raise InputError(f"--label {argument}: '{factor}' can't be a factor; choose another name")
         if labels.setdefault(factor, level) != level:
             raise InputError(
-                f"--label {argument}: {factor} is '{labels[factor]}' already; import each level's files in turn"
+                f"--label {argument}: {factor} is '{labels[factor]}' already; import each level in turn"
             )
     return labels
 
@@ -73,7 +73,7 @@ def _earlier_runs(directory: Path) -> list[ImportedRun]:
     attempt = read_attempt(directory / RUNS)
     if attempt.damaged:
         raise InputError(
-            f"{attempt.path}:{attempt.damaged[0]}: is damaged; restore the file from a copy, or delete that line"
+            f"{attempt.path}:{attempt.damaged[0]}: is damaged; restore the file, or delete that line"
         )
     return cast(list[ImportedRun], attempt.runs)
 

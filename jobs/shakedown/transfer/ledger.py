@@ -66,7 +66,7 @@ class Ledger:
         before, now = earlier["imported"]["labels"], source.runs[0]["imported"]["labels"]
         if before != now and not self._replace:
             raise InputError(
-                f"{source.name}: these results are in the campaign already, from {earlier['imported']['path']} "
+                f"{source.name}: these results were imported already, from {earlier['imported']['path']} "
                 f"with {_spell(before)}, and can't also count with {_spell(now)}; "
                 "check the file's name, or pass --replace to label them anew"
             )

@@ -12,8 +12,8 @@ MARKS = {"point": ".", "comma": ","}
 def _grammar(decimal: str, group: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?P<group>[{group} '])\d{{3}}(?:(?P=group)\d{{3}})*"
     indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if group == "," else ""
-    body = rf"(?:{grouped}{indian})(?:[{decimal}]\d*)?|(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    return re.compile(rf"[-+]?(?:{body})", re.ASCII)
+    plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    return re.compile(rf"[-+]?(?:(?:{grouped}{indian})(?:[{decimal}]\d*)?|{plain})", re.ASCII)
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}

@@ -114,8 +114,9 @@ def _from_output(text: str, digest: str) -> list[tuple[Run, dict[str, str]]]:
 
 def load(path: Path, labels: dict[str, str], decimal: str | None) -> Source:
     name, data = str(path), _read(path)
+    table: tables.Table | None
     if data.startswith(b"PAR1"):
-        text, table = "", tables.from_parquet(name, data) or None
+        text, table = "", tables.from_parquet(name, data)
     else:
         text = logs.decode(data)
         table = tables.from_json(name, text) or tables.from_csv(name, text)
@@ -133,16 +134,17 @@ def load(path: Path, labels: dict[str, str], decimal: str | None) -> Source:
     if not found:
         known = ", ".join(parsers.PROGRAMS)
         raise InputError(
-            f"{name}: {'holds no results that can be recognised' if text.strip() else 'is empty'}; give the "
-            f"output of a known program ({known}), or a table with the columns workload, metric, value and unit"
+            f"{name}: {'holds no results that can be recognised' if text.strip() else 'is empty'}; "
+            f"give the output of a known program ({known}), "
+            "or a table with the columns workload, metric, value and unit"
         )
     source = Source(name, str(path.resolve()), digest, text.encode(), [])
     for run, problem in found:
         for factor, level in labels.items():
             if run["factors"].get(factor, level) != level:
                 raise InputError(
-                    f"{name}: its column {factor} says '{run['factors'][factor]}', and --label says '{level}'; "
-                    "drop the label or give it another name"
+                    f"{name}: its column {factor} says '{run['factors'][factor]}', "
+                    f"and --label says '{level}'; drop the label or give it another name"
                 )
         origin = Origin(
             path=source.path, digest=digest, labels=labels, factors=run["factors"], problem=problem, text=[]

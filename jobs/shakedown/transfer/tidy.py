@@ -142,7 +142,7 @@ def to_runs(table: Table, decimal: str | None) -> list[Run]:
         figure = (owner, row.get("metric"), frozenset(_prefixed(row, columns.AT).items()))
         if all(name) and named.setdefault(name, owner) != owner:
             raise InputError(
-                f"{place}: differs from an earlier row of run {name[1]} in workload, block, status or a factor; "
+                f"{place}: differs from an earlier row of run {name[1]} in its status, block or factors; "
                 "make them agree, or remove the run.campaign column"
             )
         key = (owner, row.get("run.profiled"), 0 if all(name) else repeats[figure])

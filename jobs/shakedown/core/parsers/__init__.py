@@ -5,7 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from shakedown.core.parsers import hpcc, logs, native
+from shakedown.core.parsers import (
+    espresso,
+    hpcc,
+    hpccg,
+    hpcg,
+    hpl,
+    imb,
+    lammps,
+    logs,
+    milc,
+    minife,
+    mpip,
+    native,
+    nwchem,
+    osu,
+    snap,
+    stream,
+)
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.parsers.reading import Program, Result
 
@@ -16,7 +33,20 @@ def _read_native(text: str) -> list[Result]:
 
 PROGRAMS: dict[str, Program] = {
     "shakedown": Program(_read_native, opens=(r'@shakedown \{"kind": ?"begin"',)),
+    "osu": osu.PROGRAM,
+    "imb": imb.PROGRAM,
+    "hpl": hpl.PROGRAM,
     "hpcc": hpcc.PROGRAM,
+    "hpcg": hpcg.PROGRAM,
+    "stream": stream.PROGRAM,
+    "hpccg": hpccg.PROGRAM,
+    "minife": minife.PROGRAM,
+    "lammps": lammps.PROGRAM,
+    "snap": snap.PROGRAM,
+    "milc": milc.PROGRAM,
+    "espresso": espresso.PROGRAM,
+    "nwchem": nwchem.PROGRAM,
+    "mpip": mpip.PROGRAM,
 }
 
 

@@ -25,7 +25,8 @@ _OTHERS: dict[str, tuple[str, str, Better]] = {
     "dgemm": ("StarDGEMM_Gflops", "Gflop/s", "higher"),
 }
 _FAILED = re.compile(
-    r"\bFAILED\b|\(failed\)|Failed Validation|Node\(s\) with error [1-9]|\b[1-9]\d* tests completed and failed"
+    r"\bFAILED\b|\(failed\)|Failed Validation|Node\(s\) with error [1-9]"
+    r"|\b[1-9]\d* tests completed and failed"
 )
 _PASSED = re.compile(r"\bPASSED\b|\(passed\)|Solution Validates|Node\(s\) with error 0")
 

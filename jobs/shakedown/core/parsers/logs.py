@@ -67,7 +67,7 @@ def _unlabel(line: str) -> tuple[int, str]:
 def _streams(text: str, programs: Mapping[str, Program]) -> list[list[tuple[int, str]]]:
     """Numbered lines without rank labels. A rank that prints a banner ran its own copy, so is read apart."""
     lines = [_unlabel(line) for line in plain(text).split("\n")]
-    banner = re.compile(" *(?:" + "|".join(program.opens[0] for program in programs.values()) + ")")
+    banner = re.compile(" *(?:" + "|".join(mark for p in programs.values() for mark in p.opens) + ")")
     streams: dict[int, list[tuple[int, str]]] = {0: []}
     streams.update({rank: [] for rank, line in lines if rank and banner.match(line)})
     for number, (rank, line) in enumerate(lines):

@@ -69,6 +69,11 @@ class Result(Parsed):
         if self.status == "ok":
             self.status, self.reason = "truncated", reason
 
+    def end_like(self, execution: Result) -> None:
+        """Share the fate of the execution that this result is a part of."""
+        if execution.status != "ok":
+            (self.fail if execution.status == "failed" else self.cut)(execution.reason)
+
     def judge(self, passed: bool, detail: str) -> None:
         self.check = {"passed": passed, "detail": detail}
         if not passed:
@@ -153,3 +158,16 @@ def grid(*sides: str | None) -> str | None:
 
 def slug(words: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", words.lower()).strip("_")
+
+
+def entry(text: str, section: str, key: str) -> str | None:
+    """A value from a Mantevo-style report: the first `key: value` or `...::key=value` after a heading.
+
+    The line must be whole, since a number that is cut short is still a number.
+    """
+    heading = re.search(rf"^ *{section}", text, re.MULTILINE)
+    return first(rf"(?:^ *|::){key} *[:=]+ *(\S+)\n", text[heading.start() :]) if heading else None
+
+
+def whole(token: str | None) -> int | None:
+    return int(token) if token and re.fullmatch(COUNT, token) else None

@@ -1,0 +1,14 @@
+name: imb-alltoall
+summary: The site's Intel MPI Benchmarks Alltoall, on all ranks, up to 16 KiB a pair
+kind: micro
+runs_in: host
+command: ["{program}", -npmin, "{ranks}", -msglog, "0:14", Alltoall]
+parameters: {program: IMB-MPI1}
+ranks: {min: 2}
+sizes:
+  quick: {seconds: 180, memory_mb_per_rank: 500}
+  study: {seconds: 180, memory_mb_per_rank: 500}
+parser: imb
+metrics:
+  latency_8b: {from: latency, at: {bytes: 8}, unit: us, better: lower}
+  latency_16kib: {from: latency, at: {bytes: 16384}, unit: us, better: lower}
