@@ -13,7 +13,7 @@ import polars as pl
 from shakedown.analysis.cells import Block, Per, per_share
 from shakedown.analysis.derived import leading
 from shakedown.analysis.estimate import FALSE_ALARMS, Sample, estimate
-from shakedown.analysis.matching import line_up, sample_values
+from shakedown.analysis.matching import line_up, sample_values, sets_problem
 from shakedown.analysis.table import factor_column, factor_columns
 from shakedown.analysis.verdicts import MARGIN
 from shakedown.core.errors import InputError, suggest
@@ -69,9 +69,7 @@ def _named(names: Sequence[str], levels: Sequence[str | None]) -> dict[str, str]
 def _choices(table: pl.DataFrame, among: Sequence[str] | None) -> list[str]:
     columns = ["campaign", *factor_columns(table)]
     if among is None:
-        problem = [
-            name for name in columns if name in ("nodes", "ranks", "size") or name.startswith("param.")
-        ]
+        problem = [name for name in columns if name in ("nodes", "ranks") or sets_problem(name)]
         return [name for name in columns if name not in problem and table[name].n_unique() > 1]
     chosen = [name if name in columns else factor_column(name) for name in among]
     for name in chosen:
@@ -171,7 +169,7 @@ def _rank(
         return scores
 
     first = against([choices[0] if choices else None for choices in finishers])
-    leaders = [max(score, key=lambda choice: score[choice][0], default=None) for score in first]  # noqa: B023
+    leaders = [max(score, key=lambda choice: score[choice][0], default=None) for score in first]
     ranked = []
     for choices, leader, score in zip(entered, leaders, against(leaders), strict=True):
         entries = []

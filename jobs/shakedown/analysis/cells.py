@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 from typing import Literal, NamedTuple
 
+from shakedown.analysis.differences import Facts, facts
 from shakedown.analysis.sources import coordinate
 from shakedown.analysis.units import CommonUnits, is_time
 from shakedown.core.campaign import Campaign
@@ -40,6 +41,16 @@ class Cell:
     blocks: list[Block | None] = field(default_factory=list)  # Of each of `runs`.
     values: dict[Figure, dict[int, float]] = field(default_factory=dict)  # By place in `runs`.
     not_ok: Counter[str] = field(default_factory=Counter)
+    profiled: int = 0  # Runs of this configuration under the profiler, which are set aside.
+
+    _facts: dict[frozenset[int], Facts] = field(default_factory=dict)
+
+    def facts(self, places: Collection[int]) -> Facts:
+        """What some of its runs ran on. Many comparisons ask about the same runs."""
+        key = frozenset(places)
+        if key not in self._facts:
+            self._facts[key] = facts([self.runs[place] for place in places])
+        return self._facts[key]
 
     @cached_property
     def unproved(self) -> set[int]:
@@ -151,4 +162,19 @@ def gather(
                 readers[workload].add(cell, run, block)
             else:
                 cell.not_ok[run["status"]] += 1
-    return {workload: list(found.values()) for workload, found in cells.items()}
+    listed = [
+        workload for campaign in campaigns.values() for workload in campaign.header.get("workloads", ())
+    ]
+    return {workload: _unprofiled(cells[workload]) for workload in [*listed, *cells] if workload in cells}
+
+
+def _unprofiled(cells: Mapping[frozenset[tuple[str, str]], Cell]) -> list[Cell]:
+    """A profiled cell stands only where its configuration never ran without the profiler."""
+    kept = []
+    for key, cell in cells.items():
+        plain = cells.get(key - {(PROFILED, "yes")}, cell)
+        if plain is cell or not all(run.get("profiled") for run in cell.runs):
+            kept.append(cell)
+        else:
+            plain.profiled = len(cell.runs) + cell.not_ok.total()
+    return kept

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from shakedown.analysis.cells import CAMPAIGN, Cell, Figure, Per, gather
-from shakedown.analysis.differences import Difference, differences, facts
-from shakedown.analysis.estimate import Sample
+from shakedown.analysis.cells import CAMPAIGN, PROFILED, Cell, Figure, Per, gather
+from shakedown.analysis.differences import Difference, differences
+from shakedown.analysis.estimate import Sample, estimate
 from shakedown.analysis.matching import Lineup, Match, line_up, matches, sample_values
 from shakedown.analysis.question import ask
 from shakedown.analysis.sources import Source, open_all
-from shakedown.analysis.verdicts import Verdict, judge
+from shakedown.analysis.verdicts import Verdict, decide, interval_miss
 from shakedown.core.schema import Better
 
 
@@ -22,7 +22,7 @@ class Side:
 
     typical: float | None  # The median of the runs used.
     used: int
-    left_out: Mapping[str, int]  # By status; also `unpartnered` (in a paired comparison) and `unmeasured`.
+    left_out: Mapping[str, int]  # By status; also `unpartnered`, `unmeasured` and `profiled`.
     unknown_proofs: int  # Runs used that have a claim neither proved nor refuted.
     factors: Mapping[str, str]  # The side's whole configuration; empty if it has no runs.
 
@@ -76,19 +76,23 @@ class _Context:
 def _context(cell: Cell, base: Cell, figure: Figure | None, tied: Sequence[str], by: str) -> _Context:
     measured = [side.values.get(figure, {}) if figure else {} for side in (cell, base)]
     lineup = line_up(cell.blocks, measured[0], base.blocks, measured[1])
-    counts, runs = [], []
+    counts, known = [], []
+    flags: dict[str, str] = {}
     for side, values, samples in zip((cell, base), measured, (lineup.ours, lineup.theirs), strict=True):
         used = [place for sample in samples for place in sample]
         spare = {"unpartnered": len(values) - len(used), "unmeasured": len(side.runs) - len(values)}
-        left_out = {why: count for why, count in {**side.not_ok, **spare}.items() if count}
+        left_out = {
+            why: count for why, count in {**side.not_ok, **spare, PROFILED: side.profiled}.items() if count
+        }
         counts.append((len(used), left_out, len(side.unproved.intersection(used))))
-        runs.append([side.runs[place] for place in used])
-    flags = {name: text for side in runs for run in side for name, text in run.get("flags", {}).items()}
+        known.append(side.facts(used))
+        for place in used:
+            flags.update(side.runs[place].get("flags", ()))
     found = [
         Difference(name, base.factors.get(name, "none"), cell.factors.get(name, "none")) for name in tied
     ]
-    if all(runs):
-        found += [each for each in differences(facts(runs[1]), facts(runs[0])) if each.what not in tied]
+    if lineup.ours and lineup.theirs:
+        found += [each for each in differences(known[1], known[0]) if each.what not in tied]
         if tied:
             flags["tied"] = f"{', '.join(tied)} changed along with {by}, so the ratio is their joint effect."
         if by != "nodes" and any(each.what == "nodes" for each in found):
@@ -195,5 +199,6 @@ def compare(
                 if (match.cell or question.apart) and not (match.tied and pair in seen):
                     seen.add(pair)
                     drafts += _draft(match, factor, base_level, question.margin)
-    judged = iter(judge([sample for _, sample in drafts if sample], question.margin, question.looks))
+    estimates = estimate([sample for _, sample in drafts if sample], interval_miss(question.looks))
+    judged = iter(decide(estimates, question.margin, question.looks))
     return [replace(draft, **next(judged)._asdict()) if sample else draft for draft, sample in drafts]

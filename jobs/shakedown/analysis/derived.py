@@ -100,7 +100,7 @@ def ssp(table: pl.DataFrame, system_nodes: int, by: Sequence[str] | None = None)
 
 
 def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
-    """`typical` headline times and rates, with `scale` (the count of nodes or ranks), `speedup`, `efficiency`.
+    """`typical` headline times and rates, with `scale` (nodes or ranks), `speedup` and `efficiency`.
 
     Both are relative to the smallest scale of the same configuration. For a time, efficiency is the speedup
     under weak scaling, and the speedup over the growth in scale under strong scaling. A rate is taken to be

@@ -19,14 +19,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
-Floats = NDArray[np.float64]
+from shakedown.analysis import student
+from shakedown.analysis.student import Floats
 
 FALSE_ALARMS = 0.05
 
-_SCATTERS = (5.0, 20.0, 80.0, 320.0)  # An outlier's spread over an ordinary value's; all equally likely.
-_OUTLIER_SHARE = (1.0, 9.0)  # The beta prior on the share of outliers.
+_SCATTERS = (4.0, 12.0, 40.0, 160.0)  # An outlier's spread over an ordinary value's; all equally likely.
+_OUTLIER_SHARE = (2.0, 12.0)  # The beta prior on the share of outliers.
+# Where no run is wild, the mixture's tail of 3.7% is met 5% of the time. The power adds room in the far tail,
+# which the verdicts of large campaigns rest on. Both were set by simulation.
+_TAIL, _TAIL_POWER = 0.037, 5 / 6
 _RANKS = np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 26, 50, 120])  # Where `_Mixture.merged` cuts.
 _BATCH = 200_000  # Components held at once.
 
@@ -82,31 +85,28 @@ class _Mixture:
 
     def p(self) -> Floats:
         side = np.sign((self.weight * self.centre).sum(axis=1, keepdims=True))
-        matters = self.weight > 1e-12
-        tails = np.ones_like(self.weight)
-        tails[matters] = special.stdtr(self.freedom, (-side * self.centre / np.sqrt(self.variance))[matters])
+        tails = student.below(self.freedom, -side * self.centre / np.sqrt(self.variance))
         tail = (self.weight * tails).sum(axis=1)
         return np.asarray(np.clip(2 * np.minimum(tail, 1 - tail), 0, 1))
 
     def quantile(self, share: float) -> Floats:
         """Newton's method, which falls back on bisection when a step leaves the bracket."""
         nu, scale = self.freedom, np.sqrt(self.variance)
-        peak = math.exp(math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2)) / math.sqrt(nu * math.pi)
-        each = self.centre + special.stdtrit(nu, share) * scale
+        each = self.centre + student.quantile(nu, share) * scale
         low, high = each.min(axis=1), each.max(axis=1)
         at: Floats = (self.weight * each).sum(axis=1)
         rows = np.arange(len(at))
         for _ in range(60):
             here, weight = at[rows], self.weight[rows]
             t = (here[:, None] - self.centre[rows]) / scale[rows]
-            excess = (weight * special.stdtr(nu, t)).sum(axis=1) - share
-            density = peak * (weight / scale[rows] * (1 + t * t / nu) ** (-(nu + 1) / 2)).sum(axis=1)
+            excess = (weight * student.below(nu, t)).sum(axis=1) - share
+            density = (weight / scale[rows] * student.density(nu, t)).sum(axis=1)
             low[rows] = np.where(excess < 0, here, low[rows])
             high[rows] = np.where(excess > 0, here, high[rows])
             step = here - excess / (density + 1e-300)
             inside = (step >= low[rows]) & (step <= high[rows])
             at[rows] = np.where(inside, step, (low[rows] + high[rows]) / 2)
-            rows = rows[np.abs(excess) > np.where(inside, 1e-4, 1e-9)]
+            rows = rows[np.abs(excess) > np.where(inside, 1e-2, 1e-7) * min(share, 1 - share)]
             if not rows.size:
                 break
         return at
@@ -121,9 +121,9 @@ def _guesses(n: int) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats, Floa
     most = (n - 1) // 2
     counts = sorted({*range(min(most, 12) + 1), *(int(12 * 1.25**i) for i in range(60))})
     a, b = _OUTLIER_SHARE
-    guesses = [(0, 0, 1.0, float(special.betaln(a, b + n)))]
+    guesses = [(0, 0, 1.0, math.lgamma(a) + math.lgamma(b + n))]
     for low, high in ((i, j) for i in counts for j in counts if 0 < i + j <= most):
-        prior = special.betaln(a + low + high, b + n - low - high) - math.log(len(_SCATTERS))
+        prior = math.lgamma(a + low + high) + math.lgamma(b + n - low - high) - math.log(len(_SCATTERS))
         guesses += [(low, high, s**-2, prior - (low + high) * math.log(s)) for s in _SCATTERS]
     lows, highs, weights, priors = map(np.array, zip(*guesses, strict=True))
     return lows, highs, weights, priors
@@ -167,8 +167,10 @@ def estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float = FALS
     else:
         whole = _locate(np.log(top), floors[0]).merged().minus(_locate(np.log(bottom), floors[1]).merged())
     brief = whole.merged()
-    logs = [brief.quantile(share) for share in (0.5, miss / 2, 1 - miss / 2)]
-    return np.column_stack([*np.exp(np.clip(logs, -700, 700)), whole.p()])
+    tail = _TAIL * (miss / FALSE_ALARMS) ** (1 / _TAIL_POWER)
+    logs = [brief.quantile(share) for share in (0.5, tail / 2, 1 - tail / 2)]
+    p = np.minimum(FALSE_ALARMS * (whole.p() / _TAIL) ** _TAIL_POWER, 1)
+    return np.column_stack([*np.exp(np.clip(logs, -700, 700)), p])
 
 
 def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[Estimate]:

@@ -53,7 +53,7 @@ def _verdict(each: Comparison) -> str:
 def remarks(each: Comparison) -> list[str]:
     """All that a reader should know before trusting the ratio."""
     said = [each.note] if each.note else []
-    if each.newly_failing:
+    if each.newly_failing and each.level_side.used:
         said.append(f"{each.level} has runs that fail where those of {each.baseline} are ok")
     for name, side in ((each.level, each.level_side), (each.baseline, each.baseline_side)):
         said += [f"{count} left out of {name}: {why}" for why, count in side.left_out.items()]
@@ -125,7 +125,7 @@ def as_table(comparisons: Sequence[Comparison]) -> str:
         rows.insert(0, list(_HEADINGS))
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         widths[3], widths[8] = min(widths[3], 12), 5
-        widths[0] = min(widths[0], _WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1))
+        widths[0] = min(widths[0], max(_WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1), 4))
         lines += wrap(title, _WIDTH)
         for row in rows:
             cells = [wrap(text, width) for text, width in zip(row, widths, strict=True)]

@@ -15,7 +15,7 @@ def cautions(campaigns: Sequence[Campaign]) -> Iterator[str]:
                 yield f"{attempt.path}: damaged lines are left out: {lines}"
         recorded = {run["run"] for run in campaign.runs}
         if waiting := sum(planned["run"] not in recorded for planned in campaign.planned()):
-            yield f"{campaign.directory}: has no record of {waiting} of its planned runs; see `shakedown status`"
+            yield f"{campaign.directory}: planned runs with no record: {waiting}; see `shakedown status`"
 
 
 def why_empty(campaigns: Sequence[Campaign], by: str | None, per: str | None) -> str:

@@ -22,6 +22,10 @@ class Match:
     tied: tuple[str, ...] = ()  # Factors that change along with the compared one.
 
 
+def sets_problem(factor: str) -> bool:
+    return factor == "size" or factor.startswith("param.")
+
+
 def _keyed(cells: Sequence[Cell], without: Collection[str]) -> dict[frozenset[tuple[str, str]], Cell]:
     return {
         frozenset(item for item in cell.factors.items() if item[0] not in without): cell for cell in cells
@@ -37,6 +41,8 @@ def _tied(cells: Sequence[Cell], bases: Sequence[Cell], by: str, crossed: Collec
         name for cell in both for name in cell.factors if name != by and name not in crossed
     )
     varying = [name for name in names if len({cell.factors.get(name) for cell in both}) > 1]
+    if by not in ("nodes", "ranks"):  # Only with the scale may the problem itself change.
+        varying = [name for name in varying if not sets_problem(name) or sets_problem(by)]
     # A factor whose levels the two sides never share must go in any case.
     apart = [
         name

@@ -47,6 +47,12 @@ def _count(run: Run, name: str) -> Any:
     return run.get("shape", {}).get(name) or (int(level) if level.isdecimal() and len(level) < 12 else None)
 
 
+def _scaling(campaign: Campaign, run: Run) -> Any:
+    """A workload that can scale either way has the parameter `scaling`, which a study may vary."""
+    declared = campaign.header.get("workloads", {}).get(run["workload"], {}).get("scaling")
+    return run["factors"].get("param.scaling", declared)
+
+
 def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
     runs = [run for campaign in campaigns.values() for run in campaign.runs]
     rows = [
@@ -55,7 +61,7 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
             run.get("reason"),
             run.get("profiled", False),
             sum(claim["verdict"] == "unknown" for claim in run.get("proof", ())),
-            campaign.header.get("workloads", {}).get(run["workload"], {}).get("scaling"),
+            _scaling(campaign, run),
             run.get("seconds"),
         )
         for name, campaign in campaigns.items()

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shakedown.analysis.estimate import FALSE_ALARMS, Sample, estimate, holm
+from shakedown.analysis.estimate import FALSE_ALARMS, Estimate, holm
 
 Verdict = Literal["better", "worse", "same", "undecided"]
 
@@ -22,13 +22,16 @@ class Judgement(NamedTuple):
     verdict: Verdict
 
 
-def judge(samples: Sequence[Sample], margin: float = MARGIN, looks: int = 1) -> list[Judgement]:
+def interval_miss(looks: int) -> float:
+    """Stopping favours intervals that are narrow by luck, so then they are widened to stay 95% ones."""
+    return FALSE_ALARMS if looks == 1 else FALSE_ALARMS / 2
+
+
+def decide(estimates: Sequence[Estimate], margin: float = MARGIN, looks: int = 1) -> list[Judgement]:
     """Judge one family of comparisons, whose runs could have been stopped at any of `looks` points.
 
-    The looks share the false alarms equally, so the bound holds whatever decided when to stop. Stopping
-    favours intervals that are narrow by luck, so with more than one look they are widened to stay 95% ones.
+    The looks share the false alarms equally, so the bound holds whatever decided when to stop.
     """
-    estimates = estimate(samples, FALSE_ALARMS if looks == 1 else FALSE_ALARMS / 2)
     adjusted = holm(looks * np.array([each.p for each in estimates])).tolist()
     judged = []
     for (ratio, low, high, _), p in zip(estimates, adjusted, strict=True):

@@ -59,6 +59,7 @@ def compare_command(
     opened = [Campaign(directory) for directory in campaigns]
     gate = by is None and len(opened) == 2
     comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)
+    gc.freeze()  # Or they would still be searched at exit.
     for caution in cautions(opened):
         click.echo(f"shakedown: {caution}", err=True)
     if not comparisons:

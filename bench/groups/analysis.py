@@ -1,0 +1,59 @@
+"""The time and memory of `compare` and `report`, through the real command, at 10,000 runs and ten times that."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.harness import Row, against_limit
+from bench.synthetic import write_sized
+
+RUNS = 10_000
+REPEATS = 3
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def cost(*arguments: str | Path) -> Cost:
+    command = [sys.executable, "-m", "shakedown", *map(str, arguments)]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+
+
+def growth(name: str, unit: str, small: Sequence[float], large: Sequence[float]) -> Row:
+    ratios = sorted(after / before for before, after in zip(small, large, strict=True))
+    middle = len(ratios) // 2
+    ours, peer = sorted(large)[middle], sorted(small)[middle]
+    return Row(name, unit, ours, f"{RUNS:,} runs", peer, ratios[middle], ratios[0], ratios[-1], "at most", 12)
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        campaigns = [write_sized(Path(scratch, str(runs)), runs) for runs in (RUNS, 10 * RUNS)]
+        commands: list[tuple[str, list[str], float]] = [
+            ("compare", ["--by", "interconnect", "--format", "json"], 3),
+            ("compare", [], 3),
+            ("report", ["--out", f"{scratch}/report.html"], 15),
+        ]
+        for command, options, limit in commands:
+            name = command if options else f"{command}, every factor"
+            pairs = [[cost(command, campaign, *options) for campaign in campaigns] for _ in range(REPEATS)]
+            seconds = [[pair[size].seconds for pair in pairs] for size in (0, 1)]
+            megabytes = [[pair[size].megabytes for pair in pairs] for size in (0, 1)]
+            yield against_limit(f"{name}: time, {RUNS:,} runs", "s", seconds[0], "at most", limit)
+            if command == "report":
+                yield against_limit(f"{name}: memory, {RUNS:,} runs", "MB", megabytes[0], "at most", 1000)
+            yield growth(f"{name}: time, ten times the runs", "s", *seconds)
+            yield growth(f"{name}: memory, ten times the runs", "MB", *megabytes)
