@@ -1,0 +1,94 @@
+/* Discrete-ordinates transport by wavefront sweeps, in the manner of SNAP and PARTISN.
+ *
+ * Models: time-dependent multigroup transport from a source in the middle of a box with vacuum around it.
+ * Stresses: the latency of small blocking messages along a pipeline, and vector arithmetic in cache.
+ * Leaves out: real nuclear data, diffusion acceleration, and reflecting walls. */
+#include <math.h>
+
+#include "balance.h"
+#include "iteration.h"
+#include "manufactured.h"
+
+enum { WEAK, STRONG };
+
+typedef struct {
+    double seconds, population, imbalance, sweep_imbalance;
+    int64_t inners;
+    int unconverged_steps, negative_steps;
+} outcome;
+
+/* The books are drawn up between steps, off the clock. */
+static void march(const wavefront *w, int steps, outcome *run)
+{
+    problem_restart(w->p);
+    run->population = 0;
+    for (int step = 0; step < steps; step++) {
+        double start = sd_synchronized_now();
+        step_result result = take_step(w);
+        run->seconds += sd_max(sd_now() - start);
+        run->inners += result.inners;
+        run->unconverged_steps += !result.converged;
+
+        balance books = balance_of(w->p, result.leakage, run->population);
+        run->population = books.population;
+        run->imbalance = sd_worse(run->imbalance, fabs(books.imbalance));
+        run->sweep_imbalance = sd_worse(run->sweep_imbalance, fabs(books.sweep_imbalance));
+        run->negative_steps += books.has_negative_flux;
+    }
+}
+
+static void check(const problem *p, const outcome *run, double linear_error)
+{
+    sd_check_within("error in a linear solution", linear_error, 1e-10);
+    sd_check_within("sweep's imbalance", run->sweep_imbalance, 1e-9);
+    sd_check_within("particle imbalance", run->imbalance, 10 * TOLERANCE);
+    sd_check(!run->unconverged_steps, "%d steps unconverged", run->unconverged_steps);
+    if (p->given.fixup)
+        sd_check(!run->negative_steps, "%d steps with negative flux", run->negative_steps);
+}
+
+static void report(const problem *p, const outcome *run)
+{
+    double unknowns = (double)p->grid.global_cells * p->set.count * OCTANTS * run->inners;
+    sd_figure("grind_time", 1e9 * run->seconds / unknowns, "ns", SD_LOWER);
+    sd_figure("time", run->seconds, "s", SD_LOWER);
+    sd_figure("inner_iterations", (double)run->inners, "1", SD_NEITHER);
+    sd_figure("particles", run->population * pow(p->given.cell_cm, 3), "1", SD_NEITHER);
+}
+
+int main(int argc, char **argv)
+{
+    settings given = {.cells = {8, 8, 8}, .angles = 32, .groups = 16, .orders = 4, .chunk = 2, .fixup = true,
+                      .cell_cm = 0.1, .step_s = 0.005};
+    int scaling = WEAK, steps = 2, solves = 1;
+    const sd_option options[] = {
+        SD_EXTENT("cells", given.cells, 3, 1, 100000, "the grid: each rank's if weak, the whole if strong"),
+        SD_CHOICE("scaling", &scaling, "weak|strong", "whether the grid grows along y and z with the ranks"),
+        SD_INT("angles", &given.angles, ANGLE_BLOCK, MAX_ANGLES, "directions in each octant, a multiple of 8"),
+        SD_INT("groups", &given.groups, 1, MAX_GROUPS, "energy groups, which the threads share"),
+        SD_INT("nmom", &given.orders, 1, MAX_ORDERS, "Legendre orders of scattering; 1 is isotropic"),
+        SD_FLAG("fixup", &given.fixup, "keep outflows from going negative"),
+        SD_INT("chunk", &given.chunk, 1, 100000, "cells of x that are swept between messages"),
+        SD_INT("steps", &steps, 1, 100000, "time steps"),
+        SD_INT("solves", &solves, 1, 1000000, "how many times to take those steps from an empty box"),
+        SD_END,
+    };
+    sd_start(argc, argv, "sweep", "Discrete-ordinates transport by pipelined wavefront sweeps", options);
+    given.weak = scaling == WEAK;
+    problem p = problem_create(&given);
+    wavefront w = wavefront_create(&p);
+    sd_note("%dx%dx%d cells on %dx%d ranks; rank 0's faces hold %zu bytes across y and %zu across z",
+            p.grid.global[0], p.grid.global[1], p.grid.global[2], p.grid.ranks[1], p.grid.ranks[2],
+            w.face_values[1] * sizeof(double), w.face_values[2] * sizeof(double));
+
+    double linear_error = manufactured_error(&w, linear_shape); /* It also warms up. */
+    outcome run = {0};
+    for (int solve = 0; solve < solves; solve++)
+        march(&w, steps, &run);
+    check(&p, &run, linear_error);
+    report(&p, &run);
+
+    wavefront_free(&w);
+    problem_free(&p);
+    return sd_finish();
+}

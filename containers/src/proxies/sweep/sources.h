@@ -1,0 +1,9 @@
+/* The sources of a sweep, as moments, from the latest flux. */
+#pragma once
+
+#include "problem.h"
+
+/* Sets every group's `outer_source`. */
+void gather_outer_sources(const problem *p);
+/* Sets the groups' `source`. */
+void add_self_scattering(const problem *p, const int groups[], int group_count);

@@ -1,0 +1,44 @@
+/* Doubles, as many as fill the processor's widest register. */
+#pragma once
+
+#include <stdint.h>
+
+#if defined(__AVX__)
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
+enum { LANES = 8 };
+#elif defined(__AVX__)
+enum { LANES = 4 };
+#else
+enum { LANES = 2 };
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef double vector __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double))));
+typedef int64_t mask __attribute__((vector_size(sizeof(vector))));
+
+INLINE vector splat(double value)
+{
+    return value - (vector){0};
+}
+
+/* Zero in the lanes where a comparison did not hold. */
+INLINE vector kept_where(mask holds, vector value)
+{
+    return (vector)(holds & (mask)value);
+}
+
+INLINE vector larger(vector a, vector b)
+{
+#if defined(__AVX512F__)
+    return _mm512_max_pd(a, b);
+#elif defined(__AVX__)
+    return _mm256_max_pd(a, b);
+#else
+    mask first = (mask)(a > b);
+    return (vector)((first & (mask)a) | (~first & (mask)b));
+#endif
+}
