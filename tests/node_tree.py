@@ -1,4 +1,4 @@
-"""A /proc and /sys tree of a node with InfiniBand, RAPL, cpufreq and sensors, which few test machines have."""
+"""A /proc and /sys tree of a node with InfiniBand, RAPL, cpufreq and sensors, which test machines lack."""
 
 from pathlib import Path
 

@@ -1,0 +1,14 @@
+---
+monitoring_source: "{{ role_path }}/../../../monitoring"
+monitoring_started: "{{ monitoring_state == 'started' }}"
+monitoring_scheme: "{{ 'https' if monitoring_tls_cert else 'http' }}"
+monitoring_secured: "{{ (monitoring_tls_cert ~ monitoring_password) | length > 0 }}"
+monitoring_password_file: "{{ monitoring_dir }}/secrets/password"
+monitoring_pinning: "{{ ['taskset', '--cpu-list', monitoring_cpus | string] if monitoring_cpus | string | length > 0 else [] }}"
+monitoring_relayed: >-
+  {{ groups.compute | default([]) | length == 0
+     or hostvars[groups.compute[0]].node_exporter_mode | default('') == 'relay' }}
+# The web configuration file that Prometheus and the node exporter both read.
+monitoring_web_config: >-
+  {{ ({'tls_server_config': {'cert_file': monitoring_tls_cert, 'key_file': monitoring_tls_key}} if monitoring_tls_cert else {})
+     | combine({'basic_auth_users': {monitoring_user: monitoring_password_hash}} if monitoring_password else {}) }}

@@ -1,0 +1,8 @@
+---
+- name: Configure Prometheus
+  ansible.builtin.include_tasks: configure.yml
+  when: monitoring_started | bool
+
+- name: Run Prometheus
+  ansible.builtin.include_tasks: "{{ monitoring_state }}.yml"
+  when: prometheus_mode != 'existing'
