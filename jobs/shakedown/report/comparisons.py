@@ -1,13 +1,16 @@
-"""Which comparisons a report makes. The analysis makes them."""
+"""Which comparisons and rankings a report shows. The analysis makes them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from shakedown.analysis import Comparison, compare
-from shakedown.analysis.cells import CAMPAIGN, PROFILED
+from shakedown.analysis.best import Ranking, best_by_workload, best_overall
+from shakedown.analysis.cells import CAMPAIGN, PROFILED, Per
+from shakedown.analysis.matching import sets_problem
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.report import words
-from shakedown.report.blocks import Record
+from shakedown.report.blocks import Record, Value
 from shakedown.report.material import AMOUNTS, Material, labelled
 
 
@@ -15,52 +18,77 @@ def is_per_node(comparison: Comparison) -> bool:
     return comparison.unit.startswith("node-") or comparison.unit.endswith("/node")
 
 
-def _within(campaign: Campaign) -> list[Comparison]:
-    """Where a level changes the node count, as a layout can, a time or rate is compared per node."""
-
-    def key(each: Comparison) -> object:
-        return each.workload, each.metric, each.by, each.level, frozenset(each.factors.items())
-
-    plain = [each for each in compare(campaign) if each.by not in AMOUNTS]
-    uneven = {each.by for each in plain if "node-counts" in each.flags}
-    if not uneven:
-        return plain
+def _compare(campaigns: Sequence[Campaign], by: str | None, per: Per | None) -> list[Comparison]:
     try:
-        per_node = {key(each): each for each in compare(campaign, per="node") if each.by in uneven}
-    except InputError:  # Some run has no node count. The flag then warns the reader.
-        return plain
-    return [per_node.get(key(each), each) for each in plain]
+        return [each for each in compare(campaigns, by, per=per) if each.by not in AMOUNTS]
+    except InputError:
+        if per is None:
+            raise
+        return []  # Some run has no count of nodes or cores.
 
 
-def make(material: Material) -> list[Comparison]:
-    """Each factor within each campaign, and each campaign against the first."""
-    found = []
-    if material.campaign_factor == CAMPAIGN:
-        found += compare(list(material.campaigns.values()), by=CAMPAIGN)
-    for name, campaign in material.campaigns.items():
-        own = _within(campaign)
-        if factor := material.campaign_factor:
-            own = [replace(each, factors={factor: name, **each.factors}) for each in own]
-        found += own
-    return sorted(found, key=lambda each: material.workloads[each.workload])
+def _key(each: Comparison) -> object:
+    return each.workload, each.metric, each.by, each.level, frozenset(each.factors.items())
 
 
-def timed(comparisons: list[Comparison]) -> list[Comparison]:
-    """Those with a ratio, of runs that the profiler did not slow."""
-    return [each for each in comparisons if each.ratio is not None and PROFILED not in each.factors]
+class Comparisons:
+    """Each factor within each campaign, and each campaign against the first.
+
+    Where a level changes the node count, as a layout can, a time or a rate is compared per node.
+    """
+
+    def __init__(self, material: Material) -> None:
+        self._material = material
+        self._made: dict[Per | None, list[Comparison]] = {}
+        self.all = self.per(None)
+        uneven = {each.by for each in self.all if "node-counts" in each.flags}
+        per_node = {_key(each): each for each in self.per("node") if each.by in uneven} if uneven else {}
+        self.uneven = bool(per_node)
+        self.all = [
+            each if material.is_micro(each.workload) else per_node.get(_key(each), each) for each in self.all
+        ]
+        self.timed = [each for each in self.all if each.ratio is not None and PROFILED not in each.factors]
+
+        self.overall: Ranking | None = None
+        self.rankings: list[Ranking] = []
+        if among := list(dict.fromkeys(each.by for each in self.timed if not sets_problem(each.by))):
+            # A micro-benchmark's rate may be one pair's or one node's, so it can't be shared among the nodes.
+            table = material.applications if self.uneven else material.table
+            per: Per | None = "node" if self.uneven else None
+            self.overall = best_overall(table, among, per, self.timed[0].margin)
+            self.rankings = best_by_workload(table, among, per, self.timed[0].margin)
+
+    def per(self, share: Per | None) -> list[Comparison]:
+        if share not in self._made:
+            material, factor = self._material, self._material.campaign_factor
+            found = _compare(list(material.campaigns.values()), CAMPAIGN, share) if factor == CAMPAIGN else []
+            for name, campaign in material.campaigns.items():
+                own = _compare([campaign], None, share)
+                found += [replace(c, factors={factor: name, **c.factors}) for c in own] if factor else own
+            self._made[share] = sorted(found, key=lambda each: material.workloads[each.workload])
+        return self._made[share]
 
 
-def where(material: Material, comparison: Comparison) -> str:
+def where(material: Material, comparison: Comparison, *without: str) -> str:
     """The other factors' levels, and the point on the curve."""
-    others = [pair for pair in comparison.factors.items() if pair[0] not in comparison.at]
+    others = [pair for pair in comparison.factors.items() if pair[0] not in (*comparison.at, *without)]
     return ", ".join(filter(None, [material.label(comparison.workload, others), words.levels(comparison.at)]))
 
 
-def subject(material: Material, comparison: Comparison) -> str:
-    """ "cg time (nodes=2)"."""
-    place = where(material, comparison)
+def subject(material: Material, comparison: Comparison, *without: str) -> str:
+    """Such as "cg time (nodes=2)"."""
+    place = where(material, comparison, *without)
     measure = comparison.metric + (" per node" if is_per_node(comparison) else "")
     return f"{comparison.workload} {measure}".strip() + (f" ({place})" if place else "")
+
+
+def ratio_cell(each: Comparison) -> Value:
+    if each.ratio is None:
+        return Value(words.ABSENT, tone="quiet")
+    interval = (
+        "" if each.low is None else f"{words.ratio(each.low)} to {words.ratio(each.high)}, {each.verdict}"
+    )
+    return Value(words.ratio(each.ratio) + words.TIMES, interval, each.verdict)
 
 
 def record(comparison: Comparison) -> Record:

@@ -83,7 +83,7 @@ class Material:
         self.table = analysis.load(list(campaigns.values()))
         self.levels = factor_levels(campaigns)
         self._columns = {factor: factor_column(factor) for factor in self.levels}
-        for factor, levels in self.levels.items():
+        for levels in self.levels.values():
             if all(level.isdecimal() for level in levels):
                 levels.sort(key=words.natural)
         self.campaign_factor = None
@@ -133,6 +133,16 @@ class Material:
 
     def title(self, workload: str) -> str:
         return f"{workload} (proxy)" if self.catalog.get(workload, {}).get("kind") == "proxy" else workload
+
+    def is_micro(self, workload: str) -> bool:
+        return self.catalog.get(workload, {}).get("kind") == "micro"
+
+    @cached_property
+    def applications(self) -> pl.DataFrame:
+        """The table without the micro-benchmarks."""
+        return self.table.filter(
+            ~pl.col("workload").is_in([name for name in self.catalog if self.is_micro(name)])
+        )
 
     def results(self, frame: pl.DataFrame) -> list[Result]:
         columns = [(factor, column) for factor, column in self._columns.items() if column in frame.columns]

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterator
 
-from shakedown.report import comparisons, page, runs, words
+from shakedown.report import page, runs, studies, words
 from shakedown.report.blocks import Bullets, Section
+from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material
 from shakedown.report.packing import Packs
 from shakedown.report.sections import (
@@ -13,6 +14,7 @@ from shakedown.report.sections import (
     curves,
     findings,
     phases,
+    profiles,
     ratios,
     results,
     scaling,
@@ -24,7 +26,8 @@ def _lead(material: Material) -> Iterator[str]:
     headers = [campaign.header for campaign in material.campaigns.values()]
     yield from dict.fromkeys(header["question"] for header in headers if header.get("question"))
     every = [run for _, run in material.runs()]
-    line = f"{words.count(len(every), 'run')} of {words.count(len({run['workload'] for run in every}), 'workload')}"
+    workloads = {run["workload"] for run in every}
+    line = f"{words.count(len(every), 'run')} of {words.count(len(workloads), 'workload')}"
     if systems := dict.fromkeys(
         str(name) for header in headers if (name := header.get("system", {}).get("name"))
     ):
@@ -36,8 +39,7 @@ def _lead(material: Material) -> Iterator[str]:
 
 
 def assemble(material: Material) -> str:
-    made, gaps = comparisons.make(material), accounting.gaps(material)
-    asked = {name for campaign in material.campaigns.values() for name in campaign.header.get("sections", [])}
+    made, gaps = Comparisons(material), accounting.gaps(material)
     opening = [Bullets(list(findings.sentences(material, made)), "findings")]
     if warnings := list(caveats.sentences(material, made, gaps)):
         opening.append(Bullets(warnings, "caveats"))
@@ -45,11 +47,13 @@ def assemble(material: Material) -> str:
         Section("findings", "Findings", opening),
         ratios.section(material, made),
         curves.section(material),
-        scaling.section(material, "scaling" in asked),
+        scaling.section(material, studies.SCALING in studies.asked(material)),
         phases.section(material),
+        *studies.sections(material, made),
+        profiles.section(material),
         results.section(material),
         accounting.section(gaps),
-        system.section(material, made),
+        system.section(material, made.all),
     ]
     names = dict.fromkeys(campaign.header["name"] for campaign in material.campaigns.values())
     packs = Packs()

@@ -8,7 +8,7 @@ from shakedown.report import words
 from shakedown.report.blocks import Figure, Record
 from shakedown.report.charts import bars, lines
 from shakedown.report.charts.colours import DASHES, SHAPES, Style, nth
-from shakedown.report.material import AMOUNTS, Item, Material, Setting, grouped, varying, without
+from shakedown.report.material import AMOUNTS, SCALE, Item, Material, Setting, grouped, varying, without
 
 MOST_BARS = 30
 
@@ -29,6 +29,15 @@ class Amount:
     record: Record
 
 
+def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, list[Item]]]:
+    """The most nodes first, since differences show best there and later charts may be folded away."""
+
+    def scale(setting: Setting) -> list[int]:
+        return [-int(level) for factor, level in setting if factor in SCALE and level.isdecimal()]
+
+    return sorted(groups.items(), key=lambda item: scale(item[0]))
+
+
 def main_factor(settings: Sequence[Setting]) -> str | None:
     """The one that gets the colours."""
     names = varying(settings)
@@ -36,7 +45,7 @@ def main_factor(settings: Sequence[Setting]) -> str | None:
 
 
 def level_style(material: Material, setting: Setting, factor: str | None = None) -> Style:
-    """By `factor`, or else by the first factor that varies anywhere, so that a lone level keeps its colour."""
+    """By `factor`, or else by the first that varies anywhere, so that a lone level keeps its colour."""
     levels = dict(setting)
     factor = factor or next(
         (name for name in levels if name not in AMOUNTS and len(material.levels.get(name, ())) > 1), None
@@ -51,10 +60,11 @@ def _only(setting: Setting, factors: Sequence[str]) -> Setting:
 def panels(
     material: Material, workload: str, dots: Sequence[Dot]
 ) -> Iterator[tuple[str, list[lines.Line], list[Dot]]]:
-    """Each chart's subtitle, lines and dots. A few curves share a chart; more are split by their other factors."""
+    """Each chart's subtitle, lines and dots. Over four curves are split among charts."""
     settings = list(dict.fromkeys(dot.setting for dot in dots))
     main = main_factor(settings)
-    for group in grouped(dots, lambda dot: without(dot.setting, main) if len(settings) > 4 else ()).values():
+    split = grouped(dots, lambda dot: without(dot.setting, main) if len(settings) > 4 else ())
+    for _, group in _largest_first(split):
         curves = grouped(group, lambda dot: dot.setting)
         differing = varying(curves) or ([main] if main else [])
         drawn = []
@@ -102,7 +112,7 @@ def side_by_side(
     """Under each label, a bar for each level of the main factor. The other factors get a chart each."""
     main = main_factor([amount.setting for amount in amounts])
     figures = []
-    for rest, group in grouped(amounts, lambda amount: without(amount.setting, main)).items():
+    for rest, group in _largest_first(grouped(amounts, lambda amount: without(amount.setting, main))):
         labels = list(grouped(group, lambda amount: amount.label).values())
         step = max(1, MOST_BARS // max(map(len, labels)))
         for first in range(0, len(labels), step):

@@ -11,7 +11,7 @@ from shakedown.report import counters, words
 from shakedown.report.material import Material
 from shakedown.report.packing import Packs
 
-# What all runs together may add to the file, before compression. A run that went wrong gets more than its share.
+# What all runs together may add, before compression. A run that went wrong gets more than its share.
 OUTPUT_BYTES = 16_000_000
 LEAST_OUTPUT, MOST_OUTPUT = 1_000, 64_000
 NODE_COLUMNS = 8_000
@@ -58,7 +58,9 @@ def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Par
     ]
     note = ""
     if left_out and "detail" in run:
-        note = f"Cut to fit: the counters of {words.count(left_out, 'node')} are only in {run['detail']['file']}."
+        note = (
+            f"Cut to fit: {run['detail']['file']} has the counters of {words.count(left_out, 'more node')}."
+        )
     if rows or note:
         yield {"title": "Counters", "note": note, "columns": ["", *columns], "rows": rows}
     devices = [

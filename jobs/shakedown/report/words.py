@@ -31,7 +31,7 @@ def ratio(value: float | None) -> str:
         return ABSENT
     if not 0.1 <= value < 1000:
         return number(value, 3)
-    return f"{value:.{3 if 0.9 < value < 1.1 else 2 if value < 10 else 1}f}"
+    return f"{value:.{3 if value < 1.1 else 2 if value < 10 else 1}f}"
 
 
 def percent(value: float | None, signed: bool = False) -> str:

@@ -79,9 +79,8 @@ class Canvas:
     ) -> None:
         shown = shorten(text, room) if room else text
         tip = f"<title>{escape(text)}</title>" if shown != text else ""
-        self._parts.append(
-            f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}" {extra}>{escape(shown)}{tip}</text>'
-        )
+        place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+        self._parts.append(f'<text {place} fill="{colour}" {extra}>{escape(shown)}{tip}</text>')
 
     def line(
         self, points: Iterable[tuple[float, float]], colour: str, width: float = 1, dash: str = ""

@@ -40,12 +40,12 @@ def draw(title: str, subtitle: str, rows: Sequence[Row], baseline: str, margin: 
     )
     canvas.x_axis(scale, left, right, bottom, f"performance relative to {baseline}, higher is better")
     canvas.line([(x_of(1), canvas.top), (x_of(1), bottom)], INK)
-    for x, heading, anchor in (
+    for offset, heading, anchor in (
         (60, "ratio", "end"),
         (72, "95% interval", "start"),
         (195, "verdict", "start"),
     ):
-        canvas.text(right + x, canvas.top - 5, heading, anchor, MUTED)
+        canvas.text(right + offset, canvas.top - 5, heading, anchor, MUTED)
 
     for index, row in enumerate(rows):
         y = canvas.top + _ROW * (index + 0.5) + 2

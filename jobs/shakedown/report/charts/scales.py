@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from shakedown.report import words
 
@@ -78,7 +79,7 @@ def counts(values: Iterable[float], as_bytes: bool = False, most: int = 7) -> Sc
     low, high = _extent(known)
     pad = max((high / low) ** 0.04, 1.05)
     ticks = known
-    if len(known) > most or any(b / a < (high / low) ** 0.12 for a, b in zip(known, known[1:], strict=False)):
+    if len(known) > most or any(b / a < (high / low) ** 0.12 for a, b in pairwise(known)):
         powers = range(math.ceil(math.log2(low)), math.floor(math.log2(high)) + 1)
         stride = max(1, math.ceil(len(powers) / most))
         ticks = [2.0**power for power in powers[::stride]] if len(powers) > 1 else [low, high]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from shakedown.analysis import Comparison
-from shakedown.report import comparisons, words
+from shakedown.analysis.matching import sets_problem
+from shakedown.report import words
+from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped
 from shakedown.report.sections import accounting
 
@@ -40,8 +41,8 @@ def _of_runs(material: Material) -> Iterator[tuple[str, str]]:
         )
 
 
-def _of_comparisons(made: list[Comparison]) -> Iterator[tuple[str, str]]:
-    timed = comparisons.timed(made)
+def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
+    timed = made.timed
     total = words.count(len(timed), "comparison")
     if single := sum(each.low is None for each in timed):
         yield (
@@ -67,16 +68,19 @@ def _of_comparisons(made: list[Comparison]) -> Iterator[tuple[str, str]]:
             f"Something else differs in {count:,} of {total},",
             f"and may be the real cause: {words.series(named, 5)}.",
         )
-    if lacking := sum(each.ratio is None for each in made):
+    if parameters := dict.fromkeys(each.by for each in timed if sets_problem(each.by)):
+        yield (
+            f"{words.series(parameters)} may change the problem itself,",
+            "and then a ratio says nothing of speed.",
+        )
+    if lacking := sum(each.ratio is None for each in made.all):
         yield (
             f"{words.count(lacking, 'comparison')} could not be made.",
             "The section on comparisons says why.",
         )
 
 
-def sentences(
-    material: Material, made: list[Comparison], gaps: list[accounting.Gap]
-) -> Iterator[tuple[str, str]]:
+def sentences(material: Material, made: Comparisons, gaps: list[accounting.Gap]) -> Iterator[tuple[str, str]]:
     yield from _of_runs(material)
     yield from _of_comparisons(made)
     if gaps:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from shakedown.report import plots, words
-from shakedown.report.blocks import Figure, Figures, Section, Text
+from shakedown.report.blocks import Block, Figure, Figures, Section, Text
 from shakedown.report.charts.lines import Mark, Point
 from shakedown.report.material import Material, Result, Setting, grouped
 
@@ -70,5 +70,5 @@ def figures(
 
 def section(material: Material) -> Section:
     charts = figures(material, material.points)
-    blocks = [Text(RANGE_NOTE, quiet=True), Figures(plots.in_turn(charts), 12)] if charts else []
+    blocks: list[Block] = [Text(RANGE_NOTE, quiet=True), Figures(plots.in_turn(charts), 12)] if charts else []
     return Section("curves", "Curves", blocks)

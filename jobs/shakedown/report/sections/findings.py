@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
 from shakedown.report import comparisons, words
+from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped
 
-_MOST = 6
+_MOST = 5
 
 
 def _case(material: Material, each: Comparison) -> str:
@@ -26,62 +27,88 @@ def _span(material: Material, group: list[Comparison]) -> str:
 
 def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     """One level against its baseline."""
-    first, counts = group[0], Counter(each.verdict for each in group)
-    level, baseline = f"{first.by}={first.level}", first.baseline
-    total = words.count(len(group), "comparison")
-    decided = [each for each in group if each.verdict in ("better", "worse")]
+    first, counts = group[0], Counter(str(each.verdict) for each in group)
+    level, baseline, total = (
+        f"{first.by}={first.level}",
+        first.baseline,
+        words.count(len(group), "comparison"),
+    )
     relative = f"Its performance relative to {baseline}"
     if all(each.low is None for each in group):
         ahead = sum((each.ratio or 0) > 1 for each in group)
         opening = f"{level} is ahead of {baseline} in {ahead:,} of {total}, on single runs."
         return opening, f"{relative} {_span(material, group)}."
     margin = f"the same within {words.number(100 * first.margin)}%"
+    if counts["same"] == len(group):
+        return f"{level} and {baseline} are {margin} in {total}.", ""
     rest = [(counts["same"], margin), (counts["undecided"], "undecided")]
     others = words.series(
         f"{count:,} {'is' if count == 1 else 'are'} {what}" for count, what in rest if count
     )
-    if counts["same"] == len(group):
-        return f"{level} and {baseline} are {margin} in {total}.", ""
+    decided = [each for each in group if each.verdict in ("better", "worse")]
     if not decided:
         opening = f"No difference is established between {level} and {baseline}."
         return opening, f"Of {total}, {others}. {relative} {_span(material, group)}."
-    if counts["better"] and counts["worse"]:
-        opening = f"{level} is better than {baseline} in {counts['better']:,} of {total}, and worse in {counts['worse']:,}."
-    else:
-        share = (
-            f"{len(decided):,} of {total}"
-            if others
-            else f"all {total}"
-            if len(group) > 2
-            else "both comparisons"
+    verdict = "better" if counts["better"] else "worse"
+    opening = f"{level} is {verdict} than {baseline}"
+    opening += f" in {counts[verdict]:,} of {total}" if len(group) > 1 else ""
+    opening += f", and worse in {counts['worse']:,}." if counts["better"] and counts["worse"] else "."
+    if others:
+        return (
+            opening,
+            f"In those, {relative.replace('I', 'i', 1)} {_span(material, decided)}. Of the rest, {others}.",
         )
-        opening = f"{level} is {decided[0].verdict} than {baseline}" + (
-            f" in {share}." if len(group) > 1 else "."
-        )
-    there = f"There its performance relative to {baseline}" if others else relative
-    return opening, f"{there} {_span(material, decided)}." + (f" Of the rest, {others}." if others else "")
+    return opening, f"{relative} {_span(material, decided)}."
 
 
-def sentences(material: Material, made: list[Comparison]) -> Iterator[tuple[str, str]]:
-    timed = comparisons.timed(made)
+def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
+    if made.overall is None:
+        return
+    first, *rest = (entry for entry in made.overall.entries if entry.relative is not None)
+    if not rest:
+        return
+    leader = words.levels(first.factors)
+    workloads = list(dict.fromkeys(ranking.workload for ranking in made.rankings))
+    measure = "performance per node" if made.uneven else "performance"
+    basis = (
+        f"On {workloads[0]}"
+        if len(workloads) == 1
+        else f"By the geometric mean over {words.series(workloads, 6)}"
+    )
+    lead = words.ratio(1 / (rest[0].relative or 1)) + words.TIMES
+    text = f"{basis}, it has {lead} the {measure} of the next best, {words.levels(rest[0].factors)}."
+    close = grouped(
+        (entry for entry in rest if entry.standing != "behind"), lambda entry: str(entry.standing)
+    )
+    for standing, opening in (
+        ("tied", "Within the margin of it:"),
+        ("undecided", "These runs can't tell it from"),
+    ):
+        if entries := close.get(standing):
+            names = "; ".join(words.levels(entry.factors) for entry in entries)
+            text += f" {opening} {names if len(entries) < 3 else words.count(len(entries), 'configuration')}."
+    if not close:
+        text += " The lead holds at 95% confidence."
+    if unranked := len(made.overall.entries) - len(rest) - 1:
+        text += f" Not ranked, for lack of a result: {words.count(unranked, 'configuration')}."
+    yield (f"{leader} leads, but not clearly." if close else f"The best configuration is {leader}."), text
+
+
+def sentences(material: Material, made: Comparisons) -> Iterator[tuple[str, str]]:
     if not any(run["status"] == "ok" for _, run in material.runs()):
         yield "There are no results yet.", "No run has finished with the status ok."
         return
-    if not timed:
-        why = (
-            "No level has results beside its baseline's."
-            if made
-            else "No factor but the scale has two levels within a workload."
-        )
+    if not made.timed:
+        why = "No two configurations of a workload have timed results for the same problem and scale."
         yield "There is nothing to compare.", f"{why} What was measured is below."
         return
-    groups = list(grouped(timed, lambda each: (each.by, each.level, each.baseline)).values())
+    yield from _best(made)
+    groups = list(grouped(made.timed, lambda each: (each.by, each.level, each.baseline)).values())
     groups.sort(key=lambda group: not any(each.verdict in ("better", "worse") for each in group))
     shown = groups if len(groups) <= _MOST else groups[: _MOST - 1]
     yield from (_level(material, group) for group in shown)
     if rest := groups[len(shown) :]:
+        factors = words.series(dict.fromkeys(group[0].by for group in rest))
         counts = Counter(each.verdict for group in rest for each in group)
-        yield (
-            f"{words.count(len(rest), 'more level')} of {words.series(dict.fromkeys(group[0].by for group in rest))} were compared.",
-            f"Their verdicts: {words.series(f'{count:,} {verdict}' for verdict, count in counts.most_common())}.",
-        )
+        verdicts = words.series(f"{count:,} {verdict}" for verdict, count in counts.most_common())
+        yield f"{len(rest):,} more levels of {factors} were compared.", f"Their verdicts: {verdicts}."

@@ -1,7 +1,7 @@
 """Time by phase, as each workload timed it."""
 
 from shakedown.report import plots, words
-from shakedown.report.blocks import Figures, Section, Text
+from shakedown.report.blocks import Block, Figures, Section, Text
 from shakedown.report.material import Material, grouped
 
 
@@ -25,6 +25,6 @@ def section(material: Material) -> Section:
         ]
         title = f"{material.title(workload)}: time by phase"
         charts.append(plots.side_by_side(material, workload, title, amounts, "time (s), lower is better"))
-    note = "Medians over runs. Phases can nest, and can each be timed on a different rank, so they need not add up."
-    blocks = [Text(note, quiet=True), Figures(plots.in_turn(charts))] if charts else []
+    note = "Medians over runs. Phases can nest or be timed on different ranks, so they need not add up."
+    blocks: list[Block] = [Text(note, quiet=True), Figures(plots.in_turn(charts))] if charts else []
     return Section("phases", "Time by phase", blocks)

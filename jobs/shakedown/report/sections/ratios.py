@@ -6,7 +6,8 @@ from shakedown.analysis import Comparison, Side
 from shakedown.report import comparisons, plots, words
 from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
 from shakedown.report.charts import forest
-from shakedown.report.material import Material, grouped
+from shakedown.report.comparisons import Comparisons
+from shakedown.report.material import Material, grouped, labelled
 
 _ROWS = 36
 
@@ -38,8 +39,7 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
             else ""
         )
         subtitle = (
-            f"The grey band is the margin of {margin:.3%}".rstrip("0%").rstrip(".")
-            + "%. A hollow mark is undecided."
+            f"The grey band is the margin of {words.number(100 * margin)}%. A hollow mark is undecided."
         )
         chart = forest.draw(f"{by}: each level against {baseline}{part}", subtitle, rows, baseline, margin)
         yield Figure(chart, [comparisons.record(each) for _, each in shown])
@@ -47,17 +47,8 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
 
 def _side(side: Side, unit: str) -> Value:
     left_out = words.series(f"{count} {why}" for why, count in side.left_out.items())
-    runs = words.count(side.used, "run") + (f"; not {left_out}" if left_out else "")
+    runs = words.count(side.used, "run") + (f", without {left_out}" if left_out else "")
     return Value(words.ABSENT if side.typical is None else f"{words.number(side.typical)} {unit}", runs)
-
-
-def ratio_cell(each: Comparison) -> Value:
-    if each.ratio is None:
-        return Value(words.ABSENT, tone="quiet")
-    interval = (
-        "" if each.low is None else f"{words.ratio(each.low)} to {words.ratio(each.high)}, {each.verdict}"
-    )
-    return Value(words.ratio(each.ratio) + words.TIMES, interval, each.verdict)
 
 
 def _remarks(each: Comparison) -> str:
@@ -77,7 +68,7 @@ def _table(material: Material, title: str, listed: list[Comparison], shown: int)
             _remarks(each),
             _side(each.baseline_side, each.unit),
             _side(each.level_side, each.unit),
-            ratio_cell(each),
+            comparisons.ratio_cell(each),
         ]
         for each in listed
     ]
@@ -85,21 +76,41 @@ def _table(material: Material, title: str, listed: list[Comparison], shown: int)
     return Table(title, columns, rows, 3, [comparisons.record(each) for each in listed], shown=shown)
 
 
-def section(material: Material, made: list[Comparison]) -> Section:
-    if not made:
+def _winners(material: Material, made: Comparisons) -> Table:
+    rows: list[list[str | Value]] = []
+    data = []
+    rankings = sorted(made.rankings, key=lambda ranking: material.workloads[ranking.workload])
+    for ranking in [*filter(None, [made.overall]), *rankings]:
+        first, *rest = ranking.entries
+        held = material.label(ranking.workload, ranking.held.items())
+        name = f"{ranking.workload} {ranking.metric}".strip() or "overall"
+        if rest and rest[0].relative is not None:
+            second = Value(words.ratio(rest[0].relative) + words.TIMES, rest[0].standing)
+            best = Value(words.levels(first.factors), tone="better" if ranking.clear else "")
+            rows.append([name + (f" ({held})" if held else ""), best, words.levels(rest[0].factors), second])
+        for entry in ranking.entries:
+            own = {
+                "workload": ranking.workload or "overall",
+                "relative": entry.relative,
+                "standing": entry.standing,
+            }
+            data.append(labelled(own, {**ranking.held, **entry.factors}.items()))
+    note = "By each workload's main metric" + (", per node" if made.uneven else "")
+    note += ". A leader is in bold if it is shown to beat all the others."
+    return Table("The best configuration", ["", "leader", "next", "next over leader"], rows, 3, data, note, 8)
+
+
+def section(material: Material, made: Comparisons) -> Section:
+    if not made.all:
         return Section("comparisons", "Comparisons")
-    timed = comparisons.timed(made)
-    groups = grouped(timed, lambda each: (each.by, each.baseline, each.margin))
+    groups = grouped(made.timed, lambda each: (each.by, each.baseline, each.margin))
+    charts = plots.in_turn([list(_figures(material, group)) for group in groups.values()])
+    with_ratio = grouped(made.all, lambda each: each.ratio is not None)
     blocks: list[Block] = [
         Text("A ratio above 1 is better than the baseline, whichever way the metric points.", quiet=True),
-        Figures(
-            plots.in_turn([list(_figures(material, group)) for group in groups.values()]), max(3, len(groups))
-        ),
-        _table(
-            material, "The figures behind each ratio", [each for each in made if each.ratio is not None], 6
-        ),
-        _table(
-            material, "Comparisons that could not be made", [each for each in made if each.ratio is None], 6
-        ),
+        Figures(charts, min(max(3, len(groups)), 6)),
+        _winners(material, made),
+        _table(material, "The figures behind each ratio", with_ratio.get(True, []), 6),
+        _table(material, "Comparisons that could not be made", with_ratio.get(False, []), 6),
     ]
     return Section("comparisons", "Comparisons", blocks)

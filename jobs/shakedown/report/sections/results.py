@@ -110,7 +110,7 @@ def section(material: Material) -> Section:
     if blocks:
         note = "Medians over runs, with the least and the greatest below."
         if counted:
-            note += " Counters, in grey, cover all of a run's nodes and its whole launch. Open a run for the rest."
+            note += " Counters, in grey, cover all of a run's nodes and its whole launch."
         blocks.insert(0, Text(note, quiet=True))
     flagged = _flagged(material)
     return Section(

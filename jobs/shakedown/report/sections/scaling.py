@@ -10,18 +10,19 @@ from shakedown.report.material import SCALE, Material, Result, Setting, grouped,
 from shakedown.report.sections.curves import COLUMNS, RANGE_NOTE
 
 
-def _series(results: Sequence[Result], over: str) -> dict[Setting, list[Result]]:
+def series(results: Sequence[Result], over: str) -> dict[Setting, list[Result]]:
     """The results that differ only in scale. Ranks and nodes grow together, unless the study crosses them."""
-    counted = [result for result in results if result[f"shape.{over}"]]
-    series: dict[Setting, list[Result]] = {}
     for dropped in (SCALE, [over]):
-        series = grouped(counted, lambda result: without(result.setting, *dropped))  # noqa: B023
-        if all(len({each[f"shape.{over}"] for each in group}) == len(group) for group in series.values()):
-            return series if any(len(group) > 1 for group in series.values()) else {}
+        curves: dict[Setting, list[Result]] = {}
+        for result in results:
+            if result[f"shape.{over}"]:
+                curves.setdefault(without(result.setting, *dropped), []).append(result)
+        if all(len({each[f"shape.{over}"] for each in group}) == len(group) for group in curves.values()):
+            return curves if any(len(group) > 1 for group in curves.values()) else {}
     return {}
 
 
-def _by_metric(results: Iterable[Result]) -> Iterable[list[Result]]:
+def by_metric(results: Iterable[Result]) -> Iterable[list[Result]]:
     return grouped(
         results, lambda each: (each.workload, each["metric"], each["unit"], each["better"])
     ).values()
@@ -37,7 +38,7 @@ def over_scale(material: Material, results: Sequence[Result], scales: Sequence[s
                 Point(each[f"shape.{over}"], each["value"], each["min"], each["max"]),
                 each.record(f"shape.{over}", *COLUMNS),
             )
-            for setting, group in _series(results, over).items()
+            for setting, group in series(results, over).items()
             for each in group
         ]
         if dots:
@@ -53,38 +54,38 @@ def _efficiencies(material: Material) -> dict[str, tuple[str, dict[Setting, list
     for over in reversed(SCALE):
         rows = material.results(derived.scaling(material.table, over))
         main = [each for each in rows if each["metric"] == material.main_metric.get(each.workload)]
-        for group in _by_metric(main):
-            if series := _series(group, over):
-                found[group[0].workload] = over, series
+        for group in by_metric(main):
+            if curves := series(group, over):
+                found[group[0].workload] = over, curves
     return found
 
 
 def section(material: Material, asked: bool) -> Section:
     efficiencies = _efficiencies(material)
-    main, others, data = [], [], []
+    main, plain, others, data = [], [], [], []
     rows: list[list[str | Value]] = []
-    for group in _by_metric(each for each in material.headlines if each["better"]):
+    for group in by_metric(each for each in material.headlines if each["better"]):
         workload, charts = group[0].workload, over_scale(material, group)
         if group[0]["metric"] != material.main_metric.get(workload):
             others += charts
         elif workload not in efficiencies:
-            main.append([[chart] for chart in charts])
+            plain.append(charts)
         else:
-            over, series = efficiencies.pop(workload)
+            over, curves = efficiencies.pop(workload)
             columns = ("scaling", "scale", "metric", "unit", "value", "speedup", "efficiency")
             dots = [
                 plots.Dot(setting, Point(each["scale"], 100 * each["efficiency"]), each.record(*columns))
-                for setting, results in series.items()
+                for setting, results in curves.items()
                 for each in results
             ]
-            kind = next(iter(series.values()))[0]["scaling"]
+            kind = next(iter(curves.values()))[0]["scaling"]
             title, axis = f"{material.title(workload)}: {kind} scaling", "efficiency (%), higher is better"
             more = plots.curves(material, workload, title, dots, over, axis, y_marks=[Mark(100, "ideal")])
             main.append(
                 [charts[at : at + 1] + more[at : at + 1] for at in range(max(len(charts), len(more)))]
             )
             data += [dot.record for dot in dots]
-            for setting, results in series.items():
+            for setting, results in curves.items():
                 least, most = (pick(results, key=lambda each: each["scale"]) for pick in (min, max))
                 rows.append(
                     [
@@ -94,7 +95,7 @@ def section(material: Material, asked: bool) -> Section:
                         words.percent(100 * most["efficiency"]),
                     ]
                 )
-    charts = [chart for pair in plots.in_turn(main) for chart in pair]
+    charts = [chart for pair in plots.in_turn(main) for chart in pair] + plots.in_turn(plain)
     blocks: list[Block] = []
     if charts or others:
         headings = ["workload", "configuration", "scaling", "from", "smallest", "largest", "efficiency"]

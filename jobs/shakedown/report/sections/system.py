@@ -68,8 +68,8 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
     if blocks := {(name, run["block"]) for name, run in runs if run["block"]}:
         yield (
             "Blocks.",
-            f"The runs were made in {words.count(len(blocks), 'block')}. Levels that share a block are compared "
-            "within it, in pairs, so that a difference between nodes or between days cancels.",
+            f"The runs were made in {words.count(len(blocks), 'block')}. Levels that share a block "
+            "are compared within it, in pairs, so that a difference between nodes or between days cancels.",
         )
     yield (
         "Samples.",
@@ -79,13 +79,15 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
         margins = words.series(dict.fromkeys(f"{words.number(100 * each.margin)}%" for each in made))
         yield (
             "Ratios.",
-            "They are estimated on a log scale by a method that allows for the odd disturbed run, so they can "
-            "differ a little from the ratio of two medians. Each interval is that comparison's own, at 95%.",
+            "They are estimated on a log scale by a method that allows for the odd disturbed run, so "
+            "they can differ a little from the ratio of two medians. Each 95% interval is its comparison's "
+            "own, so one that leaves out 1 can still be undecided.",
         )
         yield (
             "Verdicts.",
-            f"Same means that the interval lies within the margin of {margins}. Better or worse means that the "
-            "ratio differs from 1 after allowing for the number of comparisons. Anything else is undecided.",
+            f"Same means that the interval lies within the margin of {margins}. Better or worse "
+            "means that the ratio differs from 1 after allowing for the number of comparisons. Anything "
+            "else is undecided.",
         )
 
 

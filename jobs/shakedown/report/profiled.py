@@ -1,0 +1,82 @@
+"""The profiled run that stands for each configuration, and the little that is kept of its profile."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from shakedown import profiles
+from shakedown.core.profile import Profile, measurements
+from shakedown.core.schema import FORMAT, Run
+from shakedown.profiles.calls import FunctionTotal
+from shakedown.profiles.traffic import Locality
+from shakedown.report.blocks import Record
+from shakedown.report.material import Material, Setting, grouped, labelled
+
+
+@dataclass(frozen=True)
+class Choice:
+    campaign: str
+    setting: Setting
+    run: Run
+
+    def record(self, **own: str | float | None) -> Record:
+        return labelled({"workload": self.run["workload"], "run": self.run["run"], **own}, self.setting)
+
+
+@dataclass(frozen=True)
+class Totals:
+    choice: Choice
+    ranks: int
+    nodes: int
+    mpi_seconds: float  # A rank's, on average.
+    compute_seconds: float
+    mpi_share: float
+    load_imbalance: float
+    functions: list[FunctionTotal]
+    locality: Locality
+
+    @property
+    def sent(self) -> int:
+        return (
+            self.locality.to_self.bytes + self.locality.within_nodes.bytes + self.locality.between_nodes.bytes
+        )
+
+
+def _share(run: Run) -> float:
+    return next((each["value"] for each in run["measurements"] if each["metric"] == "mpi_share"), 0)
+
+
+def choose(material: Material) -> list[Choice]:
+    """Of each configuration's profiled runs that are ok, the middle one by its share of time in MPI."""
+    every = [
+        Choice(name, material.setting(name, run["factors"]), run)
+        for name, run in material.runs()
+        if run["status"] == "ok" and "profile" in run
+    ]
+    chosen = [
+        sorted(group, key=lambda choice: _share(choice.run))[(len(group) - 1) // 2]
+        for group in grouped(every, lambda choice: (choice.run["workload"], choice.setting)).values()
+    ]
+    return sorted(chosen, key=lambda choice: material.order(choice.run["workload"], choice.setting))
+
+
+def read(material: Material, choice: Choice) -> Profile | None:
+    stored = material.campaigns[choice.campaign].unpack(choice.run["profile"])
+    return cast(Profile, stored) if stored.get("format") == FORMAT and stored.get("ranks") else None
+
+
+def totals(choice: Choice, profile: Profile) -> Totals:
+    times, figures = (
+        profiles.time_by_rank(profile),
+        {each["metric"]: each["value"] for each in measurements(profile)},
+    )
+    return Totals(
+        choice,
+        len(times),
+        len({each.host for each in times}),
+        sum(each.mpi_seconds for each in times) / len(times),
+        sum(each.compute_seconds for each in times) / len(times),
+        figures["mpi_share"],
+        figures["load_imbalance"],
+        profiles.by_function(profile),
+        profiles.locality(profile),
+    )

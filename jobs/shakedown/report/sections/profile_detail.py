@@ -1,0 +1,146 @@
+"""The charts of one run's MPI profile: sizes, ranks, partners and the timeline."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+
+from shakedown import profiles
+from shakedown.core.profile import Profile
+from shakedown.profiles.calls import ORIGINATING
+from shakedown.report import words
+from shakedown.report.blocks import Figure, Record
+from shakedown.report.charts import bars, mosaic, timeline
+from shakedown.report.charts.colours import NEUTRAL, Style
+
+MPI, COMPUTE, OTHER = Style("#44506b"), Style("#ccd3dc"), Style(NEUTRAL)
+_MOST_BARS = 128
+_MOSAIC_SIDE = 100
+
+
+def in_units(most: float) -> tuple[int, str]:
+    """The multiple of bytes in which an axis up to `most` reads best."""
+    unit = words.size(most).split()[-1]
+    return 1024 ** "BKMGTP".index(unit[0]), unit
+
+
+@dataclass(frozen=True)
+class Detail:
+    profile: Profile
+    name: str
+    where: str
+    styles: Mapping[str, Style]  # Of the functions that have a colour of their own.
+
+    def figures(self) -> Iterator[Figure]:
+        for draw in (self._sizes, self._phases, self._ranks, self._mosaics, self._timeline):
+            yield from draw()
+
+    def _sizes(self) -> Iterator[Figure]:
+        families = self.profile["families"]
+        histograms = {name: profiles.size_histogram(self.profile, name) for name in families}
+        for column, title, axis, names in (
+            (
+                "messages",
+                "messages sent, by size",
+                "messages",
+                [n for n in families if families[n] in ORIGINATING],
+            ),
+            ("seconds", "MPI time by message size", "time over all ranks (s)", list(families)),
+        ):
+            cells = [(name, each.up_to, getattr(each, column)) for name in names for each in histograms[name]]
+            sizes = {size for _, size, value in cells if value}
+            if not sizes:
+                continue
+            between = [2**power for power in range(max(sizes).bit_length()) if 2**power >= min(sizes)]
+            drawn = []
+            for size in sorted(sizes.union(between)):
+                own = {name: value for name, up_to, value in cells if up_to == size}
+                shown = [(name, own.pop(name), style) for name, style in self.styles.items() if name in own]
+                shown += [("other", sum(own.values()), OTHER)] if own else []
+                parts = [bars.Part(name, value, style, words.number(value)) for name, value, style in shown]
+                drawn.append(bars.Bar(words.size(size), parts, ""))
+            chart = bars.standing(f"{self.name}: {title}", self.where, drawn, "message size, up to", axis)
+            yield Figure(
+                chart, [{"function": name, "up_to_bytes": size, column: value} for name, size, value in cells]
+            )
+
+    def _phases(self) -> Iterator[Figure]:
+        phases = [each for each in profiles.by_phase(self.profile) if each.seconds > 0]
+        if len(phases) > 1:
+            drawn = [
+                bars.Bar(
+                    each.name or "in no phase",
+                    [
+                        bars.Part("outside MPI", max(each.seconds - each.mpi_seconds, 0), COMPUTE),
+                        bars.Part("in MPI", each.mpi_seconds, MPI),
+                    ],
+                    f"{words.percent(each.mpi_share)} MPI",
+                )
+                for each in sorted(phases, key=lambda each: -each.seconds)[:24]
+            ]
+            title = f"{self.name}: MPI by phase" + (", the 24 longest" if len(phases) > 24 else "")
+            chart = bars.lying(title, self.where, drawn, "time of the mean rank (s), without nested phases")
+            yield Figure(chart, [asdict(each) for each in phases])
+
+    def _ranks(self) -> Iterator[Figure]:
+        ranks = profiles.bytes_by_rank(self.profile)
+        if not any(each.sent for each in ranks):
+            return
+        width = math.ceil(len(ranks) / _MOST_BARS)
+        multiple, unit = in_units(max(each.sent for each in ranks))
+        drawn = []
+        for first in range(0, len(ranks), width):
+            sent = [each.sent for each in ranks[first : first + width]]
+            parts = [
+                bars.Part("least" if width > 1 else "", min(sent) / multiple, MPI, words.size(min(sent)))
+            ]
+            if width > 1:
+                parts.append(
+                    bars.Part("most", (max(sent) - min(sent)) / multiple, OTHER, words.size(max(sent)))
+                )
+            drawn.append(bars.Bar(f"{first:,}", parts, ""))
+        axis = "rank" + (f", {width:,} to a bar" if width > 1 else "")
+        chart = bars.standing(
+            f"{self.name}: bytes sent by each rank", self.where, drawn, axis, f"sent ({unit})"
+        )
+        yield Figure(chart, [asdict(each) for each in ranks])
+
+    def _mosaics(self) -> Iterator[Figure]:
+        matrix = profiles.mosaic(self.profile, _MOSAIC_SIDE)
+        width = matrix.ranks_per_bin
+        binned = f"Each cell sums {width:,} by {width:,} ranks" if width > 1 else ""
+        for quantity, cells, as_text in (
+            ("bytes", matrix.bytes, words.size),
+            ("messages", matrix.messages, _whole),
+        ):
+            data: list[Record] = [
+                {"from_rank": i * width, "to_rank": j * width, "ranks_per_bin": width, quantity: value}
+                for i, row in enumerate(cells)
+                for j, value in enumerate(row)
+                if value
+            ]
+            if data:
+                title, subtitle = (
+                    f"{self.name}: {quantity} from rank to rank",
+                    ". ".join(filter(None, [self.where, binned])),
+                )
+                yield Figure(
+                    mosaic.draw(title, subtitle, cells, matrix.ranks, width, quantity, as_text), data
+                )
+
+    def _timeline(self) -> Iterator[Figure]:
+        window = profiles.timeline(self.profile)
+        if window and window.calls and window.end > window.start:
+            ranks = len(self.profile["ranks"])
+            remarks = [
+                self.where,
+                f"{len(window.ranks)} of {ranks:,} ranks" if len(window.ranks) < ranks else "",
+                "Cut short; `shakedown timeline` exports all that was recorded" if window.shortened else "",
+            ]
+            chart = timeline.draw(
+                f"{self.name}: timeline", ". ".join(filter(None, remarks)), window, self.styles
+            )
+            yield Figure(chart, [vars(call) for call in window.calls])
+
+
+def _whole(count: float) -> str:
+    return words.number(round(count))

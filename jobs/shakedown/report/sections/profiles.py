@@ -1,0 +1,191 @@
+"""MPI profiles: where each configuration's time goes, and who talks to whom."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from shakedown.analysis import derived
+from shakedown.report import plots, profiled, words
+from shakedown.report.blocks import Block, Figure, Figures, Heading, Section, Table, Text, Value
+from shakedown.report.charts import bars
+from shakedown.report.charts.colours import COLOURS, Style
+from shakedown.report.charts.lines import Point
+from shakedown.report.material import SCALE, Material, grouped, without
+from shakedown.report.profiled import Totals
+from shakedown.report.sections.curves import COLUMNS
+from shakedown.report.sections.profile_detail import COMPUTE, MPI, OTHER, Detail, in_units
+
+MOST_IN_DETAIL = 48
+
+
+def _function_styles(every: list[Totals]) -> dict[str, Style]:
+    """A colour each for the functions that loom largest in any profile."""
+    largest: dict[str, float] = defaultdict(float)
+    for function in (function for each in every for function in each.functions):
+        largest[function.function] = max(largest[function.function], function.time_share, function.call_share)
+    names = sorted((name for name in largest if largest[name] >= 1), key=lambda name: -largest[name])
+    return {name: Style(colour) for name, colour in zip(names, COLOURS, strict=False)}
+
+
+def _time(name: str, group: list[Totals], labels: list[str]) -> Figure:
+    drawn = [
+        bars.Bar(
+            label,
+            [
+                bars.Part("compute (outside MPI)", each.compute_seconds, COMPUTE),
+                bars.Part("MPI", each.mpi_seconds, MPI),
+            ],
+            f"{words.percent(each.mpi_share)} MPI",
+        )
+        for each, label in zip(group, labels, strict=True)
+    ]
+    chart = bars.lying(
+        f"{name}: MPI against compute", "", drawn, "time of the mean rank (s), lower is better"
+    )
+    data = [
+        each.choice.record(
+            compute_seconds=each.compute_seconds, mpi_seconds=each.mpi_seconds, mpi_share=each.mpi_share
+        )
+        for each in group
+    ]
+    return Figure(chart, data)
+
+
+def _functions(
+    name: str, group: list[Totals], labels: list[str], styles: Mapping[str, Style]
+) -> Iterator[Figure]:
+    for column, what in (("time_share", "MPI time"), ("call_share", "MPI calls")):
+        drawn = []
+        for each, label in zip(group, labels, strict=True):
+            own = {function.function: getattr(function, column) for function in each.functions}
+            shown = [
+                (function, own.pop(function), style) for function, style in styles.items() if function in own
+            ]
+            shown += [("other", sum(own.values()), OTHER)] if own else []
+            drawn.append(bars.Bar(label, [bars.Part(*part, f"{part[1]:.0f}%") for part in shown], ""))
+        data = [each.choice.record(**vars(function)) for each in group for function in each.functions]
+        yield Figure(bars.lying(f"{name}: {what} by function", "", drawn, f"share of {what} (%)"), data)
+
+
+def _volume(material: Material, workload: str, group: list[Totals]) -> list[Figure]:
+    if len({each.nodes for each in group}) < 2 or not any(each.sent for each in group):
+        return []
+    multiple, unit = in_units(max(each.sent for each in group))
+    crossed = len({(without(each.choice.setting, *SCALE), each.nodes) for each in group}) < len(group)
+    dots = [
+        plots.Dot(
+            without(each.choice.setting, *(["nodes"] if crossed else SCALE)),
+            Point(each.nodes, each.sent / multiple),
+            each.choice.record(
+                node_count=each.nodes, bytes=each.sent, between_nodes=each.locality.between_nodes.bytes
+            ),
+        )
+        for each in group
+    ]
+    title = f"{material.title(workload)}: bytes sent in all"
+    return plots.curves(material, workload, title, dots, "nodes", f"sent by all ranks ({unit})")
+
+
+def _table(material: Material, every: list[Totals]) -> Table:
+    rows: list[list[str | Value]] = []
+    data = []
+    for each in every:
+        run, between = each.choice.run, each.locality.between_nodes.bytes
+        rows.append(
+            [
+                material.title(run["workload"]),
+                material.label(run["workload"], each.choice.setting),
+                Value(run["run"], runs=run["run"]),
+                f"{each.ranks:,}",
+                *map(words.percent, (each.mpi_share, each.load_imbalance)),
+                *map(words.size, (each.sent, between)),
+            ]
+        )
+        shares = {"mpi_share": each.mpi_share, "load_imbalance": each.load_imbalance}
+        data.append(
+            each.choice.record(rank_count=each.ranks, **shares, bytes=each.sent, between_nodes=between)
+        )
+    columns = [
+        "workload",
+        "configuration",
+        "run",
+        "ranks",
+        "MPI share",
+        "load imbalance",
+        "sent",
+        "between nodes",
+    ]
+    note = "Load imbalance is how much less the mean rank computes than the busiest."
+    return Table("The profiled runs shown", columns, rows, 3, data, note, 12)
+
+
+def _workload(
+    material: Material, group: list[Totals], styles: Mapping[str, Style], room: int
+) -> Iterator[Block]:
+    workload = group[0].choice.run["workload"]
+    name = material.title(workload)
+    yield Heading(name)
+    overview = []
+    for first in range(0, len(group), plots.MOST_BARS):
+        some = group[first : first + plots.MOST_BARS]
+        labels = [material.label(workload, each.choice.setting) or workload for each in some]
+        overview += [_time(name, some, labels), *_functions(name, some, labels, styles)]
+    yield Figures(overview[:3] + _volume(material, workload, group) + overview[3:], 4)
+    details = []
+    for each in sorted(group, key=lambda each: -each.ranks)[:room]:
+        if profile := profiled.read(material, each.choice):
+            where = ", ".join(
+                filter(None, [material.label(workload, each.choice.setting), words.count(each.ranks, "rank")])
+            )
+            details.append(list(Detail(profile, name, where, styles).figures()))
+    yield Figures([figure for detail in details for figure in detail], len(details[0]) if details else 0)
+    if len(group) > room:
+        yield Text(
+            f"Sizes, ranks and partners are drawn for the {room} largest of {len(group):,} configurations.",
+            quiet=True,
+        )
+
+
+def _shares_only(material: Material, drawn: set[object]) -> Table:
+    """Profiled runs that left no profile to draw, such as those imported from mpiP."""
+    shares = material.results(derived.mpi_share(material.table))
+    shares = [each for each in shares if (each.workload, each.setting) not in drawn]
+    rows = [
+        [each.workload, words.levels(dict(each.setting)), words.percent(each["value"])] for each in shares
+    ]
+    columns = ["workload", "configuration", "MPI share"]
+    return Table(
+        "Profiled runs with totals only",
+        columns,
+        rows,
+        2,
+        [each.record(*COLUMNS) for each in shares],
+        shown=12,
+    )
+
+
+def section(material: Material) -> Section:
+    if not any(run.get("profiled") or "profile" in run for _, run in material.runs()):
+        return Section("profiles", "MPI profiles")
+    every, lost = [], []
+    for choice in profiled.choose(material):  # One at a time, since a profile can be large.
+        if profile := profiled.read(material, choice):
+            every.append(profiled.totals(choice, profile))
+        else:
+            lost.append(choice.run["run"])
+    blocks: list[Block] = []
+    if every:
+        note = (
+            "Each configuration shows one profiled run: the middle one by its share of time in MPI. "
+            "Bytes sent leave out broadcasts and reductions, whose routes the MPI library picks."
+        )
+        blocks += [Text(note, quiet=True), _table(material, every)]
+    styles, workloads = _function_styles(every), grouped(every, lambda each: each.choice.run["workload"])
+    for group in workloads.values():
+        blocks += _workload(material, group, styles, max(2, MOST_IN_DETAIL // len(workloads)))
+    rest = _shares_only(material, {(each.choice.run["workload"], each.choice.setting) for each in every})
+    blocks += [rest] if rest.rows else []
+    if lost:
+        blocks.append(Text(f"The stored profile is gone or damaged for {words.series(lost)}."))
+    return Section(
+        "profiles", "MPI profiles", blocks or [Text("No profiled run left a profile to show.", quiet=True)]
+    )
