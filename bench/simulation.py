@@ -1,4 +1,4 @@
-"""How often `compare` is right about campaigns whose truth is known. `python -m bench.simulation` prints it."""
+"""How often `compare` is right where the truth is known. `python -m bench.simulation` prints the rates."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,6 +20,7 @@ class World:
     mixed: bool = False  # Each comparison has its own noise, from a third to three times `noise`.
     digits: int | None = None  # Decimals that times of about 1 s are rounded to.
     paired: bool = True
+    more: int = 1  # The baseline has this many times the runs of the level.
 
 
 # The margin calls most chance differences under 1% noise `same`, so false alarms are counted without it.
@@ -34,6 +35,7 @@ WORLDS = {
     "rounded to 1% (ties)": World(noise=0.004, nodes=0, digits=2),
     "unpaired": World(paired=False),
     "unpaired, one side 8 times noisier": World(paired=False, nodes=0, unlike=8),
+    "unpaired, the noisier side has a third of the runs": World(paired=False, nodes=0, unlike=3, more=3),
 }
 
 
@@ -42,7 +44,7 @@ def draw(
 ) -> tuple[Floats, Floats]:
     """Times of a baseline, and of a level that is `change` times as fast; a row for each comparison."""
     chance = np.random.default_rng([seed, comparisons, blocks])
-    shape = (2, comparisons, blocks)
+    shape = (2, comparisons, blocks * world.more)
     noise = world.noise * np.array([1, world.unlike])[:, None, None]
     if world.mixed:
         noise = noise * 3 ** chance.uniform(-1, 1, (comparisons, 1))
@@ -52,7 +54,7 @@ def draw(
     times[1] /= np.reshape(change, (-1, 1))
     if world.digits is not None:
         times = times.round(world.digits)
-    return times[0], times[1]
+    return times[0], times[1, :, :blocks]
 
 
 def _samples(world: World, base: Floats, level: Floats) -> list[Sample]:

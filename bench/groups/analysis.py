@@ -1,4 +1,4 @@
-"""The time and memory of `compare` and `report`, through the real command, at 10,000 runs and ten times that."""
+"""Time and memory of the commands `compare` and `report`, at 10,000 runs and at ten times that."""
 
 import os
 import subprocess

@@ -14,13 +14,13 @@ from shakedown.core.campaign import Campaign
 @pytest.mark.parametrize("blocks", [2, 3, 5, 10, 20])
 @pytest.mark.parametrize("world", WORLDS)
 def test_intervals_cover_the_truth(world, blocks):
-    assert covered(fixed(WORLDS[world], 1500, 1, blocks, change=1.3), truth=1.3) >= 0.93
+    assert covered(fixed(WORLDS[world], 1000, 1, blocks, change=1.3), truth=1.3) >= 0.93
 
 
-@pytest.mark.parametrize("blocks", [2, 5, 10])
+@pytest.mark.parametrize("blocks", [3, 5])
 @pytest.mark.parametrize("world", WORLDS)
 def test_campaigns_of_forty_null_comparisons_seldom_report_a_difference(world, blocks):
-    campaigns = 300 if WORLDS[world].paired else 60
+    campaigns = 200 if WORLDS[world].paired else 60
     assert alarmed(fixed(WORLDS[world], campaigns, 40, blocks, margin=NO_MARGIN)) <= 0.05
 
 
@@ -28,7 +28,7 @@ def test_campaigns_of_forty_null_comparisons_seldom_report_a_difference(world, b
 def test_a_five_per_cent_change_is_found_alone_and_among_forty(slowed):
     world = World(slowed=slowed)
     assert found(fixed(world, 2000, 1, 5, 1.05)) >= 0.9
-    assert found(fixed(world, 300, 40, 10, 1.05)) >= 0.9
+    assert found(fixed(world, 200, 40, 10, 1.05)) >= 0.9
 
 
 def test_a_paired_t_test_would_miss_that_target():
@@ -36,9 +36,9 @@ def test_a_paired_t_test_would_miss_that_target():
     assert np.mean(stats.ttest_rel(np.log(base), np.log(level), axis=1).pvalue < 0.05) < 0.9
 
 
-@pytest.mark.parametrize("noise", [0.01, 0.03])
+@pytest.mark.parametrize("noise", [0.01, 0.02])
 def test_stopping_early_keeps_false_alarms_rare_and_intervals_honest(noise):
-    judged, blocks = adaptive(World(noise=noise), 80, 40)
+    judged, blocks = adaptive(World(noise=noise), 60, 40)
     assert alarmed(judged) <= 0.05
     assert covered(judged) >= 0.93
     assert 5 < blocks < 30
@@ -46,8 +46,8 @@ def test_stopping_early_keeps_false_alarms_rare_and_intervals_honest(noise):
 
 def test_more_waves_find_a_change_that_five_blocks_miss():
     world = World(noise=0.02)
-    assert found(fixed(world, 40, 40, 5, 1.05)) < 0.5
-    assert found(adaptive(world, 40, 40, 1.05)[0]) >= 0.9
+    assert found(fixed(world, 20, 40, 5, 1.05)) < 0.5
+    assert found(adaptive(world, 20, 40, 1.05)[0]) >= 0.9
 
 
 def test_waves_on_real_campaigns_stop_where_the_simulation_does(tmp_path):

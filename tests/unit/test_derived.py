@@ -81,13 +81,12 @@ def test_ssp_is_a_geometric_mean_over_the_same_workloads(table):
     ]
 
 
-def test_weak_and_strong_efficiency_agree_for_times_and_rates(table):
+@pytest.mark.parametrize("unit", ["s", "steps/s", "Gflop/s"])
+def test_weak_and_strong_efficiency_agree_for_times_paces_and_rates(table, unit):
     def timing(workload, nodes, seconds, work):
-        both = (
-            measurement("time", seconds, "s", "lower"),
-            measurement("r", work / seconds, "flop/s", "higher"),
-        )
-        return run(workload, *both, factors={"nodes": str(nodes)}, **on(nodes))
+        value = {"s": seconds, "steps/s": 100 / seconds, "Gflop/s": work / seconds}[unit]
+        figure = measurement("m", value, unit, "lower" if unit == "s" else "higher")
+        return run(workload, figure, factors={"nodes": str(nodes)}, **on(nodes))
 
     frame = table(
         *(timing("weak", nodes, seconds, nodes) for nodes, seconds in ((16, 12.5), (2, 10))),
@@ -95,11 +94,19 @@ def test_weak_and_strong_efficiency_agree_for_times_and_rates(table):
         *(timing("neither", nodes, 1, 1) for nodes in (2, 16)),
         workloads={"weak": {"scaling": "weak"}, "strong": {"scaling": "strong"}},
     )
-    found = {
-        row[:3]: row[3] for row in derived.scaling(frame)["workload", "metric", "scale", "efficiency"].rows()
-    }
-    ends = {("weak", 2): 1, ("weak", 16): 0.8, ("strong", 2): 1, ("strong", 16): 0.5}
-    assert found == pytest.approx({(w, m, n): value for (w, n), value in ends.items() for m in ("time", "r")})
+    found = {row[:2]: row[2] for row in derived.scaling(frame)["workload", "scale", "efficiency"].rows()}
+    assert found == pytest.approx({("weak", 2): 1, ("weak", 16): 0.8, ("strong", 2): 1, ("strong", 16): 0.5})
+
+
+def test_a_figure_that_is_already_one_nodes_is_not_divided_again(table):
+    frame = table(
+        run("stream", measurement("triad", 90, "GB/s", "higher"), **on(4)),
+        run("app", *(measurement(unit, 80, unit, "higher") for unit in ("GB/s/rank", "GB/s")), **on(4)),
+        workloads={"stream": {"kind": "micro"}},
+    )
+    assert derived.per_node(frame)["workload", "performance", "performance_unit"].rows() == [
+        ("app", 20, "GB/s/node")
+    ]
 
 
 def machine(name, cores, triad, link):

@@ -22,9 +22,7 @@ def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
     """One or more campaigns as a polars data frame, with a row for each measurement of each run.
 
     Runs of every status are there, so filter on `status == "ok"` before averaging. A run without
-    measurements has one row, whose `metric` is null. The columns are campaign, run, block, attempt, workload,
-    status, reason, profiled, unknown_proofs, scaling, seconds; each factor, as text; shape.NAME, counter.NAME
-    and phase.NAME; metric, value, unit, better; `at` (empty for a headline figure) and at.NAME.
+    measurements has one row, whose `metric` is null. docs/analysis.md lists the columns.
     """
     from shakedown.analysis import table  # Polars is slow to import, and `compare` does without it.
 

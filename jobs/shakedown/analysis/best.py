@@ -81,7 +81,7 @@ def _choices(table: pl.DataFrame, among: Sequence[str] | None) -> list[str]:
 def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> list[_Contest]:
     held = [name for name in ["campaign", *factor_columns(table)] if name not in among]
     shown = {name for name in held if table[name].n_unique() > 1}
-    plain = table.filter(~pl.col("profiled"))
+    plain = table.filter(~pl.col("profiled"), pl.col("whole_job") | (per is None))
     share = (
         pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1) if per else pl.lit(1)
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -80,11 +81,18 @@ def _share(run: Run, per: Per) -> float:
 
 def per_share(unit: str, better: str, per: Per) -> tuple[str, int] | None:
     """A time becomes node-seconds and a rate is divided among the nodes: the unit, and the count's power."""
+    if re.search(r"(/|per )(node|core|rank|thread|pair|process|socket)\b", unit):
+        return None
     if better == "lower" and is_time(unit):
         return f"{per}-{unit}", 1
     if better == "higher" and ("/" in unit or unit.lower().endswith(("flops", "ups"))):
         return f"{unit}/{per}", -1
     return None
+
+
+def is_whole_job(workload: Mapping[str, object]) -> bool:
+    """A micro-benchmark's figures are one node's or one link's, unless it says that it scales."""
+    return workload.get("kind") != "micro" or bool(workload.get("scaling"))
 
 
 class _Reader:
@@ -146,8 +154,11 @@ def gather(
     readers: dict[str, _Reader] = {}
     cells: dict[str, dict[frozenset[tuple[str, str]], Cell]] = {}
     for name, campaign in campaigns.items():
+        described = campaign.header.get("workloads", {})
         for run in campaign.runs:
             workload, factors = run["workload"], run["factors"]
+            if per and not is_whole_job(described.get(workload, {})):
+                continue
             if apart:
                 factors = {**factors, CAMPAIGN: name}
             if run.get("profiled"):

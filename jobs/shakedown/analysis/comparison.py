@@ -180,8 +180,8 @@ def compare(
 
     Without `by`, two campaigns are compared with each other (the first is the baseline), and otherwise
     every factor that varies is. `margin` is a fraction. `curves` adds every point of every curve. `per`
-    compares times as node-seconds and rates as rates a node (or a core), and leaves other metrics out.
-    The verdicts allow for all the comparisons that one call returns.
+    compares times as node-seconds and rates as rates a node (or a core), and leaves out other metrics and
+    micro-benchmarks. The verdicts allow for all the comparisons that one call returns.
     """
     named = open_all(campaigns)
     question = ask(named, by, baseline, margin)

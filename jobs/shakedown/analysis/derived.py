@@ -18,6 +18,7 @@ from shakedown.analysis.units import in_base, is_time
 
 _FIGURE = ["metric", "unit", "better", "at"]
 _SCALE = ("nodes", "ranks")
+_PACE = r"(?i)^((time)?steps?|iter(ation)?s?|cycles?|[fpnum]?s)/"
 _VALUE = pl.col("value")
 _HEADLINE = (pl.col("at") == "") & pl.col("better").is_not_null()
 
@@ -47,7 +48,7 @@ def improvement(ratio: float) -> float:
 
 
 def _performance(table: pl.DataFrame, per: Per) -> pl.DataFrame:
-    figures = typical(table).filter(_HEADLINE, _VALUE > 0)
+    figures = typical(table.filter("whole_job", _HEADLINE)).filter(_VALUE > 0)
     share = pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1)
     shared = [per_share(unit, better, per) for unit, better in figures.select("unit", "better").iter_rows()]
     units = [each and (f"1/({each[0]})" if each[1] > 0 else each[0]) for each in shared]
@@ -60,7 +61,7 @@ def _performance(table: pl.DataFrame, per: Per) -> pl.DataFrame:
 def per_node(table: pl.DataFrame) -> pl.DataFrame:
     """`typical` headline times and rates, with `performance`: 1 / (time x nodes), or rate / nodes.
 
-    A rate is taken to be the whole job's. The unit is in `performance_unit`.
+    A rate is taken to be the whole job's, so micro-benchmarks are left out. The unit is `performance_unit`.
     """
     return _performance(table, "node")
 
@@ -81,12 +82,14 @@ def ssp(table: pl.DataFrame, system_nodes: int, by: Sequence[str] | None = None)
 
     A row for each setting of the columns `by` (the campaign and every factor, by default), with `ssp`, the
     `workloads` in the mean and those `missing`. A mean over other workloads would not be comparable, so
-    `ssp` is null where any is missing. Pass the rows of the applications only. A workload with several
-    configurations in a setting counts with its best.
+    `ssp` is null where any is missing. A workload with several configurations in a setting counts with
+    its best.
     """
     keys = list(by or _configuration(table, ["workload"]))
     rates = leading(per_node(table))
-    wanted = sorted(set(table.filter(pl.col("status") != "ok")["workload"]) | set(rates["workload"]))
+    wanted = sorted(
+        set(table.filter("whole_job", pl.col("status") != "ok")["workload"]) | set(rates["workload"])
+    )
     means = (
         rates.group_by([*keys, "workload"], maintain_order=True)
         .agg(pl.col("performance").max())
@@ -100,14 +103,16 @@ def ssp(table: pl.DataFrame, system_nodes: int, by: Sequence[str] | None = None)
 
 
 def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
-    """`typical` headline times and rates, with `scale` (nodes or ranks), `speedup` and `efficiency`.
+    """`typical` rows of each main metric, with `scale` (nodes or ranks), `speedup` and `efficiency`.
 
     Both are relative to the smallest scale of the same configuration. For a time, efficiency is the speedup
-    under weak scaling, and the speedup over the growth in scale under strong scaling. A rate is taken to be
-    the whole job's, so it should grow with the scale under either. Workloads with no `scaling` are left out.
+    under weak scaling, and the speedup over the growth in scale under strong scaling. So it is for a pace
+    (steps/s, ns/day). A rate of work should grow with the scale under either. Workloads that declare no
+    `scaling` are left out.
     """
-    figures = typical(table).filter(_HEADLINE, _VALUE > 0, pl.col("scaling").is_in(["weak", "strong"]))
-    scalable = [per_share(*row, "node") is not None for row in figures.select("unit", "better").iter_rows()]
+    figures = typical(table.filter(_HEADLINE, pl.col("scaling").is_in(["weak", "strong"])))
+    figures = leading(figures).filter(_VALUE > 0)
+    scalable = [bool(per_share(unit, better, "node")) for unit, better in figures["unit", "better"].rows()]
     figures = figures.filter(pl.Series(scalable, dtype=pl.Boolean))
     figures = figures.with_columns(scale=pl.col(f"shape.{over}")).drop_nulls("scale")
     series = [*_configuration(table, _SCALE), *_FIGURE]
@@ -115,7 +120,7 @@ def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
         series = [*_configuration(table, [over]), *_FIGURE]
     scale, is_rate = pl.col("scale"), pl.col("better") == "higher"
     change = _VALUE / _VALUE.sort_by(scale).first().over(series)
-    grows = is_rate | (pl.col("scaling") == "strong")
+    grows = (is_rate & ~pl.col("unit").str.contains(_PACE)) | (pl.col("scaling") == "strong")
     ideal = pl.when(grows).then(scale / scale.min().over(series)).otherwise(1)
     return (
         figures.filter(scale.n_unique().over(series) > 1)
@@ -221,21 +226,22 @@ def _join_settings(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[str])
 
 
 def _largest_step(sizes: Sequence[float], times: Sequence[float]) -> tuple[float, float, float] | None:
-    """The two sizes between which the time jumps most beyond what the steps on either side of them predict.
+    """The two sizes between which the time departs most from what the curve on either side predicts.
 
-    A smooth curve (a latency plus bytes over a bandwidth) has a time per added byte that changes slowly, so
-    the larger of the neighbouring steps' bounds this step's.
+    On a smooth curve the time for each added byte changes slowly, so it lies between its neighbours'.
     """
-    slopes = [(times[i + 1] - times[i]) / (sizes[i + 1] - sizes[i]) for i in range(len(sizes) - 1)]
+    slopes = [max((times[i + 1] - times[i]) / (sizes[i + 1] - sizes[i]), 0) for i in range(len(sizes) - 1)]
     steps = []
     for i in range(1, len(slopes) - 1):
-        around = max(slopes[i - 1], 0), max(slopes[i + 1], 0)
-        least, most = (times[i] + slope * (sizes[i + 1] - sizes[i]) for slope in sorted(around))
-        # A lone slow point is undone by the next step, whereas a new protocol stays.
-        if times[i + 1] > most and times[i + 2] >= 0.95 * times[i + 1] and times[i] >= 0.95 * times[i - 1]:
-            steps.append((sizes[i], sizes[i + 1], times[i + 1] / most))
-        elif times[i + 1] < 0.9 * times[i] and times[i] - times[i - 1] < times[i] - times[i + 1]:
-            steps.append((sizes[i], sizes[i + 1], times[i + 1] / least))
+        around = slopes[i - 1], slopes[i + 1]
+        for sign, slope in ((1, max(around)), (-1, min(around))):
+            # A new protocol lasts and a stray point does not, so it must show with either point left out.
+            step, *wider = (
+                times[end] / (times[start] + slope * (sizes[end] - sizes[start]))
+                for start, end in ((i, i + 1), (i - 1, i + 1), (i, i + 2))
+            )
+            if all(sign * math.log(each) > 0.05 for each in (step, *wider)):
+                steps.append((sizes[i], sizes[i + 1], step))
     return max(steps, key=lambda step: abs(math.log(step[2])), default=None)
 
 
@@ -248,7 +254,7 @@ def protocol_switch(table: pl.DataFrame, least_step: float = 0.2) -> pl.DataFram
     """
     others = [name for name in table.columns if name.startswith("at.") and name != "at.bytes"]
     keys = [*_configuration(table), "metric", "unit", *others]
-    schema = {**table.select(keys).schema, "below": pl.Float64, "above": pl.Float64, "step": pl.Float64}
+    schema = {**table.select(keys).schema, **dict.fromkeys(["below", "above", "step"], pl.Float64())}
     rows = []
     if "at.bytes" in table.columns:
         swept = table.with_columns(pl.col("at.bytes").cast(pl.Float64, strict=False))

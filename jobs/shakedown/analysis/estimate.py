@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from numpy.typing import NDArray
 
 from shakedown.analysis import student
 from shakedown.analysis.student import Floats
+
+Rows = NDArray[np.intp]
 
 FALSE_ALARMS = 0.05
 
@@ -57,7 +59,7 @@ class _Mixture:
     weight: Floats
     centre: Floats
     variance: Floats  # The squared scale of each t distribution.
-    freedom: int
+    freedom: float
 
     def merged(self) -> _Mixture:
         """The heaviest components as they are, and the rest pooled into a few of the same mean and spread."""
@@ -73,15 +75,22 @@ class _Mixture:
         spread = np.add.reduceat(weight * (variance + offset**2), cuts, axis=1) / total
         return _Mixture(total, mean, spread, self.freedom)
 
-    def minus(self, other: _Mixture) -> _Mixture:
-        """The smaller side's degrees of freedom hold however unlike the two spreads are; Welch's do not."""
-        rows = len(self.weight)
-        return _Mixture(
-            (self.weight[:, :, None] * other.weight[:, None, :]).reshape(rows, -1),
-            (self.centre[:, :, None] - other.centre[:, None, :]).reshape(rows, -1),
-            (self.variance[:, :, None] + other.variance[:, None, :]).reshape(rows, -1),
-            min(self.freedom, other.freedom),
-        )
+    def minus(self, other: _Mixture) -> Iterator[tuple[Rows, _Mixture]]:
+        """The difference, in parts whose rows have the same degrees of freedom.
+
+        Those of the smaller side are safe however unlike the spreads are, but miss much. Welch's raise false
+        alarms in the far tail when a noisy side looks quiet by luck. So go half-way, to Welch's figure for
+        two sides of the smaller size.
+        """
+        ours, theirs = ((side.weight * side.variance).sum(axis=1) for side in (self, other))
+        gain = (ours + theirs) ** 2 / (ours**2 + theirs**2)
+        freedoms = np.round(min(self.freedom, other.freedom) * (1 + gain)) / 2
+        weight = (self.weight[:, :, None] * other.weight[:, None, :]).reshape(len(gain), -1)
+        centre = (self.centre[:, :, None] - other.centre[:, None, :]).reshape(len(gain), -1)
+        variance = (self.variance[:, :, None] + other.variance[:, None, :]).reshape(len(gain), -1)
+        for freedom in set(freedoms.tolist()):
+            rows = np.flatnonzero(freedoms == freedom)
+            yield rows, _Mixture(weight[rows], centre[rows], variance[rows], freedom)
 
     def p(self) -> Floats:
         side = np.sign((self.weight * self.centre).sum(axis=1, keepdims=True))
@@ -159,13 +168,7 @@ def _rounding_variance(values: Floats) -> Floats:
     return np.asarray((step / np.median(leading, axis=1)) ** 2 / 12)
 
 
-def estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float = FALSE_ALARMS) -> Floats:
-    """A row of (ratio, low, high, p) for each row of `top` and `bottom`. Intervals cover 1 - `miss`."""
-    floors = _rounding_variance(top), _rounding_variance(bottom)
-    if paired:
-        whole = _locate(np.log(top) - np.log(bottom), floors[0] + floors[1])
-    else:
-        whole = _locate(np.log(top), floors[0]).merged().minus(_locate(np.log(bottom), floors[1]).merged())
+def _summary(whole: _Mixture, miss: float) -> Floats:
     brief = whole.merged()
     tail = _TAIL * (miss / FALSE_ALARMS) ** (1 / _TAIL_POWER)
     logs = [brief.quantile(share) for share in (0.5, tail / 2, 1 - tail / 2)]
@@ -173,7 +176,21 @@ def estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float = FALS
     return np.column_stack([*np.exp(np.clip(logs, -700, 700)), p])
 
 
+def _estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float) -> Floats:
+    """A row of (ratio, low, high, p) for each row of `top` and `bottom`."""
+    floors = _rounding_variance(top), _rounding_variance(bottom)
+    if paired:
+        return _summary(_locate(np.log(top) - np.log(bottom), floors[0] + floors[1]), miss)
+    found = np.empty((len(top), 4))
+    for rows, part in (
+        _locate(np.log(top), floors[0]).merged().minus(_locate(np.log(bottom), floors[1]).merged())
+    ):
+        found[rows] = _summary(part, miss)
+    return found
+
+
 def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[Estimate]:
+    """Each interval misses the truth with probability `miss`."""
     alike = defaultdict(list)
     for index, sample in enumerate(samples):
         alike[len(sample.top), len(sample.bottom), sample.paired].append(index)
@@ -184,7 +201,7 @@ def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[Esti
             batch = indices[start : start + rows]
             top = np.array([samples[index].top for index in batch], dtype=float)
             bottom = np.array([samples[index].bottom for index in batch], dtype=float)
-            found[batch] = estimate_alike(top, bottom, paired, miss)
+            found[batch] = _estimate_alike(top, bottom, paired, miss)
     return [Estimate(*row) for row in found.tolist()]
 
 

@@ -203,7 +203,7 @@ def as_junit(comparisons: Sequence[Comparison]) -> str:
                 ElementTree.SubElement(case, "skipped", message=message)
             ElementTree.SubElement(case, "system-out").text = details
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True).decode()
+    return str(ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True), "ascii")
 
 
 FORMATS: Mapping[str, Callable[[Sequence[Comparison]], str]] = {

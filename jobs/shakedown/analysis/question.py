@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from shakedown.analysis.cells import CAMPAIGN
+from shakedown.analysis.cells import CAMPAIGN, PROFILED
 from shakedown.analysis.sources import factor_levels, refuse_copies
 from shakedown.analysis.verdicts import MARGIN
 from shakedown.core.campaign import HEADER, Campaign
@@ -18,7 +18,7 @@ from shakedown.core.errors import InputError, suggest
 class Question:
     baselines: dict[str, str]  # Each factor to compare, and its baseline.
     levels: dict[str, list[str]]
-    crossed: set[str]  # Factors that a study varies on their own.
+    crossed: set[str]  # Factors that are varied on their own, and so never tied to another.
     apart: bool  # The campaigns themselves are compared.
     margin: float
     looks: int
@@ -100,4 +100,6 @@ def ask(
         for factor, planned in campaign.header.get("factors", {}).items()
         if len(planned) > 1
     }
-    return Question(baselines, levels, crossed, apart, choose_margin(campaigns, margin), looks(campaigns))
+    return Question(
+        baselines, levels, crossed | {PROFILED}, apart, choose_margin(campaigns, margin), looks(campaigns)
+    )

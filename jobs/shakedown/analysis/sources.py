@@ -48,7 +48,8 @@ def factor_levels(campaigns: Mapping[str, Campaign]) -> dict[str, list[str]]:
             for factor, level in run["factors"].items():
                 met.setdefault(factor, {})[level] = None
     ordered: dict[str, list[str]] = {}
-    for listing in [*(campaign.header.get("factors", {}) for campaign in campaigns.values()), met]:
+    planned = [campaign.header.get("factors", {}) for campaign in campaigns.values()]
+    for listing in [*planned, {factor: list(levels) for factor, levels in met.items()}]:
         for factor, levels in listing.items():
             if factor in met:
                 ordered.setdefault(factor, []).extend(level for level in levels if level in met[factor])

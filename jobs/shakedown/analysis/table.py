@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from shakedown.analysis.cells import is_whole_job
 from shakedown.analysis.sources import Source, coordinate, factor_levels, open_all
 from shakedown.analysis.units import CommonUnits
 from shakedown.core.campaign import Campaign
@@ -17,6 +18,7 @@ _RUN = {
     "profiled": pl.Boolean,
     "unknown_proofs": pl.Int64,
     "scaling": pl.String,
+    "whole_job": pl.Boolean,
     "seconds": pl.Float64,
 }
 _MEASUREMENT = {
@@ -62,6 +64,7 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
             run.get("profiled", False),
             sum(claim["verdict"] == "unknown" for claim in run.get("proof", ())),
             _scaling(campaign, run),
+            is_whole_job(campaign.header.get("workloads", {}).get(run["workload"], {})),
             run.get("seconds"),
         )
         for name, campaign in campaigns.items()
