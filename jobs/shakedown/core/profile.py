@@ -80,8 +80,8 @@ class _Totals:
         self.functions: list[tuple[str, Family]] = header["functions"]
         self.profile = Profile(format=FORMAT, library=header["library"], ranks=[], families={}, phases=[])
         if "timeline" in header:
-            start, seconds = header["timeline"]
-            self.profile["timeline"] = Timeline(start=start, seconds=seconds, tracks=[])
+            start, ns = header["timeline"]
+            self.profile["timeline"] = Timeline(start=start / 1e9, seconds=ns / 1e9, tracks=[])
         self.phases: dict[str, Phase] = {}
         self.cells: dict[tuple[str, str, int | None], Cell] = {}
 
@@ -163,8 +163,8 @@ def _fold(lines: Iterable[bytes], path: Path) -> Profile:
             ) from None
     held = f" after {len(totals.profile['ranks'])} of {totals.size} ranks" if totals else ""
     raise InputError(
-        f"{path}: the profile is cut short{held}; the job was stopped in MPI_Finalize or the disk is full, "
-        "so allow more time or space and run it again"
+        f"{path}: the profile is cut short{held}; the program ended before MPI_Finalize was over, or the "
+        "disk is full, so see that it finishes and run it again"
     )
 
 
@@ -174,9 +174,9 @@ def read(path: Path | str) -> Profile:
             return _fold(lines, Path(path))
     except FileNotFoundError:
         raise InputError(
-            f"{path}: no profile was written, so the profiler did not attach or the program did not reach "
-            "MPI_Finalize; the program must be linked dynamically to the kind of MPI (Open MPI or MPICH) "
-            "that the profiler was built for"
+            f"{path}: no profile was written, so the profiler did not attach; the program must call "
+            "MPI_Init and be linked dynamically to the kind of MPI (Open MPI or MPICH) that the profiler "
+            "was built for"
         ) from None
 
 
