@@ -2,7 +2,8 @@ name: hpcg
 summary: The site's HPCG, a multigrid-preconditioned sparse solve
 kind: micro
 runs_in: host
-command: ["{program}"]
+# Its report is named after the time of day, so the shell gives it a name that is known beforehand.
+command: [sh, -c, '"$0" || exit; mv HPCG-Benchmark[-_][0-9]* report.txt 2>/dev/null; true', "{program}"]
 scaling: weak
 threads: true
 parameters:
@@ -21,6 +22,6 @@ sizes:
   quick: {seconds: 120, memory_mb_per_rank: 300, parameters: {n: 64, duration: 30}}
   study: {seconds: 2400, memory_mb_per_rank: 1000}
 parser: hpcg
-output_file: HPCG-Benchmark*
+output_file: report.txt
 metrics:
   rating: {unit: Gflop/s, better: higher}

@@ -1,7 +1,8 @@
 name: minife
 summary: The site's miniFE, Mantevo's finite-element assembly and solve
 runs_in: host
-command: ["{program}", "nx={n}", "ny={n}", "nz={n}"]
+# Its report is named after the time of day, so the shell gives it a name that is known beforehand.
+command: [sh, -c, '"$0" nx={n} ny={n} nz={n} || exit; mv miniFE*.yaml report.txt 2>/dev/null; true', "{program}"]
 scaling: strong
 threads: true
 parameters:
@@ -12,7 +13,7 @@ sizes:
   quick: {seconds: 60, memory_mb: 800, parameters: {n: 100}}
   study: {seconds: 600, memory_mb: 16000}
 parser: minife
-output_file: miniFE*.yaml
+output_file: report.txt
 metrics:
   performance: {unit: Mflop/s, better: higher}
   time: {unit: s, better: lower}

@@ -6,12 +6,14 @@ REQUIRED = ("workload", "metric", "value", "unit")
 FIXED = (*REQUIRED, "better", "status", "block")
 
 # Any plain name is a factor's, so what else an export must carry has a prefix.
+SHAPE = ("nodes", "ranks", "threads", "cores_per_node")
 RUN = (
     "run.id",
     "run.campaign",
     "run.attempt",
     "run.profiled",
     "run.reason",
+    *(f"run.{name}" for name in SHAPE),
     "run.hosts",
     "run.unproved",
     "run.flags",

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterator
+from typing import cast
 
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import FORMAT, Run
@@ -22,6 +23,11 @@ def _rows_of(run: Run, campaign_id: str) -> Iterator[Row]:
         "run.attempt": run["attempt"],
         "run.profiled": "yes" if run.get("profiled") else None,
         "run.reason": run.get("reason"),
+        **{
+            f"run.{name}": cast(int, count)
+            for name, count in run.get("shape", {}).items()
+            if name in columns.SHAPE
+        },
         "run.hosts": " ".join(run.get("hosts", [])),
         "run.unproved": " ".join(c["claim"] for c in run.get("proof", []) if c["verdict"] == "unknown"),
         "run.flags": " ".join(run.get("flags", {})),

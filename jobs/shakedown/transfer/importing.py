@@ -4,6 +4,7 @@ A campaign's imported runs are one file of records, which each import writes ane
 since a later file can change what tells the earlier runs apart. Their raw text is in a log that only grows.
 """
 
+import dataclasses
 import fcntl
 import json
 import uuid
@@ -96,7 +97,7 @@ def _merge(directory: Path, loaded: list[Source], replace: bool) -> tuple[list[I
     outcomes = []
     for source in loaded:
         abroad = [run for run in source.runs if run["run"] not in home]
-        outcomes.append(ledger.admit(Source(source.name, source.path, source.digest, source.text, abroad)))
+        outcomes.append(ledger.admit(dataclasses.replace(source, runs=abroad)))
         outcomes[-1].known += len(source.runs) - len(abroad)
     fresh = {source.digest for source in loaded}
     _require_one_direction(

@@ -27,7 +27,7 @@ def _rows(runs: Iterable[ImportedRun]) -> Counter[str]:
             [run["workload"], run["imported"]["factors"], run["block"], run["status"], row], sort_keys=True
         )
         for run in runs
-        for row in run["measurements"] or [None]
+        for row in (run["measurements"] or (None,))
     )
 
 
@@ -120,12 +120,16 @@ class Ledger:
         return True
 
     def admit(self, source: Source) -> Outcome:
-        outcome = Outcome(source.name)
+        outcome = Outcome(source.name, warnings=list(source.warnings))
         if source.runs and self._settle_earlier_copies(source, outcome):
             for run in source.runs:
                 if earlier := self.runs.get(run["run"]):
-                    self._require_same_labels(source, earlier)
-                    if not self._replace and _rows([earlier]) == _rows([run]):
+                    # In an export, the labels and the problem have become columns.
+                    if source.text or earlier["factors"] != run["factors"] | run["imported"]["labels"]:
+                        self._require_same_labels(source, earlier)
+                    if not self._replace and all(
+                        earlier[key] == run[key] for key in ("status", "measurements")
+                    ):
                         continue
                     self._remove(earlier)
                     outcome.replaced += 1
@@ -139,22 +143,23 @@ class Ledger:
 def assign_factors(runs: list[ImportedRun]) -> None:
     """Give each run its labels, and as much of its problem as it takes to keep unlike runs apart.
 
-    A parameter that differs between runs with the same labels becomes a factor of the whole workload.
+    A parameter that differs between runs with the same labels becomes a factor, for every run of
+    the workload that is labelled by the same factors.
     One that differs only from label to label does not, or the labels could not be compared: it stays in
     the provenance, where `compare` points it out.
     """
-    levels: dict[tuple[str, frozenset[tuple[str, str]], str], set[str]] = defaultdict(set)
-    problems: dict[tuple[str, frozenset[tuple[str, str]]], list[dict[str, str]]] = defaultdict(list)
+    first_seen: dict[object, dict[str, str]] = {}
+    varied: dict[object, set[str]] = defaultdict(set)
     for run in runs:
         run["factors"] = run["imported"]["factors"] | run["imported"]["labels"]
         if run["status"] == "ok":
-            problems[run["workload"], frozenset(run["factors"].items())].append(run["imported"]["problem"])
-    for cell, group in problems.items():
-        for name in set().union(*group):
-            levels[*cell, name] = {problem.get(name, "") for problem in group}
-    varied = {(workload, name) for (workload, _, name), seen in levels.items() if len(seen) > 1}
+            problem = run["imported"]["problem"]
+            other = first_seen.setdefault((run["workload"], frozenset(run["factors"].items())), problem)
+            unlike = {name for name, _ in problem.items() ^ other.items()}
+            varied[run["workload"], frozenset(run["factors"])] |= unlike
     for run in runs:
+        names = varied[run["workload"], frozenset(run["factors"])]
         for name, level in run["imported"]["problem"].items():
-            if (run["workload"], name) in varied:
+            if name in names:
                 taken = run["factors"].get(name, level) != level
                 run["factors"][f"reported.{name}" if taken else name] = level

@@ -27,7 +27,8 @@ def local_users(directory: Path) -> set[str]:
 
 
 def _aliases(table: list[Row], known_users: Iterable[str]) -> dict[str, str]:
-    hosts, users = set(), set(known_users)
+    hosts: set[str] = set()
+    users = set(known_users)
     for name, cell in {(name, cell) for row in table for name, cell in row.items() if isinstance(cell, str)}:
         if _HOST_COLUMN.search(name):
             hosts.update(word for word in re.findall(r"[\w.-]+(?:\[[\d,-]+\])?", cell) if not word.isdigit())

@@ -45,6 +45,7 @@ class Source:
     digest: str
     text: bytes  # A benchmark's output, which its runs' `output` spans index. Empty for a table.
     runs: list[ImportedRun]
+    warnings: list[str]
 
 
 def digest_of(*parts: object) -> str:
@@ -132,13 +133,16 @@ def load(path: Path, labels: dict[str, str], decimal: str | None) -> Source:
         digest = digest_of(text.rstrip(), labels)
         found = _from_output(text, digest)
     if not found:
+        tables.from_csv(name, text, least=2)  # Says which columns are missing, if it is nearly a table.
         known = ", ".join(parsers.PROGRAMS)
         raise InputError(
             f"{name}: {'holds no results that can be recognised' if text.strip() else 'is empty'}; "
             f"give the output of a known program ({known}), "
             "or a table with the columns workload, metric, value and unit"
         )
-    source = Source(name, str(path.resolve()), digest, text.encode(), [])
+    source = Source(
+        name, str(path.resolve()), digest, text.encode(), [], tidy.near_spellings(runs) if table else []
+    )
     for run, problem in found:
         for factor, level in labels.items():
             if run["factors"].get(factor, level) != level:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +16,8 @@ from shakedown.transfer import columns
 MOST_ROWS = 2_000_000
 HEADER_WITHIN_LINES = 50
 _SEPARATORS = ",;\t|"
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00\u200b\u200e\u200f]")
+_NARROW = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}  # From full-width forms.
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,19 @@ class Table:
     separator: str  # Empty where numbers were stored as numbers.
 
 
+def _tidied(cell: str) -> str:
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).translate(_NARROW)
+    return columns.restore(cell.strip())
+
+
 def _fold(cell: str) -> str:
     return cell.strip().lstrip("#").strip().casefold()
 
 
 def _names(header: list[str], place: str) -> list[str]:
     """Factors keep their case, unless the whole header was put in capitals or title case."""
-    cells = [columns.restore(cell.strip()) for cell in header]
+    cells = [_tidied(cell) for cell in header]
     styled = all(cell != cell.lower() for cell in cells if _fold(cell) in columns.REQUIRED)
     names = []
     for cell in cells:
@@ -53,9 +62,9 @@ def _names(header: list[str], place: str) -> list[str]:
     return names
 
 
-def _find_header(text: str) -> tuple[int, str] | None:
+def _find_header(text: str, least: int) -> tuple[int, str] | None:
     """The line that names most of the required columns, and its separator."""
-    best, most = None, 1
+    best, most = None, least - 1
     for index, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN_LINES)):
         for separator in _SEPARATORS:
             named = len({_fold(cell).strip('"') for cell in line.split(separator)} & set(columns.REQUIRED))
@@ -81,8 +90,9 @@ def _require_few(name: str, rows: int) -> None:
         raise InputError(f"{name}: has more than {MOST_ROWS:,} rows; split it")
 
 
-def from_csv(name: str, text: str) -> Table | None:
-    found = _find_header(text)
+def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> Table | None:
+    """None unless some line names `least` of the required columns."""
+    found = _find_header(text, least)
     if found is None:
         return None
     records = _records(name, text, *found)
@@ -93,7 +103,7 @@ def from_csv(name: str, text: str) -> Table | None:
     rows = []
     for place, cells in records:
         filled = [cell for cell in cells if cell.strip()]
-        is_comment = len(filled) == 1 and filled[0].startswith("#")
+        is_comment = len(filled) == 1 and filled[0].startswith(("#", "```"))
         if not filled or is_comment or (_fold(cells[0]) == folded[0] and list(map(_fold, cells)) == folded):
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
@@ -101,11 +111,7 @@ def from_csv(name: str, text: str) -> Table | None:
                 f"{place}: has {len(cells)} fields, and the header has {width}; quote any value that holds "
                 f"{found[1]!r}, and complete or remove a row that is cut short or is no result"
             )
-        row = {
-            key: columns.restore(cell.strip())
-            for key, cell in zip(names, cells, strict=False)
-            if cell.strip()
-        }
+        row = {key: text for key, cell in zip(names, cells, strict=False) if (text := _tidied(cell))}
         if "" in row:
             raise InputError(
                 f"{place}: '{row['']}' is in a column with no name; name the column or remove it"

@@ -1,12 +1,12 @@
 """The rows of a tidy table, as runs."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import cast, get_args
 
 from shakedown.core import records
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.schema import Better, Measurement, Run, Status
+from shakedown.core.schema import Better, Measurement, Run, Shape, Status
 from shakedown.transfer import columns, numerals, units
 from shakedown.transfer.tables import Table
 
@@ -24,6 +24,30 @@ def _factors(row: dict[str, str]) -> dict[str, str]:
         for name, cell in row.items()
         if name not in columns.FIXED + columns.RUN and not name.startswith((columns.AT, columns.PROVENANCE))
     }
+
+
+def _spell_counts_plainly(row: dict[str, str], mark: str) -> None:
+    """1,024 and 1024.0 ranks are one level. In other columns they may be a list and a version."""
+    for name in ("block", "nodes", "ranks", "threads", *(f"run.{name}" for name in columns.SHAPE)):
+        if name in row and not row[name].isdigit():
+            count = numerals.read(row[name], mark)
+            if count is not None and count.is_integer() and "e" not in row[name].lower():
+                row[name] = str(int(count))
+
+
+def near_spellings(runs: list[Run]) -> list[str]:
+    """Warnings of names that differ only as slips of the keyboard do, and so would not be compared."""
+    spellings: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        metrics = (("metric", figure["metric"]) for figure in run["measurements"])
+        for column, text in (("workload", run["workload"]), *run["factors"].items(), *metrics):
+            spellings[column, "".join(text.casefold().split()).rstrip(".")][text] = None
+    return [
+        f"{column} is spelled {' and '.join(map(repr, texts))}, which count as different; "
+        "if they are one, correct the file and import it with --replace"
+        for (column, _), texts in spellings.items()
+        if len(texts) > 1
+    ]
 
 
 def _status(place: str, row: dict[str, str]) -> Status:
@@ -105,6 +129,9 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
         run["reason"] = row.get("run.reason", "the imported table says so")
     if row.get("run.profiled", "").casefold() in ("yes", "true", "1"):
         run["profiled"] = True
+    shape = {name: row.get(f"run.{name}", "") for name in columns.SHAPE}
+    if all(re.fullmatch("[0-9]{1,12}", count) for count in shape.values()):
+        run["shape"] = cast(Shape, {name: int(count) for name, count in shape.items()})
     if "run.hosts" in row:
         run["hosts"] = row["run.hosts"].split()
     if provenance := _prefixed(row, columns.PROVENANCE):
@@ -135,6 +162,7 @@ def to_runs(table: Table, decimal: str | None) -> list[Run]:
             raise InputError(
                 f"{place}: has no workload; fill in every row, and remove rows that are no result"
             )
+        _spell_counts_plainly(row, mark)
         status = _status(place, row)
         measurement = _measurement(place, row, status, mark)
         name = (row.get("run.campaign", ""), row.get("run.id", ""))

@@ -60,12 +60,12 @@ def _unlabel(line: str) -> tuple[int, str]:
     line = _COLOUR.sub("", line[:LONGEST_LINE]).replace("\t", " ").replace("\xa0", " ")
     label = _LABEL.match(line)
     if not label:
-        return 0, line.rstrip()
-    return int(label[1] or label[2] or label[3]), line[label.end() :].rstrip()
+        return 0, line.strip()
+    return int(label[1] or label[2] or label[3]), line[label.end() :].strip()
 
 
 def _streams(text: str, programs: Mapping[str, Program]) -> list[list[tuple[int, str]]]:
-    """Numbered lines without rank labels. A rank that prints a banner ran its own copy, so is read apart."""
+    """Numbered lines without labels or indentation. A rank with a banner ran its own copy: it is apart."""
     lines = [_unlabel(line) for line in plain(text).split("\n")]
     banner = re.compile(" *(?:" + "|".join(mark for p in programs.values() for mark in p.opens) + ")")
     streams: dict[int, list[tuple[int, str]]] = {0: []}

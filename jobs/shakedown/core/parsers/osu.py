@@ -84,12 +84,16 @@ def _header(line: str) -> list[tuple[str, str]] | None:
 def _is_row(table: _Table, fields: list[str]) -> bool:
     if len(fields) != len(table.columns):
         return False
-    if table.columns[0][0] != "size":
-        return not table.rows and all(map(is_numeric, fields[:1]))
-    return whole(fields[0]) is not None and all(
-        token in ("Pass", "Fail") if name == "validation" else is_numeric(token)
-        for (name, _), token in zip(table.columns, fields)
-    )
+    for (name, unit), token in zip(table.columns, fields):
+        if name == "validation":
+            fits = token in ("Pass", "Fail")
+        elif unit:  # A figure always has decimals, which tells a row from a message that starts with numbers.
+            fits = is_numeric(token) and not token.isdigit()
+        else:
+            fits = whole(token) is not None
+        if not fits:
+            return False
+    return table.columns[0][0] == "size" or not table.rows
 
 
 def _tables(lines: list[str]) -> list[_Table]:
@@ -113,7 +117,7 @@ def _tables(lines: list[str]) -> list[_Table]:
 def _ends_inside_a_row(table: _Table, lines: list[str]) -> bool:
     """Takes such a row out. Without its line end, a row is whole if it has as many decimals as the last."""
     if table.last_line < len(lines) - 1:
-        return table.last_line == len(lines) - 2 and bool(re.fullmatch(r"\d[\d. PFasil]*| +", lines[-1]))
+        return table.last_line == len(lines) - 2 and bool(re.fullmatch(r"\d[\d. PFasil]*", lines[-1]))
     if not table.rows or table.rows[-1][-1] in ("Pass", "Fail"):
         return False
     ends = [row[-1].partition(".")[2] for row in table.rows[-2:]]
