@@ -1,10 +1,8 @@
 """Time and memory of the commands `compare` and `report`, at 10,000 runs and at ten times that."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,15 +19,18 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+# A child's peak memory starts from its parent's, so a small process stands between this one and the command.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+"""
+
+
 def cost(*arguments: str | Path) -> Cost:
-    command = [sys.executable, "-m", "shakedown", *map(str, arguments)]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "shakedown", *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(command).split()))
 
 
 def growth(name: str, unit: str, small: Sequence[float], large: Sequence[float]) -> Row:

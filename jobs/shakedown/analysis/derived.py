@@ -241,7 +241,8 @@ def _largest_step(sizes: Sequence[float], times: Sequence[float]) -> tuple[float
                 for start, end in ((i, i + 1), (i - 1, i + 1), (i, i + 2))
             )
             if all(sign * math.log(each) > 0.05 for each in (step, *wider)):
-                steps.append((sizes[i], sizes[i + 1], step))
+                lasting = min(times[i + 2] / times[i + 1], 1) if sign > 0 else 1
+                steps.append((sizes[i], sizes[i + 1], step * lasting))
     return max(steps, key=lambda step: abs(math.log(step[2])), default=None)
 
 

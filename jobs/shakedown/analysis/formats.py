@@ -61,8 +61,7 @@ def remarks(each: Comparison) -> list[str]:
         said.append("unpaired: the sides share too few blocks, so nodes and time of day may differ")
     if each.unknown_proofs:
         said.append(f"{each.unknown_proofs} of the runs used had a proof that is unknown")
-    if each.differences:
-        said.append("also differs: " + "; ".join(map(str, each.differences)))
+    said += [f"also differs: {difference}" for difference in each.differences]
     return [_plain(text) for text in [*said, *each.flags.values()]]
 
 

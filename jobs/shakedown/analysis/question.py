@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, cast
 
 from shakedown.analysis.cells import CAMPAIGN, PROFILED
 from shakedown.analysis.sources import factor_levels, refuse_copies
@@ -26,7 +25,7 @@ class Question:
 
 def waves(campaign: Campaign) -> range | None:
     """The numbers of blocks at which an adaptive campaign may stop; None if its repeats are fixed."""
-    plan = cast(Mapping[str, Any], campaign.header).get("adaptive")
+    plan = campaign.header.get("adaptive")
     if not plan:
         return None
     numbers = [plan.get(key) for key in ("first", "step", "most")]
@@ -35,7 +34,7 @@ def waves(campaign: Campaign) -> range | None:
             f"{campaign.directory / HEADER}: `adaptive` needs whole numbers for first, step and most; "
             "restore the file from a copy"
         )
-    first, step, most = numbers
+    first, step, most = plan["first"], plan["step"], plan["most"]
     return range(first, first + step * math.ceil(max(most - first, 0) / step) + 1, step)
 
 
