@@ -11,7 +11,7 @@ inputs:
 sizes:
   # Over TCP, RandomAccess takes most of the time. Its table is the largest power of two within n squared.
   smoke: {seconds: 5, memory_mb_per_rank: 100, parameters: {n: 250}}
-  quick: {seconds: 20, memory_mb_per_rank: 100, parameters: {n: 720}}
+  quick: {seconds: 20, memory_mb_per_rank: 100, parameters: {n: 1000}}
   study: {seconds: 7200}
 parser: hpcc
 output_file: hpccoutf.txt

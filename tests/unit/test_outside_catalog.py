@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from shakedown.core.parsers import PARSERS
+from shakedown.plan import workload as workloads
 
 CATALOG = Path(__file__).resolve().parents[2] / "jobs/workloads"
 SIZES = [2**power for power in range(23)]
@@ -43,6 +44,7 @@ def load(name):
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_an_entry_has_the_name_and_the_metrics_that_its_parser_gives(name):
     workload = load(name)
+    assert workloads.load(CATALOG / f"{name}.yml").name == name
     (result,) = PARSERS[workload["parser"]](OUTPUTS[name])
     assert (result.workload, result.status) == (workload["name"], "ok")
     given = [(row["metric"], row["unit"], row.get("better"), row.get("at")) for row in result.measurements]

@@ -240,3 +240,16 @@ def test_energies_are_neither_better_nor_worse():
 def test_what_snap_prints_to_the_screen_is_not_a_second_run():
     screen = " SNAP: SN (Discrete Ordinates) Application Proxy\n Success! Done in a SNAP!\n"
     assert essence(screen + outputs.SNAP) == essence(outputs.SNAP)
+
+
+def test_minifes_progress_joins_its_report_and_does_not_hide_a_later_hpccg():
+    progress, _, _ = outputs.MINIFE.partition("Mini-Application")
+    whole = progress + "Final Resid Norm: 2e-09\n"
+    assert essence(outputs.MINIFE.replace(progress, whole)) == essence(outputs.MINIFE)
+    assert [row[:2] for row in essence(whole + outputs.HPCCG)] == [("minife", "truncated"), ("hpccg", "ok")]
+
+
+def test_a_gpu_hpls_rate_is_the_whole_jobs_and_osus_tails_are_not_its_mean():
+    assert figures(*results_of(outputs.hpl(rate="6.000e+04 ( 1.000e+04)")))[0][1] == 60000
+    tails = "# OSU MPI Latency Test v7.4\n# Size  Avg Latency(us)  P99 Tail Lat(us)\n8  1.25  4.50\n"
+    assert figures(*results_of(tails)) == [("latency", 1.25, "us"), ("p99_tail_lat", 4.5, "us")]

@@ -96,9 +96,11 @@ def _starts(text: str, programs: Mapping[str, Program]) -> Iterator[tuple[int, s
         if pattern == program.closes:
             current = "" if name == current else current
             continue
-        if name != current or (order < len(program.opens) and order <= reached):
+        is_opening = order < len(program.opens)
+        is_new = name != current or (is_opening and order <= reached)
+        if is_new:
             yield match.start(), name
-        current, reached, latest = name, order, match[0]
+        current, latest, reached = name, match[0], order if is_new or is_opening else reached
 
 
 def split(text: str, programs: Mapping[str, Program]) -> list[Piece]:

@@ -46,6 +46,7 @@ def read(text: str) -> list[Result]:
 PROGRAM = Program(
     read,
     opens=(r"creating/filling mesh", r"Mini-Application Name: (?i:minife)"),
+    inner=(r"Final Resid Norm: ",),
     # Its solver prints its residuals just as HPCCG's does.
     embeds=lambda program, mark: program == "hpccg" and "mesh" in mark,
 )
