@@ -14,13 +14,18 @@
 
 enum { X, Y, Z, TIME, WAYS };
 
-INLINE vector twice_the_flux(vector source, vector half_total, const vector k[WAYS], const vector in[WAYS],
-                             bool fixup)
+/* u, not yet divided. */
+typedef struct {
+    vector gain, loss;
+} fraction;
+
+INLINE fraction twice_the_flux(vector source, vector half_total, const vector k[WAYS], const vector in[WAYS],
+                               bool fixup)
 {
     vector carried = k[Y] * in[Y] + k[Z] * in[Z] + k[TIME] * in[TIME] + k[X] * in[X];
     vector gain = source + carried, full_gain = gain + carried, loss = half_total;
     if (!fixup)
-        return full_gain / (loss + k[X] + k[Y] + k[Z] + k[TIME]);
+        return (fraction){full_gain, loss + k[X] + k[Y] + k[Z] + k[TIME]};
 
     vector xy = larger(in[X], in[Y]), xz = larger(in[X], in[Z]), xt = larger(in[X], in[TIME]);
     vector yz = larger(in[Y], in[Z]), yt = larger(in[Y], in[TIME]), zt = larger(in[Z], in[TIME]);
@@ -35,7 +40,7 @@ INLINE vector twice_the_flux(vector source, vector half_total, const vector k[WA
         gain += kept * in[way];
         loss += kept;
     }
-    return gain / loss;
+    return (fraction){gain, loss};
 }
 
 INLINE vector outflow(vector u, vector inflow, bool fixup)
@@ -52,14 +57,19 @@ typedef struct {
 INLINE void solve_cell(cell c, const vector *const k_space[3], double k_time, int vectors, bool fixup,
                        bool closing)
 {
+    /* Two loops, since one chain of dependent operations would be too long for a core to overlap. */
+    fraction fractions[MAX_ANGLES / LANES];
     for (int v = 0; v < vectors; v++) {
-        __builtin_prefetch((double *)(c.flows[TIME] + v) + ANGULAR_AHEAD);
         const vector k[WAYS] = {k_space[X][v], k_space[Y][v], k_space[Z][v], splat(k_time)};
         const vector in[WAYS] = {c.flows[X][v], c.flows[Y][v], c.flows[Z][v], c.flows[TIME][v]};
-        vector u = twice_the_flux(c.value[v], splat(c.total / 2), k, in, fixup);
+        fractions[v] = twice_the_flux(c.value[v], splat(c.total / 2), k, in, fixup);
+    }
+    for (int v = 0; v < vectors; v++) {
+        __builtin_prefetch((double *)(c.flows[TIME] + v) + ANGULAR_AHEAD);
+        vector u = fractions[v].gain / fractions[v].loss;
         c.value[v] = u / 2;
         for (int way = 0; way < (closing ? WAYS : TIME); way++)
-            c.flows[way][v] = outflow(u, in[way], fixup);
+            c.flows[way][v] = outflow(u, c.flows[way][v], fixup);
     }
 }
 
@@ -78,7 +88,8 @@ INLINE void solve_plane(const problem *p, const stage *at, const workspace *work
     vector *z_face = (vector *)work->faces[Z], *plane = (vector *)work->plane, *earlier = (vector *)angular;
     for (int row = 0; row < rows; row++)
         for (int column = 0; column < chunk; column++, earlier += vectors) {
-            int j = in_turn(octant, Y, rows, row), i = in_turn(octant, X, chunk, column), place = j * chunk + i;
+            int j = in_turn(octant, Y, rows, row), i = in_turn(octant, X, chunk, column);
+            int place = j * chunk + i;
             cell c = {{x_face + j * vectors, y_face + i * vectors, z_face + place * vectors, earlier},
                       plane + place * vectors,
                       totals[p->material[first + place]]};

@@ -64,7 +64,7 @@ int main(int argc, char **argv)
     const sd_option options[] = {
         SD_EXTENT("cells", given.cells, 3, 1, 100000, "the grid: each rank's if weak, the whole if strong"),
         SD_CHOICE("scaling", &scaling, "weak|strong", "whether the grid grows along y and z with the ranks"),
-        SD_INT("angles", &given.angles, ANGLE_BLOCK, MAX_ANGLES, "directions in each octant, a multiple of 8"),
+        SD_INT("angles", &given.angles, ANGLE_BLOCK, MAX_ANGLES, "directions an octant, a multiple of 8"),
         SD_INT("groups", &given.groups, 1, MAX_GROUPS, "energy groups, which the threads share"),
         SD_INT("nmom", &given.orders, 1, MAX_ORDERS, "Legendre orders of scattering; 1 is isotropic"),
         SD_FLAG("fixup", &given.fixup, "keep outflows from going negative"),

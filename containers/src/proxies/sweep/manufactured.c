@@ -68,10 +68,11 @@ static double exact_inflow(const void *context, int group, const double position
 /* Collisions less in-scattering, by order. Scattering of order l maps P_l onto itself. */
 static void net_removal(const problem *p, int material, int group, double weights[MAX_ORDERS])
 {
+    int groups = p->given.groups;
     for (int l = 0; l < p->given.orders; l++) {
         double rate = total_cross_section(material, group) * group_factor(p, group);
-        for (int from = 0; from < p->given.groups; from++)
-            rate -= scattering_cross_section(material, p->given.groups, from, group, l) * group_factor(p, from);
+        for (int from = 0; from < groups; from++)
+            rate -= scattering_cross_section(material, groups, from, group, l) * group_factor(p, from);
         weights[l] = rate * ORDER_WEIGHTS[l];
     }
 }
@@ -127,9 +128,10 @@ static double impose_moments(const solution *exact)
         double gradient[3], value = shape_in_cell(exact, at, gradient);
         for (int group = 0; group < p->given.groups; group++) {
             double *flux = moments_of(p, p->flux, group, cell_index(p, at[0], at[1], at[2]));
+            double scalar = value * group_factor(p, group);
             for (int m = 0; m < p->set.moments; m++) {
                 int l = order_of(m);
-                double moment = value * group_factor(p, group) * ORDER_WEIGHTS[l] * along_axis[m] / (2 * l + 1);
+                double moment = scalar * ORDER_WEIGHTS[l] * along_axis[m] / (2 * l + 1);
                 change = sd_worse(change, fabs(flux[m] - moment));
                 flux[m] = moment;
             }

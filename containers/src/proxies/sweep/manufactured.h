@@ -2,7 +2,7 @@
  *
  * The angular flux is chosen as shape(position) x a factor for the group x a sum of Legendre polynomials
  * about a slanted axis. The flux at the start of the time step is then set so that this solves the
- * transport equation, with the scattering worked out by hand and not through moments. One iteration from
+ * transport equation, with the scattering worked out analytically and not through moments. One iteration from
  * the exact moments, without fix-up, must give them back. It does so to rounding if the shape is linear,
  * and to second order in the cell's width if it is smooth. */
 #pragma once
