@@ -29,9 +29,9 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Link:
+class Links:
     text: str
-    url: str
+    links: Sequence[tuple[str, str]]  # A label and a web address.
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Table:
     """The first `labels` columns are words, and the rest numbers. `data` is what its CSV holds, unrounded."""
 
     title: str
-    columns: Sequence[str]
+    columns: Sequence[str | Value]
     rows: Sequence[Sequence[str | Value]]
     labels: int = 1
     data: Sequence[Record] | None = None
@@ -71,7 +71,7 @@ class Figures:
     shown: int = 8
 
 
-Block: TypeAlias = Text | Heading | Bullets | Link | Table | Figures
+Block: TypeAlias = Text | Heading | Bullets | Links | Table | Figures
 
 
 @dataclass(frozen=True)

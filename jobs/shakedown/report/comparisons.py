@@ -18,13 +18,25 @@ def is_per_node(comparison: Comparison) -> bool:
     return comparison.unit.startswith("node-") or comparison.unit.endswith("/node")
 
 
+def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
+    """A parameter that an import merely found is part of the problem, unless it was given a baseline."""
+    if sets_problem(factor) or factor == "threads":
+        named = any(
+            factor in {**c.header.get("factors", {}), **c.header.get("baseline", {})} for c in campaigns
+        )
+        return named and factor not in AMOUNTS
+    return factor not in AMOUNTS
+
+
 def _compare(campaigns: Sequence[Campaign], by: str | None, per: Per | None) -> list[Comparison]:
     try:
-        return [each for each in compare(campaigns, by, per=per) if each.by not in AMOUNTS]
+        found = compare(campaigns, by, per=per)
     except InputError:
         if per is None:
             raise
         return []  # Some run has no count of nodes or cores.
+    choices = {factor for factor in {each.by for each in found} if _is_choice(factor, campaigns)}
+    return [each for each in found if each.by in choices]
 
 
 def _key(each: Comparison) -> object:
@@ -44,19 +56,15 @@ class Comparisons:
         uneven = {each.by for each in self.all if "node-counts" in each.flags}
         per_node = {_key(each): each for each in self.per("node") if each.by in uneven} if uneven else {}
         self.uneven = bool(per_node)
-        self.all = [
-            each if material.is_micro(each.workload) else per_node.get(_key(each), each) for each in self.all
-        ]
+        self.all = [per_node.get(_key(each), each) for each in self.all]
         self.timed = [each for each in self.all if each.ratio is not None and PROFILED not in each.factors]
 
         self.overall: Ranking | None = None
         self.rankings: list[Ranking] = []
         if among := list(dict.fromkeys(each.by for each in self.timed if not sets_problem(each.by))):
-            # A micro-benchmark's rate may be one pair's or one node's, so it can't be shared among the nodes.
-            table = material.applications if self.uneven else material.table
             per: Per | None = "node" if self.uneven else None
-            self.overall = best_overall(table, among, per, self.timed[0].margin)
-            self.rankings = best_by_workload(table, among, per, self.timed[0].margin)
+            self.overall = best_overall(material.table, among, per, self.timed[0].margin)
+            self.rankings = best_by_workload(material.table, among, per, self.timed[0].margin)
 
     def per(self, share: Per | None) -> list[Comparison]:
         if share not in self._made:
@@ -78,7 +86,9 @@ def where(material: Material, comparison: Comparison, *without: str) -> str:
 def subject(material: Material, comparison: Comparison, *without: str) -> str:
     """Such as "cg time (nodes=2)"."""
     place = where(material, comparison, *without)
-    measure = comparison.metric + (" per node" if is_per_node(comparison) else "")
+    measure = comparison.metric
+    if is_per_node(comparison):
+        measure += " per node" if comparison.better == "higher" else f" {words.TIMES} nodes"
     return f"{comparison.workload} {measure}".strip() + (f" ({place})" if place else "")
 
 

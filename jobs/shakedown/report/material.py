@@ -137,13 +137,6 @@ class Material:
     def is_micro(self, workload: str) -> bool:
         return self.catalog.get(workload, {}).get("kind") == "micro"
 
-    @cached_property
-    def applications(self) -> pl.DataFrame:
-        """The table without the micro-benchmarks."""
-        return self.table.filter(
-            ~pl.col("workload").is_in([name for name in self.catalog if self.is_micro(name)])
-        )
-
     def results(self, frame: pl.DataFrame) -> list[Result]:
         columns = [(factor, column) for factor, column in self._columns.items() if column in frame.columns]
         found = [

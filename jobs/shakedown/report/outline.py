@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 
-from shakedown.report import page, runs, studies, words
-from shakedown.report.blocks import Bullets, Section
+from shakedown.report import monitoring, page, runs, studies, words
+from shakedown.report.blocks import Block, Bullets, Figures, Links, Section
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material
 from shakedown.report.packing import Packs
@@ -40,16 +40,24 @@ def _lead(material: Material) -> Iterator[str]:
 
 def assemble(material: Material) -> str:
     made, gaps = Comparisons(material), accounting.gaps(material)
-    opening = [Bullets(list(findings.sentences(material, made)), "findings")]
+    opening: list[Block] = [Bullets(list(findings.sentences(material, made)), "findings")]
     if warnings := list(caveats.sentences(material, made, gaps)):
         opening.append(Bullets(warnings, "caveats"))
+    for name, campaign in material.campaigns.items():
+        if links := monitoring.campaign_links(campaign):
+            opening.append(
+                Links(f"Dashboards of {name}:" if material.campaign_factor else "Dashboards:", links)
+            )
+    special = list(studies.sections(material, made))
+    groups = [block for section in special for block in section.blocks if isinstance(block, Figures)]
+    drawn = {figure.chart.svg for group in groups for figure in group.figures}
     sections = [
         Section("findings", "Findings", opening),
         ratios.section(material, made),
-        curves.section(material),
-        scaling.section(material, studies.SCALING in studies.asked(material)),
+        curves.section(material, drawn),
+        scaling.section(material, studies.SCALING in studies.asked(material), drawn),
         phases.section(material),
-        *studies.sections(material, made),
+        *special,
         profiles.section(material),
         results.section(material),
         accounting.section(gaps),

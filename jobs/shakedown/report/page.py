@@ -18,8 +18,10 @@ _ASSETS = Path(__file__).with_name("assets")
 def _records(table: Table) -> Sequence[Record]:
     if table.data is not None:
         return table.data
-    texts = [[cell.text if isinstance(cell, Value) else cell for cell in row] for row in table.rows]
-    return [dict(zip(table.columns, row, strict=True)) for row in texts]
+    columns, *texts = (
+        [c.text if isinstance(c, Value) else c for c in row] for row in (table.columns, *table.rows)
+    )
+    return [dict(zip(columns, row, strict=True)) for row in texts]
 
 
 def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: Packs, runs: int) -> str:

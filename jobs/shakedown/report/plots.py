@@ -1,8 +1,7 @@
 """From results to charts: which share a chart, and the colour of each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 
 from shakedown.report import words
 from shakedown.report.blocks import Figure, Record
@@ -29,6 +28,9 @@ class Amount:
     record: Record
 
 
+Marks = Callable[[Dot], lines.Mark | None]  # Given a dot of a curve, a size to mark for that curve.
+
+
 def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, list[Item]]]:
     """The most nodes first, since differences show best there and later charts may be folded away."""
 
@@ -53,30 +55,17 @@ def level_style(material: Material, setting: Setting, factor: str | None = None)
     return material.palette.style(factor, levels.get(factor, "")) if factor else nth(0)
 
 
-def _only(setting: Setting, factors: Sequence[str]) -> Setting:
-    return tuple(pair for pair in setting if pair[0] in factors)
+def _styles(material: Material, settings: Sequence[Setting], main: str | None) -> dict[Setting, Style]:
+    if main is None:
+        return {setting: level_style(material, setting) for setting in settings}
+    levels = {setting: dict(setting).get(main, "") for setting in settings}
+    styles = material.palette.together(main, levels.values())
+    return {setting: styles[level] for setting, level in levels.items()}
 
 
-def panels(
-    material: Material, workload: str, dots: Sequence[Dot]
-) -> Iterator[tuple[str, list[lines.Line], list[Dot]]]:
-    """Each chart's subtitle, lines and dots. Over four curves are split among charts."""
-    settings = list(dict.fromkeys(dot.setting for dot in dots))
-    main = main_factor(settings)
-    split = grouped(dots, lambda dot: without(dot.setting, main) if len(settings) > 4 else ())
-    for _, group in _largest_first(split):
-        curves = grouped(group, lambda dot: dot.setting)
-        differing = varying(curves) or ([main] if main else [])
-        drawn = []
-        for alike in grouped(curves, lambda setting: dict(setting).get(main or "")).values():
-            for place, setting in enumerate(alike):
-                style = level_style(material, setting, main)
-                if place:
-                    shape = SHAPES[(SHAPES.index(style.shape) + place) % len(SHAPES)]
-                    style = replace(style, dash=DASHES[place % len(DASHES)], shape=shape)
-                label = words.levels(dict(_only(setting, differing)))
-                drawn.append(lines.Line(label, style, [dot.point for dot in curves[setting]]))
-        yield material.label(workload, without(group[0].setting, *differing)), drawn, group
+def _name(setting: Setting, factors: Sequence[str]) -> str:
+    own = {factor: level for factor, level in setting if factor in factors}
+    return words.levels(own) if own or not factors else f"no {factors[0]}"
 
 
 def curves(
@@ -86,19 +75,32 @@ def curves(
     dots: Sequence[Dot],
     x_label: str,
     y_label: str,
-    x_marks: Callable[[list[Dot]], Sequence[lines.Mark]] = lambda _: (),
+    along: lines.Along = "count",
+    x_marks: Marks = lambda _: None,
     y_marks: Sequence[lines.Mark] = (),
 ) -> list[Figure]:
-    """An `x_label` that ends in "size" is taken to be in bytes."""
-    return [
-        Figure(
-            lines.draw(
-                title, subtitle, drawn, x_label, y_label, x_label.endswith("size"), x_marks(group), y_marks
-            ),
-            [dot.record for dot in group],
-        )
-        for subtitle, drawn, group in panels(material, workload, dots)
-    ]
+    """Over four curves are split among charts, by all factors but the main one."""
+    settings = list(dict.fromkeys(dot.setting for dot in dots))
+    main, figures = main_factor(settings), []
+    split = grouped(dots, lambda dot: without(dot.setting, main) if len(settings) > 4 else ())
+    for _, group in _largest_first(split):
+        members = grouped(group, lambda dot: dot.setting)
+        differing, styles = varying(members), _styles(material, list(members), main)
+        drawn, marks = [], []
+        for alike in grouped(members, lambda setting: dict(setting).get(main or "")).values():
+            for place, setting in enumerate(alike):
+                style = styles[setting]
+                shape = SHAPES[(SHAPES.index(style.shape) + place) % len(SHAPES)]
+                style = Style(style.colour, shape, DASHES[place % len(DASHES)])
+                drawn.append(
+                    lines.Line(_name(setting, differing), style, [dot.point for dot in members[setting]])
+                )
+                if mark := x_marks(members[setting][0]):
+                    marks.append(replace(mark, colour=style.colour))
+        subtitle = material.label(workload, without(group[0].setting, *differing))
+        chart = lines.draw(title, subtitle, drawn, x_label, y_label, along, marks, y_marks)
+        figures.append(Figure(chart, [dot.record for dot in group]))
+    return figures
 
 
 def side_by_side(
@@ -113,20 +115,31 @@ def side_by_side(
     main = main_factor([amount.setting for amount in amounts])
     figures = []
     for rest, group in _largest_first(grouped(amounts, lambda amount: without(amount.setting, main))):
+        styles = _styles(material, [amount.setting for amount in group], main)
         labels = list(grouped(group, lambda amount: amount.label).values())
         step = max(1, MOST_BARS // max(map(len, labels)))
         for first in range(0, len(labels), step):
             shown = [amount for label in labels[first : first + step] for amount in label]
-            drawn = []
-            for amount in shown:
-                name = words.levels(dict(_only(amount.setting, [main or ""])))
-                part = bars.Part(name, amount.value, level_style(material, amount.setting, main))
-                drawn.append(bars.Bar(amount.label, [part], amount.text))
+            drawn = [
+                bars.Bar(
+                    each.label,
+                    [
+                        bars.Part(
+                            _name(each.setting, [main] if main else []), each.value, styles[each.setting]
+                        )
+                    ],
+                    each.text,
+                )
+                for each in shown
+            ]
             chart = bars.lying(title, material.label(workload, rest), drawn, axis, reference)
             figures.append(Figure(chart, [amount.record for amount in shown]))
     return figures
 
 
-def in_turn(groups: Sequence[Sequence[Item]]) -> list[Item]:
+def in_turn(groups: Sequence[Sequence[Item]], each: int = 1) -> list[Item]:
     """The first of each group, then the second..., so that the charts on show cover every group."""
-    return [figure for turn in zip_longest(*groups) for figure in turn if figure]
+    longest = max(map(len, groups), default=0)
+    return [
+        item for first in range(0, longest, each) for group in groups for item in group[first : first + each]
+    ]

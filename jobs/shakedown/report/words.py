@@ -88,7 +88,11 @@ def point(at: Mapping[str, float | str]) -> str:
 
 
 def axis(metric: str, unit: str, better: str | None = None) -> str:
-    return metric + (f" ({unit})" if unit else "") + (f", {better} is better" if better else "")
+    return (
+        metric
+        + (f" ({unit})" if unit not in ("", "1", metric) else "")
+        + (f", {better} is better" if better else "")
+    )
 
 
 def natural(text: str) -> list[tuple[float, str]]:

@@ -24,14 +24,16 @@ function save(button, extension, type, text) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+// Without the byte-order mark, Excel guesses at the encoding.
+const saveCsv = (button, text) => save(button, "csv", "text/csv", `\ufeff${text}`);
+
 document.addEventListener("click", async ({ target }) => {
   const { svg, csv, more, into } = target.dataset;
   if (svg !== undefined) {
     const chart = target.closest("figure").querySelector("svg");
     save(target, "svg", "image/svg+xml", new XMLSerializer().serializeToString(chart));
   } else if (csv !== undefined) {
-    // Without the byte-order mark, Excel guesses at the encoding.
-    save(target, "csv", "text/csv", `\ufeff${await unpack(csv)}`);
+    saveCsv(target, await unpack(csv));
   } else if (more !== undefined) {
     const list = target.parentElement.querySelector(into);
     target.remove();
@@ -39,7 +41,17 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
-function describe({ title, note, text, wrapped, columns, rows, links }) {
+function drawFigure({ title, svg, csv }) {
+  const buttons = [element("button", "SVG"), element("button", "CSV")];
+  buttons[0].dataset.svg = "";
+  buttons[1].onclick = () => saveCsv(buttons[1], csv);
+  const figure = element("figure", [], { innerHTML: svg }); // Escaped when the report was written.
+  figure.dataset.name = title;
+  figure.append(element("div", buttons, { className: "saves" }));
+  return figure;
+}
+
+function describe({ title, note, text, wrapped, columns, rows, links, figures }) {
   const parts = title ? [element("h3", title)] : [];
   if (note) parts.push(element("p", note, { className: "quiet" }));
   if (text) parts.push(element("pre", text, { className: wrapped ? "wrapped" : "" }));
@@ -48,6 +60,7 @@ function describe({ title, note, text, wrapped, columns, rows, links }) {
     const table = element("table", [...(columns ? [row("th", columns)] : []), ...rows.map((cells) => row("td", cells))]);
     parts.push(element("div", table, { className: "scroll" }));
   }
+  if (figures) parts.push(element("div", figures.map(drawFigure), { className: "figures" }));
   for (const [label, href] of links ?? []) {
     parts.push(element("p", element("a", label, { href, target: "_blank", rel: "noopener noreferrer" })));
   }

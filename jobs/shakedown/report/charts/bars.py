@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shakedown.report.charts import scales
-from shakedown.report.charts.canvas import EDGE, FULL, HALF, Canvas, Chart, width_of
+from shakedown.report.charts.canvas import EDGE, FULL, HALF, HALO, Canvas, Chart, width_of
 from shakedown.report.charts.colours import INK, MUTED, Style
 
 _ROW = 22
@@ -69,9 +69,6 @@ def lying(
         canvas.text(x_of(max(done, 0)) + 5, y + thickness / 2 + 4, bar.text, extra=HALO)
         y += pitch
     return canvas.finish(bottom + 48)
-
-
-HALO = 'stroke="#fff" stroke-width="3" paint-order="stroke"'
 
 
 def standing(title: str, subtitle: str, bars: Sequence[Bar], x_label: str, y_label: str) -> Chart:

@@ -11,6 +11,7 @@ from shakedown.report.charts.scales import Scale
 
 HALF, FULL = 540, 1100
 EDGE = 14
+HALO = 'stroke="#fff" stroke-width="3" paint-order="stroke"'  # For text that may cross a line.
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SHAPES = {
@@ -59,7 +60,7 @@ class Canvas:
         self.top += 8
 
     def _heading(self, text: str, size: float, colour: str, extra: str) -> None:
-        for line in textwrap.wrap(text, int((self.width - 2 * EDGE) / size / 0.52), max_lines=3):
+        for line in textwrap.wrap(text, int((self.width - 2 * EDGE) / size / 0.52), max_lines=4):
             self.top += size + 4
             self.text(EDGE, self.top, line, colour=colour, extra=f'font-size="{size}" {extra}')
 

@@ -10,6 +10,8 @@ NEUTRAL = "#b4bcc6"
 
 # Okabe and Ito's set without its yellow, which is faint on white, then three of Paul Tol's.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255")
+# Paul Tol's muted set, so that an MPI function is not mistaken for a level.
+FUNCTIONS = ("#332288", "#44aa99", "#ddcc77", "#aa4499", "#88ccee", "#117733", "#cc6677", "#999933")
 SHAPES = ("circle", "square", "triangle", "diamond")
 DASHES = ("", "6 3", "2 3", "8 3 2 3")
 
@@ -40,3 +42,14 @@ class Palette:
     def style(self, factor: str, level: str) -> Style:
         given = self._given.setdefault(factor, {})
         return given.setdefault(level, nth(len(given)))
+
+    def together(self, factor: str, levels: Iterable[str]) -> dict[str, Style]:
+        """For one chart. Where a factor has more levels than there are colours, a clash takes a free one."""
+        own = {level: self.style(factor, level) for level in levels}
+        free = [colour for colour in COLOURS if colour not in {style.colour for style in own.values()}]
+        taken = set()
+        for level, style in own.items():
+            if style.colour in taken and free:
+                own[level] = Style(free.pop(0), style.shape)
+            taken.add(style.colour)
+        return own

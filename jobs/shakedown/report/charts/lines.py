@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from shakedown.report import words
 from shakedown.report.charts import scales
-from shakedown.report.charts.canvas import EDGE, HALF, Canvas, Chart, width_of
+from shakedown.report.charts.canvas import EDGE, HALF, HALO, Canvas, Chart, width_of
 from shakedown.report.charts.colours import MUTED, Style
+
+Along = Literal["bytes", "count", "time"]
 
 _HEIGHT = 235
 
@@ -41,10 +44,9 @@ def draw(
     lines: Sequence[Line],
     x_label: str,
     y_label: str,
-    x_bytes: bool = False,
+    along: Along = "count",
     x_marks: Sequence[Mark] = (),
     y_marks: Sequence[Mark] = (),
-    y_ratios: bool = False,
 ) -> Chart:
     canvas = Canvas(HALF, title, subtitle)
     canvas.legend([(line.label, line.style) for line in lines if line.label], "line")
@@ -52,14 +54,10 @@ def draw(
     points = [point for line in lines for point in line.points]
     xs = [point.x for point in points]
     ys = [y for point in points for y in (point.y, point.low, point.high) if y is not None]
-    ys += [mark.value for mark in y_marks]
-    if y_ratios:
-        y_scale = scales.ratios(ys, 6)
-    elif min(ys) > 0 and max(ys) > 30 * min(ys):
-        y_scale = scales.logarithmic(ys)
-    else:
-        y_scale = scales.linear(ys)
-    x_scale = scales.counts(xs, x_bytes) if min(xs) > 0 else scales.linear(xs, whole=True)
+    ys += [mark.value * 1.06 for mark in y_marks]  # With room for the label.
+    y_scale = scales.logarithmic(ys) if 0 < 30 * min(ys) < max(ys) else scales.linear(ys)
+    doubling = along != "time" and (min(xs) > 0 or (along == "bytes" and min(xs) == 0 < max(xs)))
+    x_scale = scales.counts(xs, along == "bytes") if doubling else scales.linear(xs, whole=True)
 
     right, bottom = HALF - EDGE - 14, canvas.top + _HEIGHT
     left = canvas.y_axis(y_scale, right, bottom, y_label)
@@ -70,11 +68,16 @@ def draw(
         canvas.line([(x, canvas.top), (x, bottom)], mark.colour, 1, "4 3")
         fits = x + width_of(mark.label) < right
         canvas.text(
-            x + (4 if fits else -4), canvas.top + 12 + 14 * index, mark.label, "start" if fits else "end"
+            x + (4 if fits else -4),
+            canvas.top + 12 + 14 * index,
+            mark.label,
+            "start" if fits else "end",
+            mark.colour,
+            HALO,
         )
     for mark in y_marks:
         canvas.line([(left, y_of(mark.value)), (right, y_of(mark.value))], mark.colour, 1, "4 3")
-        canvas.text(right, y_of(mark.value) - 4, mark.label, "end", mark.colour)
+        canvas.text(left + 4, y_of(mark.value) - 6, mark.label, "start", mark.colour, HALO)
     for line in lines:
         ordered = sorted(line.points, key=lambda point: point.x)
         canvas.line([(x_of(p.x), y_of(p.y)) for p in ordered], line.style.colour, 1.8, line.style.dash)
@@ -82,7 +85,7 @@ def draw(
             if p.low is not None and p.high is not None and y_of(p.low) - y_of(p.high) > 5:
                 canvas.line([(x_of(p.x), y_of(p.low)), (x_of(p.x), y_of(p.high))], line.style.colour, 1.2)
             if len(ordered) <= 48:
-                where = words.size(p.x) if x_bytes else words.number(p.x)
+                where = words.size(p.x) if along == "bytes" else words.number(p.x)
                 canvas.marker(
                     x_of(p.x), y_of(p.y), line.style, f"{line.label} at {where}: {words.number(p.y)}"
                 )

@@ -13,7 +13,7 @@ from shakedown.report.charts.colours import MUTED
 _SIDE = 330
 _STEPS = 32
 # Lightness falls all the way along, so the order survives colour blindness and a grey printer.
-_RAMP = ((250, 226, 130), (110, 190, 160), (30, 130, 185), (20, 30, 100))
+_RAMP = ((240, 205, 95), (110, 190, 160), (30, 130, 185), (20, 30, 100))
 
 
 def _colour(step: int) -> bytes:
@@ -81,7 +81,7 @@ def draw(
         canvas.box(x, top + 22 + (_STEPS - 1 - step) * 6, 14, 6.5 if span else 14, "#" + _colour(step).hex())
     for share in (1, 0.5, 0) if span else (1,):
         canvas.text(
-            x + 20, top + 32 + (1 - share) * 182, as_text(least * math.exp(span * share)), colour=MUTED
+            x + 20, top + 32 + (1 - share) * 182, as_text(round(least * math.exp(span * share))), colour=MUTED
         )
     canvas.add("rect", f'x="{x}" y="{top + 228}" width="14" height="14" fill="#fff" stroke="{MUTED}"')
     canvas.text(x + 20, top + 239, "none", colour=MUTED)

@@ -74,14 +74,20 @@ def ratios(values: Iterable[float], most: int = 8) -> Scale:
 
 
 def counts(values: Iterable[float], as_bytes: bool = False, most: int = 7) -> Scale:
-    """For message sizes, ranks and nodes, which tend to double. A few values are their own ticks."""
+    """For message sizes, ranks and nodes, which tend to double. A few values are their own ticks.
+
+    A logarithmic axis has no place for zero, so it gets one at the far left.
+    """
     known = sorted(set(values))
     low, high = _extent(known)
     pad = max((high / low) ** 0.04, 1.05)
-    ticks = known
-    if len(known) > most or any(b / a < (high / low) ** 0.12 for a, b in pairwise(known)):
+    ticks = [value for value in known if value > 0]
+    if len(ticks) > most or any(b / a < (high / low) ** 0.12 for a, b in pairwise(ticks)):
         powers = range(math.ceil(math.log2(low)), math.floor(math.log2(high)) + 1)
         stride = max(1, math.ceil(len(powers) / most))
         ticks = [2.0**power for power in powers[::stride]] if len(powers) > 1 else [low, high]
+    start = low / pad
+    if known[0] == 0:
+        start, ticks = low / pad**2, [0, *ticks]
     label = words.size if as_bytes else words.compact
-    return Scale(low / pad, high * pad, [(tick, label(tick)) for tick in ticks], True)
+    return Scale(start, high * pad, [(tick, label(tick)) for tick in ticks], True)

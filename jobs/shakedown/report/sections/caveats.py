@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
-from shakedown.report import words
+from shakedown.report import comparisons, words
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped
 from shakedown.report.sections import accounting
@@ -41,6 +42,13 @@ def _of_runs(material: Material) -> Iterator[tuple[str, str]]:
         )
 
 
+def _is_meant(what: str, each: Comparison) -> bool:
+    """A level is bound to change its own factor, and a layout the ranks and threads."""
+    if what == each.by or (each.by == "layout" and what in ("ranks", "threads")):
+        return True
+    return what in ("nodes", "hosts") and comparisons.is_per_node(each) and each.paired
+
+
 def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
     timed = made.timed
     total = words.count(len(timed), "comparison")
@@ -54,8 +62,7 @@ def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
             f"Unpaired: {unpaired:,} of {total}.",
             "Their sides shared no blocks, so nodes and time of day may differ too.",
         )
-    # The runs of one MPI library are bound to name another library than those of the next.
-    differing = [[found for found in each.differences if found.what != each.by] for each in timed]
+    differing = [[found for found in each.differences if not _is_meant(found.what, each)] for each in timed]
     if count := sum(map(bool, differing)):
         kinds = grouped((found for each in differing for found in each), lambda found: found.what)
         named = [
@@ -83,6 +90,15 @@ def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
 def sentences(material: Material, made: Comparisons, gaps: list[accounting.Gap]) -> Iterator[tuple[str, str]]:
     yield from _of_runs(material)
     yield from _of_comparisons(made)
+    ran = {run["workload"] for _, run in material.runs()}
+    if proxies := [
+        name for name, entry in material.catalog.items() if entry.get("kind") == "proxy" and name in ran
+    ]:
+        verb = "is a proxy." if len(proxies) == 1 else "are proxies."
+        yield (
+            f"{words.series(proxies, 6)} {verb}",
+            "A proxy imitates a code, and its figures are not that code's.",
+        )
     if gaps:
         yield "Left out:", f"{accounting.tally(gaps)}."
     notes = dict.fromkeys(

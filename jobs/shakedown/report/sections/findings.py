@@ -20,8 +20,8 @@ def _case(material: Material, each: Comparison) -> str:
 
 def _span(material: Material, group: list[Comparison]) -> str:
     least, most = (pick(group, key=lambda each: each.ratio or 0) for pick in (min, max))
-    if least is most:
-        return f"is {_case(material, least)}"
+    if words.ratio(least.ratio) == words.ratio(most.ratio):
+        return f"is {_case(material, least)}" + (", and alike for the rest" if len(group) > 1 else "")
     return f"runs from {_case(material, least)} to {_case(material, most)}"
 
 
@@ -36,7 +36,10 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     relative = f"Its performance relative to {baseline}"
     if all(each.low is None for each in group):
         ahead = sum((each.ratio or 0) > 1 for each in group)
-        opening = f"{level} is ahead of {baseline} in {ahead:,} of {total}, on single runs."
+        behind = sum((each.ratio or 0) < 1 for each in group)
+        side, count = ("ahead of", ahead) if ahead >= behind else ("behind", behind)
+        opening = f"On single runs, {level} is {side} {baseline} in {count:,} of {total}."
+        opening = opening if count else f"On single runs, {level} equals {baseline}."
         return opening, f"{relative} {_span(material, group)}."
     margin = f"the same within {words.number(100 * first.margin)}%"
     if counts["same"] == len(group):
@@ -70,28 +73,23 @@ def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
     leader = words.levels(first.factors)
     workloads = list(dict.fromkeys(ranking.workload for ranking in made.rankings))
     measure = "performance per node" if made.uneven else "performance"
-    basis = (
-        f"On {workloads[0]}"
-        if len(workloads) == 1
-        else f"By the geometric mean over {words.series(workloads, 6)}"
-    )
+    named = words.series(workloads) if len(workloads) <= 4 else f"{len(workloads):,} workloads"
+    basis = f"On {workloads[0]}" if len(workloads) == 1 else f"By the geometric mean over {named}"
     lead = words.ratio(1 / (rest[0].relative or 1)) + words.TIMES
     text = f"{basis}, it has {lead} the {measure} of the next best, {words.levels(rest[0].factors)}."
-    close = grouped(
-        (entry for entry in rest if entry.standing != "behind"), lambda entry: str(entry.standing)
-    )
-    for standing, opening in (
-        ("tied", "Within the margin of it:"),
-        ("undecided", "These runs can't tell it from"),
-    ):
-        if entries := close.get(standing):
-            names = "; ".join(words.levels(entry.factors) for entry in entries)
-            text += f" {opening} {names if len(entries) < 3 else words.count(len(entries), 'configuration')}."
+    close = [entry for entry in rest if entry.standing != "behind"]
+    rivals = words.levels(close[0].factors) if len(close) == 1 else f"{len(close):,} others"
     if not close:
-        text += " The lead holds at 95% confidence."
+        opening = f"The best configuration is {leader}."
+        text += " That it is ahead holds at 95% confidence."
+    elif all(entry.standing == "tied" for entry in close):
+        opening = f"Overall, {leader} ties with {rivals}."
+    else:
+        opening = f"{leader} leads, but that is not established."
+        text += f" These runs can't tell it from {rivals}."
     if unranked := len(made.overall.entries) - len(rest) - 1:
         text += f" Not ranked, for lack of a result: {words.count(unranked, 'configuration')}."
-    yield (f"{leader} leads, but not clearly." if close else f"The best configuration is {leader}."), text
+    yield opening, text
 
 
 def sentences(material: Material, made: Comparisons) -> Iterator[tuple[str, str]]:

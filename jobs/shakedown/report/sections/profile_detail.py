@@ -31,7 +31,7 @@ class Detail:
     styles: Mapping[str, Style]  # Of the functions that have a colour of their own.
 
     def figures(self) -> Iterator[Figure]:
-        for draw in (self._sizes, self._phases, self._ranks, self._mosaics, self._timeline):
+        for draw in (self._sizes, self._mosaics, self._ranks, self._phases, self._timeline):
             yield from draw()
 
     def _sizes(self) -> Iterator[Figure]:
@@ -110,7 +110,7 @@ class Detail:
         binned = f"Each cell sums {width:,} by {width:,} ranks" if width > 1 else ""
         for quantity, cells, as_text in (
             ("bytes", matrix.bytes, words.size),
-            ("messages", matrix.messages, _whole),
+            ("messages", matrix.messages, words.number),
         ):
             data: list[Record] = [
                 {"from_rank": i * width, "to_rank": j * width, "ranks_per_bin": width, quantity: value}
@@ -133,14 +133,10 @@ class Detail:
             ranks = len(self.profile["ranks"])
             remarks = [
                 self.where,
-                f"{len(window.ranks)} of {ranks:,} ranks" if len(window.ranks) < ranks else "",
+                f"{len(window.ranks)} of them are shown" if len(window.ranks) < ranks else "",
                 "Cut short; `shakedown timeline` exports all that was recorded" if window.shortened else "",
             ]
             chart = timeline.draw(
                 f"{self.name}: timeline", ". ".join(filter(None, remarks)), window, self.styles
             )
             yield Figure(chart, [vars(call) for call in window.calls])
-
-
-def _whole(count: float) -> str:
-    return words.number(round(count))

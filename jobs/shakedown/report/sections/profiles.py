@@ -7,7 +7,7 @@ from shakedown.analysis import derived
 from shakedown.report import plots, profiled, words
 from shakedown.report.blocks import Block, Figure, Figures, Heading, Section, Table, Text, Value
 from shakedown.report.charts import bars
-from shakedown.report.charts.colours import COLOURS, Style
+from shakedown.report.charts.colours import FUNCTIONS, Style
 from shakedown.report.charts.lines import Point
 from shakedown.report.material import SCALE, Material, grouped, without
 from shakedown.report.profiled import Totals
@@ -23,7 +23,7 @@ def _function_styles(every: list[Totals]) -> dict[str, Style]:
     for function in (function for each in every for function in each.functions):
         largest[function.function] = max(largest[function.function], function.time_share, function.call_share)
     names = sorted((name for name in largest if largest[name] >= 1), key=lambda name: -largest[name])
-    return {name: Style(colour) for name, colour in zip(names, COLOURS, strict=False)}
+    return {name: Style(colour) for name, colour in zip(names, FUNCTIONS, strict=False)}
 
 
 def _time(name: str, group: list[Totals], labels: list[str]) -> Figure:
@@ -129,7 +129,8 @@ def _workload(
         some = group[first : first + plots.MOST_BARS]
         labels = [material.label(workload, each.choice.setting) or workload for each in some]
         overview += [_time(name, some, labels), *_functions(name, some, labels, styles)]
-    yield Figures(overview[:3] + _volume(material, workload, group) + overview[3:], 4)
+    volume = _volume(material, workload, group)
+    yield Figures(overview[1:3] + overview[:1] + volume + overview[3:], 3 + bool(volume))
     details = []
     for each in sorted(group, key=lambda each: -each.ranks)[:room]:
         if profile := profiled.read(material, each.choice):

@@ -16,6 +16,7 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
     by, baseline, margin = group[0].by, group[0].baseline, group[0].margin
     subjects = grouped(group, lambda each: comparisons.subject(material, each))
     listed = [(label, each) for label, alike in subjects.items() for each in alike]
+    styles = material.palette.together(by, [baseline, *(each.level for each in group)])
     widest = max(map(len, subjects.values()))
     step = _ROWS // widest * widest or _ROWS
     for first in range(0, len(listed), step):
@@ -24,7 +25,7 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
             forest.Row(
                 label,
                 each.level,
-                material.palette.style(by, each.level),
+                styles[each.level],
                 each.ratio,
                 each.low,
                 each.high,
@@ -47,12 +48,12 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
 
 def _side(side: Side, unit: str) -> Value:
     left_out = words.series(f"{count} {why}" for why, count in side.left_out.items())
-    runs = words.count(side.used, "run") + (f", without {left_out}" if left_out else "")
+    runs = words.count(side.used, "run") + (f" (left out: {left_out})" if left_out else "")
     return Value(words.ABSENT if side.typical is None else f"{words.number(side.typical)} {unit}", runs)
 
 
 def _remarks(each: Comparison) -> str:
-    remarks = [each.note, "" if each.paired or each.ratio is None else "unpaired"]
+    remarks = [each.note, "" if each.paired or each.low is None else "unpaired"]
     if each.unknown_proofs:
         remarks.append(f"{words.count(each.unknown_proofs, 'run')} not proved")
     if each.differences:
@@ -85,9 +86,12 @@ def _winners(material: Material, made: Comparisons) -> Table:
         held = material.label(ranking.workload, ranking.held.items())
         name = f"{ranking.workload} {ranking.metric}".strip() or "overall"
         if rest and rest[0].relative is not None:
-            second = Value(words.ratio(rest[0].relative) + words.TIMES, rest[0].standing)
+            lead = words.ratio(1 / rest[0].relative) + words.TIMES
+            standing = "established" if rest[0].standing == "behind" else rest[0].standing
             best = Value(words.levels(first.factors), tone="better" if ranking.clear else "")
-            rows.append([name + (f" ({held})" if held else ""), best, words.levels(rest[0].factors), second])
+            rows.append(
+                [name + (f" ({held})" if held else ""), best, words.levels(rest[0].factors), lead, standing]
+            )
         for entry in ranking.entries:
             own = {
                 "workload": ranking.workload or "overall",
@@ -97,7 +101,7 @@ def _winners(material: Material, made: Comparisons) -> Table:
             data.append(labelled(own, {**ranking.held, **entry.factors}.items()))
     note = "By each workload's main metric" + (", per node" if made.uneven else "")
     note += ". A leader is in bold if it is shown to beat all the others."
-    return Table("The best configuration", ["", "leader", "next", "next over leader"], rows, 3, data, note, 8)
+    return Table("The best configuration", ["", "leader", "next", "lead", ""], rows, 3, data, note, 8)
 
 
 def section(material: Material, made: Comparisons) -> Section:

@@ -30,9 +30,10 @@ def search(workload: str, setting: Setting) -> str:
 def _figure(result: Result | None) -> Value:
     if result is None:
         return Value(words.ABSENT)
-    spread = f"{words.number(result['min'])} to {words.number(result['max'])}"
+    digits = 4 if result["better"] else 7
+    spread = f"{words.number(result['min'], digits)} to {words.number(result['max'], digits)}"
     return Value(
-        words.number(result["value"], 4 if result["better"] else 9),
+        words.number(result["value"], digits),
         spread if result["min"] < result["max"] else "",
     )
 
@@ -62,10 +63,13 @@ def _table(
         ]
         for setting in settings
     ]
-    columns = [
+    columns: list[str | Value] = [
         *factors,
         "runs",
-        *(words.axis(metric, unit, better) for (metric, unit), better in metrics.items()),
+        *(
+            Value(words.axis(metric, unit), f"{better} is better" if better else "")
+            for (metric, unit), better in metrics.items()
+        ),
         *(_BESIDE[name] for name in beside),
     ]
     data = [each.record(*COLUMNS) for each in figures]

@@ -1,6 +1,6 @@
 """Results over the number of nodes or ranks, and how efficiently they scale."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from shakedown.analysis import derived
 from shakedown.report import plots, words
@@ -60,13 +60,15 @@ def _efficiencies(material: Material) -> dict[str, tuple[str, dict[Setting, list
     return found
 
 
-def section(material: Material, asked: bool) -> Section:
+def section(material: Material, asked: bool, elsewhere: Container[str]) -> Section:
     efficiencies = _efficiencies(material)
     main, plain, others, data = [], [], [], []
     rows: list[list[str | Value]] = []
     for group in by_metric(each for each in material.headlines if each["better"]):
         workload, charts = group[0].workload, over_scale(material, group)
-        if group[0]["metric"] != material.main_metric.get(workload):
+        if charts and all(each.chart.svg in elsewhere for each in charts):
+            asked = False
+        elif group[0]["metric"] != material.main_metric.get(workload):
             others += charts
         elif workload not in efficiencies:
             plain.append(charts)

@@ -3,10 +3,10 @@
 import re
 
 from shakedown.analysis import derived
-from shakedown.report import plots, words
-from shakedown.report.blocks import Block, Figures, Table, Text
+from shakedown.report import words
+from shakedown.report.blocks import Block, Figures, Table, Text, Value
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.material import Material, grouped
+from shakedown.report.material import Material, Result, grouped
 from shakedown.report.sections import curves
 
 _MEASURES = ("memory_max", "memory_min", "interconnect_max", "interconnect_min")
@@ -36,25 +36,29 @@ def _bytes_per_flop(material: Material) -> list[Block]:
 
 def _plateaus(material: Material) -> list[Block]:
     points = [each for each in material.points if _LATENCY.search(each.workload)]
-    levels = [each for each in material.headlines if _LATENCY.search(each.workload)]
-    if not points and not levels:
+    if not points:
         return [Text("Memory latency is missing: it needs runs of memory-latency.", quiet=True)]
-    names = list(dict.fromkeys((each["metric"], each["unit"]) for each in levels))
-    rows = []
-    for (workload, setting), group in grouped(levels, lambda each: (each.workload, each.setting)).items():
-        values = {(each["metric"], each["unit"]): each["value"] for each in group}
+    plateaus = [each for each in points if each["metric"].startswith("plateau")]
+
+    def name(plateau: Result) -> str:
+        return " ".join(value for value in plateau.at.values() if isinstance(value, str))
+
+    names = list(dict.fromkeys(map(name, plateaus)))
+    rows: list[list[str | Value]] = []
+    for (workload, setting), group in grouped(plateaus, lambda each: (each.workload, each.setting)).items():
+        cells = {}
+        for level, alike in grouped(group, name).items():
+            alike.sort(key=lambda each: each["unit"] != "cycles")
+            first, *rest = (f"{words.number(each['value'], 3)} {each['unit']}" for each in alike)
+            cells[level] = Value(first, ", ".join(rest))
         rows.append(
-            [
-                material.label(workload, setting) or "all runs",
-                *(words.number(values.get(n), 3) for n in names),
-            ]
+            [material.label(workload, setting) or "all runs", *(cells.get(n, words.ABSENT) for n in names)]
         )
-    columns = ["configuration", *(words.axis(*name) for name in names)]
+    data = [each.record(*curves.COLUMNS) for each in plateaus]
+    sweeps = [each for each in points if list(each.at) == ["bytes"]]
     return [
-        Figures(plots.in_turn(curves.figures(material, points)), 4),
-        Table(
-            "Plateaus of memory latency", columns, rows, 1, [each.record(*curves.COLUMNS) for each in levels]
-        ),
+        Figures(curves.figures(material, sweeps), 4),
+        Table("Plateaus of memory latency", ["configuration", *names], rows, 1, data, "Lower is better."),
     ]
 
 

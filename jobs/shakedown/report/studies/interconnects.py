@@ -1,15 +1,16 @@
 """What one network or MPI library gains over another, beside the share of the run that is spent in MPI."""
 
+from dataclasses import replace
+
 from shakedown.analysis import Comparison, derived
 from shakedown.report import comparisons, plots, words
-from shakedown.report.blocks import Block, Figures, Record, Table, Text, Value
+from shakedown.report.blocks import Block, Figure, Figures, Record, Table, Text, Value
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, Result, grouped, without
 from shakedown.report.sections.curves import COLUMNS
 from shakedown.report.studies.tables import gain_cell
 
 _FACTORS = ("interconnect", "network", "mpi")
-_TURNED = {"better": "worse", "worse": "better"}
 
 
 def _table(material: Material, group: list[Comparison], shares: list[Result]) -> Table:
@@ -27,7 +28,10 @@ def _table(material: Material, group: list[Comparison], shares: list[Result]) ->
         rows.append([subject, baseline, figure, "", words.percent(share(first, baseline))])
         for each in alike:
             ratio, low, high = (value and 1 / value for value in (each.ratio, each.high, each.low))
-            gain = gain_cell(ratio, low, high, _TURNED.get(each.verdict, each.verdict))
+            verdict = {"worse": f"{baseline} wins", "better": f"{each.level} wins"}.get(
+                each.verdict, each.verdict
+            )
+            gain = replace(gain_cell(ratio, low, high, verdict), tone="")
             figure = f"{words.number(each.level_side.typical)} {each.unit}"
             rows.append(["", each.level, figure, gain, words.percent(share(each, each.level))])
             extra = {
@@ -37,7 +41,30 @@ def _table(material: Material, group: list[Comparison], shares: list[Result]) ->
             }
             data.append({**comparisons.record(each), **extra})
     columns = ["", by, "median", f"gain of {baseline} over it", "MPI share"][: 5 if shares else 4]
-    return Table(f"What {by}={baseline} gains", columns, [row[: len(columns)] for row in rows], 2, data)
+    return Table(
+        f"Gain and MPI share by {by}" if shares else f"Gain by {by}",
+        columns,
+        [row[: len(columns)] for row in rows],
+        2,
+        data,
+    )
+
+
+def _gains(material: Material, group: list[Comparison]) -> list[Figure]:
+    by, baseline = group[0].by, group[0].baseline
+    amounts = [
+        plots.Amount(
+            comparisons.subject(material, each),
+            ((by, each.level),),
+            gain,
+            words.percent(gain, signed=True) + (", undecided" if each.verdict == "undecided" else ""),
+            {**comparisons.record(each), "baseline_gain_percent": gain},
+        )
+        for each in group
+        for gain in [derived.improvement(1 / (each.ratio or 1))]
+    ]
+    title, axis = f"What {by}={baseline} gains", f"gain in performance of {baseline} over the other (%)"
+    return plots.side_by_side(material, "", title, amounts, axis)
 
 
 def blocks(material: Material, made: Comparisons) -> list[Block]:
@@ -69,4 +96,8 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
         else "MPI's share is missing, since no run was profiled: set `profile: true` in the study."
     )
     groups = grouped(listed, lambda each: (each.by, each.baseline)).values()
-    return [Text(note, quiet=True), *(_table(material, group, shares) for group in groups), Figures(charts)]
+    return [
+        Text(note, quiet=True),
+        Figures([chart for group in groups for chart in _gains(material, group)] + charts),
+        *(_table(material, group, shares) for group in groups),
+    ]

@@ -12,7 +12,7 @@ from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped
 from shakedown.report.sections import curves, scaling
 
-_POINT_TO_POINT = re.compile(r"ping-?pong|^bandwidth|^osu.(latency|bw|bibw)$", re.IGNORECASE)
+_POINT_TO_POINT = re.compile(r"ping-?pong|^(bi)?bandwidth|^osu.(latency|bw|bibw)$", re.IGNORECASE)
 _PATTERNS = re.compile(r"random.?messag|brigade", re.IGNORECASE)
 
 
@@ -28,9 +28,9 @@ def overlap(material: Material, _: Comparisons) -> list[Block]:
             )
             for each in group
         ]
-        title, axis = f"{workload}: communication with work", "overlap, higher is better"
+        title, axis = f"{workload}: overlap of messages and work", "overlap, higher is better"
         charts += plots.curves(
-            material, workload, title, dots, "message size", axis, y_marks=[Mark(1, "complete")]
+            material, workload, title, dots, "message size", axis, "bytes", y_marks=[Mark(1, "complete")]
         )
     note = (
         f"Overlap is 1 {words.MINUS} (both {words.MINUS} comm) / work, as a median over runs. At 1 "
@@ -56,10 +56,10 @@ def protocol_switch(material: Material, _: Comparisons) -> list[Block]:
         return [Text(f"No sweep has a clear step. {caution}")]
     found = {(each.workload, each["metric"], curves.curve_of(each, "bytes")): each for each in steps}
 
-    def marks(dots: list[plots.Dot]) -> list[Mark]:
-        keys = dict.fromkeys((str(dot.record["workload"]), dot.record["metric"], dot.setting) for dot in dots)
-        spans = sorted({(found[key]["below"], found[key]["above"]) for key in keys if key in found})
-        return [Mark((low * high) ** 0.5, f"{words.size(low)} to {words.size(high)}") for low, high in spans]
+    def marks(dot: plots.Dot) -> Mark | None:
+        step = found.get((str(dot.record["workload"]), dot.record["metric"], dot.setting))
+        low, high = (step["below"], step["above"]) if step else (0, 0)
+        return Mark((low * high) ** 0.5, f"{words.size(low)} to {words.size(high)}") if step else None
 
     stepped = {key[:2] for key in found}
     charts = curves.figures(
@@ -78,7 +78,7 @@ def protocol_switch(material: Material, _: Comparisons) -> list[Block]:
     columns = ["curve", "configuration", "step between", "time over that predicted"]
     return [
         Text(caution, quiet=True),
-        Figures(plots.in_turn(charts), 4),
+        Figures(charts, 4),
         Table("The largest step of each curve that has one", columns, rows, 2, data, shown=12),
     ]
 
@@ -109,9 +109,10 @@ def patterns(material: Material, made: Comparisons) -> list[Block]:
             cells = {}
             for each in alike:
                 known = ratios.get((each.workload, each["metric"], frozenset(each.setting), by))
-                detail = f"{comparisons.ratio_cell(known).text} {known.baseline}" if known else ""
+                detail = comparisons.ratio_cell(known).text if known else ""
                 cells[each["shape.ranks"] or 0] = Value(words.number(each["value"]), detail)
-            label = f"{first.workload}: {words.axis(first['metric'], first['unit'], first['better'])}"
+            measure = Value(first.workload, words.axis(first["metric"], first["unit"], first["better"]))
+            label = "" if any(row[0] == measure for row in rows) else measure
             rows.append(
                 [
                     label,
@@ -128,5 +129,10 @@ def patterns(material: Material, made: Comparisons) -> list[Block]:
         "In random messaging every rank sends small messages to random partners. "
         "In the bucket brigade one message passes down the line of ranks."
     )
+    below = f"Below a figure is its performance relative to {by}={baselines[by]}." if by else ""
     data = [each.record("shape.ranks", *curves.COLUMNS) for each in results]
-    return [Text(note, quiet=True), Figures(charts), Table("Messaging over ranks", columns, rows, 2, data)]
+    return [
+        Text(note, quiet=True),
+        Figures(charts),
+        Table("Messaging over ranks", columns, rows, 2, data, below),
+    ]

@@ -21,7 +21,6 @@ def _main(material: Material, listed: list[Comparison]) -> list[Comparison]:
         if each.ratio is not None
         and PROFILED not in each.factors
         and each.metric == material.main_metric.get(each.workload)
-        and not material.is_micro(each.workload)
     ]
 
 
@@ -52,7 +51,7 @@ def _ssp(material: Material) -> Iterator[Figure | Text]:
         if not isinstance(nodes, int):
             yield Text(f"{name} has no SSP, since its system's node count is not recorded.", quiet=True)
             continue
-        table = material.applications.filter(pl.col(CAMPAIGN) == name)
+        table = material.table.filter(pl.col(CAMPAIGN) == name)
         runs = grouped(material.results(derived.typical(table)), lambda each: each.workload).values()
         by = dict.fromkeys(factor for group in runs for factor in varying(each.setting for each in group))
         found = material.results(derived.ssp(table, nodes, [CAMPAIGN, *map(factor_column, by)]))
@@ -89,12 +88,12 @@ def _ssp(material: Material) -> Iterator[Figure | Text]:
 
 def blocks(material: Material, made: Comparisons) -> list[Block]:
     per_node, per_core = (
-        material.results(derived.leading(measure(material.applications)))
+        material.results(derived.leading(measure(material.table)))
         for measure in (derived.per_node, derived.per_core)
     )
     if not per_node:
         return []
-    cores = {(each.workload, each.setting, each["shape.nodes"]): each["performance"] for each in per_core}
+    cores = {(each.workload, each.setting, each["shape.nodes"]): each for each in per_core}
     rows: list[list[str | Value]] = []
     data = []
     for each in per_node:
@@ -103,15 +102,22 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
             [
                 material.title(each.workload),
                 material.label(each.workload, each.setting),
-                each["performance_unit"].removesuffix("/node").replace("1/(s)", "runs/s"),
                 *(words.number(each[f"shape.{name}"]) for name in ("nodes", "ranks", "threads")),
                 f"{words.number(each['value'])} {each['unit']}",
-                words.number(each["performance"]),
-                words.number(core),
+                *(
+                    Value(words.number(r["performance"]), r["performance_unit"]) if r else words.ABSENT
+                    for r in (each, core)
+                ),
             ]
         )
         columns = ("shape.nodes", "shape.ranks", "metric", "unit", "value", "performance_unit")
-        data.append({**each.record(*columns), "per_node": each["performance"], "per_core": core})
+        data.append(
+            {
+                **each.record(*columns),
+                "per_node": each["performance"],
+                "per_core": core and core["performance"],
+            }
+        )
     charts = list(_relative(material, _main(material, made.per("node")), "node"))
     if len({each["shape.cores_per_node"] for each in per_core}) > 1:  # Otherwise the ratios are the same.
         charts += _relative(material, _main(material, made.per("core")), "core")
@@ -119,7 +125,6 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
     headings = [
         "workload",
         "configuration",
-        "unit",
         "nodes",
         "ranks",
         "threads",
@@ -136,7 +141,7 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
             "Per node and per core",
             headings,
             rows,
-            3,
+            2,
             data,
             "Per core counts every core of the nodes, used or not.",
             20,

@@ -1,0 +1,148 @@
+"""What a run opens to. The page's script draws each part from plain text."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from shakedown.core.campaign import Campaign
+from shakedown.core.counters import DEVICE_COUNTERS
+from shakedown.core.schema import Run, Span
+from shakedown.monitor.series import Series
+from shakedown.report import counters, monitoring, words
+from shakedown.report.packing import as_csv
+
+_MOST_MEASUREMENTS = 200
+
+Part = dict[str, Any]  # title, note, text, wrapped, columns, rows, links, figures
+
+
+@dataclass
+class Room:
+    """How much of a run the file holds."""
+
+    output_bytes: int
+    nodes: int = 0
+    series: bool = False
+
+
+def _output(campaign: Campaign, run: Run, room: int) -> Part:
+    """The start and the end, where the settings and the verdict tend to be."""
+    part = {"title": "Output"}
+    if "output" not in run:
+        return part | {"note": "None was recorded."}
+    span = run["output"]
+
+    def read(skip: int, length: int) -> str:
+        return campaign.output(
+            {**run, "output": Span(file=span["file"], offset=span["offset"] + skip, length=length)}
+        )
+
+    cut = span["length"] - room
+    text = read(0, room // 2 if cut > 0 else span["length"])
+    if not text:
+        return part | {
+            "note": f"It is gone from {span['file']}." if span["length"] else "It printed nothing."
+        }
+    if cut > 0:
+        text += f"\n\n[... {cut:,} bytes cut ...]\n\n{read(room // 2 + cut, room - room // 2)}"
+        part["note"] = (
+            f"Cut to fit. All {span['length']:,} bytes are in {span['file']}, from byte {span['offset']:,}."
+        )
+    return part | {"text": text}
+
+
+def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Part]:
+    totals = run.get("counters", {})
+    columns = {"all nodes": totals} | {host: node.get("counters", {}) for host, node in nodes.items()}
+    rows = [
+        [counter.label, *(counters.text(column.get(name), counter.unit) for column in columns.values())]
+        for name in dict.fromkeys(name for column in columns.values() for name in column)
+        for counter in [counters.describe(name)]
+    ]
+    note = ""
+    if left_out and "detail" in run:
+        note = (
+            f"Cut to fit: {run['detail']['file']} has the counters of {words.count(left_out, 'more node')}."
+        )
+    if rows or note:
+        yield {"title": "Counters", "note": note, "columns": ["", *columns], "rows": rows}
+    devices = [
+        [
+            host,
+            name,
+            device.get("kind", ""),
+            ", ".join(
+                f"{counter.label} {counters.text(device[key], counter.unit)}"
+                for key, counter in DEVICE_COUNTERS.items()
+                if device.get(key)
+            )
+            or "idle",
+        ]
+        for host, node in nodes.items()
+        for name, device in node.get("devices", {}).items()
+    ]
+    if devices:
+        yield {"title": "Network devices", "columns": ["node", "device", "kind", "counted"], "rows": devices}
+
+
+def _facts(run: Run, status: str) -> Iterator[list[str]]:
+    yield ["run", run["run"]]
+    yield ["status", status + (f": {run['reason']}" if run.get("reason") else "")]
+    if "check" in run:
+        yield ["check", f"{'passed' if run['check']['passed'] else 'failed'}: {run['check']['detail']}"]
+    yield from ([f"flag {name}", text] for name, text in run.get("flags", {}).items())
+    if run["block"]:
+        yield [
+            "block",
+            f"{run['block']}, attempt {run['attempt']}" + (f", job {run['job']}" if "job" in run else ""),
+        ]
+    if "started" in run:
+        yield ["started", time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(run["started"]))]
+    if "seconds" in run:
+        yield ["whole launch", f"{words.number(run['seconds'])} s"]
+    if "shape" in run:
+        yield ["shape", words.levels(run["shape"])]
+    if run.get("hosts"):
+        yield ["nodes", words.series(run["hosts"], 64)]
+    yield from ([name, value] for name, value in run.get("provenance", {}).items())
+
+
+def _measurements(run: Run) -> Part:
+    found = run["measurements"]
+    rows = [
+        [each["metric"], words.point(each.get("at", {})), f"{each['value']:.12g} {each['unit']}"]
+        for each in found[:_MOST_MEASUREMENTS]
+    ]
+    rows += [[f"phase {name}", "", f"{seconds:.6g} s"] for name, seconds in run.get("phases", {}).items()]
+    note = "" if run["status"] == "ok" or not rows else "These are in no figure of the report."
+    if len(found) > _MOST_MEASUREMENTS:
+        note += (
+            f" Cut to the first {_MOST_MEASUREMENTS} of {len(found):,}; `shakedown export` gives them all."
+        )
+    return {"title": "Measurements", "note": note, "rows": rows} if rows else {}
+
+
+def _over_time(run: Run, saved: Sequence[Series], room: Room) -> Part:
+    if not room.series:
+        return {"title": "Over time", "note": "Cut to fit: its time series are in the campaign's series/."}
+    figures = [
+        {"title": each.chart.title, "svg": each.chart.svg, "csv": as_csv(each.data)}
+        for each in monitoring.figures(saved, run)
+    ]
+    return {"title": "Over time", "figures": figures}
+
+
+def parts(campaign: Campaign, run: Run, status: str, saved: Sequence[Series], room: Room) -> Iterator[Part]:
+    yield {"rows": list(_facts(run, status)), "links": monitoring.run_links(campaign, run)}
+    if "command" in run:
+        yield {"title": "Command", "text": run["command"], "wrapped": True}
+    claims = [[claim["claim"], claim["verdict"], claim["detail"]] for claim in run.get("proof", ())]
+    yield {"title": "Proof", "rows": claims} if claims else {"title": "Proof", "note": "None was recorded."}
+    nodes = campaign.unpack(run.get("detail")).get("nodes", {}) if room.nodes else {}
+    shown = dict(list(nodes.items())[: room.nodes])
+    yield from _counters(run, shown, len(nodes) - len(shown) if room.nodes else len(run.get("hosts", ())))
+    if saved:
+        yield _over_time(run, saved, room)
+    yield _output(campaign, run, room.output_bytes)
+    yield _measurements(run)
