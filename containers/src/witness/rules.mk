@@ -1,0 +1,6 @@
+# Linked to no MPI, so that one build can be preloaded into any program.
+LIBRARIES += $(BUILD)/lib/libshakedown-witness.so
+
+$(BUILD)/lib/libshakedown-witness.so: $(wildcard witness/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra $(WERROR) -fPIC -shared -fvisibility=hidden -o $@ $(filter %.c,$^) -ldl
