@@ -40,7 +40,8 @@ class NodeTree:
         self.write("proc/pressure", **dict.fromkeys(("cpu", "memory", "io"), f"some {some}\nfull {some}"))
         self.write("proc", vmstat="pgfault 0\npgmajfault 0\nnuma_miss 0\nthp_fault_alloc 0")
         self.write("proc", meminfo="MemTotal: 4000 kB\nMemAvailable: 3000 kB\nAnonHugePages: 0 kB")
-        self.write("proc/net", snmp="Tcp: MaxConn RetransSegs\nTcp: -1 0", snmp6="", netstat="")
+        self.write("proc/net", snmp="Tcp: MaxConn RetransSegs\nTcp: -1 0", snmp6="Ip6InReceives 0")
+        self.write("proc/net", netstat="TcpExt: ListenDrops\nTcpExt: 0")
 
     def write(self, directory, **files):
         (self.root / directory).mkdir(parents=True, exist_ok=True)

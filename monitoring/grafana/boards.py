@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
-
 from monitoring.grafana.panels import bars, board, figure, graph, listing, variable
 
 DIRECTORY = Path(__file__).with_name("dashboards")
@@ -15,6 +14,17 @@ WORKLOADS = CAMPAIGN + ', workload=~"$workload"'
 RUN = CAMPAIGN + ', run="$run"'
 NODES = 'node=~"$node"'
 MOST_LINES = 20
+
+# Options that Grafana has gained since the release that the SDK was made for.
+LATER_OPTIONS: dict[str, dict[str, object]] = {
+    "stat": {"wideLayout": True, "showPercentChange": False, "percentChangeColorMode": "standard"},
+    "bargauge": {
+        "sizing": "auto",
+        "namePlacement": "auto",
+        "maxVizHeight": 300,
+        "legend": {"showLegend": False, "displayMode": "list", "placement": "bottom", "calcs": []},
+    },
+}
 
 
 def last(selector: str) -> str:
@@ -27,7 +37,7 @@ def mean(record: str, matchers: str = NODES) -> str:
 
 
 def campaign() -> Any:
-    recorded = f"sum({last(f'shakedown_campaign_runs{{{CAMPAIGN}}}')})"
+    recorded = f"sum(max by (status) ({last(f'shakedown_campaign_runs{{{CAMPAIGN}}}')}))"
     bad = last(f'shakedown_campaign_runs{{{CAMPAIGN}, status!="ok"}}')
     results = f"shakedown_result{{{WORKLOADS}}}"
     failures = last(f'shakedown_run_info{{{WORKLOADS}, status!="ok"}}')
@@ -39,7 +49,12 @@ def campaign() -> Any:
             f"{recorded} / max({last(f'shakedown_campaign_planned_runs{{{CAMPAIGN}}}')})",
         ),
         figure("Runs recorded", "Each run counts once, from its last attempt.", "short", recorded),
-        figure("Runs not valid", "Failed, timed out, truncated or refuted.", "short", f"sum({bad})"),
+        figure(
+            "Runs not valid",
+            "Failed, timed out, truncated or refuted.",
+            "short",
+            f"sum(max by (status) ({bad}))",
+        ),
         figure(
             "Blocks running",
             "A killed job stops counting within 90 seconds.",
@@ -84,7 +99,9 @@ def campaign() -> Any:
         variable("workload", f'{{__name__=~"shakedown_run_(info|live)", {CAMPAIGN}}}', many=True),
     ]
     question = "How far has the campaign come, and what has gone wrong?"
-    return board("campaign", "Campaign", question, "3h", variables, panels, f"shakedown_run_live{{{WORKLOADS}}}")
+    return board(
+        "campaign", "Campaign", question, "3h", variables, panels, f"shakedown_run_live{{{WORKLOADS}}}"
+    )
 
 
 def run() -> Any:
@@ -111,7 +128,7 @@ def run() -> Any:
         ),
         listing(
             "Counters over the run",
-            "Exact changes, taken on the nodes. The graphs below miss a run shorter than the scrape interval.",
+            "Exact changes, taken on the nodes. The graphs miss a run shorter than the scrape interval.",
             f"max by (counter, unit) ({last(f'shakedown_run_counter{{{RUN}}}')})",
             "value",
         ),
@@ -140,7 +157,9 @@ def run() -> Any:
         ),
         during("TCP retransmits", "Segments a second.", "cps", "shakedown_node:tcp_retransmits:irate"),
         during("Interrupts", "A second.", "cps", "shakedown_node:interrupts:irate"),
-        during("Memory in use", "All but what is available.", "bytes", "shakedown_node:memory_used_bytes:sum"),
+        during(
+            "Memory in use", "All but what is available.", "bytes", "shakedown_node:memory_used_bytes:sum"
+        ),
         during("Huge pages", "Transparent ones in use.", "bytes", "shakedown_node:huge_page_bytes:sum"),
         during("NUMA misses", "Pages placed off their domain.", "cps", "shakedown_node:numa_misses:irate"),
         during("Frequency", "Mean over the CPUs.", "hertz", "shakedown_node:cpu_frequency_hertz:avg"),
@@ -161,8 +180,10 @@ def compare() -> Any:
     levels = last(f'shakedown_config_level{{{chosen}, factor="$factor"}}')
 
     def by_level(name: str, matcher: str = "", kept: str = "") -> str:
-        values = f"sum by (config{kept}) ({last(f'{name}{{{chosen}{matcher}}}')})"
-        return f"{values} * on (config) group_left (level, others) group by (config, level, others) ({levels})"
+        values = f"max by (config{kept}) ({last(f'{name}{{{chosen}{matcher}}}')})"
+        return (
+            f"{values} * on (config) group_left (level, others) group by (config, level, others) ({levels})"
+        )
 
     def counter(title: str, description: str, unit: str, names: str) -> Any:
         expr = by_level("shakedown_config_counter", f', counter=~"{names}"')
@@ -230,12 +251,16 @@ def fabric() -> Any:
             "shakedown_port:transmit_waits:irate",
             port,
         ),
-        worst("Errors", "A healthy link has none.", "cps", "shakedown_port:errors:irate", port + " {{error}}"),
+        worst(
+            "Errors", "A healthy link has none.", "cps", "shakedown_port:errors:irate", port + " {{error}}"
+        ),
         worst("Drops", "Packets a second.", "cps", "shakedown_port:drops:irate", port + " {{direction}}"),
         worst("TCP retransmits", "Segments.", "cps", "shakedown_node:tcp_retransmits:irate", "{{node}}"),
     ]
     question = "Which ports carry the traffic, and which are congested or failing?"
-    return board("fabric", "Fabric", question, "1h", _node_variables(), panels, f"shakedown_node_run{{{NODES}}}")
+    return board(
+        "fabric", "Fabric", question, "1h", _node_variables(), panels, f"shakedown_node_run{{{NODES}}}"
+    )
 
 
 def nodes() -> Any:
@@ -303,7 +328,9 @@ def history() -> Any:
         variable("metric", 'shakedown_config_result{workload="$workload"}'),
         variable("config", 'shakedown_config_result{workload="$workload"}', many=True),
     ]
-    return board("history", "History", "Has a benchmark drifted over the months?", "180d", variables, panels, "")
+    return board(
+        "history", "History", "Has a benchmark drifted over the months?", "180d", variables, panels, ""
+    )
 
 
 def render() -> dict[str, str]:
@@ -311,6 +338,13 @@ def render() -> dict[str, str]:
     files = {}
     for build in (campaign, run, compare, fabric, nodes, history):
         model = json.loads(JSONEncoder().encode(build()))
+        # The SDK writes these for Grafana 10.1, and later schemas have dropped them.
+        del model["style"]
+        for entry in model["templating"]["list"]:
+            for key in ("id", "auto", "auto_count", "auto_min"):
+                entry.pop(key, None)
+        for panel in model["panels"]:
+            panel["options"].update(LATER_OPTIONS.get(panel["type"], {}))
         for annotation in model.get("annotations", {}).get("list", []):
             # Options of the Prometheus data source, which the SDK doesn't model.
             annotation.update(titleFormat="{{workload}}", textFormat="{{run}}: {{config}}", step="5s")

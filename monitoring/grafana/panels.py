@@ -11,7 +11,9 @@ SOURCE = models.DataSourceRef(type_val="prometheus", uid="${datasource}")
 
 
 def _panel(panel: Any, title: str, description: str, unit: str, width: int, height: int = 8) -> Any:
-    return panel.title(title).description(description).unit(unit).datasource(SOURCE).span(width).height(height)
+    return (
+        panel.title(title).description(description).unit(unit).datasource(SOURCE).span(width).height(height)
+    )
 
 
 def _query(expr: str, legend: str = "") -> prometheus.Dataquery:
@@ -51,7 +53,7 @@ def graph(
 def listing(title: str, description: str, expr: str, value: str = "", width: int = 12) -> Any:
     """A row for each series. `value` heads the column of values, which is hidden without it."""
     columns = {"excludeByName": {"Time": True, "Value": not value}, "renameByName": {"Value": value}}
-    panel = _panel(table.Panel(), title, description, "none", width)
+    panel = _panel(table.Panel(), title, description, "none", width).show_header(True)
     panel = panel.with_transformation(models.DataTransformerConfig(id_val="organize", options=columns))
     to_run = {
         "title": "Open the run",
@@ -79,9 +81,15 @@ def board(
     """`runs` selects the runs to mark on its graphs."""
     source = dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus")
     source = source.current(models.VariableOption(text="Shakedown", value="shakedown"))
-    others = dashboard.DashboardLink("Shakedown").type(models.DashboardLinkType.DASHBOARDS).tags(["shakedown"])
+    others = (
+        dashboard.DashboardLink("Shakedown").type(models.DashboardLinkType.DASHBOARDS).tags(["shakedown"])
+    )
     built = dashboard.Dashboard(f"Shakedown: {title}").uid(f"shakedown-{name}").description(question)
-    built = built.tags(["shakedown"]).time(f"now-{since}", "now").refresh({"24h": "1m", "180d": "1h"}.get(since, "10s"))
+    built = (
+        built.tags(["shakedown"])
+        .time(f"now-{since}", "now")
+        .refresh({"24h": "1m", "180d": "1h"}.get(since, "10s"))
+    )
     built = built.tooltip(models.DashboardCursorSync.CROSSHAIR).variables([source, *variables])
     built = built.link(others.include_vars(True).keep_time(False))
     if runs:

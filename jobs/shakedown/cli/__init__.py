@@ -10,11 +10,22 @@ from shakedown.core.errors import InputError
 
 # Each command, and the module of this package that defines it as NAME_command.
 COMMANDS = {
+    "demo": "demo",
     "lab": "lab",
+    "init": "init",
+    "doctor": "doctor",
+    "list": "list",
+    "plan": "plan",
+    "submit": "queue",
+    "status": "queue",
+    "cancel": "queue",
+    "resume": "queue",
+    "stage": "stage",
     "compare": "compare",
     "export": "transfer",
     "import": "transfer",
     "report": "report",
+    "monitor": "monitor",
     "timeline": "timeline",
 }
 

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -19,7 +19,7 @@ description:
   - Starts the command unless it runs already, and restarts it when it or a watched file has changed.
   - Only the recorded process is ever signalled, and only while its id still names it.
 options:
-  record: {description: The file that records the process. Its log goes beside it., type: path, required: true}
+  record: {description: The process's record. Its log goes beside it., type: path, required: true}
   state: {description: With C(described) it only returns the digest., choices: [started, stopped, described]}
   argv: {description: The command., type: list, elements: str}
   watch: {description: Files whose change calls for a restart., type: list, elements: path}
@@ -33,7 +33,7 @@ START_SECONDS = 120
 STOP_SECONDS = 60
 
 
-def identity(pid: int) -> Optional[str]:
+def identity(pid: int) -> str | None:
     """What tells a process from any other that has had, or will have, its id."""
     try:
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
@@ -78,7 +78,12 @@ def stop(record: Any) -> None:
 def start(options: Any, path: Path, log: Path) -> bool:
     with log.open("wb") as output:
         process = subprocess.Popen(
-            options["argv"], stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd="/", start_new_session=True
+            options["argv"],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd="/",
+            start_new_session=True,
         )
     record = {"pid": process.pid, "identity": identity(process.pid), "digest": digest(options)}
     path.write_text(json.dumps(record))
@@ -128,7 +133,9 @@ def main() -> None:
         log = path.with_suffix(".log")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if not ((options["quiet"] and start(options, path, Path(os.devnull))) or start(options, path, log)):
+            if not (
+                (options["quiet"] and start(options, path, Path(os.devnull))) or start(options, path, log)
+            ):
                 ending = log.read_text(errors="replace")[-1500:]
                 module.fail_json(msg=f"{options['argv'][0]} did not start. The end of {log}:\n{ending}")
         except OSError as error:

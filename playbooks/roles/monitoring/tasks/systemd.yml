@@ -23,6 +23,11 @@
   register: monitoring_unit
   when: monitoring_started | bool
 
+- name: Look for the unit of {{ monitoring_service.name }}
+  ansible.builtin.stat:
+    path: /etc/systemd/system/shakedown-{{ monitoring_service.name }}.service
+  register: monitoring_unit_file
+
 - name: Set the state of the service {{ monitoring_service.name }}
   ansible.builtin.systemd_service:
     name: shakedown-{{ monitoring_service.name }}
@@ -30,4 +35,4 @@
     enabled: "{{ monitoring_started | bool }}"
     daemon_reload: "{{ monitoring_unit is changed }}"
   become: true
-  when: not (ansible_check_mode and monitoring_unit is changed)
+  when: monitoring_unit_file.stat.exists

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import click
+
+from shakedown.core.errors import InputError, suggest
+
+campaign_argument = click.argument("directory", metavar="CAMPAIGN", type=click.Path(path_type=Path))
+
+
+@click.group("monitor")
+def monitor_command() -> None:
+    """A campaign's dashboards, and its runs' time series.
+
+    \b
+    shakedown monitor links campaigns/networks
+    shakedown monitor save campaigns/networks
+    """
+
+
+@monitor_command.command()
+@campaign_argument
+@click.option("--run", "run_id", metavar="ID", help="Link to this run's dashboard alone.")
+@click.option("--grafana", metavar="URL", help="By default, the one that the playbook set up.")
+def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
+    """Print the addresses of CAMPAIGN's dashboards."""
+    from shakedown.core.campaign import Campaign
+    from shakedown.monitor.links import campaign_urls, run_url
+    from shakedown.monitor.prometheus import endpoints_beside
+
+    campaign, endpoints = Campaign(directory), endpoints_beside(directory)
+    grafana = grafana or endpoints.get("grafana") or campaign.header.get("system", {}).get("grafana_url")
+    if not grafana:
+        raise InputError(f"{directory}: has no Grafana; run the monitoring playbook, or pass --grafana URL")
+    if run_id is None:
+        for name, url in campaign_urls(grafana, campaign).items():
+            click.echo(f"{name:9}{url}")
+        return
+    runs = {run["run"]: run for run in campaign.runs}
+    if run_id not in runs:
+        raise InputError(f"{directory}: has no record of a run '{run_id}'; {suggest(run_id, runs)}")
+    click.echo(run_url(grafana, campaign.header["id"], runs[run_id]))
+
+
+@monitor_command.command()
+@campaign_argument
+@click.option("--prometheus", "url", metavar="URL", help="By default, the one that the playbook set up.")
+@click.option("--user", default="shakedown", show_default=True, help="With --prometheus.")
+@click.option("--password-file", type=click.Path(exists=True, dir_okay=False), help="With --prometheus.")
+@click.option("--ca-file", type=click.Path(exists=True, dir_okay=False), help="With --prometheus.")
+def save(directory: Path, url: str | None, user: str, password_file: str | None, ca_file: str | None) -> None:
+    """Copy each run's node counters from Prometheus into CAMPAIGN."""
+    from shakedown.core.campaign import Campaign
+    from shakedown.monitor import series
+    from shakedown.monitor.prometheus import Prometheus, endpoints_beside
+
+    campaign = Campaign(directory)
+    if url:
+        prometheus = Prometheus(
+            url, user, Path(password_file).read_text().strip() if password_file else "", ca_file
+        )
+    elif (endpoints := endpoints_beside(directory)).get("prometheus"):
+        prometheus = Prometheus.from_endpoints(endpoints)
+    else:
+        raise InputError(
+            f"{directory}: has no Prometheus; run the monitoring playbook, or pass --prometheus URL"
+        )
+    copied = series.save(campaign, prometheus)
+    click.echo(f"Runs whose series were saved: {copied.new} now, {copied.already} before.")
+    if copied.without:
+        click.echo(f"Runs without any: {copied.without} (too short, not monitored, or past retention).")

@@ -1,0 +1,1 @@
+"""The control side of monitoring: asking Prometheus, linking to dashboards, and keeping runs' series."""

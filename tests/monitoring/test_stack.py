@@ -1,0 +1,228 @@
+"""The playbook's real Prometheus and exporters on loopback, with TLS and a password, under a campaign."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import signal
+import ssl
+import subprocess
+import tarfile
+import threading
+import time
+import urllib.error
+import urllib.request
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from dashboard_check import check_dashboards
+from monitoring_rig import Job, Site, busy, eventually, run_campaign
+from node_tree import NodeTree
+
+from shakedown.core.campaign import Campaign
+from shakedown.monitor import series
+from shakedown.monitor.prometheus import Prometheus
+
+PASSWORD = "only for $this test"
+PASSWORD_HASH = "$2b$04$CqP95W3TJg0nYsgJr94uJurWBcp5v7mhN2y7Tg6HYVmgXK3Pa3uta"
+CPU = min(os.sched_getaffinity(0))
+
+
+@pytest.fixture(scope="module")
+def mirror(tmp_path_factory, programs):
+    """Release archives on loopback: one that starts the real node exporter, and a corrupt one."""
+    directory = tmp_path_factory.mktemp("mirror")
+    arch = {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine]
+    launcher = directory / "launcher"
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(str(programs / "prometheus-node-exporter"))} "$@"\n')
+    launcher.chmod(0o755)
+    archive = directory / f"node_exporter-1.linux-{arch}.tar.gz"
+    with tarfile.open(archive, "w:gz") as packed:
+        packed.add(launcher, "release/node_exporter")
+    (directory / f"grafana-1.linux-{arch}.tar.gz").write_text("not what was pinned")
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=directory)
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        settings = {
+            "download": True,
+            "version": "1",
+            "release_url": f"http://127.0.0.1:{server.server_port}",
+            "sha256": {arch: hashlib.sha256(archive.read_bytes()).hexdigest()},
+        }
+        yield {
+            f"{role}_{key}": value for role in ("node_exporter", "grafana") for key, value in settings.items()
+        }
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, programs, mirror):
+    directory = tmp_path_factory.mktemp("stack")
+    cert, key = directory / "cert.pem", directory / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=loopback"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1,IP:127.0.0.2", "-out", cert, "-keyout", key]
+    subprocess.run(["openssl", *request.split(), *names], check=True, capture_output=True)
+    (directory / "bin").mkdir()
+    (directory / "bin/prometheus").symlink_to(programs / "prometheus")
+    good, broken = NodeTree(directory / "good"), NodeTree(directory / "broken")
+    (broken.root / "sys/class/infiniband/irdma0/ports/1").mkdir(parents=True)
+    nodes = {
+        "first": {"shakedown_node_name": "n1", "node_exporter_sysfs": str(good.root / "sys")},
+        "n2": {"shakedown_address": "127.0.0.2", "node_exporter_sysfs": str(broken.root / "sys")},
+    }
+    site = Site(
+        directory,
+        directory / "bin",
+        nodes,
+        **mirror,
+        node_exporter_arguments=[f"--path.procfs={good.root}/proc", "--no-collector.netdev.netlink"],
+        monitoring_cpus=CPU,
+        monitoring_tls_cert=str(cert),
+        monitoring_tls_key=str(key),
+        monitoring_tls_ca=str(cert),
+        monitoring_password=PASSWORD,
+        monitoring_password_hash=PASSWORD_HASH,
+    )
+    try:
+        log = site.play("-v", "--diff")
+        prometheus = Prometheus.from_endpoints(site.endpoints())
+        campaign = site.shared / "campaigns/nets-1"
+        with busy(good):
+            run_campaign(campaign, prometheus, good, ["n1", "n2"])
+        yield SimpleNamespace(site=site, log=log, prometheus=prometheus, campaign=campaign, cert=cert)
+    finally:
+        site.stop()
+
+
+def test_every_panel_and_variable_has_data(stack):
+    found = check_dashboards(stack.prometheus, "nets-1")
+    medians = {s["metric"]["level"]: float(s["value"][1]) for s in found["compare/Result: $metric"]}
+    assert medians == {"ib": 11, 'tcp "a\\b"': 4}
+    assert [s["metric"]["reason"] for s in found["campaign/Failures"]] == ["a world\nof one"]
+    assert float(found["campaign/Progress"][0]["value"][1]) == 0.5
+    assert {s["metric"]["device"] for s in found["fabric/RDMA sent"]} == {"mlx5_0:1"}
+
+
+def test_the_check_of_dashboards_can_fail(stack):
+    with pytest.raises(AssertionError, match="no valid run"):
+        check_dashboards(stack.prometheus, "another")
+    job = Job(stack.site.shared / "campaigns/bare", hosts=["unwatched"])
+    job.start("r1", size="quick")
+    eventually(lambda: stack.prometheus.query('shakedown_node_run{node="unwatched"}'))
+    job.finish()
+    job.end()
+    eventually(lambda: stack.prometheus.query('shakedown_result{campaign="bare"}'))
+    with pytest.raises(AssertionError, match="run/Package power: no data"):
+        check_dashboards(stack.prometheus, "bare")
+
+
+def test_a_ports_bytes_are_counted_once_in_bytes(stack):
+    def value(expr):
+        return float(stack.prometheus.query(expr)[0]["value"][1])
+
+    words = int(
+        (
+            stack.site.directory / "good/sys/class/infiniband/mlx5_0/ports/1/counters/port_xmit_data"
+        ).read_text()
+    )
+    assert words > 0
+    eventually(lambda: value('node_infiniband_port_data_transmitted_bytes_total{node="n1"}') == 4 * words)
+
+
+def test_an_adapter_that_blinds_the_node_exporter_is_reported_at_deployment(stack):
+    assert stack.log.count('"msg": "The node exporter can\'t read one of') == 1
+    assert not stack.prometheus.query('shakedown_port:transmit_bytes:irate{node="n2", kind="rdma"}')
+
+
+def test_only_the_listed_collectors_run(stack):
+    found = stack.prometheus.query('node_scrape_collector_success{node="n1"}')
+    assert len(found) == 12
+    assert not {"filesystem", "netclass", "systemd"} & {series["metric"]["collector"] for series in found}
+
+
+def test_a_release_is_used_only_if_its_checksum_is_the_pinned_one(stack):
+    if (
+        shutil.which("prometheus-node-exporter")
+        or shutil.which("node_exporter")
+        or Path("/usr/share/grafana").exists()
+    ):
+        pytest.skip("an installed program is used in place of a fetched one")
+    assert [path.name.partition("-")[0] for path in stack.site.shared.glob("monitoring/programs/*")] == [
+        "node_exporter"
+    ]
+    endpoints = stack.site.endpoints()
+    assert endpoints["grafana"] is None
+    assert "checksum" in endpoints["grafana_note"]
+    assert "\n" not in endpoints["grafana_note"]
+    assert len(list(stack.site.shared.glob("monitoring/grafana/dashboards/*.json"))) == 6
+
+
+def test_every_service_asks_for_the_password_and_none_leaks(stack):
+    trust = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=stack.cert))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), trust)
+    for service in ("node_exporter", "results_exporter", "prometheus"):
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            opener.open(f"https://127.0.0.1:{stack.site.variables[f'{service}_port']}/metrics")
+    secrets = [
+        "only for $",
+        PASSWORD_HASH,
+        (stack.site.shared / "monitoring/secrets/grafana-admin").read_text(),
+    ]
+    files = [path for path in (stack.site.shared / "monitoring").rglob("*") if path.is_file()]
+    public = b"".join(path.read_bytes() for path in files if path.stat().st_mode & 0o044)
+    commands = b"".join(Path(f"/proc/{pid}/cmdline").read_bytes() for pid in stack.site.pids().values())
+    assert not [secret for secret in secrets if secret.encode() in public + commands + stack.log.encode()]
+
+
+def test_services_keep_to_the_housekeeping_cpu(stack):
+    assert [os.sched_getaffinity(pid) for pid in stack.site.pids().values()] == [{CPU}] * 4
+
+
+def test_promtool_accepts_the_configuration(stack, programs):
+    config = stack.site.shared / "monitoring/prometheus/prometheus.yml"
+    subprocess.run([programs / "promtool", "check", "config", config], check=True)
+
+
+def test_saved_series_cover_just_the_run_and_need_no_prometheus_after(stack, cli, monkeypatch):
+    assert "1 now, 0 before" in cli("monitor", "save", stack.campaign).stdout
+    assert "0 now, 1 before" in cli("monitor", "save", stack.campaign).stdout
+    campaign = Campaign(stack.campaign)
+    sent = [
+        s
+        for s in series.load(campaign)["r1"]
+        if s["labels"].get("device") == "mlx5_0:1" and s["unit"] == "B/s"
+    ]
+    assert [s["labels"]["node"] for s in sent] == ["n1"]
+    assert max(value for _, value in sent[0]["points"]) > 0
+    assert all(0 < second <= campaign.runs[0]["seconds"] for second, _ in sent[0]["points"])
+    shutil.rmtree(stack.campaign / "series")
+    monkeypatch.setattr(series, "MOST_NODES", 1)
+    series.save(campaign, stack.prometheus)
+    assert {s["labels"]["over_nodes"] for s in series.load(campaign)["r1"]} == {"mean", "highest"}
+
+
+def test_results_recorded_while_prometheus_was_down_arrive_and_nothing_else_changes(stack):
+    before = stack.site.pids()
+    os.kill(before["head/prometheus"], signal.SIGKILL)
+    job = Job(stack.campaign, "b2-1")
+    job.start("meanwhile", interconnect="ib")
+    job.finish(77)
+    job.end()
+    time.sleep(0.2)
+    log = stack.site.play()
+    assert log.count("changed: [") == 1
+    assert {name for name, pid in stack.site.pids().items() if pid != before[name]} == {"head/prometheus"}
+    found = eventually(lambda: stack.prometheus.query('shakedown_result{run="meanwhile"}'))
+    assert float(found[0]["value"][1]) == 77
+
+
+def test_stopping_leaves_no_process(stack):
+    pids = stack.site.pids().values()
+    assert len(pids) == 4
+    stack.site.stop()
+    assert not [pid for pid in pids if Path(f"/proc/{pid}/exe").exists()]
+    assert not (stack.site.shared / "monitoring/endpoints.json").exists()
