@@ -13,7 +13,7 @@ sizes:
   quick: {seconds: 4, memory_mb_per_rank: 100, parameters: {solves: 50}}
   study:
     seconds: 300
-    memory_mb: 6500
+    memory_mb: 5200
     memory_mb_per_rank: 200
     parameters: {size: 32x32x32x36, scaling: strong, solves: 10}
 parser: shakedown

@@ -66,7 +66,7 @@ int main(int argc, char **argv)
         SD_CHOICE("scaling", &settings.scaling, "weak|strong",
                   "whether each rank adds that many, or all share them"),
         SD_INT("steps", &settings.steps, 1, 100000, "time steps"),
-        SD_REAL("time-step", &settings.time_step, 0.001, 0.1, "in major radii over thermal speed"),
+        SD_REAL("time-step", &settings.time_step, 0.001, 0.25, "in major radii over thermal speed"),
         SD_INT("toroidal-domains", &settings.toroidal_domains, 0, 8192,
                "0 for as many as divide planes and ranks"),
         SD_CHOICE("form", &settings.form, "fast|plain", "vectorized and sorted, or scalar and unsorted"),
