@@ -1,6 +1,8 @@
 """Fixtures that build and run the C programs. `bench.programs.value` picks a figure from a result."""
 
 import functools
+import subprocess
+from pathlib import Path
 
 import pytest
 from bench import programs
@@ -54,3 +56,17 @@ def refusal(launch):
         return done.stderr
 
     return refuse
+
+
+@pytest.fixture(scope="session")
+def pretend(tmp_path_factory):
+    """pretend(network=1) is the `env` that gives a program one of the machines of micro_shim.c."""
+    library = tmp_path_factory.mktemp("shim") / "shim.so"
+    source = Path(__file__).with_name("micro_shim.c")
+    flags = ["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+    subprocess.run([programs.tool("mpicc"), *flags, source, "-o", library, "-ldl"], check=True)
+
+    def environment(**settings):
+        return {"LD_PRELOAD": library} | {f"SHIM_{name.upper()}": value for name, value in settings.items()}
+
+    return environment

@@ -1,0 +1,17 @@
+name: alltoall
+summary: All-to-all among nodes, as the bandwidth that each injects, over message size
+kind: micro
+command: collective --operation alltoall --seconds {seconds} --min-bytes {min_bytes} --max-bytes {max_bytes}
+# Sizes stop early where a block for every rank would pass 256 MiB.
+parameters: {seconds: 1, min_bytes: 8, max_bytes: 262144}
+ranks: {per_node: 1}
+nodes: {min: 2}
+sizes:
+  smoke: {seconds: 1, memory_mb_per_rank: 600, parameters: {seconds: 0.1, max_bytes: 16384}}
+  quick: {seconds: 3, memory_mb_per_rank: 600}
+  study: {seconds: 30, memory_mb_per_rank: 600, parameters: {seconds: 20, max_bytes: 1048576}}
+parser: shakedown
+metrics:
+  latency_8b: {unit: us, better: lower}
+  latency_large: {unit: us, better: lower}
+  injection_large: {unit: MB/s, better: higher}
