@@ -17,6 +17,7 @@ from shakedown.core.schema import Header, PlannedRun, Run, Span
 
 HEADER = "campaign.json"
 MANIFEST = "manifest.jsonl"
+PLAN = "plan.json"
 RECORDS = "records"
 
 # A live attempt touches its file every HEARTBEAT_SECONDS, so that a killed job doesn't look live for long.

@@ -79,15 +79,19 @@ class Run(_Run, total=False):
     profile: Span  # Gzipped JSON: the MPI profile.
 
 
-class PlannedRun(TypedDict):
-    """A line of manifest.jsonl."""
-
+class _PlannedRun(TypedDict):
     format: int
     run: str
     block: str
     config: str
     workload: str
     factors: dict[str, str]
+
+
+class PlannedRun(_PlannedRun, total=False):
+    """A line of manifest.jsonl."""
+
+    profiled: bool
 
 
 class Skip(TypedDict):
@@ -115,5 +119,9 @@ class Header(_Header, total=False):
     system: dict[str, Any]  # name, nodes, cores_per_node, cpu, slurm, lab, grafana_url.
     skipped: list[Skip]
     notes: list[str]
-    arrays: list[dict[str, Any]]  # file, nodes, blocks, minutes.
+    location: str  # The directory that its jobs run in.
+    nodelist: str
+    arrays: list[dict[str, Any]]  # file, job_name, first, blocks, nodes, minutes, throttle.
+    adaptive: dict[str, Any]  # For `repeats: auto`: first, step and most blocks; waves so far; budget.
+    runs: int
     node_hours: float

@@ -1,0 +1,4 @@
+summary: Elastic Fabric Adapter through libfabric
+transport: ofi
+kind: efa
+provider: efa

@@ -1,0 +1,3 @@
+summary: InfiniBand, dynamic connections, on one port
+transport: dc
+kind: infiniband

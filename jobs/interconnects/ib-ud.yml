@@ -1,0 +1,3 @@
+summary: InfiniBand, unreliable datagrams, on one port
+transport: ud
+kind: infiniband

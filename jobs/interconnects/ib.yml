@@ -1,0 +1,3 @@
+summary: InfiniBand, reliable connections, on one port
+transport: rc
+kind: infiniband

@@ -1,0 +1,3 @@
+summary: TCP over InfiniBand
+transport: tcp
+kind: ipoib

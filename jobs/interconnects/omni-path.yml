@@ -1,0 +1,4 @@
+summary: Omni-Path through libfabric
+transport: ofi
+kind: omni-path
+provider: psm2

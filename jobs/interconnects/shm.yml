@@ -1,0 +1,2 @@
+summary: Shared memory within one node
+transport: shm

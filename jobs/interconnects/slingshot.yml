@@ -1,0 +1,4 @@
+summary: Slingshot through libfabric
+transport: ofi
+kind: slingshot
+provider: cxi

@@ -1,0 +1,2 @@
+summary: TCP over the fastest Ethernet interface
+transport: tcp

@@ -1,0 +1,2 @@
+summary: As default, with one core kept for the system
+reserve_cores: 1

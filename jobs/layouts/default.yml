@@ -1,0 +1,1 @@
+summary: What the workload asks for, or else a rank on every core

@@ -1,0 +1,2 @@
+summary: As default, with memory spread over the NUMA domains
+memory: interleave

@@ -1,0 +1,4 @@
+summary: A rank on every hardware thread
+ranks_per_node: fill
+threads: 1
+smt: true

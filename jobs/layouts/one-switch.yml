@@ -1,0 +1,2 @@
+summary: As default, on nodes under one switch
+switches: 1

@@ -1,0 +1,2 @@
+summary: As default, but a node may have more ranks and threads than CPUs
+oversubscribe: true

@@ -1,0 +1,2 @@
+summary: As default, on the first socket only
+socket: 0

@@ -1,0 +1,2 @@
+summary: As default, on the second socket only
+socket: 1

@@ -1,0 +1,2 @@
+summary: As default, with ranks free to move between CPUs
+bind: none

@@ -1,0 +1,137 @@
+"""One workload at one level of every factor, worked out for a site.
+
+The planner calls this to learn what must be skipped, and the block runner to learn what to launch, so the two
+can't disagree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from shakedown.core.levels import Spec, Unavailable, version_tuple
+from shakedown.core.levels.interconnect import Network, connect
+from shakedown.core.levels.layout import Placement, place
+from shakedown.core.levels.tuning import Tuning, tune
+
+USABLE_MEMORY = 0.9
+
+
+@dataclass(frozen=True)
+class Configuration:
+    site: Spec
+    workload: Spec
+    factors: Mapping[str, str]
+    levels: dict[str, str]  # The factors, and the defaults of the named ones that it doesn't vary.
+    stack: Spec
+    image: Spec
+    in_container: bool
+    namespaces: str  # Of a node's ranks: "host", "shared" (one user namespace) or "apart" (one each).
+    placement: Placement
+    network: Network
+    tuning: Tuning
+    parameters: dict[str, str]
+    env: dict[str, str]  # The workload's own and the study's env. factors.
+    seconds: float
+    timeout: float
+
+    @property
+    def placeholders(self) -> dict[str, str]:
+        return _placeholders(self.parameters, self.placement, self.site)
+
+
+def _placeholders(parameters: Mapping[str, str], placement: Placement, site: Spec) -> dict[str, str]:
+    shape = {name: str(getattr(placement, name)) for name in ("nodes", "ranks", "ranks_per_node", "threads")}
+    return {**shape, "memory_mb": str(site["node"]["memory_mb"]), **parameters}
+
+
+def _prefixed(levels: Mapping[str, str], prefix: str) -> dict[str, str]:
+    return {name[len(prefix) :]: level for name, level in levels.items() if name.startswith(prefix)}
+
+
+def _check_program(workload: Spec, site: Spec, stack: Spec, runtime: str) -> None:
+    image = site["images"][stack["image"]]
+    if workload["runs_in"] != "image":
+        return
+    if workload["bundle"] and workload["bundle"] not in image["bundles"]:
+        reason = image["lacks"].get(workload["bundle"], "add it to shakedown_bundles and deploy again")
+        raise Unavailable(f"the image for {stack['title']} has no {workload['bundle']}: {reason}")
+    if runtime == "native" and version_tuple(image["glibc_needed"]) > version_tuple(site["node"]["glibc"]):
+        raise Unavailable(
+            f"the image's programs need glibc {image['glibc_needed']}, and the nodes have "
+            f"{site['node']['glibc']}; they run only in the container"
+        )
+
+
+def _check_memory(size: Spec, placement: Placement, site: Spec) -> None:
+    needed = (size["memory_mb_per_rank"] + size["memory_mb"] / placement.ranks) * placement.ranks_per_node
+    if needed > USABLE_MEMORY * site["node"]["memory_mb"]:
+        raise Unavailable(
+            f"it needs about {needed:,.0f} MB a node, and the nodes have {site['node']['memory_mb']:,}; "
+            "use a smaller size or more nodes"
+        )
+
+
+def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuration:
+    """Raises Unavailable if the site can't run it as labelled."""
+    site, workload = plan["site"], plan["workloads"][name]
+    in_own_image = workload["runs_in"] == "image"
+    usual_runtime = "native" if workload["runs_in"] == "host" else "apptainer"
+    levels = {
+        "interconnect": "auto",
+        "mpi": next(iter(site["mpi"])),
+        "layout": "default",
+        "tuning": "default",
+    }
+    levels |= {"runtime": usual_runtime, "size": workload["size"], **factors}
+    if not in_own_image and levels["runtime"] != usual_runtime:
+        raise Unavailable(f"it is not in Shakedown's image, so its only runtime is {usual_runtime}")
+    if workload["disruptive"] and not (site["allow_disruptive"] or "reservation" in site["slurm"]["options"]):
+        raise Unavailable("it can disturb other users; use a reservation, or set shakedown_allow_disruptive")
+    if levels["size"] not in workload["sizes"]:
+        raise Unavailable(f"it has no size '{levels['size']}', only {', '.join(workload['sizes'])}")
+    stack, size = site["mpi"][levels["mpi"]], workload["sizes"][levels["size"]]
+    _check_program(workload, site, stack, levels["runtime"])
+
+    counts = {
+        key: int(levels[key]) for key in ("nodes", "ranks", "ranks_per_node", "threads") if key in levels
+    }
+    layout = plan["layouts"][levels["layout"]] | {
+        k: counts[k] for k in ("ranks_per_node", "threads") if k in counts
+    }
+    level = plan["interconnects"][levels["interconnect"]]
+    nodes = counts.get("nodes", 1 if level["transport"] == "shm" else None)
+    sized = {**workload, "ranks": size["ranks"] or workload["ranks"]}
+    placement = place(layout, sized, site, nodes, counts.get("ranks"))
+    _check_memory(size, placement, site)
+
+    in_container, container = levels["runtime"] == "apptainer", site["container"]
+    namespaces = "host"
+    if in_container and container["user_namespace"] and placement.ranks_per_node > 1:
+        namespaces = "shared" if container["shares_namespace"] else "apart"
+    image = site["images"][stack["image"]]
+    glibc = site["node"]["glibc"] if not in_container else image["glibc"] if in_own_image else ""
+    tuning = tune(plan["tunings"][levels["tuning"]], site, stack, glibc)
+    if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks):
+        raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
+
+    parameters = workload["parameters"] | size["parameters"] | workload["fixed"] | _prefixed(levels, "param.")
+    values = _placeholders(parameters, placement, site)
+    return Configuration(
+        site=site,
+        workload=workload,
+        factors=factors,
+        levels=levels,
+        stack=stack,
+        image=image,
+        in_container=in_container,
+        namespaces=namespaces,
+        placement=placement,
+        network=connect(level, site, stack, placement.nodes, namespaces == "apart"),
+        tuning=tuning,
+        parameters=parameters,
+        env={key: text.format_map(values) for key, text in workload["env"].items()}
+        | _prefixed(levels, "env."),
+        seconds=size["seconds"],
+        timeout=plan["timeout"] or 60 + 10 * size["seconds"],
+    )

@@ -1,0 +1,64 @@
+"""Known failures, recognised by what they print, with their cures."""
+
+from __future__ import annotations
+
+import re
+
+_KNOWN = (
+    (
+        r"GLIBC_[\d.]+' not found",
+        "a library needs a newer glibc than the image has; deploy again, or set a newer shakedown_image_base",
+    ),
+    (
+        r"process_vm_readv|open\(file_name=/proc/\d+/fd/\d+|Read -1, expected \d+, errno = 1",
+        "ranks in separate user namespaces can't share memory; deploy again, so that the probe finds a way "
+        "(--sharens, or transports without cma)",
+    ),
+    (
+        r"Framework:\s+psec|psec.*munge|munge.*psec",
+        "the image's PMIx lacks the security plugin that Slurm's asks for; "
+        "set PMIX_MCA_psec=^munge in the MPI's `env` in the inventory",
+    ),
+    (
+        r"(OUT-OF-RESOURCE|ERROR|NOT-FOUND) in file .*(dstore|gds_ds|gds_shmem)",
+        "PMIx's shared-memory store is unusable from the container; "
+        "set PMIX_MCA_gds=hash in the MPI's `env` in the inventory",
+    ),
+    (
+        r'OPAL ERROR: (Not initialized|Unreachable)|direct launched using "srun"',
+        "the MPI can't talk to this srun plugin; remove `launcher` from the inventory, so that the probe chooses",
+    ),
+    (
+        r"(create_cq|create_qp|reg_mr).*(Cannot allocate memory|memlock)|max locked memory",
+        "the locked-memory limit is too low for RDMA. Slurm copies it from the shell that submits: "
+        "run `ulimit -l unlimited` there, or set PropagateResourceLimitsExcept=MEMLOCK and slurmd's LimitMEMLOCK",
+    ),
+    (
+        r"UD endpoint .*(timeout|timed out)|ud_ep\.c.*[Tt]imeout",
+        "packets did not reach the other node; on RoCE the GID may not be routable between switches, "
+        "so set the interconnect's `gid_index` to that of RoCE v2 with IPv4",
+    ),
+    (
+        r"connect\(.*(172\.17\.0\.1|192\.168\.122\.1).*(refused|unreachable)",
+        "the MPI chose a virtual bridge that doesn't lead to the other node; use an interconnect that names "
+        "its device, such as tcp",
+    ),
+    (
+        r"network devices? .* (is|are) not available",
+        "this UCX doesn't see the device; compare `ucx_info -d` on a compute node and in the image, "
+        "and bind the host's MPI (`model: bind`) if they differ",
+    ),
+    (r"oom[-_]kill|Out Of Memory", "it ran out of memory; use a smaller size or more nodes"),
+    (r"Illegal instruction", "the image was tuned for a newer CPU than this node's; set shakedown_image_cpu"),
+    (r"No space left on device|Disk quota exceeded", "the disk is full; free some space, then resume"),
+    (
+        r"^env: .*No such file or directory",
+        "the program was not found; give its full path, or the modules that provide it",
+    ),
+)
+
+
+def diagnose(output: str) -> str:
+    """The likely cause of a failed run and its cure, or nothing."""
+    tail = output[:50_000] + "\n" + output[-50_000:]
+    return next((cure for pattern, cure in _KNOWN if re.search(pattern, tail, re.MULTILINE)), "")

@@ -1,0 +1,167 @@
+"""The command line of a run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.levels import Spec
+from shakedown.core.levels.layout import Placement
+
+PREFIX = "/opt/shakedown"
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+def _srun(place: Placement, plugin: str, smt_exists: bool, binds: bool) -> list[str]:
+    words = ["srun", f"--mpi={plugin}", f"--nodes={place.nodes}", f"--ntasks={place.ranks}"]
+    if place.ranks == place.nodes * place.ranks_per_node:
+        words.append(f"--ntasks-per-node={place.ranks_per_node}")
+    words += ["--kill-on-bad-exit=1", f"--distribution={'cyclic' if place.cyclic else 'block'}:block"]
+    if place.oversubscribed:
+        return [*words, "--overcommit", "--cpu-bind=none"]
+    if place.masks:  # Without --cpus-per-task the step has all of the node, as masks need.
+        return [*words, "--cpu-bind=mask_cpu:" + ",".join(map(hex, place.masks))]
+    if not place.bind:
+        return [*words, *(["--cpu-bind=none"] if binds else [])]
+    words += [f"--cpus-per-task={place.threads}", "--cpu-bind=threads"]
+    return [*words, *([f"--threads-per-core={place.threads_per_core}"] if smt_exists else [])]
+
+
+def _mpirun(place: Placement, stack: Spec) -> list[str]:
+    unit = "hwthread" if place.threads_per_core > 1 else "core"
+    words = [stack["mpirun"], "-n", str(place.ranks)]
+    if stack["family"] == "openmpi":
+        width = f":PE={place.threads}" if place.bind else ""
+        words += ["--map-by", f"ppr:{place.ranks_per_node}:node{width}", "--oversubscribe"]
+        words += [
+            "--rank-by",
+            "node" if place.cyclic else "slot",
+            "--bind-to",
+            unit if place.bind else "none",
+        ]
+        return words + (["--use-hwthread-cpus"] if unit == "hwthread" else [])
+    words += ["-ppn", "1" if place.cyclic else str(place.ranks_per_node)]
+    if stack["family"] == "intel":
+        words += [
+            "-genv",
+            "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT",
+            "0",
+            "-genv",
+            "I_MPI_PIN",
+            str(int(place.bind)),
+        ]
+        cpus = place.threads * (1 if unit == "hwthread" else 0)
+        return [
+            *words,
+            "-genv",
+            "I_MPI_PIN_DOMAIN",
+            f"{cpus}:compact" if cpus else "core" if place.threads == 1 else "auto",
+        ]
+    return [*words, "-bind-to", f"{unit}:{place.threads}" if place.bind else "none"]
+
+
+def container_command(container: Spec, image: str, binds: Sequence[str], shared: bool = False) -> list[str]:
+    words = [container["program"], "--silent", "exec", *container["options"]]
+    words += ["--sharens"] if shared else []
+    return [*words, *(["--bind", ",".join(binds)] if binds else []), image]
+
+
+def _join(*paths: str | None) -> str:
+    return ":".join(path for path in paths if path)
+
+
+def _program(
+    config: Configuration, campaign: str, loaded: Mapping[str, str]
+) -> tuple[list[str], dict[str, str], str]:
+    """What wraps the program, the variables that find it and its MPI, and where Shakedown's files are."""
+    site, stack, runs_in = config.site, config.stack, config.workload["runs_in"]
+    unpacked = config.image["unpacked"] + PREFIX
+    if not config.in_container:
+        own = runs_in == "image"
+        env = {**stack["env"], **loaded}
+        env["PATH"] = _join(
+            own and f"{unpacked}/bin", loaded.get("PATH"), stack["env"].get("PATH"), _SYSTEM_PATH
+        )
+        env["LD_LIBRARY_PATH"] = _join(
+            loaded.get("LD_LIBRARY_PATH"),
+            stack["env"].get("LD_LIBRARY_PATH"),
+            stack["aliases"],
+            own and f"{unpacked}/native",
+        )
+        return [], env, unpacked
+    binds = [site["directory"], *([] if campaign.startswith(site["directory"] + "/") else [campaign])]
+    env = {}
+    if stack["model"] == "bind":
+        binds += stack["binds"]
+        env = {name: value for name, value in stack["env"].items() if name != "PATH"}
+        env["LD_LIBRARY_PATH"] = _join(*stack["library_path"])
+    if runs_in == "image":
+        image, root = config.image["path" if site["container"]["mode"] == "sif" else "unpacked"], PREFIX
+    else:
+        image, root = runs_in["image"], unpacked
+    return container_command(site["container"], image, binds, config.namespaces == "shared"), env, root
+
+
+def claimed_env(config: Configuration) -> dict[str, str]:
+    """The variables that a run's labels stand for, which each rank reads back."""
+    return config.network.env | config.tuning.env | config.env
+
+
+def _settings(config: Configuration) -> dict[str, str]:
+    place = config.placement
+    env = {"OMP_NUM_THREADS": str(place.threads), "OPENBLAS_NUM_THREADS": str(place.threads)}
+    if place.bind and place.threads > 1:
+        env |= {"OMP_PLACES": "threads", "OMP_PROC_BIND": "close"}
+    if place.memory != "none":
+        env["SHAKEDOWN_MEMORY"] = place.memory
+    if place.oversubscribed or config.site["node"]["shares_cores"]:
+        env["OMPI_MCA_mpi_yield_when_idle"] = "1"
+    if not config.workload["mpi"]:
+        env["SHAKEDOWN_NO_MPI"] = "1"
+    return env | config.stack["launch_env"] | claimed_env(config)
+
+
+def command(
+    config: Configuration, campaign: str, witness: str, loaded: Mapping[str, str], profile: Mapping[str, str]
+) -> list[str]:
+    """`witness` is a directory on each node; `loaded`, what the workload's modules set; `profile`, the
+    profiler's variables if it is to run.
+
+    Variables go to `env` inside the container, since Apptainer's own ways pass them through a shell.
+    """
+    site, stack = config.site, config.stack
+    if stack["launcher"] == "mpirun" and config.workload["mpi"]:
+        launcher = _mpirun(config.placement, stack)
+    else:
+        plugin = stack["launcher"] if config.workload["mpi"] else "none"
+        smt_exists = site["node"]["threads_per_core"] > 1
+        launcher = [
+            *_srun(config.placement, plugin, smt_exists, site["slurm"]["binds"]),
+            *config.tuning.step_options,
+        ]
+    wrapper, env, root = _program(config, campaign, loaded)
+    env |= _settings(config) | dict(profile)
+    # By name, not by path: LD_PRELOAD splits at spaces, and the shared directory may hold one.
+    env["LD_LIBRARY_PATH"] = _join(env.get("LD_LIBRARY_PATH"), f"{root}/lib")
+    env["LD_PRELOAD"] = _join(
+        profile and "libshakedown-profiler.so" or None, "libshakedown-witness.so", env.get("LD_PRELOAD")
+    )
+    env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(claimed_env(config))}
+    env |= {"SHAKEDOWN_ROOT": root, "UCX_LOG_FILE": f"{witness}/ucx.%p.log"}
+    env.setdefault("UCX_LOG_LEVEL", "info")
+    program = [word.format_map(config.placeholders) for word in config.workload["command"]]
+    if re.match(r"-|.*=", program[0]):  # `env` would take it for an option or a variable.
+        program = ["nice", "-n0", "--", *program]
+    return [*launcher, *wrapper, "env", *(f"{name}={value}" for name, value in env.items()), *program]
+
+
+def launcher_env(config: Configuration, inherited: Mapping[str, str]) -> dict[str, str]:
+    """What the launcher and the container runtime need, from their modules."""
+    env = dict(config.site["container"]["env"]) if config.in_container else {}
+    if config.stack["launcher"] == "mpirun":
+        env |= config.stack["env"]
+    return {
+        name: _join(value, inherited.get(name)) if name.endswith("PATH") else value
+        for name, value in env.items()
+    }

@@ -1,0 +1,132 @@
+"""Where ranks and threads go."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from shakedown.core.hostlist import expand_cpus
+from shakedown.core.levels import Spec, Unavailable
+
+
+@dataclass(frozen=True)
+class Placement:
+    nodes: int
+    ranks: int
+    ranks_per_node: int  # The most on any node.
+    threads: int
+    threads_per_core: int
+    bind: bool
+    memory: str  # none, local or interleave
+    cyclic: bool
+    socket: int | None
+    masks: tuple[int, ...]  # A node's CPU masks by rank, where Slurm has no word for the placement.
+    oversubscribed: bool
+    reserved_cpus: int
+    job_options: tuple[str, ...]  # What only sbatch can ask for.
+
+
+def is_allowed(count: int, rule: Spec) -> bool:
+    within = rule["min"] <= count <= (rule["max"] or count) and count % rule["multiple_of"] == 0
+    return within and (not rule["counts"] or count in rule["counts"])
+
+
+def _require(count: int, rule: Spec, what: str) -> None:
+    if is_allowed(count, rule):
+        return
+    span = f"{rule['min']} to {rule['max']}" if rule["max"] else f"{rule['min']} or more"
+    step = f", in multiples of {rule['multiple_of']}" if rule["multiple_of"] > 1 else ""
+    valid = ", ".join(map(str, rule["counts"])) or span + step
+    raise Unavailable(f"it can't run on {count} {what}; these counts work: {valid}")
+
+
+def _job_options(layout: Spec, site: Spec) -> tuple[str, ...]:
+    options = []
+    if layout["reserve_cores"] or layout["reserve_threads"]:
+        if not site["slurm"]["allows_specialization"]:
+            raise Unavailable("Slurm would ignore the reserved cores, since AllowSpecResourcesUsage is off")
+        cores, threads = layout["reserve_cores"], layout["reserve_threads"]
+        options.append(f"--core-spec={cores}" if cores else f"--thread-spec={threads}")
+    if layout["switches"]:
+        if "tree" not in site["slurm"]["topology"]:
+            raise Unavailable("Slurm would ignore the switch count, since it has no tree topology")
+        options.append(f"--switches={layout['switches']}")
+    return tuple(options)
+
+
+def _share_node(layout: Spec, workload: Spec, node: Spec, slots: int) -> tuple[int, int]:
+    """Ranks a node and threads a rank, on `slots` CPUs."""
+    domains = {"socket": node["sockets"], "numa": sum(1 for domain in node["numa"] if domain["cpus"])}
+    asked = domains.get(layout["ranks_per_node"], layout["ranks_per_node"])
+    threads = node["threads_per_core"] if layout["threads"] == "core" else layout["threads"]
+    fixed = workload["ranks"]["per_node"]
+    if workload["threads"] == "fill" and asked is None and threads is None:
+        return fixed or 1, max(slots // (fixed or 1), 1)
+    if fixed and asked not in (None, fixed):
+        raise Unavailable(f"it always has {fixed} rank(s) a node, which this layout would misname")
+    asked = fixed or asked
+    if threads == "fill" or (threads is None and workload["threads"] == "fill"):
+        threads = max(slots // (asked if isinstance(asked, int) else 1), 1)
+    threads = threads or 1
+    if threads > 1 and not workload["threads"]:
+        raise Unavailable(f"it has no threads, and the layout gives each rank {threads}")
+    return asked if isinstance(asked, int) else max(slots // threads, 1), threads
+
+
+def _socket_masks(node: Spec, socket: int, per_node: int, threads: int, per_core: int) -> tuple[int, ...]:
+    cpus = [cpu for core in node["cores"][socket] for cpu in expand_cpus(core)[:per_core]]
+    return tuple(sum(1 << cpu for cpu in cpus[r * threads : (r + 1) * threads]) for r in range(per_node))
+
+
+def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: int | None) -> Placement:
+    """A study may fix nodes, ranks, both or neither."""
+    node, socket = site["node"], layout["socket"]
+    if layout["smt"] and node["threads_per_core"] == 1:
+        raise Unavailable("the nodes have one hardware thread a core")
+    if socket is not None and socket >= node["sockets"]:
+        raise Unavailable(f"the nodes have no socket {socket}; they have {node['sockets']}, counted from 0")
+    bind = layout["bind"] != "none" and site["slurm"]["binds"]
+    if not bind and (layout["bind"] == "cores" or layout["smt"] or socket is not None):
+        raise Unavailable("it needs ranks bound to CPUs, which takes Slurm's task/affinity and `bind: cores`")
+    job_options = _job_options(layout, site)
+    per_core = node["threads_per_core"] if layout["smt"] else 1
+    cores = sum(map(len, node["cores"])) if socket is None else len(node["cores"][socket])
+    slots = (cores - layout["reserve_cores"]) * per_core - layout["reserve_threads"]
+    per_node, threads = _share_node(layout, workload, node, slots)
+    if nodes and ranks:
+        fixed = workload["ranks"]["per_node"] or layout["ranks_per_node"]
+        if ranks < nodes or (fixed and math.ceil(ranks / nodes) != per_node):
+            raise Unavailable(f"{ranks} ranks on {nodes} nodes don't make {per_node} a node")
+    elif ranks:
+        nodes = math.ceil(ranks / per_node)
+    elif not nodes:
+        usual = min(2, site["slurm"]["nodes"])
+        fitting = (count for count in (usual, 1, *range(3, 65)) if is_allowed(count, workload["nodes"]))
+        nodes = next(fitting, workload["nodes"]["min"])
+    ranks = ranks or nodes * per_node
+    per_node = math.ceil(ranks / nodes)
+    oversubscribed = per_node * threads > slots
+    if oversubscribed and not layout["oversubscribe"]:
+        raise Unavailable(
+            f"{per_node} rank(s) of {threads} thread(s) need more than a node's {max(slots, 0)} CPUs; "
+            "a layout with `oversubscribe: true` would allow it"
+        )
+    if nodes > site["slurm"]["nodes"]:
+        raise Unavailable(f"it needs {nodes} nodes, and a job can have {site['slurm']['nodes']} here")
+    _require(nodes, workload["nodes"], "node(s)")
+    _require(ranks, workload["ranks"], "rank(s)")
+    return Placement(
+        nodes=nodes,
+        ranks=ranks,
+        ranks_per_node=per_node,
+        threads=threads,
+        threads_per_core=per_core,
+        bind=bind and not oversubscribed,
+        memory=layout["memory"],
+        cyclic=layout["placement"] == "cyclic",
+        socket=socket,
+        masks=() if socket is None else _socket_masks(node, socket, per_node, threads, per_core),
+        oversubscribed=oversubscribed,
+        reserved_cpus=layout["reserve_cores"] * node["threads_per_core"] + layout["reserve_threads"],
+        job_options=job_options,
+    )

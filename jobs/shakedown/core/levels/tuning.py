@@ -1,0 +1,61 @@
+"""Settings of the operating system and the process."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from shakedown.core.levels import Spec, Unavailable, version_tuple
+
+
+@dataclass(frozen=True)
+class Tuning:
+    spec: Spec
+    env: dict[str, str]
+    step_options: tuple[str, ...]
+    features: tuple[str, ...]  # Slurm node features, for what is set at boot.
+
+
+def _malloc_env(kind: str, node: Spec, glibc: str) -> dict[str, str]:
+    if glibc and version_tuple(glibc) < (2, 35):
+        raise Unavailable(f"huge pages for malloc need glibc 2.35, and the program would run with {glibc}")
+    if kind == "transparent" and node["thp"] in ("never", ""):
+        raise Unavailable("the nodes have transparent huge pages turned off")
+    return {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb={1 if kind == 'transparent' else 2}"}
+
+
+def _frequency_option(request: str, site: Spec) -> str:
+    if not site["node"]["governors"]:
+        raise Unavailable("the nodes have no CPU frequency control")
+    governor = "userspace" if request.isdigit() else request
+    if governor not in site["node"]["governors"]:
+        raise Unavailable(f"the nodes' frequency driver has no {governor} governor")
+    if governor not in site["slurm"]["governors"]:
+        raise Unavailable(f"Slurm's CpuFreqGovernors doesn't allow {governor}")
+    return f"--cpu-freq={request}"
+
+
+def tune(level: Spec, site: Spec, stack: Spec, glibc: str) -> Tuning:
+    env = {}
+    if level["thp"] == "off":
+        env["SHAKEDOWN_THP"] = "off"
+    if level["malloc_huge_pages"]:
+        if level["malloc_huge_pages"] == "reserved" and not (site["node"]["huge_pages"] or level["profile"]):
+            raise Unavailable("the nodes have no reserved huge pages (vm.nr_hugepages is 0)")
+        env |= _malloc_env(level["malloc_huge_pages"], site["node"], glibc)
+    if level["async_progress"]:
+        if stack["family"] == "openmpi":
+            raise Unavailable("Open MPI has no switch for asynchronous progress")
+        env["I_MPI_ASYNC_PROGRESS" if stack["family"] == "intel" else "MPIR_CVAR_ASYNC_PROGRESS"] = "1"
+    if level["profile"]:
+        profiles = site["privileged"]["profiles"]
+        if level["profile"] not in profiles:
+            raise Unavailable(
+                f"it needs root's profile '{level['profile']}', which is not installed; "
+                "an administrator enables it with shakedown_tuning_profiles"
+            )
+        if profiles[level["profile"]]:
+            raise Unavailable(profiles[level["profile"]])
+    if level["feature"] and level["feature"] not in site["slurm"]["features"]:
+        raise Unavailable(f"no node has the Slurm feature '{level['feature']}'")
+    options = (_frequency_option(level["cpu_frequency"], site),) if level["cpu_frequency"] else ()
+    return Tuning(level, env | level["env"], options, (level["feature"],) if level["feature"] else ())

@@ -1,0 +1,92 @@
+"""A run's figures and check, from its output and its workload's file."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from shakedown.core.levels import Spec
+from shakedown.core.parsers import PARSERS
+from shakedown.core.parsers.base import Parsed
+from shakedown.core.schema import Check, Measurement
+
+
+def _last_number(pattern: str, text: str) -> float | None:
+    matches = list(re.finditer(pattern, text, re.MULTILINE))
+    try:
+        number = float(re.sub("[dD]", "e", matches[-1][1]))  # Fortran writes 1.5D+02.
+    except (IndexError, ValueError, TypeError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _find(result: Parsed, metric: str, at: Spec) -> Measurement | None:
+    for found in reversed(result.measurements):
+        if (
+            found["metric"] == metric
+            and {key: str(x).removesuffix(".0") for key, x in found.get("at", {}).items()} == at
+        ):
+            return found
+    return None
+
+
+def _measure(result: Parsed, name: str, rule: Spec, text: str) -> bool:
+    """Add a listed metric to the result, and say whether it was there."""
+    if rule["pattern"]:
+        value = _last_number(rule["pattern"], text)
+        if value is None:
+            return False
+        found: Measurement | None = {"metric": name, "value": value, "unit": rule["unit"]}
+    else:
+        found = _find(result, rule["source"] or name, rule["at"])
+    if found is None:
+        return False
+    if rule["pattern"] or rule["source"]:
+        found = found.copy()
+        found["metric"] = name
+        found.pop("at", None)
+        result.measurements.append(found)
+    if rule["better"]:
+        found["better"] = rule["better"]
+    return True
+
+
+def _check(rule: Spec, result: Parsed, text: str, values: dict[str, str]) -> Check:
+    if rule["absent"] and (match := re.search(rule["absent"], text, re.MULTILINE)):
+        return {"passed": False, "detail": f"the output holds '{match[0][:200]}'"}
+    if rule["value"] is None:
+        if rule["pattern"] and not re.search(rule["pattern"], text, re.MULTILINE):
+            return {"passed": False, "detail": f"the output lacks '{rule['pattern']}'"}
+        return {"passed": True, "detail": "the output is as the workload's check expects"}
+    if rule["metric"]:
+        found = _find(result, rule["metric"], {})
+        number = found["value"] if found else None
+    else:
+        number = _last_number(rule["pattern"], text)
+    if number is None:
+        return {"passed": False, "detail": "the output lacks the figure to check"}
+    wanted, tolerance = (float(rule[key].format_map(values)) for key in ("value", "tolerance"))
+    detail = f"{number:.12g} against {wanted:.12g}, within {tolerance:g}"
+    return {"passed": abs(number - wanted) <= tolerance, "detail": detail}
+
+
+def read_output(workload: Spec, text: str, values: dict[str, str]) -> Parsed:
+    """`values` fills the placeholders of the check."""
+    result = Parsed(workload["name"], "ok")
+    if workload["parser"]:
+        executions = PARSERS[workload["parser"]](text)
+        if not executions:
+            return Parsed(
+                workload["name"], "failed", f"it printed nothing that the {workload['parser']} parser knows"
+            )
+        result = next((one for one in executions if one.status != "ok"), executions[-1])
+    if result.status != "ok":
+        return result
+    missing = [name for name, rule in workload["metrics"].items() if not _measure(result, name, rule, text)]
+    if workload["check"]:
+        result.check = _check(workload["check"], result, text, values)
+    if result.check and not result.check["passed"]:
+        result.status, result.reason = "failed", f"wrong answer: {result.check['detail']}"
+    elif missing:
+        result.status, result.reason = "failed", f"its output lacks {', '.join(missing)}"
+    return result

@@ -1,0 +1,88 @@
+"""Proofs of each rank's and thread's CPUs, and of its memory policy."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.hostlist import brief, expand_cpus, fold_cpus
+from shakedown.core.levels import Spec
+from shakedown.core.levels.layout import Placement
+from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
+from shakedown.core.schema import Claim
+
+
+def used_cpus(node: Spec) -> set[int]:
+    return {cpu for rank in node["ranks"] for cpu in expand_cpus(rank["cpus"])}
+
+
+def share_cores(nodes: Nodes) -> bool:
+    """Do nodes run on one kernel, and there on the same CPUs? Virtual clusters can."""
+    users = Counter((node["boot_id"], cpu) for node in nodes.values() for cpu in used_cpus(node))
+    return any(count > 1 for count in users.values())
+
+
+def _bound_fault(place: Placement, node: Spec) -> str:
+    where = {
+        cpu: (socket, core)
+        for socket, cores in enumerate(node["cores"])
+        for core in cores
+        for cpu in expand_cpus(core)
+    }
+    owner: dict[object, int] = {}
+    for rank in node["ranks"]:
+        own, number = expand_cpus(rank["cpus"]), rank["rank"]
+        cores = {where.get(cpu, (-1, cpu)) for cpu in own}
+        for unit in own if place.threads_per_core > 1 else cores:
+            if owner.setdefault(unit, number) != number:
+                shared = "a CPU" if place.threads_per_core > 1 else "a core"
+                return f"ranks {owner[unit]} and {number} shared {shared} ({rank['cpus']})"
+        if len(own if place.threads_per_core > 1 else cores) > place.threads:
+            return f"rank {number} was free to run on CPUs {rank['cpus']}"
+        if len(cores) * place.threads_per_core > place.threads + place.threads_per_core - 1:
+            return f"rank {number} was spread over {len(cores)} cores, and not over hardware threads"
+        if place.socket is not None and {socket for socket, _ in cores} != {place.socket}:
+            return f"rank {number} ran on CPUs {rank['cpus']}, which are not all of socket {place.socket}"
+        if len(own if place.threads_per_core > 1 else cores) < place.threads and rank["finished"]:
+            return f"the {place.threads} threads of rank {number} had only CPUs {rank['cpus']}"
+    used = used_cpus(node)
+    if place.threads_per_core > 1 and len({where.get(cpu) for cpu in used}) == len(used) > 1:
+        return "no core ran more than one hardware thread"
+    return ""
+
+
+def _fault(place: Placement, node: Spec) -> str:
+    if place.reserved_cpus and node["withheld_cpus"] < place.reserved_cpus:
+        return f"Slurm kept {node['withheld_cpus']} CPU(s) for the system, not {place.reserved_cpus}"
+    if place.oversubscribed:
+        return ""
+    if place.bind:
+        return _bound_fault(place, node)
+    if len(used_cpus(node)) < len(node["ranks"]) * place.threads:
+        return f"{len(node['ranks'])} rank(s) were crowded on CPUs {fold_cpus(used_cpus(node))}"
+    if len({rank["cpus"] for rank in node["ranks"]}) > 1:
+        return "ranks were bound to CPUs, though they were to be free"
+    return ""
+
+
+def cpus(config: Configuration, nodes: Nodes) -> Claim:
+    place = config.placement
+    for host, node in nodes.items():
+        if fault := _fault(place, node):
+            return refuted("binding", f"on {host}, {fault}")
+    if witnesses(nodes) < place.ranks:
+        return unknown("binding", SILENT)
+    how = "oversubscribed as asked" if place.oversubscribed else "bound apart" if place.bind else "unbound"
+    where = brief(f"{host}: {fold_cpus(used_cpus(node))}" for host, node in nodes.items())
+    return proved("binding", f"ranks {how}, on CPUs {where}")
+
+
+def memory(config: Configuration, nodes: Nodes) -> Claim | None:
+    wanted, found = config.placement.memory, seen(nodes, "memory_policy")
+    if not found:
+        return None if wanted == "none" else unknown("memory", "the ranks' kernel told no memory policy")
+    # Before Linux 5.14, "local" reads back as "preferred".
+    fitting = {"none": {"default"}, "local": {"local", "preferred"}, "interleave": {"interleave"}}[wanted]
+    if not fitting.issuperset(found):
+        return refuted("memory", f"the memory policy was {brief(found)}, not {wanted}")
+    return proved("memory", f"the memory policy was {brief(found)}")

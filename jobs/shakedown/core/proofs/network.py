@@ -1,0 +1,136 @@
+"""Proof of which network carried a run, from the devices' counters and the library's own report."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.hostlist import brief
+from shakedown.core.levels.interconnect import Network
+from shakedown.core.proofs.common import Nodes, proved, refuted, seen, unknown
+from shakedown.core.schema import Claim
+
+CLAIM = "interconnect"
+LEAST_BYTES = 32_000  # A node, sent and received: less could be stray packets.
+BACKGROUND_BYTES = 1_000_000  # A node: what Slurm, start-up and monitoring may move on other devices...
+BACKGROUND_BYTES_PER_SECOND = 100_000  # ...and go on moving.
+PROVING_SHARE = 0.9
+REFUTING_SHARE = 0.1
+
+_LOCAL = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
+_NETDEVS = ("ethernet", "ipoib")
+
+
+def lanes(nodes: Nodes, local: bool = False) -> list[str]:
+    """UCX's lanes between nodes, or within one, as transport/device."""
+    found = {lane for node in nodes.values() for lane in node["ucx_lanes"]}
+    return sorted(lane for lane in found if lane.startswith(_LOCAL) == local)
+
+
+def _library_fault(network: Network, nodes: Nodes) -> str:
+    wanted_pml = {"ucx": "ucx", "ofi": "cm", "native": "ob1"}[network.via]
+    if wrong := [pml for pml in seen(nodes, "pml") if pml not in ("", wanted_pml)]:
+        return f"Open MPI sent its messages by {brief(wrong)}, not by {wanted_pml}"
+    for lane in lanes(nodes) if network.via == "ucx" and network.devices else ():
+        transport, _, device = lane.partition("/")
+        # UD sets up the connections of RC and DC, and may be listed beside them.
+        assists = network.transport in ("rc", "dc") and transport.startswith("ud")
+        if device not in network.devices or not (transport.startswith(network.transport) or assists):
+            return f"UCX reports {transport} over {device}, not {network.transport} over {brief(network.devices)}"
+    if network.via == "ucx" and lanes(nodes) and not _library_confirms(network, nodes):
+        return f"UCX reports {brief(lanes(nodes))}, not {network.transport} over {brief(network.devices)}"
+    for host, node in nodes.items() if network.gid_index is not None else ():
+        gid = node["gids"].get(f"{network.devices[0]}/{network.gid_index}")
+        if gid is None:
+            return f"{network.devices[0]} on {host} has no GID {network.gid_index}; try `gid_index: auto`"
+    return ""
+
+
+def _library_confirms(network: Network, nodes: Nodes) -> bool:
+    devices = {lane.partition("/")[2] for lane in lanes(nodes) if lane.startswith(network.transport)}
+    return devices == set(network.devices)
+
+
+def device_bytes(nodes: Nodes) -> Counter[str]:
+    moved: Counter[str] = Counter()
+    for node in nodes.values():
+        for name, device in node["devices"].items():
+            if name != "lo" and "tx_bytes" in device and "rx_bytes" in device:
+                moved[name] += int(device["tx_bytes"] + device["rx_bytes"])
+    return moved
+
+
+def _megabytes(moved: Counter[str]) -> str:
+    return brief(f"{name} {count / 1e6:,.2f} MB" for name, count in moved.most_common() if count) or "nothing"
+
+
+def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
+    """Bytes on the chosen devices, and on others.
+
+    Some bytes show twice: IPoIB's on its port too, and a bond's or a VLAN's on the interfaces under it.
+    """
+    chosen, moved = config.network.devices, device_bytes(nodes)
+    under = {device["name"]: device["under"] for device in config.site["devices"]}
+    carried = sum(moved[name] for name in chosen)
+    related = {lower for name in chosen for lower in under.get(name, ())}
+    for name, lower in under.items():
+        if name not in chosen and set(lower) & set(chosen):
+            carried -= moved[name]  # Its bytes passed through a chosen device, but not in the chosen way.
+        elif name not in chosen:
+            related.update(lower)
+    others = sum(count for name, count in moved.items() if name not in chosen and name not in related)
+    return max(carried, 0), others
+
+
+def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
+    network, moved = config.network, device_bytes(nodes)
+    confirmed = _library_confirms(network, nodes)
+    told = f"UCX reports {brief(lanes(nodes))}; " if confirmed else ""
+    evidence, names = f"{told}counters show {_megabytes(moved)}", brief(network.devices)
+    if any(name not in moved for name in network.devices):
+        return unknown(CLAIM, f"{names} has no byte counters; {evidence}")
+    carried, others = _split(config, nodes)
+    seconds = max(node["seconds"] for node in nodes.values())
+    stray = max(others - len(nodes) * (BACKGROUND_BYTES + BACKGROUND_BYTES_PER_SECOND * seconds), 0)
+    if carried < LEAST_BYTES * len(nodes) or carried < REFUTING_SHARE * (carried + stray):
+        if confirmed:
+            return unknown(CLAIM, f"too little of the traffic was on {names} to tell; {evidence}")
+        path = "another network" if stray else "shared memory, or another network"
+        return refuted(CLAIM, f"the messages went by {path}, not by {names}: {evidence}")
+    if carried < PROVING_SHARE * (carried + stray) and not confirmed:
+        return unknown(CLAIM, f"other devices than {names} were busy too; {evidence}")
+    if network.transport != "tcp" and not confirmed:
+        return unknown(CLAIM, f"storage and IPoIB share the port, and the library told nothing; {evidence}")
+    return proved(CLAIM, evidence)
+
+
+def fell_back_to_tcp(config: Configuration, nodes: Nodes) -> bool:
+    """Did the MPI, left to choose, pass over a working RDMA device?"""
+    kinds = {device["name"]: device["kind"] for device in config.site["devices"] if not device["trouble"]}
+    if config.network.transport != "auto" or len(nodes) < 2 or set(kinds.values()) <= set(_NETDEVS):
+        return False
+    moved = device_bytes(nodes)
+    sockets = sum(count for name, count in moved.items() if kinds.get(name) in _NETDEVS)
+    return sockets > max(10 * BACKGROUND_BYTES * len(nodes), 0.4 * sum(moved.values()))
+
+
+def interconnect(config: Configuration, nodes: Nodes) -> Claim:
+    network = config.network
+    if network.transport == "auto":
+        used = brief(lanes(nodes) or [pml for pml in seen(nodes, "pml") if pml]) or "without saying how"
+        return proved(CLAIM, f"the MPI chose ({used}); counters show {_megabytes(device_bytes(nodes))}")
+    if len(nodes) == 1:
+        if network.transport == "shm" and lanes(nodes):
+            return refuted(CLAIM, f"UCX reports {brief(lanes(nodes))}, not shared memory")
+        return proved(
+            CLAIM, f"one node, so no network was used ({brief(lanes(nodes, local=True)) or 'local'})"
+        )
+    if fault := _library_fault(network, nodes):
+        return refuted(CLAIM, fault)
+    if not config.workload["traffic"] or not config.workload["mpi"]:
+        if _library_confirms(network, nodes):
+            return proved(CLAIM, f"UCX reports {brief(lanes(nodes))}; the workload sends next to nothing")
+        return unknown(CLAIM, "the workload sends next to nothing between nodes")
+    if not config.site["slurm"]["exclusive"]:
+        return unknown(CLAIM, "the nodes are shared, so their counters hold other jobs' bytes too")
+    return _by_counters(config, nodes)

@@ -1,0 +1,95 @@
+"""Proofs of how many ranks ran, where, on which MPI and in which runtime."""
+
+from __future__ import annotations
+
+import re
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.hostlist import brief
+from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
+from shakedown.core.schema import Claim
+
+
+def identify_mpi(text: str) -> tuple[str, str] | None:
+    """Family and version, from the first line of MPI_Get_library_version."""
+    for family, pattern in (
+        ("openmpi", r"Open MPI v?(\d[\d.]*\d)"),
+        ("intel", r"Intel\(R\) MPI Library (\d[\d.]*\d)"),
+        ("mpich", r"(?:MPICH|MVAPICH2?)\s+(?:[Vv]ersion\s*:?\s*)?(\d[\d.]*\d)"),
+    ):
+        if match := re.search(pattern, text):
+            return family, match[1]
+    return None
+
+
+def world_size(config: Configuration, nodes: Nodes, reported: int | None) -> Claim | None:
+    if not config.workload["mpi"]:
+        return None
+    wanted = config.placement.ranks
+    sizes = seen(nodes, "world") or ([reported] if reported else [])
+    if sizes == [1] and wanted > 1:
+        return refuted(
+            "world-size",
+            f"each of the {wanted} ranks started as a world of one, since none found the launcher's PMI; "
+            "look for --cleanenv, a wrapper that clears the environment, or the wrong `srun --mpi`",
+        )
+    if sizes and sizes != [wanted]:
+        return refuted("world-size", f"ranks saw a world of {brief(map(str, sizes))}, not of {wanted}")
+    if not sizes:
+        return unknown("world-size", SILENT)
+    return proved("world-size", f"{wanted} rank(s) in one world")
+
+
+def hosts(config: Configuration, nodes: Nodes) -> Claim:
+    place = config.placement
+    if witnesses(nodes) < place.ranks:
+        return unknown("hosts", SILENT)
+    ranks = {host: sorted({rank["rank"] for rank in node["ranks"]}) for host, node in nodes.items()}
+    counts = sorted({len(numbers) for numbers in ranks.values()})
+    if counts[0] == 0 or counts[-1] > place.ranks_per_node:
+        found = brief(f"{len(numbers)} on {host}" for host, numbers in ranks.items())
+        return refuted(
+            "hosts", f"{place.ranks_per_node} rank(s) a node were asked for, and there were {found}"
+        )
+    for host, numbers in ranks.items():
+        steps = {after - before for before, after in zip(numbers, numbers[1:])}
+        if len(counts) == 1 and steps - {place.nodes if place.cyclic else 1}:
+            order = "cyclic" if place.cyclic else "block"
+            return refuted(
+                "hosts", f"{host} had ranks {brief(map(str, numbers))}, which is not {order} order"
+            )
+    return proved("hosts", f"{' or '.join(map(str, counts))} rank(s) on each of {brief(nodes)}")
+
+
+def library(config: Configuration, nodes: Nodes) -> Claim | None:
+    """A bound or native run must have the host's very version; a hybrid one, the image's."""
+    if not config.workload["mpi"]:
+        return None
+    stack, texts = config.stack, [text for text in seen(nodes, "mpi") if text]
+    found = {identify_mpi(text) for text in texts}
+    if not texts or None in found:
+        return unknown("mpi", f"the library calls itself '{texts[0]}'" if texts else SILENT)
+    names = brief(" ".join(pair) for pair in sorted(filter(None, found)))
+    if config.workload["runs_in"] != "image" and "mpi" not in config.factors:
+        return proved("mpi", f"the program's own {names}")
+    hybrid = config.in_container and stack["model"] == "hybrid"
+    version = config.image["mpi_version"] if hybrid else stack["version"]
+    if found != {(stack["family"], version)}:
+        return refuted(
+            "mpi",
+            f"ranks ran on {names}, not on {stack['family']} {version}; "
+            "if the cluster has changed, deploy again, and if the program is yours, check its RPATH",
+        )
+    return proved(
+        "mpi", f"{names}, from {brief(path for path in seen(nodes, 'libraries') if 'libmpi' in path)}"
+    )
+
+
+def runtime(config: Configuration, nodes: Nodes) -> Claim:
+    inside = seen(nodes, "container")
+    if not inside:
+        return unknown("runtime", SILENT)
+    wanted, other = ("inside", "outside") if config.in_container else ("outside", "inside")
+    if inside != [config.in_container]:
+        return refuted("runtime", f"ranks ran {other} a container")
+    return proved("runtime", f"ranks ran {wanted} a container")

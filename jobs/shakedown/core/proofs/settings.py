@@ -1,0 +1,103 @@
+"""Proofs of tunings and of environment variables, as the ranks and the nodes read them back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.hostlist import brief
+from shakedown.core.launch import claimed_env
+from shakedown.core.levels import Spec
+from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
+from shakedown.core.schema import Claim
+
+_THREAD_MULTIPLE = 3
+
+# Whether something held (None: it can't be told), and what was found.
+Finding = tuple["bool | None", str]
+
+
+def _read_back(nodes: Nodes, key: str, wanted: object, name: str) -> Finding:
+    found = seen(nodes, key)
+    return (
+        (found == [wanted], f"{name} read {brief(map(str, found))}")
+        if found
+        else (None, f"{name} was not read")
+    )
+
+
+def _in_ranks(level: Spec, nodes: Nodes) -> Iterator[Finding]:
+    if level["thp"] == "off":
+        yield _read_back(nodes, "thp_enabled", "0", "THP_enabled")
+    if level["malloc_huge_pages"]:
+        gained = seen(nodes, "malloc_huge_kb")
+        yield (
+            (gained[0] > 0, f"a trial malloc got {gained[0]} kB of huge pages") if gained else (None, SILENT)
+        )
+    if level["async_progress"]:
+        threads = min((rank["threads"] for node in nodes.values() for rank in node["ranks"]), default=0)
+        held = seen(nodes, "thread_level") == [_THREAD_MULTIPLE] and threads > 1
+        yield held if threads else None, f"{'a' if held else 'no'} progress thread ran in each rank"
+    if level["cpu_frequency"].isdigit():
+        yield _read_back(nodes, "set_khz", level["cpu_frequency"], "the CPU's set frequency")
+    elif level["cpu_frequency"]:
+        yield _read_back(nodes, "governor", level["cpu_frequency"], "the governor")
+
+
+def _on_node(level: Spec, host: str, node: Spec) -> Iterator[Finding]:
+    profile = node["profile"]
+    if profile["active"] != level["profile"]:
+        left = (
+            f"root's profile '{profile['active']}' was active"
+            if profile["active"]
+            else "no profile was active"
+        )
+        yield False, f"on {host}, {profile['reason'] or left}"
+    elif profile["reason"]:
+        yield False, f"on {host}, {profile['reason']}"
+    elif level["profile"]:
+        yield True, "read back: " + brief((f"{knob}={value}" for knob, value in profile["knobs"].items()), 12)
+    for argument in level["kernel_arguments"]:
+        held = any(argument in (word, word.partition("=")[0]) for word in node["cmdline"].split())
+        yield held, f"booted with {argument}" if held else f"{host} was not booted with {argument}"
+    if level["os_release"]:
+        held = level["os_release"] in f"{node['provenance']['os']} {node['provenance']['kernel']}"
+        yield (
+            held,
+            f"{'the nodes' if held else host} ran {node['provenance']['os']}, {node['provenance']['kernel']}",
+        )
+    if level["feature"] and not (level["kernel_arguments"] or level["os_release"]):
+        yield None, f"the tuning names nothing to read back for the feature '{level['feature']}'"
+
+
+def tuning(config: Configuration, nodes: Nodes) -> Claim:
+    level = config.tuning.spec
+    findings = [
+        *_in_ranks(level, nodes),
+        *(f for host, node in nodes.items() for f in _on_node(level, host, node)),
+    ]
+    for verdict, outcome in ((refuted, False), (unknown, None), (proved, True)):
+        if details := dict.fromkeys(detail for held, detail in findings if held is outcome):
+            return verdict("tuning", "; ".join(list(details)[:6]))
+    return proved("tuning", "no profile of root's was active")
+
+
+def environment(config: Configuration, nodes: Nodes) -> Claim | None:
+    wanted = claimed_env(config)
+    if not wanted:
+        return None
+    if witnesses(nodes) < config.placement.ranks:
+        return unknown("environment", SILENT)
+    for name, value in wanted.items():
+        if (found := seen(nodes, f"env.{name}")) != [value]:
+            return refuted("environment", f"ranks had {name}={brief(found) or '(unset)'}, not {value}")
+    for_ucx = [name for name in config.env | config.tuning.spec["env"] if name.startswith("UCX_")]
+    warnings = [line for node in nodes.values() for line in node["ucx_warnings"] if "unused env" in line]
+    for name in for_ucx:
+        if any(
+            name in line.partition("(")[0].replace(",", " ").replace(";", " ").split() for line in warnings
+        ):
+            return refuted("environment", f"this UCX has no setting {name}; see `ucx_info -c`")
+    if for_ucx and not any(node["ucx_lanes"] for node in nodes.values()):
+        return unknown("environment", f"UCX reports no connection, so {brief(for_ucx)} may have done nothing")
+    return proved("environment", f"every rank had {brief(wanted, 6)} as set")

@@ -1,0 +1,1 @@
+summary: The nodes as they are

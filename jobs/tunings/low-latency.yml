@@ -1,0 +1,2 @@
+summary: Root's profile for quick wake-ups
+profile: low-latency

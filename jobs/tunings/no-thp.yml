@@ -1,0 +1,2 @@
+summary: Transparent huge pages off for the ranks
+thp: "off"

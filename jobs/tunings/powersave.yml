@@ -1,0 +1,2 @@
+summary: Root's profile for low power
+profile: powersave

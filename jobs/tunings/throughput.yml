@@ -1,0 +1,2 @@
+summary: Root's profile for bandwidth and flops
+profile: throughput
