@@ -1,0 +1,92 @@
+"""One a node, for the whole of a block. It takes orders on standard input, and sleeps while a run is timed."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from shakedown.core.counters import Sampler
+from shakedown.node import evidence, root_profile, wire
+from shakedown.node.survey import hardware
+
+# Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
+FIRST_SAMPLE_SECONDS = 1.0
+SAMPLE_SECONDS = 30.0
+
+
+def _end_stragglers(witness: Path) -> None:
+    """Ranks that outlived their run would spoil the next. They are known by its own variable."""
+    mark = b"SHAKEDOWN_WITNESS=" + bytes(witness)
+    for environ in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if mark in environ.read_bytes().split(b"\0"):
+                os.kill(int(environ.parent.name), signal.SIGKILL)
+
+
+class Collector:
+    def __init__(self, scratch: Path, tuner: str) -> None:
+        self._witness = scratch / "run"
+        self._tuner = tuner
+        self._sampler = Sampler()
+        self._profile = ""
+        self._facts: dict[str, Any] = {}
+        self.next_sample: float | None = None
+
+    def prepare(self, order: dict[str, Any]) -> dict[str, Any]:
+        shutil.rmtree(self._witness, ignore_errors=True)
+        self._witness.mkdir()
+        self._profile = order["profile"]
+        refusal = root_profile.apply(self._tuner, self._profile) if self._profile else ""
+        if self._profile or not self._facts:  # A profile may turn hardware threads off.
+            self._facts = hardware.identity()
+        return {"refusal": refusal}
+
+    def start(self, order: dict[str, Any]) -> dict[str, Any]:
+        self._sampler.start()
+        self.next_sample = FIRST_SAMPLE_SECONDS
+        return {}
+
+    def sample(self) -> None:
+        self._sampler.sample()
+        self.next_sample = SAMPLE_SECONDS
+
+    def stop(self, order: dict[str, Any]) -> dict[str, Any]:
+        counted = self._sampler.stop()
+        self.next_sample = None
+        if order["abnormal"]:
+            _end_stragglers(self._witness)
+        told = {**evidence.read_ranks(self._witness), **evidence.read_ucx(self._witness)}
+        return {**self._facts, **counted, **told, "profile": root_profile.status(self._tuner)}
+
+    def restore(self, order: dict[str, Any]) -> dict[str, Any]:
+        profile, self._profile = self._profile, ""
+        if not profile:
+            return {"failure": ""}
+        self._facts = {}
+        return {"failure": root_profile.restore(self._tuner)}
+
+
+def main(argv: list[str]) -> int:
+    scratch, tuner = Path(argv[0]), argv[1]
+    scratch.mkdir(mode=0o700)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    collector = Collector(scratch, tuner)
+    try:
+        while True:
+            if not select.select([sys.stdin], [], [], collector.next_sample)[0]:
+                collector.sample()
+            elif line := sys.stdin.readline():
+                order = json.loads(line)
+                wire.send(getattr(collector, order["do"])(order))
+            else:
+                return 0
+    finally:
+        collector.restore({})
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,60 @@
+"""What the ranks of one node left behind: the witness library's testimony and UCX's log, made small."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from shakedown.core.hostlist import expand_cpus, fold_cpus
+
+_ENDPOINT = re.compile(r"(?:ep_cfg\[\d+\]|cfg#\d+).*")
+_LANE = re.compile(r"(?<=[( ])\w+/[\w:.-]+")
+_TROUBLE = re.compile(r"UCX\s+(?:WARN|ERROR|FATAL)\s+.*")
+_MOST_LOG_BYTES = 1 << 20
+
+
+def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
+    """Helper threads that slept throughout don't count towards where a rank ran."""
+    threads = [thread for thread in told.pop("threads") if "cpus" in thread]
+    busiest = max(thread["seconds"] for thread in threads)
+    workers = [thread for thread in threads if thread["seconds"] >= busiest / 10]
+    narrow = [thread for thread in threads if thread["cpus"].isdigit()]
+    return {
+        "rank": told.pop("rank", task),
+        "finished": told.pop("finished"),
+        "cpus": fold_cpus({cpu for thread in workers + narrow for cpu in expand_cpus(thread["cpus"])}),
+        "thread_cpus": [thread["cpus"] for thread in workers],
+        "threads": len(workers),
+        "memory_domains": told.pop("memory_domains", []),
+    }
+
+
+def read_ranks(directory: Path) -> dict[str, Any]:
+    """`ranks` has each rank's own facts, and `seen` the distinct values of the rest."""
+    ranks: dict[tuple[int, str], dict[str, Any]] = {}
+    seen: dict[str, set[Any]] = defaultdict(set)
+    for path in sorted(directory.glob("rank.*.json"), key=lambda path: path.stat().st_mtime_ns):
+        with contextlib.suppress(ValueError):  # The rank was killed as it wrote.
+            told = json.loads(path.read_text(errors="replace"))
+            rank = _rank(told, int(path.name.split(".")[1]))
+            # A script may start MPI more than once: then the last counts. Worlds of one all count.
+            ranks[rank["rank"], path.name if told.get("world") == 1 else ""] = rank
+            seen["libraries"].update(filter(None, told.pop("libraries")))
+            told.update({f"env.{name}": value for name, value in told.pop("env").items()})
+            for key, value in told.items():
+                seen[key].add(value)
+    return {"ranks": [ranks[key] for key in sorted(ranks)], "seen": {k: sorted(v) for k, v in seen.items()}}
+
+
+def read_ucx(directory: Path) -> dict[str, list[str]]:
+    lanes, trouble = set(), set()
+    for path in directory.glob("ucx.*.log"):
+        with path.open(errors="replace") as file:
+            log = file.read(_MOST_LOG_BYTES)
+        lanes.update(lane for line in _ENDPOINT.findall(log) for lane in _LANE.findall(line))
+        trouble.update(_TROUBLE.findall(log))
+    return {"ucx_lanes": sorted(lanes), "ucx_warnings": sorted(trouble)[:20]}

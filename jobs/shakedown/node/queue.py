@@ -1,0 +1,163 @@
+"""submit, status, cancel and resume. They are here so that a login node needs nothing but the campaign."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from shakedown.core import progress, slurm
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError
+from shakedown.core.hostlist import brief, fold_cpus
+from shakedown.core.progress import Block
+
+Say = Callable[[str], None]
+FEED_SECONDS = 60
+_FULL = (
+    "MaxSubmit",
+    "job submit limit",
+    "temporarily unable to accept job",
+    "Resource temporarily unavailable",
+)
+ACTIVE = ("running", "queued")
+
+
+def queued(campaign: Campaign) -> dict[str, dict[str, str]]:
+    """Slurm's job for each block that has one. Jobs are known by name, so plain sbatch counts too."""
+    firsts = {array["job_name"]: array["first"] for array in campaign.header.get("arrays", ())}
+    jobs = [job for job in slurm.own_jobs() if job["name"] in firsts and job["task"].isdigit()]
+    jobs.sort(key=lambda job: job["state"] == "RUNNING")
+    return {f"b{firsts[job['name']] + int(job['task']):05}": job for job in jobs}
+
+
+def survey(campaign: Campaign) -> list[Block]:
+    """With Slurm's word where it can be had, and else from the files alone."""
+    try:
+        queue = queued(campaign) if shutil.which("squeue") else None
+    except InputError:
+        queue = None
+    return progress.blocks(campaign, time.time(), queue)
+
+
+def _submit_tasks(script: Path, tasks: list[int], throttle: int, retry: bool, say: Say) -> None:
+    """Under a submit limit, feed the queue as many tasks as it takes, and wait for room for the rest."""
+    size = len(tasks)
+    while tasks:
+        array = f"--array={fold_cpus(tasks[:size])}%{throttle}"
+        try:
+            job = slurm.submit([array, str(script), *(["--retry"] if retry else [])])
+        except InputError as error:
+            if not any(sign in str(error) for sign in _FULL):
+                raise
+            if size == 1 and not slurm.own_jobs():
+                raise InputError(f"{error}; no job of yours is queued, so waiting won't help") from None
+            if size == 1:
+                say(f"The queue is full, with {len(tasks)} task(s) of {script.name} to go; waiting")
+                time.sleep(FEED_SECONDS)
+            size = len(tasks) if size == 1 else (size + 1) // 2
+        else:
+            say(f"Submitted {min(size, len(tasks))} block(s) of {script.name} as job {job}")
+            tasks = tasks[size:]
+
+
+def submit(directory: Path, say: Say, retry: bool = False) -> int:
+    """Queue every block that is neither done nor queued, and return how many."""
+    campaign = Campaign(directory)
+    if not campaign.header.get("arrays"):
+        raise InputError(f"{directory}: holds imported results, so there is nothing to submit")
+    planned_at = Path(campaign.header["location"])
+    if planned_at.resolve() != directory.resolve():
+        raise InputError(
+            f"{directory}: its jobs were planned to run in {planned_at}; move it there, or plan again"
+        )
+    queue = queued(campaign)
+    blocks = progress.blocks(Campaign(directory), time.time(), queue)
+    wanted = {
+        b.name for b in blocks if b.name not in queue and progress.remaining(b.planned, b.attempts, retry)
+    }
+    for array in campaign.header["arrays"]:
+        tasks = [task for task in range(array["blocks"]) if f"b{array['first'] + task:05}" in wanted]
+        _submit_tasks(planned_at / array["file"], tasks, array["throttle"], retry, say)
+    if not wanted:
+        say("Nothing to submit: every block is done or queued")
+    return len(wanted)
+
+
+def cancel(directory: Path, say: Say) -> None:
+    names = {array["job_name"] for array in Campaign(directory).header.get("arrays", ())}
+    jobs = sorted({job["job"].partition("_")[0] for job in slurm.own_jobs() if job["name"] in names})
+    if jobs:
+        slurm.call(["scancel", *jobs])
+    say(f"Cancelled job(s) {brief(jobs)}. Finished runs are kept." if jobs else "None of its jobs is queued.")
+
+
+def _label(workload: str, factors: dict[str, str]) -> str:
+    return " ".join([workload, *(f"{name}={level}" for name, level in factors.items())])
+
+
+def _counts(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common()) or "none yet"
+
+
+def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
+    where = shlex.quote(str(campaign.directory))
+    if states["new"] and len(states) == 1:
+        return f"Next: shakedown submit {where}" + (
+            "" if shutil.which("squeue") else " (unless it is queued)"
+        )
+    if set(states) - {"done", "new", *ACTIVE} or (states["new"] and not any(states[s] for s in ACTIVE)):
+        return f"Next: shakedown resume {where}"
+    if set(states) - {"done"}:
+        return "Next: wait"
+    return f"Next: shakedown report {where}" + (f", or shakedown resume --retry {where}" if bad else "")
+
+
+def describe(campaign: Campaign, blocks: list[Block]) -> Iterator[str]:
+    planned, tally = sum(len(block.planned) for block in blocks), progress.tally(campaign)
+    states, done = Counter(block.state for block in blocks), sum(tally.values())
+    filled = round(30 * min(done / planned, 1)) if planned else 30
+    yield f"{campaign.header['id']}  [{'#' * filled}{'.' * (30 - filled)}]  {done:,} of {planned or done:,} runs"
+    yield f"runs: {_counts(tally)}   blocks: {_counts(states)}"
+    for block in [block for block in blocks if block.state == "running" and block.attempts][:8]:
+        if now := block.attempts[-1].running:
+            yield f"  now on {brief(now['hosts'], 2)}: {_label(now['workload'], now['factors'])}"
+    stuck: dict[tuple[str, str], list[str]] = {}
+    for block in blocks:
+        if block.reason:
+            stuck.setdefault((block.state, block.reason), []).append(block.name)
+    for (state, reason), names in list(stuck.items())[:8]:
+        yield f"  {brief(names, 3)} {state}: {reason}"
+    bad = [run for run in campaign.runs if run["status"] != "ok"]
+    for run in bad[:5]:
+        yield f"  {run['run']} {_label(run['workload'], run['factors'])} {run['status']}: {run.get('reason', '')}"
+    if len(bad) > 5:
+        yield f"  and {len(bad) - 5:,} more, which the report lists"
+    yield _next_step(campaign, states, len(bad))
+
+
+def is_bad(campaign: Campaign, blocks: list[Block]) -> bool:
+    broken = any(block.state not in ("done", "new", *ACTIVE) for block in blocks)
+    return broken or any(run["status"] != "ok" for run in campaign.runs)
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["submit", "status", "cancel", "resume"])
+    parser.add_argument("campaign", type=Path)
+    parser.add_argument("--retry", action="store_true", help="also run again what did not end well")
+    options = parser.parse_args(argv)
+    if options.action == "status":
+        campaign = Campaign(options.campaign)
+        blocks = survey(campaign)
+        print("\n".join(describe(campaign, blocks)))
+        return int(is_bad(campaign, blocks))
+    if options.action == "cancel":
+        cancel(options.campaign, print)
+    else:
+        submit(options.campaign, print, options.retry)
+    return 0

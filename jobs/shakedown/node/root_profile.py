@@ -1,0 +1,52 @@
+"""The unprivileged side of root's tuning profiles: asking the tuner, through sudo, with nothing but a name."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ACTIVE = Path("/run/shakedown-tune/active.prom")
+
+
+def _ask(tuner: str, *words: str) -> dict[str, Any]:
+    """The tuner answers {"ok": bool, "reason": text, "active": profile or "", "knobs": {name: value}}."""
+    try:
+        done = subprocess.run(
+            ["sudo", "-n", tuner, *words],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    except OSError as error:
+        return {"ok": False, "reason": f"sudo can't be run: {error.strerror}"}
+    try:
+        return dict(json.loads(done.stdout))
+    except ValueError:
+        return {"ok": False, "reason": f"the tuner gave no answer: {done.stderr.strip()[-300:]}"}
+
+
+def apply(tuner: str, profile: str) -> str:
+    """Why it was refused, or nothing."""
+    answer = _ask(tuner, "apply", profile)
+    return "" if answer["ok"] else str(answer["reason"])
+
+
+def restore(tuner: str) -> str:
+    """Why it failed, or nothing."""
+    answer = _ask(tuner, "restore")
+    return "" if answer["ok"] else str(answer["reason"])
+
+
+def status(tuner: str) -> dict[str, Any]:
+    """The active profile and its knobs as they read now. `reason` says what no longer holds."""
+    if not ACTIVE.exists():
+        return {"active": "", "knobs": {}, "reason": ""}
+    answer = _ask(tuner, "status")
+    return {
+        "active": answer.get("active", "(unknown)"),
+        "knobs": answer.get("knobs", {}),
+        "reason": "" if answer["ok"] else answer["reason"],
+    }

@@ -1,0 +1,174 @@
+"""One run: launch it, watch it, prove it, and say what came of it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+from shakedown.core import counters, launch, modules, profile, slurm
+from shakedown.core.configuration import Configuration
+from shakedown.core.errors import InputError
+from shakedown.core.levels import Spec
+from shakedown.core.outcome import read_output
+from shakedown.core.parsers.base import Parsed
+from shakedown.core.proofs import prove
+from shakedown.core.verdict import Ending, describe_flags, describe_provenance, judge
+from shakedown.node.crew import Crew
+from shakedown.node.workdir import stage_inputs
+
+MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
+KILL_SECONDS = 20
+_INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|OMP_|GLIBC_TUNABLES")
+
+
+@dataclass
+class Result:
+    record: dict[str, Any]  # The fields of a Run that the run itself decides.
+    output: str = ""
+    nodes: dict[str, Spec] = field(default_factory=dict)
+    profile: Mapping[str, Any] | None = None
+
+
+@cache
+def _loaded(names: tuple[str, ...]) -> dict[str, str]:
+    return modules.load(names)
+
+
+def _read_bounded(file: IO[bytes]) -> str:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if size <= MOST_OUTPUT_BYTES:
+        return file.read().decode(errors="replace")
+    head = file.read(MOST_OUTPUT_BYTES // 2)
+    file.seek(-MOST_OUTPUT_BYTES // 2, os.SEEK_END)
+    return (head + b"\n[%d bytes are left out]\n" % (size - MOST_OUTPUT_BYTES) + file.read()).decode(
+        errors="replace"
+    )
+
+
+def _launch(words: list[str], directory: Path, env: Mapping[str, str], timeout: float) -> Ending:
+    """Waits without polling, since it shares a node with ranks that are being timed."""
+    expired = threading.Event()
+    with tempfile.TemporaryFile() as output:
+        begun = time.monotonic()
+        process = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=directory, env=env
+        )
+
+        def expire() -> None:
+            expired.set()
+            process.terminate()
+
+        timers = [threading.Timer(timeout, expire), threading.Timer(timeout + KILL_SECONDS, process.kill)]
+        try:
+            for timer in timers:
+                timer.start()
+            code = process.wait()
+        finally:
+            for timer in timers:
+                timer.cancel()
+            process.terminate()
+        return Ending(code, expired.is_set(), time.monotonic() - begun, _read_bounded(output))
+
+
+def _pasteable(words: list[str], inputs: Path | None, campaign: Path) -> str:
+    fresh = f'cd "$(mktemp -d -p {shlex.quote(str(campaign))})" && cp -RL {shlex.quote(f"{inputs}/.")} . && '
+    return (fresh if inputs else "") + shlex.join(words)
+
+
+def _add_profile(result: Result, path: Path) -> None:
+    try:
+        result.profile = found = profile.read(path)
+        result.record["measurements"] += profile.measurements(found)
+    except InputError as error:
+        result.record["flags"]["no-profile"] = str(error).removeprefix(f"{path}: ")
+
+
+def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, timeline: str | None) -> Result:
+    workload, place = config.workload, config.placement
+    inputs = stage_inputs(config, campaign)
+    if inputs:
+        shutil.copytree(inputs, work, dirs_exist_ok=True)
+    profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
+    profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
+    words = launch.command(config, str(campaign), crew.witness, _loaded(tuple(workload["modules"])), profiler)
+    env = slurm.step_environment(os.environ) | launch.launcher_env(config, os.environ) | {"PWD": str(work)}
+
+    crew.order("start")
+    started = time.time()
+    ending = _launch(words, work, env, config.timeout)
+    nodes = crew.order("stop", abnormal=ending.code != 0)
+
+    output = ending.output
+    if workload["output_file"]:
+        with contextlib.suppress(OSError), (work / workload["output_file"]).open("rb") as file:
+            output += "\n" + _read_bounded(file)
+    parsed: Parsed = read_output(workload, output, config.placeholders)
+    output += "".join(
+        f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
+    )
+    proof = prove(config, nodes, parsed.ranks)
+    status, reason = judge(config, ending._replace(output=output), parsed, proof)
+    inherited = {k: v for k, v in env.items() if _INHERITED.match(k) and not modules.is_secret(k)}
+    cores = sum(map(len, config.site["node"]["cores"]))
+    record: dict[str, Any] = {
+        "status": status,
+        "reason": reason,
+        "measurements": parsed.measurements,
+        "phases": parsed.phases,
+        "proof": proof,
+        "flags": describe_flags(config, nodes),
+        "command": _pasteable(words, inputs, campaign),
+        "started": round(started, 3),
+        "seconds": round(ending.seconds, 3),
+        "shape": {
+            "nodes": place.nodes,
+            "ranks": place.ranks,
+            "threads": place.threads,
+            "cores_per_node": cores,
+        },
+        "provenance": describe_provenance(config, nodes, inherited),
+        "counters": counters.total(nodes),
+        **({"check": parsed.check} if parsed.check else {}),
+    }
+    result = Result(record, output, nodes)
+    if profiler and status == "ok":
+        _add_profile(result, work / ".profile")
+    return result
+
+
+def _not_launched(status: str, reason: str, **more: Any) -> Result:
+    return Result({"status": status, "reason": reason, "measurements": [], **more})
+
+
+def execute(config: Configuration, crew: Crew, campaign: Path, timeline: str | None = None) -> Result:
+    """`timeline` is None without the profiler, and else its window, which may be empty.
+
+    The caller must order the crew to `restore` afterwards.
+    """
+    answers = crew.order("prepare", profile=config.tuning.spec["profile"])
+    for host, answer in answers.items():
+        if answer["refusal"]:
+            detail = f"on {host}, root's profile was refused: {answer['refusal']}"
+            return _not_launched(
+                "invalid", detail, proof=[{"claim": "tuning", "verdict": "refuted", "detail": detail}]
+            )
+    work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
+    try:
+        return _observe(config, crew, campaign, work, timeline)
+    except (InputError, FileNotFoundError, shutil.Error) as error:
+        return _not_launched("failed", f"it could not be launched: {error}")
+    finally:
+        shutil.rmtree(work, ignore_errors=True)

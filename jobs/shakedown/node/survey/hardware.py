@@ -1,0 +1,213 @@
+"""CPUs, memory and network devices, from /proc and /sys under a root that tests can move."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import resource
+import shutil
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from shakedown.core.hostlist import expand_cpus, fold_cpus
+
+ROOT = Path("/")
+# Oldest first. Each level needs its flags and those of the levels before it.
+CPU_LEVELS = {
+    "x86_64": {
+        "x86-64": "",
+        "x86-64-v2": "sse4_2 popcnt ssse3",
+        "x86-64-v3": "avx2 fma bmi2 f16c movbe",
+        "x86-64-v4": "avx512f avx512bw avx512cd avx512dq avx512vl",
+    },
+    "aarch64": {"armv8-a": "", "armv8.2-a": "atomics asimdrdm dcpop", "armv8.2-a+sve": "sve"},
+}
+_ARPHRD = {"1": "ethernet", "32": "ipoib"}
+_RDMA_DRIVERS = {"hfi1": "omni-path", "efa": "efa", "rdmap": "efa"}
+
+
+def read(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def _field(text: str, name: str) -> str:
+    match = re.search(rf'^{name}[ \t]*[:=][ \t]*"?(.*?)"?$', text, re.MULTILINE)
+    return match[1] if match else ""
+
+
+def online_cpus(root: Path = ROOT) -> list[int]:
+    return expand_cpus(read(root / "sys/devices/system/cpu/online"))
+
+
+def cores(cpus: Iterable[int], root: Path = ROOT) -> list[list[str]]:
+    """For each socket, each core's hardware threads."""
+    sockets: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for cpu in sorted(cpus):
+        topology = root / f"sys/devices/system/cpu/cpu{cpu}/topology"
+        siblings = read(topology / "thread_siblings_list") or str(cpu)
+        sockets[int(read(topology / "physical_package_id") or 0)][siblings].append(cpu)
+    return [[fold_cpus(core) for core in sockets[socket].values()] for socket in sorted(sockets)]
+
+
+def numa_domains(cpus: set[int], root: Path = ROOT) -> list[dict[str, Any]]:
+    domains = []
+    for path in sorted(root.glob("sys/devices/system/node/node[0-9]*"), key=lambda path: int(path.name[4:])):
+        total = re.search(r"MemTotal:\s+(\d+)", read(path / "meminfo"))
+        own = fold_cpus(cpus.intersection(expand_cpus(read(path / "cpulist"))))
+        domains.append(
+            {"id": int(path.name[4:]), "cpus": own, "memory_mb": int(total[1]) >> 10 if total else 0}
+        )
+    return domains
+
+
+def cpu_level(arch: str, cpuinfo: str) -> str:
+    flags, level = set((_field(cpuinfo, "flags") or _field(cpuinfo, "Features")).split()), ""
+    for name, needed in CPU_LEVELS.get(arch, {}).items():
+        if not flags.issuperset(needed.split()):
+            break
+        level = name
+    return level
+
+
+def gids(port: Path) -> dict[int, str]:
+    """A RoCE port's addresses, by index: their type, whether IPv4, and their interface."""
+    found = {}
+    for path in (port / "gid_attrs/types").glob("[0-9]*"):
+        if kind := read(path):
+            is_ipv4 = read(port / "gids" / path.name).startswith("0000:0000:0000:0000:0000:ffff:")
+            found[int(path.name)] = (
+                f"{kind} {'IPv4' if is_ipv4 else 'IPv6'} {read(port / 'gid_attrs/ndevs' / path.name)}"
+            )
+    return dict(sorted(found.items()))
+
+
+def _ports(root: Path) -> dict[str, Path]:
+    return {
+        f"{port.parents[1].name}:{port.name}": port
+        for port in sorted(root.glob("sys/class/infiniband/*/ports/*"))
+    }
+
+
+def rdma_devices(root: Path = ROOT) -> list[dict[str, Any]]:
+    devices = []
+    for name, port in _ports(root).items():
+        driver = Path(os.path.realpath(port.parents[1] / "device/driver")).name
+        kind = next(
+            (kind for stem, kind in _RDMA_DRIVERS.items() if stem == driver or name.startswith(stem)), None
+        )
+        kind = kind or ("roce" if read(port / "link_layer") == "Ethernet" else "infiniband")
+        state, rate = read(port / "state").partition(": ")[2], re.match(r"[\d.]+", read(port / "rate"))
+        routable = [index for index, gid in gids(port).items() if gid.startswith("RoCE v2 IPv4")]
+        devices.append({
+            "name": name,
+            "kind": kind,
+            "gbit_s": float(rate[0]) if rate else None,
+            "trouble": "" if state == "ACTIVE" else f"is {state.lower() or 'in an unknown state'}",
+            "gid_index": routable[0] if kind == "roce" and routable else None,
+        })  # fmt: skip
+    for path in sorted(root.glob("sys/class/cxi/cxi[0-9]*")):
+        devices.append({"name": path.name, "kind": "slingshot", "gbit_s": None, "trouble": ""})
+    return devices
+
+
+def ipv4_addresses() -> dict[str, list[str]]:
+    program = shutil.which("ip", path=f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin")
+    if not program:
+        return {}
+    listing = subprocess.run([program, "-json", "-4", "address"], capture_output=True, check=False).stdout
+    links = [link for link in json.loads(listing or "[]") if "ifname" in link]
+    return {link["ifname"]: [address["local"] for address in link["addr_info"]] for link in links}
+
+
+def _under(interface: Path, root: Path) -> list[str]:
+    """What lies under an interface and counts its bytes again: a bond's members, or IPoIB's port."""
+    lower = [path.name.removeprefix("lower_") for path in sorted(interface.glob("lower_*"))]
+    lower += [deeper for name in list(lower) for deeper in _under(root / "sys/class/net" / name, root)]
+    if read(interface / "type") == "32":
+        port = int(read(interface / "dev_port") or 0) + 1
+        lower += [f"{adapter.name}:{port}" for adapter in interface.glob("device/infiniband/*")]
+    return lower
+
+
+def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[dict[str, Any]]:
+    devices = []
+    for path in sorted(root.glob("sys/class/net/*")):
+        kind, speed = _ARPHRD.get(read(path / "type")), read(path / "speed")
+        if kind:
+            down = read(path / "operstate") not in ("up", "unknown")
+            bare = bool(addresses) and not addresses.get(path.name)
+            devices.append({
+                "name": path.name,
+                "kind": kind,
+                "gbit_s": int(speed) / 1000 if speed.isdigit() else None,
+                "trouble": "is down" if down else "has no IPv4 address" if bare else "",
+                "under": _under(path, root),
+                "addresses": addresses.get(path.name, []),
+            })  # fmt: skip
+    return devices
+
+
+def provenance(root: Path = ROOT) -> dict[str, str]:
+    cpuinfo = read(root / "proc/cpuinfo").partition("\n\n")[0]
+    part = " ".join(filter(None, (_field(cpuinfo, "CPU implementer"), _field(cpuinfo, "CPU part"))))
+    adapters = sorted(root.glob("sys/class/infiniband/*"))
+    return {
+        "kernel": read(root / "proc/sys/kernel/osrelease"),
+        "os": _field(read(root / "etc/os-release"), "PRETTY_NAME"),
+        "cpu": _field(cpuinfo, "model name") or _field(cpuinfo, "cpu") or f"Arm {part}",
+        "microcode": _field(cpuinfo, "microcode"),
+        "memory": f"{round(int(_field(read(root / 'proc/meminfo'), 'MemTotal').split()[0]) / 2**20)} GiB",
+        "bios": read(root / "sys/class/dmi/id/bios_version"),
+        "firmware": " ".join(f"{adapter.name}={read(adapter / 'fw_ver')}" for adapter in adapters),
+        "link_rate": " ".join(
+            f"{name}={read(port / 'rate').partition(' (')[0]}" for name, port in _ports(root).items()
+        ),
+    }
+
+
+def identity() -> dict[str, Any]:
+    """What proofs and records need to know of this node."""
+    online = online_cpus()
+    return {
+        "boot_id": read(Path("/proc/sys/kernel/random/boot_id")),
+        "cmdline": " ".join(
+            w for w in read(Path("/proc/cmdline")).split() if not re.search("pass|token|key|secret", w)
+        ),
+        "cores": cores(online),
+        "withheld_cpus": len(online) - int(os.environ.get("SLURM_CPUS_ON_NODE", len(online))),
+        "gids": {
+            f"{name}/{index}": gid for name, port in _ports(ROOT).items() for index, gid in gids(port).items()
+        },
+        "provenance": provenance(),
+    }
+
+
+def describe(cpus: set[int], root: Path = ROOT, arch: str = os.uname().machine) -> dict[str, Any]:
+    """A node, as a job that may use `cpus` has it."""
+    layout, release = cores(cpus, root), read(root / "etc/os-release")
+    thp = re.search(r"\[(\w+)\]", read(root / "sys/kernel/mm/transparent_hugepage/enabled"))
+    memlock, told = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0], provenance(root)
+    return {
+        **{key: told[key] for key in ("cpu", "os", "kernel")},
+        "arch": arch,
+        "cpu_level": cpu_level(arch, read(root / "proc/cpuinfo")),
+        "sockets": len(layout),
+        "threads_per_core": min(len(expand_cpus(core)) for socket in layout for core in socket),
+        "cores": layout,
+        "numa": numa_domains(cpus, root),
+        "os_family": "debian" if "debian" in _field(release, "ID") + _field(release, "ID_LIKE") else "rhel",
+        "glibc": (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc "),
+        "thp": thp[1] if thp else "",
+        "huge_pages": int(read(root / "proc/sys/vm/nr_hugepages") or 0),
+        "governors": read(
+            root / "sys/devices/system/cpu/cpufreq/policy0/scaling_available_governors"
+        ).split(),
+        "memlock_kb": memlock >> 10 if memlock >= 0 else None,
+    }

@@ -1,0 +1,189 @@
+"""Prove the deployment with real MPI runs on two nodes, and finish site.json with what worked.
+
+On the login node this submits itself as a job. There it finds how the image can be mounted, then how each
+MPI can be launched.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from shakedown.core import launch, records, slurm
+from shakedown.core.configuration import configure
+from shakedown.core.errors import InputError
+from shakedown.core.integrity import ImageGuard, fingerprint
+from shakedown.core.levels import Spec, Unavailable
+from shakedown.node import wire
+from shakedown.node.crew import Crew
+from shakedown.node.jobs import run_job
+from shakedown.node.run import execute
+
+
+def _call(site: Spec, command: list[str]) -> subprocess.CompletedProcess[str]:
+    env = slurm.step_environment(os.environ)
+    for name, value in site["container"]["env"].items():
+        env[name] = f"{value}:{env.get(name, '')}" if name.endswith("PATH") else value
+    return subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=env, check=False
+    )
+
+
+def _try_mount(site: Spec, path: str) -> str:
+    """Settle the options under which `path` runs, or say why it doesn't."""
+    container = site["container"]
+    for options in ([], ["--userns"]):
+        container["options"] = options
+        command = launch.container_command(container, path, [site["directory"]])
+        done = _call(site, [*command, "cat", "/proc/self/uid_map", "/proc/self/mountinfo"])
+        # Without FUSE, Apptainer unpacks a SIF afresh for every rank, and says so only in passing.
+        if done.returncode == 0 and (os.path.isdir(path) or "/rootfs-" not in done.stdout):
+            container["user_namespace"] = done.stdout.split()[:3] != ["0", "0", "4294967295"]
+            return ""
+    return done.stderr.strip()[-400:] or "it can't be mounted, only unpacked for each rank"
+
+
+def _unpack(site: Spec, image: Spec, whole: bool) -> None:
+    """Shakedown's own files are always unpacked, for native runs and for programs from elsewhere."""
+    target = Path(image["path"]).with_suffix(".root" if whole else ".programs")
+    if not target.exists():
+        partial = target.with_name(f".{target.name}.{os.environ['SLURM_JOB_ID']}")
+        if whole:
+            command = [site["container"]["program"], "--silent", "build", "--fix-perms", "--sandbox"]
+            command += [str(partial), image["path"]]
+        else:
+            (partial / "opt").mkdir(parents=True)
+            command = launch.container_command(site["container"], image["path"], [site["directory"]])
+            command += ["cp", "-R", "--preserve=mode,timestamps", launch.PREFIX, str(partial / "opt")]
+        done = _call(site, command)
+        if done.returncode:
+            shutil.rmtree(partial, ignore_errors=True)
+            raise InputError(f"can't unpack {image['path']}: {done.stderr.strip()[-400:]}")
+        image["fingerprint"] = fingerprint(partial)
+        records.replace(Path(f"{target}.fingerprint"), image["fingerprint"].encode())
+        partial.rename(target)
+    image["unpacked"], image["fingerprint"] = str(target), Path(f"{target}.fingerprint").read_text()
+    ImageGuard().check(image)
+
+
+def _settle_container(site: Spec) -> None:
+    container, images = site["container"], list(site["images"].values())
+    if container["mode"] != "unpacked":
+        fault = _try_mount(site, images[0]["path"])
+        if fault and container["mode"] == "sif":
+            raise InputError(
+                f"shakedown_container.mode is sif, but {fault}; remove it, or set it to unpacked"
+            )
+        container["mode"] = "unpacked" if fault else "sif"
+    for image in images:
+        _unpack(site, image, whole=container["mode"] == "unpacked")
+    if container["mode"] == "unpacked" and (fault := _try_mount(site, images[0]["unpacked"])):
+        raise InputError(f"{container['flavour']} can't run the image on {wire.node_name()}: {fault}")
+
+
+def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> str:
+    """Why a run did not work, or nothing."""
+    try:
+        result = execute(configure(plan, workload, factors), crew, Path(plan["site"]["directory"]))
+    except Unavailable as reason:
+        return str(reason)
+    doubts = [
+        c["detail"]
+        for c in result.record.get("proof", ())
+        if c["claim"] == "world-size" and c["verdict"] != "proved"
+    ]
+    if result.record["status"] == "ok" and not doubts:
+        return ""
+    return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[-300:]}]"
+
+
+def _settle_launcher(plan: Spec, crew: Crew, name: str) -> None:
+    site, stack = plan["site"], plan["site"]["mpi"][name]
+    offered = [plugin for plugin in ("pmix", "pmi2") if plugin in site["slurm"]["mpi_plugins"]]
+    launchers = (
+        [stack["launcher"]] if stack["launcher"] else [*offered, *(["mpirun"] if stack["mpirun"] else [])]
+    )
+    factors = {"mpi": name, "nodes": str(len(crew.hosts)), "ranks": "2", "layout": "trial"}
+    stack["rejected"] = {}
+    for launcher in launchers:
+        stack["launcher"] = launcher
+        fault = _attempt(plan, crew, "trial", factors)
+        if (
+            fault
+            and "world of one" not in fault
+            and not _attempt(plan, crew, "trial", factors | {"interconnect": "tcp"})
+        ):
+            site["notes"].append(
+                f"{stack['title']} fails with `interconnect: auto`, and works with tcp: {fault}"
+            )
+            fault = ""
+        if not fault:
+            return
+        stack["rejected"][launcher] = fault.partition(" [")[0]
+        print(f"{stack['title']} by {launcher}: {fault}")
+    raise InputError(f"{stack['title']} (shakedown_mpi.{name}) starts by none of {', '.join(launchers)}")
+
+
+def _settle_sharing(plan: Spec, crew: Crew) -> None:
+    """Can a node's ranks be put in one user namespace? Then they keep single-copy shared memory."""
+    container = plan["site"]["container"]
+    container["shares_namespace"] = container["user_namespace"] and container["flavour"] == "apptainer"
+    factors = {"nodes": str(len(crew.hosts)), "ranks_per_node": "2", "layout": "trial"}
+    if container["shares_namespace"] and _attempt(plan, crew, "trial", factors):
+        container["shares_namespace"] = False
+
+
+def _in_job(plan: Spec) -> None:
+    site = plan["site"]
+    _settle_container(site)
+    with contextlib.closing(Crew(site["privileged"]["program"])) as crew:
+        for name in site["mpi"]:
+            _settle_launcher(plan, crew, name)
+        _settle_sharing(plan, crew)
+    wire.send(site)
+
+
+def _is_current(path: Path, digest: str) -> bool:
+    with contextlib.suppress(OSError, ValueError, KeyError, InputError):
+        site = json.loads(path.read_bytes())
+        if site["proved"] == digest:
+            for image in site["images"].values():
+                ImageGuard().check(image)
+            return True
+    return False
+
+
+def main(argv: list[str]) -> int:
+    """Reads {"settings", "plan"}; says `changed` or `unchanged`."""
+    if argv:
+        _in_job(json.loads(Path(argv[0]).read_bytes()))
+        return 0
+    given = json.load(sys.stdin)
+    settings, plan = given["settings"], given["plan"]
+    digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
+    directory = Path(settings["directory"])
+    if _is_current(directory / "site.json", digest):
+        print("unchanged")
+        return 0
+    order = directory / f".trial.{os.getpid()}.json"
+    heard, options = wire.Receiver(), [f"--nodes={min(2, plan['site']['slurm']['nodes'])}"]
+    options.append(f"--time={min(20, plan['site']['slurm']['max_minutes'] or 20)}")
+    try:
+        order.write_text(json.dumps(plan))
+        command = [sys.executable, "-I", os.path.abspath(sys.argv[0]), "trial", str(order)]
+        for line in run_job(settings, options, command, "trial").splitlines():
+            heard.take(line)
+    finally:
+        order.unlink(missing_ok=True)
+    if not heard.messages:
+        raise InputError("the trial run failed, so no study was planned:\n" + "\n".join(heard.noise))
+    site = next(iter(heard.messages.values())) | {"proved": digest}
+    records.replace(directory / "site.json", json.dumps(site, indent=1).encode() + b"\n")
+    print("changed")
+    return 0

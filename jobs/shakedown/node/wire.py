@@ -1,0 +1,45 @@
+"""Messages from every node through one srun's standard output, so that they need no port and no file.
+
+srun keeps a line whole only up to about a kilobyte, so a message goes in pieces that name their sender.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import sys
+import zlib
+from collections import defaultdict
+from typing import Any
+
+_MARK = "@wire"
+_PIECE = 800
+
+
+def node_name() -> str:
+    return os.environ.get("SLURMD_NODENAME") or os.uname().nodename.partition(".")[0]
+
+
+def send(message: Any) -> None:
+    text = base64.b64encode(zlib.compress(json.dumps(message).encode())).decode() + "."
+    for start in range(0, len(text), _PIECE):
+        sys.stdout.write(f"{_MARK} {node_name()} {text[start : start + _PIECE]}\n")
+        sys.stdout.flush()
+
+
+class Receiver:
+    def __init__(self) -> None:
+        self._pieces: dict[str, list[str]] = defaultdict(list)
+        self.messages: dict[str, Any] = {}  # The latest from each node.
+        self.noise: list[str] = []
+
+    def take(self, line: str) -> None:
+        words = line.split()
+        if len(words) != 3 or words[0] != _MARK:
+            self.noise = [*self.noise[-20:], line.strip()]
+            return
+        self._pieces[words[1]].append(words[2])
+        if words[2].endswith("."):
+            text = "".join(self._pieces.pop(words[1]))[:-1]
+            self.messages[words[1]] = json.loads(zlib.decompress(base64.b64decode(text)))
