@@ -39,4 +39,7 @@ def bootstrap(cache: Path, release: str, packages: Sequence[str]) -> Path:
     mirrors = os.environ.get("SHAKEDOWN_APT_MIRROR", "").split()
     command = ["mmdebstrap", *_LEAN, f"--include={','.join(packages)}", release, str(partial), *mirrors]
     run_logged([*_CONTAINED, *command], cache / f"{root.name}.log", f"bootstrapping {release}")
+    for entry in (partial / "dev").iterdir():  # Whoever uses the root brings its own devices.
+        if entry.is_char_device() and not entry.is_symlink():
+            entry.unlink()
     return partial.rename(root)

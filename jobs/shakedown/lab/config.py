@@ -21,7 +21,9 @@ def _slurm_resources(machine: Machine, node: Node) -> str:
     if not machine.is_regular:
         return f"CPUs={len(node.cpus)}"
     others = [str(index) for index, cpu in enumerate(machine.cpus) if cpu not in node.cpus]
-    shape = f"Sockets={len(machine.sockets)} CoresPerSocket={len(machine.sockets[0])} ThreadsPerCore={threads}"
+    shape = (
+        f"Sockets={len(machine.sockets)} CoresPerSocket={len(machine.sockets[0])} ThreadsPerCore={threads}"
+    )
     return shape + (f" CpuSpecList={','.join(others)}" if others else "")
 
 
@@ -63,6 +65,8 @@ def write(machine: Machine, nodes: list[Node], ports: dict[str, int]) -> None:
     _write(layout.SSH_CONFIG, render(TEMPLATES / "ssh_config.j2", **values))
     for command in SLURM_COMMANDS:
         _write(CONFIG / "bin" / command, render(TEMPLATES / "on_head.sh.j2", **values), 0o755)
-    groups = {"login": ["head"], "monitoring": ["head"], "compute": [node.name for node in nodes[1:]]}
-    hosts = {node.name: {"shakedown_address": node.address()} for node in nodes}
+    members = {"login": ["head"], "monitoring": ["head"], "compute": [node.name for node in nodes[1:]]}
+    groups = {group: {"hosts": names} for group, names in members.items()}
+    python = {"ansible_python_interpreter": "/usr/bin/python3"}
+    hosts = {node.name: {"shakedown_address": node.address(), **python} for node in nodes}
     _write(CONFIG / "inventory.json", json.dumps({**groups, "_meta": {"hostvars": hosts}}))

@@ -1,0 +1,115 @@
+"""Which image fits a host's MPI, and whether it brings its own MPI (hybrid) or has the host's bound in."""
+
+from functools import cache
+from typing import Literal
+
+from pydantic import Field
+
+from shakedown import yamlfile
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.levels import version_tuple
+from shakedown.paths import ROOT
+from shakedown.site.model import Image, Stack
+from shakedown.yamlfile import Model
+
+Family = Literal["openmpi", "mpich"]
+Fit = Literal["hybrid", "bind"]
+
+
+class PackagedMpi(Model):
+    version: str
+    packages: list[str]
+    build_packages: list[str]
+    mpicc: str
+    library_path: str = ""
+
+
+class Base(Model):
+    title: str
+    source: str = Field(alias="from")
+    release: str = ""
+    manager: Literal["apt", "dnf"] = "apt"
+    automatic: bool = True
+    glibc: str
+    ucx: str = ""
+    packages: list[str]
+    build_packages: list[str]
+    mpi: dict[Family, PackagedMpi]
+
+
+class _File(Model):
+    bases: dict[str, Base]
+
+
+@cache
+def bases() -> dict[str, Base]:
+    return yamlfile.read(ROOT / "containers/bases.yml").validate(_File).bases
+
+
+def family_of(stack: Stack) -> Family:
+    return "openmpi" if stack.family == "openmpi" else "mpich"
+
+
+def _series(version: str) -> tuple[int, ...]:
+    return version_tuple(version)[:2]
+
+
+def _obstacle(stack: Stack, model: Fit, family: str, mpi: str, ucx: str, glibc: str) -> str:
+    """Why an image with this MPI, UCX and glibc can't serve the host's MPI in this model."""
+    host = stack.title + (f" with UCX {stack.ucx}" if stack.ucx else "")
+    if family != family_of(stack):
+        return f"the host has {host}, and the image is built for the {family} ABI"
+    if model == "hybrid":
+        same_ucx = not stack.ucx or _series(stack.ucx) == _series(ucx)
+        if stack.family != family or _series(stack.version) != _series(mpi) or not same_ucx:
+            return f"the host has {host}, and the image has {family} {mpi} with UCX {ucx or 'of no fixed version'}"
+        return ""
+    # Both are libmpi.so.40: a program built on Open MPI 4 runs on 5, but not the other way round.
+    if family == "openmpi" and _series(stack.version)[0] < _series(mpi)[0]:
+        return f"the host has {host}, and the image's programs are built on the later Open MPI {mpi}"
+    if version_tuple(stack.glibc_needed) > version_tuple(glibc):
+        return (
+            f"the host's {stack.glibc_needed_by} needs glibc {stack.glibc_needed}, and the image has {glibc}"
+        )
+    return ""
+
+
+def _models(stack: Stack) -> list[Fit]:
+    """An MPI under a prefix of its own was built to differ from the distribution's, whatever its version."""
+    return [stack.model] if stack.model else ["hybrid", "bind"] if stack.packaged else ["bind"]
+
+
+def _refuse(name: str, obstacles: list[str]) -> InputError:
+    return InputError(
+        f"shakedown_mpi.{name}: no image fits it.\n  " + "\n  ".join(obstacles) + "\n"
+        "Remove its `model` and `image`, and shakedown_image.base, so that they are chosen to fit; "
+        "or name another MPI's modules"
+    )
+
+
+def choose_base(name: str, stack: Stack, wanted: str) -> str:
+    if wanted and wanted not in bases():
+        raise InputError(f"shakedown_image.base: unknown base '{wanted}'; {suggest(wanted, bases())}")
+    candidates = [wanted] if wanted else [key for key, base in bases().items() if base.automatic]
+    family, obstacles = family_of(stack), []
+    for model in _models(stack):
+        for key in candidates:
+            base = bases()[key]
+            obstacle = _obstacle(stack, model, family, base.mpi[family].version, base.ucx, base.glibc)
+            if not obstacle:
+                return key
+            obstacles.append(f"{model} on {base.title}: {obstacle}")
+    raise _refuse(name, obstacles)
+
+
+def choose_model(name: str, stack: Stack, image: Image) -> Fit:
+    """By what the image really holds, so this also vets one that was built elsewhere."""
+    obstacles = []
+    for model in _models(stack):
+        obstacle = _obstacle(stack, model, image.family, image.mpi_version, image.ucx_version, image.glibc)
+        if model == "hybrid" and not bases().get(image.base, bases()["bookworm"]).automatic:
+            obstacle = "this base is only for binding"
+        if not obstacle:
+            return model
+        obstacles.append(f"{model}: {obstacle}")
+    raise _refuse(name, obstacles)

@@ -1,0 +1,114 @@
+"""One image for each ABI that a site needs, built once and kept by what went into it."""
+
+import fcntl
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shakedown.core.errors import InputError
+from shakedown.core.integrity import sha256
+from shakedown.image import bundles
+from shakedown.image.apptainer import Builder
+from shakedown.image.bases import choose_base, choose_model, family_of
+from shakedown.image.bootstrap import bootstrap
+from shakedown.image.definition import Definition
+from shakedown.plan import workload
+from shakedown.site.model import Image, ImageSettings, Settings, Site, Stack
+
+
+@dataclass
+class Built:
+    files: dict[str, str] = field(default_factory=dict)  # Here, to their paths on the cluster.
+    changed: bool = False
+
+
+def define(name: str, stack: Stack, site: Site, wanted: ImageSettings) -> tuple[Definition, dict[str, str]]:
+    """And the bundles that it can't hold, with the reasons."""
+    base_name, family = choose_base(name, stack, wanted.base), family_of(stack)
+    definition = Definition(base_name, family, wanted.cpu or site.node.cpu_level or "generic", {})
+    recipes, lacks = bundles.shipped_recipes(wanted.bundles, family, definition.base.manager)
+    definition.recipes.update(recipes)
+    for path in wanted.workloads:
+        own = workload.load(Path(path))
+        if not own.build:
+            raise InputError(f"{path}: has no `build`, so it has no place in shakedown_image.workloads")
+        definition.recipes[bundles.own_bundle_name(own)] = bundles.own_recipe(own)
+    return definition, lacks
+
+
+def _sources(definition: Definition, wanted: ImageSettings, cache: Path) -> list[str]:
+    """For the build stage and the final one. Root makes its own, and so needs no container registry."""
+    base = definition.base
+    if wanted.source or not (base.release and os.geteuid() == 0 and shutil.which("mmdebstrap")):
+        return [wanted.source or base.source] * 2
+    with ThreadPoolExecutor() as pool:
+        lists = (definition.toolchain, definition.packages)
+        return list(pool.map(lambda packages: str(bootstrap(cache / "roots", base.release, packages)), lists))
+
+
+def _describe(builder: Builder, file: Path, site: Site, lacks: dict[str, str]) -> Image:
+    labels = {name: "" if value == "none" else value for name, value in builder.labels(file).items()}
+    if labels.get("format") != "1":
+        raise InputError(
+            f"{file}: lacks Shakedown's labels; build it from the definition that the playbook renders"
+        )
+    digest = sha256(file)
+    keys = ("base", "family", "mpi_version", "ucx_version", "glibc", "glibc_needed", "cpu")
+    return Image.model_validate({
+        **{key: labels[key] for key in keys},
+        "path": f"{site.directory}/images/{digest}.sif",
+        "sha256": digest,
+        "bundles": labels["bundles"].replace(",", " ").split(),
+        "lacks": lacks,
+    })  # fmt: skip
+
+
+def _build(
+    builder: Builder, definition: Definition, site: Site, wanted: ImageSettings, cache: Path
+) -> tuple[Path, bool]:
+    stem = (
+        f"{definition.base_name}-{definition.family}-{definition.digest(wanted.source, wanted.compression)}"
+    )
+    file = cache / "images" / stem / "shakedown.sif"
+    if file.exists():
+        return file, False
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if site.node.arch != os.uname().machine:
+        definition.write(file.parent, *[wanted.source or definition.base.source] * 2)
+        raise InputError(
+            f"the nodes are {site.node.arch}, and this machine is {os.uname().machine}; run the playbook on one "
+            f"like them, or build {file.parent}/shakedown.def on one and give the result as the MPI's `image`"
+        )
+    builder.build(
+        definition.write(file.parent, *_sources(definition, wanted, cache)), file, wanted.compression
+    )
+    return file, True
+
+
+def fit(site: Site, settings: Settings, cache: Path) -> Built:
+    """Give each of the site's MPIs an image and a model. Every mismatch is refused before anything is built."""
+    supplied = {name: Path(mpi.image) for name, mpi in settings.mpi.items() if mpi.image}
+    defined = {
+        name: define(name, stack, site, settings.image)
+        for name, stack in site.mpi.items()
+        if name not in supplied
+    }
+    cache.mkdir(parents=True, exist_ok=True)
+    built = Built()
+    with (cache / "build.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        builder = Builder(cache)
+        for name, stack in site.mpi.items():
+            if name in supplied:
+                file, lacks = supplied[name], dict[str, str]()
+            else:
+                definition, lacks = defined[name]
+                file, fresh = _build(builder, definition, site, settings.image, cache)
+                built.changed |= fresh
+            image = _describe(builder, file, site, lacks)
+            stack.model, stack.image = choose_model(name, stack, image), image.sha256[:12]
+            site.images[stack.image] = image
+            built.files[str(file)] = image.path
+    return built

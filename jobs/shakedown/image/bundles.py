@@ -1,0 +1,86 @@
+"""What an image can hold beside Shakedown's own programs: shipped bundles, and users' source directories."""
+
+import hashlib
+from pathlib import Path
+
+from shakedown import yamlfile
+from shakedown.core.errors import InputError, suggest
+from shakedown.paths import ROOT
+from shakedown.plan.workload import Workload
+from shakedown.yamlfile import Model
+
+DIRECTORY = ROOT / "containers/bundles"
+MOST_SOURCE_FILES = 20_000
+_LEFT_OUT = {".git", "build", "__pycache__"}
+
+
+class Recipe(Model):
+    packages: list[str] = []
+    build_packages: list[str] = []
+    programs: list[str] = []  # Of its packages, to put beside Shakedown's own.
+    # A script for the build stage. It runs in a copy of `source`, with $MPICC, $MPI_FAMILY and $ARCH set,
+    # and installs under $PREFIX.
+    build: str = ""
+    source: str = ""
+
+
+class Bundle(Model):
+    summary: str
+    openmpi: Recipe | None = None
+    mpich: Recipe | None = None
+
+
+def source_files(directory: Path) -> list[Path]:
+    files = []
+    for path in directory.rglob("*"):
+        if path.is_file() and _LEFT_OUT.isdisjoint(path.relative_to(directory).parts[:-1]):
+            files.append(path)
+            if len(files) > MOST_SOURCE_FILES:
+                raise InputError(f"{directory}: holds over {MOST_SOURCE_FILES:,} files; name only the source")
+    return sorted(files)
+
+
+def tree_digest(directory: Path) -> str:
+    digest = hashlib.sha256()
+    for path in source_files(directory):
+        digest.update(bytes(path.relative_to(directory)) + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def own_bundle_name(workload: Workload) -> str:
+    """Named for its source, so that an image with an older version of it doesn't pass for this one."""
+    assert workload.build
+    recipe = repr(
+        (workload.build.commands, workload.build.packages, tree_digest(Path(workload.build.source)))
+    )
+    return f"own-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
+
+
+def own_recipe(workload: Workload) -> Recipe:
+    assert workload.build
+    build = workload.build
+    return Recipe(
+        packages=build.packages,
+        build_packages=build.packages,
+        build="\n".join(build.commands),
+        source=build.source,
+    )
+
+
+def shipped_recipes(names: list[str], family: str, manager: str) -> tuple[dict[str, Recipe], dict[str, str]]:
+    """The recipes, and why the other bundles can't be had."""
+    files = {path.stem: path for path in DIRECTORY.glob("*.yml")}
+    recipes, lacks = {}, {}
+    for name in sorted(set(names)):
+        if name not in files:
+            raise InputError(f"shakedown_image.bundles: unknown bundle '{name}'; {suggest(name, files)}")
+        recipe: Recipe | None = getattr(yamlfile.read(files[name]).validate(Bundle), family)
+        if manager != "apt":
+            lacks[name] = "it is made of Debian's packages, and this image has another base"
+        elif recipe is None:
+            lacks[name] = f"there is no build of it for the {family} ABI"
+        else:
+            recipes[name] = recipe.model_copy(
+                update={"source": recipe.source and str(DIRECTORY / recipe.source)}
+            )
+    return recipes, lacks

@@ -1,0 +1,84 @@
+"""An Apptainer definition for one ABI, and the directory of sources that it builds from."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from shakedown import __version__
+from shakedown.image.bases import Base, Family, bases
+from shakedown.image.bundles import Recipe, source_files, tree_digest
+from shakedown.paths import ROOT
+from shakedown.templating import render
+
+CONTAINERS = ROOT / "containers"
+
+
+def _copy(source: Path, target: Path) -> None:
+    for path in source_files(source):
+        (target / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, target / path.relative_to(source))
+
+
+def _source(uri: str) -> dict[str, str]:
+    agent, separator, location = uri.partition("://")
+    return {"agent": agent, "location": location} if separator else {"agent": "localimage", "location": uri}
+
+
+@dataclass(frozen=True)
+class Definition:
+    base_name: str
+    family: Family
+    cpu: str  # What gcc's -march takes.
+    recipes: dict[str, Recipe]
+
+    @property
+    def base(self) -> Base:
+        return bases()[self.base_name]
+
+    @property
+    def packages(self) -> list[str]:
+        bundled = [package for recipe in self.recipes.values() for package in recipe.packages]
+        return list(dict.fromkeys([*self.base.packages, *self.base.mpi[self.family].packages, *bundled]))
+
+    @property
+    def toolchain(self) -> list[str]:
+        return [*self.base.build_packages, *self.base.mpi[self.family].build_packages]
+
+    def text(self, build_from: str, final_from: str) -> str:
+        bundled = [package for recipe in self.recipes.values() for package in recipe.build_packages]
+        return render(
+            CONTAINERS / "shakedown.def.j2",
+            **vars(self),
+            base=self.base,
+            mpi=self.base.mpi[self.family],
+            packages=self.packages,
+            build_packages=list(dict.fromkeys([*self.toolchain, *bundled])),
+            arch_flags="" if self.cpu == "generic" else f"-march={self.cpu}",
+            sources={"build": _source(build_from), "final": _source(final_from)},
+            version=__version__,
+        )
+
+    def digest(self, *more: str) -> str:
+        """Of all that goes into the image, but for the distribution's updates."""
+        parts = [
+            self.text("", ""),
+            tree_digest(CONTAINERS / "src"),
+            (CONTAINERS / "finish.sh").read_text(),
+            *more,
+        ]
+        parts += [f"{r.build} {r.source and tree_digest(Path(r.source))}" for r in self.recipes.values()]
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
+
+    def write(self, directory: Path, build_from: str, final_from: str) -> Path:
+        context = directory / "context"
+        shutil.rmtree(context, ignore_errors=True)
+        _copy(CONTAINERS / "src", context / "src")
+        shutil.copy(CONTAINERS / "finish.sh", context)
+        for name, recipe in self.recipes.items():
+            (context / name).mkdir()
+            (context / f"{name}.sh").write_text(recipe.build + "\n")
+            if recipe.source:
+                _copy(Path(recipe.source), context / name)
+        (directory / "shakedown.def").write_text(self.text(build_from, final_from))
+        return directory / "shakedown.def"

@@ -1,0 +1,60 @@
+"""The job script of an array."""
+
+import re
+from pathlib import Path
+
+from shakedown.core import hostlist, slurm
+from shakedown.core.levels import Spec
+from shakedown.plan.schedule import Array
+from shakedown.templating import render
+
+TEMPLATE = Path(__file__).with_name("array.sbatch.j2")
+
+
+def _directive(option: str) -> str:
+    """sbatch splits a directive at spaces and ends it at #, unless in quotes, where a backslash escapes."""
+    name, equals, value = option.partition("=")
+    if re.fullmatch(r"[\w./:,%+@\[\]-]*", value):
+        return option
+    escaped = re.sub(r'(["\\])', r"\\\1", value)
+    return f'{name}{equals}"{escaped}"'
+
+
+def describe(array: Array, campaign_id: str, site: Spec, pinned: bool) -> Spec:
+    """Its entry in the campaign's header."""
+    return {
+        "file": f"b{array.first:05}-{array.shape.nodes}n.sbatch",
+        "job_name": f"{campaign_id}.{array.first}",
+        "first": array.first,
+        "blocks": array.blocks,
+        "nodes": array.shape.nodes,
+        "minutes": array.minutes,
+        "throttle": 1 if pinned else site["slurm"]["throttle"],
+    }
+
+
+def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> str:
+    entry, settings = describe(array, campaign_id, site, bool(nodelist)), site["slurm"]
+    if array.shape.features:
+        constraint = settings["options"].get("constraint", "")
+        wanted = [f"({constraint})" if "|" in constraint else constraint, *array.shape.features]
+        settings = settings | {
+            "options": settings["options"] | {"constraint": "&".join(filter(None, wanted))}
+        }
+    # A shared node gives only what is asked for; an exclusive one is laid out by each run's srun.
+    share = [] if settings["exclusive"] else [f"--ntasks-per-node={sum(map(len, site['node']['cores']))}"]
+    options = [
+        f"--job-name={entry['job_name']}",
+        f"--array=0-{array.blocks - 1}%{entry['throttle']}",
+        f"--nodes={array.shape.nodes}",
+        f"--time={array.minutes}",
+        *slurm.job_options(settings),
+        *share,
+        *array.shape.options,
+        *([f"--nodelist={','.join(hostlist.expand(nodelist)[: array.shape.nodes])}"] if nodelist else []),
+        f"--chdir={location}",
+        "--output=slurm/%A_%a.out",
+        "--open-mode=append",
+    ]
+    values = {"array": array, "id": campaign_id, "location": location, "python": site["python"]}
+    return render(TEMPLATE, options=map(_directive, options), **values)

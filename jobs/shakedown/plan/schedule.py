@@ -1,0 +1,116 @@
+"""From configurations to blocks, and from blocks to job arrays that the site's limits allow."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shakedown.core.errors import InputError
+from shakedown.core.levels import Spec
+from shakedown.core.schema import FORMAT, PlannedRun
+
+LAUNCH_SECONDS = 2  # For each run, beside its own time.
+BLOCK_SECONDS = 60  # For starting the collectors and checking the image.
+SLACK = 3  # A slow level may take this many times a workload's estimate.
+
+
+class Shape(NamedTuple):
+    """What a job must ask for. Configurations of one shape can share an allocation."""
+
+    nodes: int
+    options: tuple[str, ...]
+    features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    config: str
+    workload: str
+    factors: dict[str, str]
+    shape: Shape
+    seconds: float
+    timeout: float
+    repeats: int
+    profiled: bool = False
+
+
+@dataclass
+class Array:
+    shape: Shape
+    first: int
+    blocks: int = 0
+    minutes: int = 0
+
+
+@dataclass
+class Schedule:
+    runs: list[PlannedRun] = field(default_factory=list)
+    arrays: list[Array] = field(default_factory=list)
+    node_hours: float = 0
+
+
+def _minutes(cells: Sequence[Cell]) -> int:
+    """Enough for every run to be slow, and for one to hang."""
+    running = sum(SLACK * cell.seconds + LAUNCH_SECONDS for cell in cells)
+    return math.ceil((BLOCK_SECONDS + running + max(cell.timeout for cell in cells)) / 60)
+
+
+def _fit(groups: Iterable[list[Cell]], limit: float) -> list[list[list[Cell]]]:
+    """Share workloads among as few allocations as the time limit allows. A workload's levels stay together."""
+    allocations: list[list[list[Cell]]] = []
+    for group in groups:
+        if sum(cell.seconds + LAUNCH_SECONDS for cell in group) + BLOCK_SECONDS > 60 * limit:
+            raise InputError(
+                f"{group[0].workload}'s {len(group)} configurations must share an allocation to be compared, and "
+                f"need more than the partition's {limit:g} minutes; use a smaller size or fewer levels"
+            )
+        if not allocations or _minutes([cell for kept in (*allocations[-1], group) for cell in kept]) > limit:
+            allocations.append([])
+        allocations[-1].append(group)
+    return allocations
+
+
+def schedule(
+    cells: Sequence[Cell], slurm: Spec, seed: str, first_block: int = 1, first_run: int = 1
+) -> Schedule:
+    """A block takes its workloads in random order, and each one's configurations in random order, so that
+    what is compared runs close together in time."""
+    most_tasks = min(slurm["max_array_size"], slurm["max_job_count"] // 2)
+    if most_tasks < 1:
+        raise InputError(
+            "this cluster has job arrays turned off (MaxArraySize=0); ask for them to be allowed"
+        )
+    limit, order = slurm["max_minutes"] or math.inf, random.Random(seed)
+    by_shape: dict[Shape, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for cell in cells:
+        by_shape[cell.shape][cell.workload].append(cell)
+    made, number = Schedule(), first_block
+    for shape in sorted(by_shape):
+        for groups in _fit(by_shape[shape].values(), limit):
+            array = None
+            for repeat in range(max(cell.repeats for group in groups for cell in group)):
+                due = [[cell for cell in group if cell.repeats > repeat] for group in groups]
+                block = [
+                    cell for group in order.sample(due, len(due)) for cell in order.sample(group, len(group))
+                ]
+                if array is None or array.blocks == most_tasks:
+                    array = Array(shape, number, minutes=int(min(_minutes(block), limit)))
+                    made.arrays.append(array)
+                array.blocks += 1
+                made.node_hours += shape.nodes * sum(cell.seconds + LAUNCH_SECONDS for cell in block) / 3600
+                for cell in block:
+                    run: PlannedRun = {
+                        "format": FORMAT,
+                        "run": f"r{first_run + len(made.runs):06}",
+                        "block": f"b{number:05}",
+                        "config": cell.config,
+                        "workload": cell.workload,
+                        "factors": cell.factors,
+                    }
+                    if cell.profiled:
+                        run["profiled"] = True
+                    made.runs.append(run)
+                number += 1
+    return made

@@ -1,0 +1,44 @@
+"""What `plan` tells its user."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from shakedown.core.hostlist import brief
+from shakedown.core.schema import Header, Skip
+
+MOST_REASONS = 20
+
+
+def _common_levels(skips: list[Skip], header: Header) -> str:
+    first = skips[0]["factors"]
+    shared = [
+        n
+        for n in first
+        if len(header["factors"][n]) > 1 and all(s["factors"].get(n) == first[n] for s in skips)
+    ]
+    return "".join(f" {name}={first[name]}" for name in shared)
+
+
+def sbatch_lines(header: Header) -> list[str]:
+    return [shlex.join(["sbatch", f"{header['location']}/{array['file']}"]) for array in header["arrays"]]
+
+
+def summarise(header: Header) -> Iterator[str]:
+    blocks = sum(array["blocks"] for array in header["arrays"])
+    yield (
+        f"{header['id']}: {header['runs']:,} runs in {blocks:,} block(s) and {len(header['arrays'])} array(s), "
+        f"about {header['node_hours']:,.2f} node-hours"
+    )
+    by_reason = defaultdict(list)
+    for skip in header["skipped"]:
+        by_reason[skip["reason"]].append(skip)
+    for reason, skips in list(by_reason.items())[:MOST_REASONS]:
+        workloads = brief(dict.fromkeys(skip["workload"] for skip in skips), 3)
+        yield f"skipped {len(skips):,} ({workloads}{_common_levels(skips, header)}): {reason}"
+    if len(by_reason) > MOST_REASONS:
+        yield f"skipped more for {len(by_reason) - MOST_REASONS} other reasons, which campaign.json lists"
+    yield from (f"note: {note}" for note in header["notes"])
+    if "adaptive" in header:
+        yield "note: sbatch runs the first wave; `shakedown submit --follow` adds waves until all is decided."
+    yield from sbatch_lines(header)

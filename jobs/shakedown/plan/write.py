@@ -1,0 +1,146 @@
+"""A campaign's directory: written whole or not at all, and never over results."""
+
+import copy
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from shakedown import __version__
+from shakedown.core.campaign import HEADER, MANIFEST, PLAN, RECORDS, Campaign
+from shakedown.core.errors import InputError
+from shakedown.core.integrity import sha256
+from shakedown.core.levels import Spec
+from shakedown.core.schema import FORMAT, Header, PlannedRun
+from shakedown.fields import Directory
+from shakedown.pack import node_program
+from shakedown.plan import sbatch
+from shakedown.plan.design import ADAPTIVE, Design
+from shakedown.plan.schedule import Schedule, schedule
+from shakedown.yamlfile import Document, Model
+
+
+class _Location(Model):
+    location: Directory
+
+
+def manifest_lines(runs: Iterable[PlannedRun]) -> bytes:
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    return "".join(encode(run) + "\n" for run in runs).encode()
+
+
+def _adopt_inputs(plan: Spec) -> dict[str, Path]:
+    """Point the plan at copies of the input files that lie beside the workloads, and say which to copy."""
+    files = {}
+    for workload in plan["workloads"].values():
+        for source in workload["inputs"].values():
+            if source["path"].startswith("local:"):
+                original = Path(source["path"].removeprefix("local:"))
+                source["path"] = f"files/{sha256(original)[:16]}"
+                files[source["path"]] = original
+    return files
+
+
+def _describe_workload(workload: Spec) -> Spec:
+    parameters = workload["parameters"] | workload["sizes"].get(workload["size"], {}).get("parameters", {})
+    scaling = (parameters | workload["fixed"]).get("scaling")
+    described = {key: workload[key] for key in ("summary", "kind", "stands_for", "scaling")}
+    return described | ({"scaling": scaling} if scaling in ("weak", "strong") else {})
+
+
+def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> Header:
+    study, site = design.study, design.plan["site"]
+    header: Header = {
+        "format": FORMAT,
+        "id": campaign_id,
+        "name": study.name,
+        "version": __version__,
+        "location": location,
+        "question": study.question,
+        "factors": design.factors,
+        "baseline": design.baseline,
+        "margin": study.margin,
+        "sections": list(study.sections),
+        "workloads": {name: _describe_workload(each) for name, each in design.plan["workloads"].items()},
+        "system": {
+            "name": site["name"],
+            "nodes": site["slurm"]["nodes"],
+            "cores_per_node": sum(map(len, site["node"]["cores"])),
+            "cpu": site["node"]["cpu"],
+            "slurm": site["slurm"]["version"],
+            "lab": site["lab"],
+            **({"grafana_url": site["grafana_url"]} if site["grafana_url"] else {}),
+        },
+        "skipped": design.skipped,
+        "notes": design.notes,
+        "nodelist": study.nodelist,
+        "arrays": [sbatch.describe(array, campaign_id, site, bool(study.nodelist)) for array in made.arrays],
+        "runs": len(made.runs),
+        "node_hours": round(made.node_hours, 4),
+    }
+    if study.repeats == "auto":
+        header["adaptive"] = {**ADAPTIVE, "waves": 1, "budget": study.budget or 0}
+    return header
+
+
+def write_scripts(directory: Path, header: Header, site: Spec, made: Schedule) -> None:
+    for array in made.arrays:
+        text = sbatch.script(array, header["id"], site, header["location"], header["nodelist"])
+        (directory / sbatch.describe(array, header["id"], site, False)["file"]).write_text(text)
+
+
+def _is_there(out: Path, campaign_id: str) -> bool:
+    if (out / HEADER).exists() and Campaign(out).header["id"] == campaign_id:
+        return True
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        held = "another campaign, whose results are kept" if (out / HEADER).exists() else "other files"
+        raise InputError(f"{out}: already holds {held}; give --out a new directory")
+    return False
+
+
+def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, Path]:
+    """With `under`, the campaign is to run in a directory of that one on the cluster, and is written to a
+    directory of `out`; both are named by its id."""
+    plan = copy.deepcopy(design.plan)
+    files = _adopt_inputs(plan)
+    place = under or os.path.abspath(out)
+    Document("--out", {"location": place}).validate(_Location)
+    content = json.dumps([design.study.model_dump(), plan, place, __version__]).encode() + node_program()
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", design.study.name).strip("-").lower() or "study"
+    campaign_id = f"{slug}-{hashlib.sha256(content).hexdigest()[:8]}"
+    out, location = (out / campaign_id, f"{under}/{campaign_id}") if under else (out, place)
+
+    made = schedule(design.cells, plan["site"]["slurm"], design.study.seed or campaign_id)
+    if design.study.budget and made.node_hours > design.study.budget:
+        raise design.document.error(
+            ("budget",),
+            f"it needs about {made.node_hours:.3g} node-hours, and its budget is {design.study.budget:g}; "
+            "raise that, or drop levels or repeats",
+        )
+    if _is_there(out, campaign_id):
+        return Campaign(out).header, out
+    header = _header(design, campaign_id, location, made)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".plan.", dir=out.parent) as scratch:
+        partial = Path(scratch, "campaign")
+        for name in (RECORDS, "slurm"):
+            (partial / name).mkdir(parents=True)
+        (partial / HEADER).write_text(json.dumps(header, indent=1) + "\n")
+        (partial / PLAN).write_text(json.dumps(plan, indent=1) + "\n")
+        (partial / MANIFEST).write_bytes(manifest_lines(made.runs))
+        (partial / "runner.pyz").write_bytes(node_program())
+        shutil.copyfile(design.document.name, partial / "study.yml")
+        write_scripts(partial, header, plan["site"], made)
+        for name, original in files.items():
+            (partial / "inputs" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(original, partial / "inputs" / name)
+        if out.exists():  # Empty, and perhaps somebody's working directory: fill it, the header last.
+            for path in sorted(partial.iterdir(), key=lambda path: path.name == HEADER):
+                shutil.move(path, out)
+        else:
+            partial.rename(out)
+    return header, out

@@ -1,0 +1,35 @@
+"""Following a campaign in the terminal until its jobs have ended."""
+
+import shutil
+import time
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from shakedown.core.campaign import Campaign
+from shakedown.node import queue
+
+LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
+
+
+def watch(directory: Path, interval: float) -> bool:
+    """Return whether all went well. Without Slurm to ask, a block that has not begun may yet be queued."""
+    console = Console()
+    waiting = (*queue.ACTIVE, *(() if shutil.which("squeue") else ("new",)))
+    logged = 0.0
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+        while True:
+            begun, campaign = time.monotonic(), Campaign(directory)
+            blocks = queue.survey(campaign)
+            lines = list(queue.describe(campaign, blocks))
+            if not any(block.state in waiting for block in blocks):
+                break
+            live.update(Text("\n".join(lines[:-1])), refresh=True)
+            if not console.is_terminal and begun - logged > LOG_SECONDS:
+                print(lines[0], flush=True)
+                logged = begun
+            time.sleep(max(interval, 5 * (time.monotonic() - begun)))
+    print("\n".join(lines))
+    return not queue.is_bad(campaign, blocks)
