@@ -1,0 +1,20 @@
+---
+shakedown_stage: ["{{ ansible_playbook_python }}", -m, shakedown, stage]
+shakedown_on_cluster: ["{{ shakedown_python }}", -I, "{{ shakedown_node_program }}"]
+shakedown_settings:
+  name: "{{ shakedown_name }}"
+  directory: "{{ shakedown_dir }}"
+  lab: "{{ shakedown_lab }}"
+  allow_disruptive: "{{ shakedown_allow_disruptive }}"
+  queue_minutes: "{{ shakedown_queue_minutes }}"
+  slurm:
+    partition: "{{ shakedown_partition }}"
+    options: "{{ shakedown_slurm_options }}"
+    exclusive: "{{ shakedown_exclusive }}"
+    throttle: "{{ shakedown_throttle }}"
+  container: "{{ shakedown_container }}"
+  mpi: "{{ shakedown_mpi }}"
+  image: "{{ shakedown_image }}"
+  interconnects: "{{ shakedown_interconnects }}"
+  tunings: "{{ shakedown_tunings }}"
+  layouts: "{{ shakedown_layouts }}"

@@ -1,0 +1,13 @@
+---
+# The whole deployment. It ends by printing the sbatch lines of the inventory's studies.
+- name: Probe the cluster
+  ansible.builtin.import_playbook: probe.yml
+
+- name: Build, deploy and prove the images
+  ansible.builtin.import_playbook: image.yml
+
+- name: Start monitoring
+  ansible.builtin.import_playbook: monitoring.yml
+
+- name: Plan the studies
+  ansible.builtin.import_playbook: plan.yml
