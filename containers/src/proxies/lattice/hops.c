@@ -5,7 +5,7 @@
 
 #include "common.h"
 
-enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 1536 };
+enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 768 };
 
 typedef double Pair __attribute__((vector_size(sizeof(double complex))));
 
