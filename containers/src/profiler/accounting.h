@@ -19,7 +19,7 @@ struct blocks {
 
 MPI_Count measure_type(struct known_type *known, MPI_Datatype type);
 
-static inline uint64_t bytes_of(struct call *call, MPI_Count count, MPI_Datatype type)
+HOT uint64_t bytes_of(struct call *call, MPI_Count count, MPI_Datatype type)
 {
     if (count <= 0) /* The type may then be null. */
         return 0;
@@ -40,13 +40,13 @@ void scattered(struct call *call, const struct blocks *blocks, int root, MPI_Com
 void sent_to_all(struct call *call, const struct blocks *blocks, MPI_Comm comm);
 void sent_to_neighbours(struct call *call, const struct blocks *blocks, MPI_Comm comm);
 
-static inline void received(struct call *call, const MPI_Status *status)
+HOT void received(struct call *call, const MPI_Status *status)
 {
     if (status != MPI_STATUS_IGNORE && status->MPI_SOURCE != MPI_PROC_NULL && !status_cancelled(status))
         count_message(call, status_bytes(status));
 }
 
-static inline void read_from_file(struct call *call, const MPI_Status *status)
+HOT void read_from_file(struct call *call, const MPI_Status *status)
 {
     if (status != MPI_STATUS_IGNORE)
         count_message(call, status_bytes(status));
@@ -56,7 +56,7 @@ static inline void read_from_file(struct call *call, const MPI_Status *status)
  * Both ABIs use one value for MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE. */
 #define KEEP(statuses, count) (statuses) = keep(call, statuses, count)
 
-static inline MPI_Status *keep(struct call *call, MPI_Status *statuses, int count)
+HOT MPI_Status *keep(struct call *call, MPI_Status *statuses, int count)
 {
     if (statuses != MPI_STATUS_IGNORE || count <= 0)
         return statuses;
@@ -65,7 +65,7 @@ static inline MPI_Status *keep(struct call *call, MPI_Status *statuses, int coun
 }
 
 /* Completion overwrites the handles, so they are copied first. */
-static inline void watch(struct call *call, int count, MPI_Request *requests)
+HOT void watch(struct call *call, int count, MPI_Request *requests)
 {
     bool any = count > 0 && requests;
     call->requests = requests;

@@ -17,12 +17,12 @@ struct call {
 extern _Atomic bool recording;
 extern THREAD_LOCAL bool inside_mpi;
 
-static inline bool should_record(void)
+HOT bool should_record(void)
 {
     return atomic_load_explicit(&recording, memory_order_acquire) && !inside_mpi && (this_thread || adopt_thread());
 }
 
-static inline void prepare(struct call *call, int function)
+HOT void prepare(struct call *call, int function)
 {
     inside_mpi = true;
     struct thread *thread = call->thread = this_thread;
@@ -34,19 +34,19 @@ static inline void prepare(struct call *call, int function)
     call->bytes = 0;
 }
 
-static inline void enter(struct call *call)
+HOT void enter(struct call *call)
 {
     call->start = concurrent ? occupy() : ticks();
 }
 
-static inline void leave(struct call *call)
+HOT void leave(struct call *call)
 {
     call->end = ticks();
     if (concurrent)
         vacate(call->end);
 }
 
-static inline void count_message(struct call *call, uint64_t bytes)
+HOT void count_message(struct call *call, uint64_t bytes)
 {
     int class = size_class(bytes);
     call->row[class].messages++;
@@ -57,7 +57,7 @@ static inline void count_message(struct call *call, uint64_t bytes)
 }
 
 /* `peer` is a world rank, or negative for a process of another world. */
-static inline void count_flow(struct call *call, enum route route, int peer, uint64_t bytes)
+HOT void count_flow(struct call *call, enum route route, int peer, uint64_t bytes)
 {
     count_message(call, bytes);
     if (peer < 0)

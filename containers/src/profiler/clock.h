@@ -1,7 +1,7 @@
 /* Time in ticks: the cycle counter where it can be trusted, and otherwise nanoseconds of the system clock. */
 #pragma once
 
-#include "link.h"
+#include "interpose.h"
 
 extern bool clock_counts_cycles;
 
@@ -11,7 +11,7 @@ void clock_start(void);
 /* Measured against the system clock over all the time since clock_start. */
 double clock_ns_per_tick(void);
 
-static inline uint64_t ticks(void)
+HOT uint64_t ticks(void)
 {
 #ifdef __x86_64__
     if (__builtin_expect(clock_counts_cycles, 1))

@@ -67,7 +67,7 @@ def statements(code: str, indent: int) -> list[str]:
 
 
 def wrapper(function: Function, index: int) -> list[str]:
-    """The body, and the two exported names that lead to it. link.h says why arguments travel as words."""
+    """The body, and the two exported names that lead to it. interpose.h explains the words."""
     name = function.name + "_c" * function.large
     typed = function.typed()
     declared = ", ".join(f"word {parameter}_" for _, parameter in typed)

@@ -28,7 +28,7 @@ struct group *look_up_comm(MPI_Comm comm);
 struct group *look_up_window(MPI_Win window);
 int translate(struct group *group, int rank);
 
-static inline struct known_group *cached_group(struct thread *thread, word handle)
+HOT struct known_group *cached_group(struct thread *thread, word handle)
 {
     struct known_group *known = &thread->groups[hash(handle, CACHE_BITS)];
     uint64_t epoch = group_epoch;
@@ -37,7 +37,7 @@ static inline struct known_group *cached_group(struct thread *thread, word handl
     return known;
 }
 
-static inline struct group *comm_group(struct thread *thread, MPI_Comm comm)
+HOT struct group *comm_group(struct thread *thread, MPI_Comm comm)
 {
     if (comm == MPI_COMM_WORLD)
         return &world;
@@ -45,14 +45,14 @@ static inline struct group *comm_group(struct thread *thread, MPI_Comm comm)
     return known->group ? known->group : (known->group = look_up_comm(comm));
 }
 
-static inline struct group *window_group(struct thread *thread, MPI_Win window)
+HOT struct group *window_group(struct thread *thread, MPI_Win window)
 {
     struct known_group *known = cached_group(thread, (word)window);
     return known->group ? known->group : (known->group = look_up_window(window));
 }
 
 /* Negative for a process of another world. */
-static inline int world_rank(struct group *group, int rank)
+HOT int world_rank(struct group *group, int rank)
 {
     if (group == &world)
         return rank;

@@ -101,8 +101,11 @@ static void print_phase(FILE *out, int phase)
     uint64_t in_calls = print_cells(out, phase);
     fputs("],\"flows\":[", out);
     print_flows(out, phase);
+    uint64_t occupied = 0;
+    for (const struct thread *thread = all_threads; thread; thread = thread->next)
+        occupied += thread->occupied[phase];
     fprintf(out, "],\"ns\":%" PRIu64 ",\"mpi_ns\":%" PRIu64 "}", ns(phases[phase].ticks),
-            ns(concurrent ? phases[phase].mpi_ticks : in_calls));
+            ns(concurrent ? occupied : in_calls));
 }
 
 static void print_events(FILE *out)

@@ -82,7 +82,7 @@ __attribute__((no_sanitize_address)) static bool read_name(char *name, word addr
 static void switch_to(int phase, uint64_t now)
 {
     uint64_t state = occupancy;
-    while (state & INSIDE_MASK)
+    while (state & INSIDE_MASK && this_thread)
         if (atomic_compare_exchange_weak(&occupancy, &state, now << INSIDE_BITS | (state & INSIDE_MASK))) {
             credit_occupancy(state, now);
             break;

@@ -11,7 +11,6 @@ struct phase {
     bool confirmed; /* It was left by the name that it was entered by. */
     int parent;
     uint64_t ticks;
-    _Atomic uint64_t mpi_ticks;
 };
 
 extern struct phase phases[MAX_PHASES];
@@ -29,18 +28,18 @@ void phase_control(int level, word maybe_name);
 const char *phase_name(int phase);
 
 /* Overlapping calls count once towards a rank's time in MPI. One word holds how many threads are inside and
- * since when, so that both change together. */
+ * since when, so that both change together. The last thread out takes the credit. */
 enum { INSIDE_BITS = 12, INSIDE_MASK = (1 << INSIDE_BITS) - 1 };
 extern _Atomic uint64_t occupancy;
 
-static inline void credit_occupancy(uint64_t state, uint64_t now)
+HOT void credit_occupancy(uint64_t state, uint64_t now)
 {
     int64_t elapsed = (int64_t)((now << INSIDE_BITS) - (state & ~(uint64_t)INSIDE_MASK));
     if (elapsed > 0)
-        phases[current_phase].mpi_ticks += (uint64_t)elapsed >> INSIDE_BITS;
+        this_thread->occupied[current_phase] += (uint64_t)elapsed >> INSIDE_BITS;
 }
 
-static inline uint64_t occupy(void)
+HOT uint64_t occupy(void)
 {
     uint64_t state = occupancy, now;
     do
@@ -50,7 +49,7 @@ static inline uint64_t occupy(void)
     return now;
 }
 
-static inline void vacate(uint64_t now)
+HOT void vacate(uint64_t now)
 {
     uint64_t state = occupancy--;
     if ((state & INSIDE_MASK) == 1)

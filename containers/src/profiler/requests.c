@@ -32,7 +32,7 @@ static size_t capacity;
 static struct entry *spare;
 static atomic_flag locked = ATOMIC_FLAG_INIT;
 
-static inline void lock(void)
+HOT void lock(void)
 {
     if (concurrent)
         for (unsigned tries = 1; atomic_flag_test_and_set_explicit(&locked, memory_order_acquire); tries++)
@@ -40,17 +40,17 @@ static inline void lock(void)
                 sched_yield();
 }
 
-static inline void unlock(void)
+HOT void unlock(void)
 {
     atomic_flag_clear_explicit(&locked, memory_order_release);
 }
 
-static inline struct bucket *bucket_of(MPI_Request handle)
+HOT struct bucket *bucket_of(MPI_Request handle)
 {
     return &buckets[hash((word)handle, bits)];
 }
 
-static inline void append(struct entry *entry)
+HOT void append(struct entry *entry)
 {
     struct bucket *bucket = bucket_of(entry->handle);
     entry->next = NULL;
@@ -87,7 +87,7 @@ __attribute__((noinline)) static bool grow(void)
     return true;
 }
 
-static inline void remember(struct call *call, MPI_Request *request, enum kind kind, uint64_t bytes, int peer,
+HOT void remember(struct call *call, MPI_Request *request, enum kind kind, uint64_t bytes, int peer,
                             bool persistent)
 {
     lock();
@@ -107,7 +107,7 @@ struct found {
 
 /* The entry stored at this very place, or else the oldest. Among threads an older one may be finished and
  * about to be removed, so there it is the last that existed when this call began. */
-static inline struct found find(const struct call *call, int index)
+HOT struct found find(const struct call *call, int index)
 {
     MPI_Request handle = call->handles[index];
     struct found best = {NULL, NULL};
@@ -124,7 +124,7 @@ static inline struct found find(const struct call *call, int index)
     return best;
 }
 
-static inline void detach(struct found found)
+HOT void detach(struct found found)
 {
     struct bucket *bucket = bucket_of(found.entry->handle);
     *(found.previous ? &found.previous->next : &bucket->first) = found.entry->next;
@@ -132,7 +132,7 @@ static inline void detach(struct found found)
         bucket->last = found.previous;
 }
 
-static inline void release(struct found found)
+HOT void release(struct found found)
 {
     detach(found);
     found.entry->next = spare;

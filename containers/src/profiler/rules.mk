@@ -1,11 +1,14 @@
-# The MPI profiler. mpicc compiles it for its mpi.h, but the plain compiler links it: see link.h.
+# The MPI profiler. mpicc compiles it for its mpi.h, but the plain compiler links it: see interpose.h.
 PYTHON ?= python3
 PROFILER := $(BUILD)/lib/libshakedown-profiler.so
-PROFILER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard profiler/*.c) profiler/wrappers.c)
 LIBRARIES += $(PROFILER)
 
-# With no -march, since it is preloaded into whatever runs. Its hot paths are short and scalar.
-PROFILER_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNINGS) -O2 -fPIC -fvisibility=hidden -pthread $(SANITIZERS)
+# These are compiled as one unit with the wrappers, to be inlined there. Link-time optimization would do
+# the same, but only if both compilers were one.
+PROFILER_HOT := profiler/call.c profiler/messages.c profiler/requests.c
+PROFILER_REST := $(filter-out $(PROFILER_HOT),$(wildcard profiler/*.c))
+PROFILER_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNINGS) $(if $(SANITIZERS),-Og,-O3) -fPIC -fvisibility=hidden \
+                  -pthread $(SANITIZERS) -MMD -MP
 
 .PHONY: profiler
 profiler: $(PROFILER)
@@ -15,12 +18,12 @@ $(BUILD)/obj/profiler/wrappers.c: profiler/generate.py profiler/functions.txt
 	$(PYTHON) $^ $@
 
 $(BUILD)/obj/profiler/wrappers.o: $(BUILD)/obj/profiler/wrappers.c $(BUILD)/flags profiler/rules.mk
-	$(MPICC) $(CPPFLAGS) $(PROFILER_CFLAGS) -Iprofiler -MMD -MP -c $< -o $@
+	$(MPICC) $(CPPFLAGS) $(PROFILER_CFLAGS) -iquote profiler $(PROFILER_HOT:%=-include %) -c $< -o $@
 
 $(BUILD)/obj/profiler/%.o: profiler/%.c $(BUILD)/flags profiler/rules.mk
 	@mkdir -p $(@D)
-	$(MPICC) $(CPPFLAGS) $(PROFILER_CFLAGS) -g -MMD -MP -c $< -o $@
+	$(MPICC) $(CPPFLAGS) $(PROFILER_CFLAGS) -g -c $< -o $@
 
-$(PROFILER): $(PROFILER_OBJECTS)
+$(PROFILER): $(patsubst %.c,$(BUILD)/obj/%.o,$(PROFILER_REST) profiler/wrappers.c)
 	@mkdir -p $(@D)
 	$(CC) -shared -pthread $(SANITIZERS) -Wl,-z,defs $^ -ldl -o $@

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "link.h"
+#include "interpose.h"
 
 enum {
     MAX_FUNCTIONS = 192,
@@ -34,6 +34,7 @@ struct scratch {
 
 struct thread {
     struct cell **rows[MAX_PHASES]; /* rows[phase][function][size class] */
+    uint64_t occupied[MAX_PHASES];  /* Its part of the ticks with any thread inside MPI: see phases.h. */
     struct flow *flows;             /* Open addressing, in 2^flow_bits slots. */
     unsigned flow_bits, flow_count;
     struct scratch handles, statuses;
@@ -69,28 +70,28 @@ struct cell *add_row(struct thread *thread, int phase, int function);
 struct flow *add_flow(struct thread *thread, uint64_t key);
 bool grow_scratch(struct scratch *scratch, size_t bytes);
 
-static inline void *reserve(struct scratch *scratch, size_t bytes)
+HOT void *reserve(struct scratch *scratch, size_t bytes)
 {
     return unlikely(bytes > scratch->bytes) && !grow_scratch(scratch, bytes) ? NULL : scratch->memory;
 }
 
-static inline int size_class(uint64_t bytes)
+HOT int size_class(uint64_t bytes)
 {
     int class = bytes < 2 ? (int)bytes + 1 : 66 - __builtin_clzll(bytes - 1);
     return class < SIZE_CLASSES ? class : SIZE_CLASSES - 1;
 }
 
-static inline uint64_t flow_key(int phase, enum route route, int peer)
+HOT uint64_t flow_key(int phase, enum route route, int peer)
 {
     return (uint64_t)(phase + 1) << 40 | (uint64_t)route << 32 | (uint32_t)peer;
 }
 
-static inline int flow_phase(uint64_t key) { return (int)(key >> 40) - 1; }
-static inline int flow_route(uint64_t key) { return (int)(key >> 32 & 0xff); }
-static inline int flow_peer(uint64_t key) { return (int)(uint32_t)key; }
+HOT int flow_phase(uint64_t key) { return (int)(key >> 40) - 1; }
+HOT int flow_route(uint64_t key) { return (int)(key >> 32 & 0xff); }
+HOT int flow_peer(uint64_t key) { return (int)(uint32_t)key; }
 
 /* The slot that holds `key`, or the free one where it belongs. */
-static inline struct flow *find_flow(struct flow *flows, unsigned bits, uint64_t key)
+HOT struct flow *find_flow(struct flow *flows, unsigned bits, uint64_t key)
 {
     unsigned at = hash(key, bits);
     while (flows[at].key != key && flows[at].key)

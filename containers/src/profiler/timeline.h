@@ -1,7 +1,7 @@
 /* The calls that overlap one window of the run, in a buffer of fixed size. */
 #pragma once
 
-#include "link.h"
+#include "interpose.h"
 
 struct event {
     uint64_t start, ticks;

@@ -23,6 +23,9 @@ _Static_assert(sizeof(word) >= sizeof(MPI_Offset), "the profiler needs a 64-bit 
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* On the path of every call. Left to itself, GCC stops inlining early in a file with so many wrappers. */
+#define HOT static inline __attribute__((always_inline))
+
 any_function find_next(_Atomic(any_function) *slot, const char *name);
 
 /* Whether the program's MPI has the ABI of our mpi.h. No handle may be used unless this has said so. */
@@ -59,7 +62,7 @@ PREDEFINED_HANDLES(DECLARE_HANDLE)
 #endif
 
 /* A status's layout is part of each ABI, and reading it saves two calls a message. */
-static inline uint64_t status_bytes(const MPI_Status *status)
+HOT uint64_t status_bytes(const MPI_Status *status)
 {
 #ifdef OPEN_MPI
     return status->_ucount;
@@ -68,7 +71,7 @@ static inline uint64_t status_bytes(const MPI_Status *status)
 #endif
 }
 
-static inline bool status_cancelled(const MPI_Status *status)
+HOT bool status_cancelled(const MPI_Status *status)
 {
 #ifdef OPEN_MPI
     return status->_cancelled;
@@ -78,7 +81,7 @@ static inline bool status_cancelled(const MPI_Status *status)
 }
 
 /* The top `bits` bits of a multiplicative hash, which spreads aligned pointers and small numbers alike. */
-static inline unsigned hash(uint64_t key, unsigned bits)
+HOT unsigned hash(uint64_t key, unsigned bits)
 {
     return (unsigned)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
 }

@@ -1,5 +1,5 @@
 /* Finding the MPI library's symbols at run time. */
-#include "link.h"
+#include "interpose.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
