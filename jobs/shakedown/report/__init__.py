@@ -1,7 +1,9 @@
 """The report: one HTML file that opens offline. docs/report.md describes it."""
 
+import gc
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from shakedown.analysis.sources import Source, factor_levels, open_all
@@ -25,6 +27,18 @@ def _set_baselines(campaigns: Mapping[str, Campaign], baselines: Mapping[str, st
         campaign.header["baseline"] = {**campaign.header.get("baseline", {}), **baselines}
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The collector would walk every record again and again, and find nothing to free."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def write(
     campaigns: Source | Sequence[Source],
     out: str | os.PathLike[str],
@@ -44,8 +58,9 @@ def write(
         raise InputError(
             f"{out}: there is no directory {out.parent}; make it, or choose another file with --out"
         )
-    _set_baselines(named, baselines or {})
-    page = outline.assemble(Material(named)).encode(errors="replace")
+    with _without_collection():
+        _set_baselines(named, baselines or {})
+        page = outline.assemble(Material(named)).encode(errors="replace")
     try:
         if out.exists() and not out.is_file():  # A device or a pipe must not be renamed over.
             out.write_bytes(page)

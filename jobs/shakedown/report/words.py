@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 MINUS = "\N{MINUS SIGN}"
@@ -38,7 +39,7 @@ def percent(value: float | None, signed: bool = False) -> str:
     """`value` is already in per cent."""
     if value is None or not math.isfinite(value):
         return ABSENT
-    places = 0 if abs(value) >= 100 else 2 if signed and abs(value) < 10 else 1
+    places = 0 if abs(value) >= 99.95 else 2 if signed and abs(value) < 9.995 else 1
     return f"{value:{'+' if signed else ''},.{places}f}%".replace("-", MINUS)
 
 
@@ -64,7 +65,7 @@ def count(how_many: int, noun: str, plural: str = "") -> str:
 
 
 def series(items: Iterable[str], most: int = 4) -> str:
-    """ "a, b and c", or "a, b and 7 more"."""
+    """Such as "a, b and c", or "a, b and 7 more"."""
     names = list(items)
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
@@ -75,16 +76,16 @@ def levels(factors: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={level}" for name, level in factors.items())
 
 
+@lru_cache(maxsize=4096)
+def _coordinate(name: str, value: float | str) -> str:
+    if isinstance(value, str):
+        return f"{name}={value}"
+    return size(value) if name == "bytes" else f"{name}={number(value, 9)}"
+
+
 def point(at: Mapping[str, float | str]) -> str:
     """A point of a curve: "4 KiB, pairs=2"."""
-    return ", ".join(
-        f"{name}={value}"
-        if isinstance(value, str)
-        else size(value)
-        if name == "bytes"
-        else f"{name}={number(value, 9)}"
-        for name, value in at.items()
-    )
+    return ", ".join(_coordinate(name, value) for name, value in at.items())
 
 
 def axis(metric: str, unit: str, better: str | None = None) -> str:

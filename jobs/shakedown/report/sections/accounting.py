@@ -69,7 +69,7 @@ def gaps(material: Material) -> list[Gap]:
 
 
 def tally(found: list[Gap]) -> str:
-    """ "3 runs failed and 2 configurations were skipped"."""
+    """Such as "3 runs failed and 2 configurations were skipped"."""
     counts: Counter[str] = Counter()
     for gap in found:
         counts[gap.what] += gap.count
