@@ -8,7 +8,7 @@
     monitoring_fetcher: >-
       {{ ansible_play_batch[(ansible_play_batch | map('extract', hostvars, 'monitoring_program_wanted') | list)
                             .index(monitoring_found.arch)] }}
-    monitoring_outcome: "{{ hostvars[monitoring_fetcher].monitoring_download }}"
+    monitoring_complaint: "{{ (hostvars[monitoring_fetcher].monitoring_download.msg | default('')).split() | join(' ') }}"
     monitoring_verified: >-
       {{ hostvars[monitoring_fetcher].monitoring_archive_state.stat.checksum | default('')
          == monitoring_release.sha256[monitoring_found.arch] }}
@@ -70,4 +70,4 @@
           {{ monitoring_home ~ '/' ~ monitoring_release.inside if ansible_check_mode or monitoring_verified | bool else '' }}
         monitoring_program_lack: >-
           it could not be fetched from {{ monitoring_release.url }}
-          ({{ monitoring_outcome.msg | default('') | regex_replace('\s+', ' ') }})
+          ({{ 'its checksum is not the pinned one' if 'did not match' in monitoring_complaint else monitoring_complaint }})
