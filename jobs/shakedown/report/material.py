@@ -35,6 +35,11 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return dict(groups)
 
 
+def source(run: Mapping[str, Any]) -> str:
+    """The file that a run was imported from, if it was."""
+    return str(run.get("imported", {}).get("path", ""))
+
+
 def without(setting: Setting, *factors: str | None) -> Setting:
     return tuple(pair for pair in setting if pair[0] not in factors)
 

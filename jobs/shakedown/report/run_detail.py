@@ -10,6 +10,7 @@ from shakedown.core.counters import DEVICE_COUNTERS
 from shakedown.core.schema import Run, Span
 from shakedown.monitor.series import Series
 from shakedown.report import counters, monitoring, words
+from shakedown.report.material import source
 from shakedown.report.packing import as_csv
 
 _MOST_MEASUREMENTS = 200
@@ -89,6 +90,8 @@ def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Par
 def _facts(run: Run, status: str) -> Iterator[list[str]]:
     yield ["run", run["run"]]
     yield ["status", status + (f": {run['reason']}" if run.get("reason") else "")]
+    if path := source(run):
+        yield ["imported from", path]
     if "check" in run:
         yield ["check", f"{'passed' if run['check']['passed'] else 'failed'}: {run['check']['detail']}"]
     yield from ([f"flag {name}", text] for name, text in run.get("flags", {}).items())

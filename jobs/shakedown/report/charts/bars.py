@@ -82,6 +82,7 @@ def standing(title: str, subtitle: str, bars: Sequence[Bar], x_label: str, y_lab
     y_of, pitch = scale.onto(bottom, canvas.top), (right - left) / len(bars)
     thickness = min(pitch * (0.8 if pitch > 4 else 1), 60)
     stride = int((max(width_of(bar.label) for bar in bars) + 10) / pitch) + 1
+    stride = next((step for step in (1, 2, 4, 5, 10, 20) if step >= stride), stride)
     for index, bar in enumerate(bars):
         x, done = left + pitch * (index + 0.5), 0.0
         for part in bar.parts:

@@ -4,11 +4,12 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from shakedown.core.campaign import Attempt, Campaign
 from shakedown.report import words
 from shakedown.report.blocks import Block, Section, Table, Text, Value
-from shakedown.report.material import Material
+from shakedown.report.material import Material, source
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,12 @@ def _gaps(campaign: Campaign) -> Iterator[Gap]:
     for run in campaign.runs:
         if run["status"] != "ok":
             why = run.get("reason") or "its record gives no reason"
-            yield Gap(run["status"], run["workload"], words.levels(run["factors"]), why)
+            yield Gap(
+                run["status"],
+                run["workload"],
+                PurePath(source(run)).name or words.levels(run["factors"]),
+                why,
+            )
     for attempt in campaign.attempts:
         if attempt.damaged:
             lines = words.series(map(str, attempt.damaged), 6)

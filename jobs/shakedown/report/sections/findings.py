@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
+from shakedown.analysis.matching import sets_problem
 from shakedown.report import comparisons, words
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped
@@ -98,7 +99,11 @@ def sentences(material: Material, made: Comparisons) -> Iterator[tuple[str, str]
         return
     if not made.timed:
         why = "No two configurations of a workload have timed results for the same problem and scale."
-        yield "There is nothing to compare.", f"{why} What was measured is below."
+        hint = "To compare the levels of a parameter, name one of them with --baseline."
+        yield (
+            "There is nothing to compare.",
+            f"{why} {hint}" if any(map(sets_problem, material.levels)) else why,
+        )
         return
     yield from _best(made)
     groups = list(grouped(made.timed, lambda each: (each.by, each.level, each.baseline)).values())

@@ -13,7 +13,7 @@ from shakedown.report.charts import bars, mosaic, timeline
 from shakedown.report.charts.colours import NEUTRAL, Style
 
 MPI, COMPUTE, OTHER = Style("#44506b"), Style("#ccd3dc"), Style(NEUTRAL)
-_MOST_BARS = 128
+_MOST_BARS = 100
 _MOSAIC_SIDE = 100
 
 

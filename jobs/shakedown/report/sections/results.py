@@ -1,5 +1,7 @@
 """Each configuration's figures, with what its nodes counted beside them, and the runs that were flagged."""
 
+from collections.abc import Iterator
+
 from shakedown.core.counters import COUNTERS
 from shakedown.report import counters, words
 from shakedown.report.blocks import Block, Section, Table, Text, Value
@@ -19,7 +21,8 @@ _BESIDE = {
     "context_switches": "context switches",
     "memory_used_bytes": "memory a node",
 }
-_MOST_COLUMNS = 9
+_MOST_COUNTERS = 6
+_MOST_COLUMNS = 12  # More would run off a printed page.
 
 
 def search(workload: str, setting: Setting) -> str:
@@ -38,9 +41,9 @@ def _figure(result: Result | None) -> Value:
     )
 
 
-def _table(
+def _tables(
     material: Material, workload: str, figures: list[Result], counted: list[Result], runs: dict[Setting, int]
-) -> Table:
+) -> Iterator[Table]:
     values = {(each.setting, each["metric"], each["unit"]): each for each in figures}
     readings = {(each.setting, each["metric"]): each["value"] for each in counted}
     metrics = {
@@ -48,7 +51,7 @@ def _table(
         for each in sorted(figures, key=lambda r: not r["better"])
     }
     moving = {each["metric"] for each in counted if each["value"]}
-    beside = [name for name in _BESIDE if name in moving][: max(4, _MOST_COLUMNS - len(metrics))]
+    beside = [name for name in _BESIDE if name in moving][:_MOST_COUNTERS]
     settings = sorted(runs, key=lambda setting: material.order(workload, setting))
     factors = varying(settings)
     rows: list[list[str | Value]] = [
@@ -75,7 +78,12 @@ def _table(
     data = [each.record(*COLUMNS) for each in figures]
     data += [{**each.record(*COLUMNS), "unit": COUNTERS[each["metric"]].unit} for each in counted]
     fixed = words.levels({name: level for name, level in settings[0] if name not in factors})
-    return Table(material.title(workload), columns, rows, len(factors), data, fixed, 12)
+    keys = len(factors) + 1
+    room = max(4, _MOST_COLUMNS - keys)
+    for first in range(keys, max(len(columns), keys + 1), room):
+        headings, *cells = ([*row[:keys], *row[first : first + room]] for row in (columns, *rows))
+        title = material.title(workload) + (", continued" if first > keys else "")
+        yield Table(title, headings, cells, len(factors), data, fixed, 12)
 
 
 def _flagged(material: Material) -> Table:
@@ -107,9 +115,12 @@ def section(material: Material) -> Section:
             setting, known = material.setting(campaign, run["factors"]), runs[run["workload"]]
             known[setting] = known.get(setting, 0) + 1
     blocks: list[Block] = [
-        _table(material, workload, figures.get(workload, []), counted.get(workload, []), runs[workload])
+        table
         for workload in material.workloads
         if workload in figures or workload in counted
+        for table in _tables(
+            material, workload, figures.get(workload, []), counted.get(workload, []), runs[workload]
+        )
     ]
     if blocks:
         note = "Medians over runs, with the least and the greatest below."

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
+from shakedown.analysis.matching import sets_problem
 from shakedown.report import words
 from shakedown.report.blocks import Block, Bullets, Section, Table, Text, Value
 from shakedown.report.material import Material
@@ -22,7 +23,8 @@ def _facts(material: Material) -> Iterator[list[str | Value]]:
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     for _, run in material.runs():
         for name, value in run.get("provenance", {}).items():
-            seen[name][value] += 1
+            if not (sets_problem(name) or name in ("ranks", "threads")):
+                seen[name][value] += 1
     for name, values in seen.items():
         texts = [f"{value} ({words.count(count, 'run')})" for value, count in values.most_common()]
         yield [f"{name}, as recorded", words.series(texts if len(texts) > 1 else values, 5)]
@@ -98,7 +100,7 @@ def section(material: Material, made: list[Comparison]) -> Section:
         Table("System", ["what", "value"], facts, 2)
         if facts
         else Text("Nothing about the system was recorded."),
-        Table("Factors", ["factor", "levels that have runs"], factors, 2),
+        Table("Factors", ["factor", "levels that have runs"], factors, 2, shown=10),
         _workloads(material),
         _proofs(material),
         Bullets(list(_method(material, made))),

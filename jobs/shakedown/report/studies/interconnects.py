@@ -63,7 +63,8 @@ def _gains(material: Material, group: list[Comparison]) -> list[Figure]:
         for each in group
         for gain in [derived.improvement(1 / (each.ratio or 1))]
     ]
-    title, axis = f"What {by}={baseline} gains", f"gain in performance of {baseline} over the other (%)"
+    others = words.series(dict.fromkeys(each.level for each in group))
+    title, axis = f"What {by}={baseline} gains over {others}", "gain in performance (%)"
     return plots.side_by_side(material, "", title, amounts, axis)
 
 

@@ -17,6 +17,8 @@ _PATTERNS = re.compile(r"random.?messag|brigade", re.IGNORECASE)
 
 
 def overlap(material: Material, _: Comparisons) -> list[Block]:
+    if not any(each["metric"] == "both" for each in material.points):
+        return []
     results = [each for each in material.results(derived.overlap(material.table)) if "bytes" in each.at]
     charts = []
     for workload, group in grouped(results, lambda each: each.workload).items():
@@ -102,7 +104,7 @@ def patterns(material: Material, made: Comparisons) -> list[Block]:
     scales = sorted({each["shape.ranks"] or 0 for each in results})
     rows: list[list[str | Value]] = []
     for group in scaling.by_metric(results):
-        first = group[0]
+        first, start = group[0], len(rows)
         for setting, alike in (
             scaling.series(group, "ranks") or {each.setting: [each] for each in group}
         ).items():
@@ -112,7 +114,7 @@ def patterns(material: Material, made: Comparisons) -> list[Block]:
                 detail = comparisons.ratio_cell(known).text if known else ""
                 cells[each["shape.ranks"] or 0] = Value(words.number(each["value"]), detail)
             measure = Value(first.workload, words.axis(first["metric"], first["unit"], first["better"]))
-            label = "" if any(row[0] == measure for row in rows) else measure
+            label = measure if len(rows) == start else ""
             rows.append(
                 [
                     label,
