@@ -9,8 +9,8 @@ threads: fill
 traffic: false
 sizes:
   smoke: {seconds: 1, memory_mb_per_rank: 100, parameters: {seconds: 0.1, array_bytes: 8388608}}
-  quick: {seconds: 10, memory_mb_per_rank: 500}
-  study: {seconds: 45, memory_mb_per_rank: 500, parameters: {seconds: 30}}
+  quick: {seconds: 25, memory_mb_per_rank: 500}
+  study: {seconds: 60, memory_mb_per_rank: 500, parameters: {seconds: 30}}
 parser: shakedown
 metrics:
   copy: {unit: GB/s, better: higher}

@@ -53,7 +53,8 @@ static void halos(const int cells[SD_DIMS])
             wrong += sd_total(grid.local_cells) != grid.global_cells;
             wrong += sd_split_owner(grid.global[0], grid.ranks[0], grid.start[0]) != grid.coords[0];
             wrong += wrong_ghosts(&grid, &(sd_halo_spec){.depth = {1, 2, 0, 1}, .variables = 2});
-            wrong += wrong_ghosts(&grid, &(sd_halo_spec){.depth = {2, 1, 2, 1}, .variables = 2, .corners = true});
+            wrong +=
+                wrong_ghosts(&grid, &(sd_halo_spec){.depth = {2, 1, 2, 1}, .variables = 2, .corners = true});
         }
     sd_check_within("wrong cells", (double)wrong, 0);
 }
@@ -109,8 +110,10 @@ static void deliveries(void)
 /* From rows, axis 0 fastest, to columns, axis 1 fastest; and back. */
 static void transposes(const int cells[])
 {
-    sd_grid rows = sd_grid_create(&(sd_grid_spec){.dimensions = 2, .cells = {cells[0], cells[1]}, .ranks = {1, 0}});
-    sd_grid columns = sd_grid_create(&(sd_grid_spec){.dimensions = 2, .cells = {cells[0], cells[1]}, .ranks = {0, 1}});
+    sd_grid rows =
+        sd_grid_create(&(sd_grid_spec){.dimensions = 2, .cells = {cells[0], cells[1]}, .ranks = {1, 0}});
+    sd_grid columns =
+        sd_grid_create(&(sd_grid_spec){.dimensions = 2, .cells = {cells[0], cells[1]}, .ranks = {0, 1}});
     sd_box from = {.start = {0, rows.start[1]}, .cells = {cells[0], rows.local[1]}};
     sd_box to = {{columns.start[0], 0}, {columns.local[0], cells[1]}, {cells[1], 1}};
     sd_transpose *plan = sd_transpose_create(MPI_COMM_WORLD, 2, &from, &to, sizeof(double));

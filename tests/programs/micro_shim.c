@@ -78,7 +78,8 @@ int MPI_Recv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI_
     return arrived(buffer, tag == 1 ? count : 0, PMPI_Recv(buffer, count, type, from, tag, comm, status));
 }
 
-int MPI_Irecv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request *request)
+int MPI_Irecv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+              MPI_Request *request)
 {
     pending = buffer;
     pending_bytes = count;
@@ -110,7 +111,8 @@ int MPI_Allreduce(const void *out, void *in, int count, MPI_Datatype type, MPI_O
              MPI_Comm comm) \
     { \
         charge(count, -1); \
-        return arrived(in, count * world(PMPI_Comm_size), P##NAME(out, count, type, in, in_count, in_type, comm)); \
+        return arrived(in, count * world(PMPI_Comm_size), \
+                       P##NAME(out, count, type, in, in_count, in_type, comm)); \
     }
 BLOCKS(MPI_Alltoall)
 BLOCKS(MPI_Allgather)

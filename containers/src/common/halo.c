@@ -62,8 +62,9 @@ sd_halo sd_halo_create(const sd_grid *grid, const sd_halo_spec *spec)
     for (int d = 0; d < SD_DIMS; d++) {
         int depth = d < grid->dimensions ? spec->depth[d] : 0, thinnest = grid->global[d] / grid->ranks[d];
         if (depth > thinnest && (grid->ranks[d] > 1 || grid->periodic[d]))
-            sd_refuse("blocks of %d cells are thinner than the halo of %d; use a larger problem or fewer ranks",
-                      thinnest, depth);
+            sd_refuse(
+                "blocks of %d cells are thinner than the halo of %d; use a larger problem or fewer ranks",
+                thinnest, depth);
         halo.stride[d] = (ptrdiff_t)halo.cells;
         halo.origin += depth * halo.stride[d];
         halo.cells *= SD_MAX(grid->local[d] + 2 * depth, d == 0 ? spec->row_cells : 0);
@@ -94,7 +95,8 @@ static void copy_plane(const sd_halo *halo, const neighbor *other, char *buffer,
     const int *extent = other->extent;
     size_t cell_bytes = halo->plan->cell_bytes, row_bytes = extent[0] * cell_bytes;
     int k = plane % extent[2], l = plane / extent[2] % extent[3], variable = plane / extent[2] / extent[3];
-    ptrdiff_t cell = (packing ? other->first_own : other->first_ghost) + k * halo->stride[2] + l * halo->stride[3];
+    ptrdiff_t cell =
+        (packing ? other->first_own : other->first_ghost) + k * halo->stride[2] + l * halo->stride[3];
     char *in_array = (char *)halo->plan->arrays[variable] + cell * cell_bytes;
     char *in_buffer = buffer + row_bytes * extent[1] * plane;
     for (int j = 0; j < extent[1]; j++, in_buffer += row_bytes, in_array += halo->stride[1] * cell_bytes) {
@@ -151,7 +153,8 @@ void sd_halo_finish(const sd_halo *halo)
     for (neighbor *other = plan->neighbors; other < end; other++) {
         if (other->incoming)
             MPI_Wait(&other->receive, MPI_STATUS_IGNORE);
-        copy_slab(halo, other, other->incoming ? other->incoming : own_message(plan, other->direction), false);
+        copy_slab(halo, other, other->incoming ? other->incoming : own_message(plan, other->direction),
+                  false);
     }
     for (neighbor *other = plan->neighbors; other < end; other++)
         if (other->incoming)

@@ -19,8 +19,10 @@ typedef struct {
 
 #define SD_INT(NAME, INT, MIN, MAX, HELP) {.name = NAME, .help = HELP, .integer = INT, .min = MIN, .max = MAX}
 /* An int64_t that may end in K, M or G (powers of 1024). */
-#define SD_SIZE(NAME, INT64, MIN, MAX, HELP) {.name = NAME, .help = HELP, .size = INT64, .min = MIN, .max = MAX}
-#define SD_REAL(NAME, DOUBLE, MIN, MAX, HELP) {.name = NAME, .help = HELP, .real = DOUBLE, .min = MIN, .max = MAX}
+#define SD_SIZE(NAME, INT64, MIN, MAX, HELP) \
+    {.name = NAME, .help = HELP, .size = INT64, .min = MIN, .max = MAX}
+#define SD_REAL(NAME, DOUBLE, MIN, MAX, HELP) \
+    {.name = NAME, .help = HELP, .real = DOUBLE, .min = MIN, .max = MAX}
 /* True if given alone; it also takes true, false, yes, no, on, off, 1 or 0. */
 #define SD_FLAG(NAME, BOOL, HELP) {.name = NAME, .help = HELP, .flag = BOOL}
 /* CHOICES is "weak|strong"; the int gets the position of the one chosen. */

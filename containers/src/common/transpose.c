@@ -109,7 +109,8 @@ static void copy_pieces(const sd_transpose *plan, const side *own, char *array, 
 #pragma omp for nowait
         for (int row = 0; row < rows; row++) {
             int j = row % cells[1], k = row / cells[1] % cells[2], l = row / cells[1] / cells[2];
-            char *in_array = array + (corner + j * stride[1] + k * stride[2] + l * stride[3]) * plan->cell_bytes;
+            char *in_array =
+                array + (corner + j * stride[1] + k * stride[2] + l * stride[3]) * plan->cell_bytes;
             char *in_buffer = own->buffer + (own->offsets[rank] + row * cells[0]) * plan->cell_bytes;
             if (packing)
                 copy_row(in_buffer, 1, in_array, stride[0], cells[0], plan->cell_bytes);

@@ -71,8 +71,9 @@ static void report_links(int measure, int bytes, const link_time links[], int co
     qsort(all, total, sizeof *all, by_ends);
     for (const link_time *link = all; link < all + total; link++)
         if (link == all || by_ends(link, link - 1))
-            REPORT(label[measure].link, figure(measure, bytes, link->seconds, link->spread), label[measure].unit,
-                   label[measure].better, AT_TEXT("node", hosts[link->low]), AT_TEXT("peer", hosts[link->high]));
+            REPORT(label[measure].link, figure(measure, bytes, link->seconds, link->spread),
+                   label[measure].unit, label[measure].better, AT_TEXT("node", hosts[link->low]),
+                   AT_TEXT("peer", hosts[link->high]));
     free(hosts);
     free(all);
     free(to_rank_0);

@@ -34,7 +34,8 @@ static void windows(void *context, int64_t count, stopwatch *watch)
         if (!s.sends)
             MPI_Send(reply, sizeof reply, MPI_BYTE, link.partner, REPLY_TAG, MPI_COMM_WORLD);
         else if (!s.receives)
-            MPI_Recv(reply, sizeof reply, MPI_BYTE, link.partner, REPLY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Recv(reply, sizeof reply, MPI_BYTE, link.partner, REPLY_TAG, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
         if (s.sends)
             watch_lap(watch);
     }
@@ -47,7 +48,8 @@ int main(int argc, char **argv)
     int64_t min_bytes = 1, max_bytes = 4 << 20;
     int mode = ONE_WAY, window = 64;
     const sd_option options[] = {
-        SD_CHOICE("mode", &mode, "one-way|two-way|message-rate", "message-rate is one way, summed over pairs"),
+        SD_CHOICE("mode", &mode, "one-way|two-way|message-rate",
+                  "message-rate is one way, summed over pairs"),
         SECONDS_OPTION(&seconds),
         SIZE_OPTIONS(&min_bytes, &max_bytes),
         SD_INT("window", &window, 1, 65536, "messages in flight"),

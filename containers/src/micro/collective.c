@@ -109,7 +109,8 @@ static bool barrier_waits(void)
         ;
     MPI_Barrier(MPI_COMM_WORLD);
     bool waited = sd_now() - start > 0.9 * delay;
-    return sd_check(waited, waited ? "the barrier held all ranks for a late one" : "the barrier let a rank through");
+    return sd_check(waited,
+                    waited ? "the barrier held all ranks for a late one" : "the barrier let a rank through");
 }
 
 static void time_barrier(double seconds)
@@ -165,8 +166,8 @@ static int64_t largest_that_fits(int operation, int64_t min_bytes, int64_t max_b
     if (blocks == 1)
         return max_bytes;
     if (least * blocks > buffer_bytes)
-        sd_refuse("%d blocks of %lld bytes don't fit in --buffer-bytes; raise it, or lower --min-bytes", sd_ranks(),
-                  (long long)least);
+        sd_refuse("%d blocks of %lld bytes don't fit in --buffer-bytes; raise it, or lower --min-bytes",
+                  sd_ranks(), (long long)least);
     while (bytes * blocks > buffer_bytes)
         bytes = SD_MAX(bytes / 2, least);
     sd_parameter("max-bytes", "%lld", (long long)bytes);
@@ -185,7 +186,8 @@ int main(int argc, char **argv)
         SD_SIZE("buffer-bytes", &buffer_bytes, 1, 1e12, "alltoall and allgather skip sizes that need more"),
         SD_END,
     };
-    sd_start_unthreaded(argc, argv, "collective", "Time of a collective operation, over message size", options);
+    sd_start_unthreaded(argc, argv, "collective", "Time of a collective operation, over message size",
+                        options);
     sd_report_name(names[operation]);
     if (sd_ranks() < 2)
         sd_refuse("one rank has nobody to talk to; run at least 2");
@@ -194,7 +196,8 @@ int main(int argc, char **argv)
     if (operation == BARRIER)
         time_barrier(seconds);
     else {
-        size_list sizes = message_sizes(min_bytes, largest_that_fits(operation, min_bytes, max_bytes, buffer_bytes));
+        size_list sizes =
+            message_sizes(min_bytes, largest_that_fits(operation, min_bytes, max_bytes, buffer_bytes));
         sd_report_begin();
         time_sizes(operation, sizes, seconds);
     }

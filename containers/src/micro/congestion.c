@@ -51,7 +51,8 @@ static void swap_window(const role *self, int64_t turn)
     int partner = rank < half ? half + (rank + shift) % half : (rank - shift) % half;
     MPI_Request requests[2 * WINDOW];
     for (int k = 0; k < WINDOW; k++) {
-        MPI_Irecv(self->link.incoming, self->link.bytes, MPI_BYTE, partner, FLOOD_TAG, self->team, &requests[2 * k]);
+        MPI_Irecv(self->link.incoming, self->link.bytes, MPI_BYTE, partner, FLOOD_TAG, self->team,
+                  &requests[2 * k]);
         MPI_Isend(self->link.outgoing, self->link.bytes, MPI_BYTE, partner, FLOOD_TAG, self->team,
                   &requests[2 * k + 1]);
     }
@@ -99,7 +100,8 @@ int main(int argc, char **argv)
         SD_SIZE("bytes", &bytes, SMALL_BYTES, MAX_MESSAGE, "the size of the flood's messages"),
         SD_END,
     };
-    sd_start_unthreaded(argc, argv, "congestion", "Latency and Allreduce while others flood the network", options);
+    sd_start_unthreaded(argc, argv, "congestion", "Latency and Allreduce while others flood the network",
+                        options);
     if (sd_ranks() < 4)
         sd_refuse("it takes a pair to measure and a pair to congest; run at least 4 ranks");
     role self = {.link = pair_across_halves(bytes)};

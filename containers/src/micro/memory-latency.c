@@ -129,7 +129,8 @@ static void report_plateau(const char *level, const point *p)
 static void report_plateaus(const point points[], int count, const cache_sizes *caches)
 {
     for (int level = 0; level < caches->levels; level++) {
-        double size = (double)caches->bytes[level], before = level ? (double)caches->bytes[level - 1] : size / 4;
+        double size = (double)caches->bytes[level],
+               before = level ? (double)caches->bytes[level - 1] : size / 4;
         int i = 0;
         while (i < count && (double)points[i].bytes < sqrt(size * before))
             i++;
@@ -150,7 +151,8 @@ static bool lies_in(const chain *c, int domain)
     enum { SAMPLES = 64, NODE_OF_ADDRESS = 3 };
     for (size_t i = 0; i < SAMPLES; i++) {
         int found = -1;
-        if (syscall(SYS_get_mempolicy, &found, NULL, 0UL, line(c, c->lines * i / SAMPLES), (long)NODE_OF_ADDRESS) ||
+        if (syscall(SYS_get_mempolicy, &found, NULL, 0UL, line(c, c->lines * i / SAMPLES),
+                    (long)NODE_OF_ADDRESS) ||
             found != domain)
             return false;
     }
@@ -176,7 +178,8 @@ static void report_between(const chain *c, const point *p, int reader, int owner
 {
     int from = numa_domain(reader), to = numa_domain(owner);
     if (sd_total(!lies_in(c, to)))
-        sd_note("The kernel does not confirm that the pages are in domain %d, so %d to %d is left out.", to, from, to);
+        sd_note("The kernel does not confirm that the pages are in domain %d, so %d to %d is left out.", to,
+                from, to);
     else
         REPORT("numa_latency", p->ns, "ns", SD_LOWER, AT("from", from), AT("to", to));
 }
@@ -209,7 +212,8 @@ int main(int argc, char **argv)
         SD_SIZE("max-bytes", &max_bytes, 0, 1e12, "the largest working set; 0 is 8 times the cache"),
         SD_END,
     };
-    sd_start(argc, argv, "memory-latency", "Load latency over working-set size and between NUMA domains", options);
+    sd_start(argc, argv, "memory-latency", "Load latency over working-set size and between NUMA domains",
+             options);
     if (max_bytes % SMALLEST)
         sd_refuse("--max-bytes must be a multiple of 4K, such as 256M");
     core_list cores = claim_cores();
@@ -220,7 +224,8 @@ int main(int argc, char **argv)
     sd_report_begin();
 
     point points[MAX_POINTS];
-    int cpus[MAX_DOMAINS], domains = domain_cpus(&cores, cpus), count = choose_sizes(max_bytes, cache_bytes, points);
+    int cpus[MAX_DOMAINS], domains = domain_cpus(&cores, cpus),
+                           count = choose_sizes(max_bytes, cache_bytes, points);
     seconds /= count + domains * domains - 1;
     pin_to(cpus[0]);
     chain c = chain_create(max_bytes, caches.line_bytes);

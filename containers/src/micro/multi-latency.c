@@ -45,7 +45,8 @@ int main(int argc, char **argv)
         SD_SIZE("bytes", &bytes, 1, MAX_MESSAGE, "the size of a message"),
         SD_END,
     };
-    sd_start_unthreaded(argc, argv, "multi-latency", "Latency over simultaneous pairs, and by socket", options);
+    sd_start_unthreaded(argc, argv, "multi-latency", "Latency over simultaneous pairs, and by socket",
+                        options);
     trial t = {.link = pair_across_halves(bytes), .bytes = (int)bytes};
     int all_pairs = sd_ranks() / 2, socket = socket_of(&t.link), sockets = 0;
     for (int s = socket_after(-1, socket); s >= 0; s = socket_after(s, socket))

@@ -42,8 +42,10 @@ static void keep_if_longest(double longest[LONGEST], double length)
  * still count towards the totals. */
 static void observe(core_noise *noise, double quantum_seconds, double seconds)
 {
-    detour *detours = memset(sd_alloc_untouched(KEPT_DETOURS, sizeof(detour)), 1, KEPT_DETOURS * sizeof(detour));
-    int64_t blocks = (int64_t)ceil(TRIAL_BLOCKS * quantum_seconds / usual_seconds(TRIAL_BLOCKS, 0.025 * seconds));
+    detour *detours =
+        memset(sd_alloc_untouched(KEPT_DETOURS, sizeof(detour)), 1, KEPT_DETOURS * sizeof(detour));
+    int64_t blocks =
+        (int64_t)ceil(TRIAL_BLOCKS * quantum_seconds / usual_seconds(TRIAL_BLOCKS, 0.025 * seconds));
     double usual = usual_seconds(blocks, 0.025 * seconds);
     stopwatch *watch = memset(&noise->quanta, 0, sizeof noise->quanta);
     uint64_t sum = 0;

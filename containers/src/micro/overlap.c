@@ -116,7 +116,8 @@ int main(int argc, char **argv)
     double seconds = 3, overlap = NAN;
     int64_t min_bytes = 1024, max_bytes = 4 << 20;
     const sd_option options[] = {SECONDS_OPTION(&seconds), SIZE_OPTIONS(&min_bytes, &max_bytes), SD_END};
-    sd_start_unthreaded(argc, argv, "overlap", "Overlap of communication and work, over message size", options);
+    sd_start_unthreaded(argc, argv, "overlap", "Overlap of communication and work, over message size",
+                        options);
     size_list sizes = message_sizes(min_bytes, max_bytes);
     trial t = {.link = pair_across_halves(max_bytes)};
     set_up_work(&t);

@@ -28,7 +28,8 @@ static void passes(void *context, int64_t count, stopwatch *watch)
             if (thread == 0)
                 watch_resume(watch);
 #pragma omp barrier
-            wrong += t->kernels->multiply_add(STEPS_A_PASS, one, one) != (double)STEPS_A_PASS * t->kernels->accumulators;
+            wrong += t->kernels->multiply_add(STEPS_A_PASS, one, one) !=
+                     (double)STEPS_A_PASS * t->kernels->accumulators;
 #pragma omp barrier
             if (thread == 0)
                 watch_lap(watch);
@@ -49,11 +50,13 @@ int main(int argc, char **argv)
         SIMD_OPTION(&simd),
         SD_END,
     };
-    sd_start(argc, argv, "peak-flops", "Peak double-precision rate of each node, over the cores used", options);
+    sd_start(argc, argv, "peak-flops", "Peak double-precision rate of each node, over the cores used",
+             options);
     trial t = {.cores = claim_cores()};
     t.kernels = choose_kernels(simd);
     if (sd_max(t.kernels->accumulators) != sd_min(t.kernels->accumulators))
-        sd_refuse("the nodes differ in their vector instructions; run each kind apart, or choose with --simd");
+        sd_refuse(
+            "the nodes differ in their vector instructions; run each kind apart, or choose with --simd");
     sd_report_begin();
     seconds /= curve ? count_steps(t.cores.count) : 1;
 

@@ -26,15 +26,18 @@ typedef struct {
 
 static pattern draw_pattern(int messages, int min_bytes, int max_bytes)
 {
-    pattern p = {.out = {.count = messages, .envelopes = SD_NEW(envelope, messages)}, .slot_bytes = max_bytes};
+    pattern p = {.out = {.count = messages, .envelopes = SD_NEW(envelope, messages)},
+                 .slot_bytes = max_bytes};
     int *partners = SD_NEW(int, messages);
     for (int i = 0; i < messages; i++) {
         int64_t number = (int64_t)sd_rank() * messages + i;
         int bytes = min_bytes + (int)sd_random_below(SIZE_STREAM, number, max_bytes - min_bytes + 1);
-        partners[i] = (sd_rank() + 1 + (int)sd_random_below(PARTNER_STREAM, number, sd_ranks() - 1)) % sd_ranks();
+        partners[i] =
+            (sd_rank() + 1 + (int)sd_random_below(PARTNER_STREAM, number, sd_ranks() - 1)) % sd_ranks();
         p.out.envelopes[i] = (envelope){number, sd_rank(), bytes};
     }
-    p.in.envelopes = sd_deliver(MPI_COMM_WORLD, p.out.envelopes, messages, sizeof(envelope), partners, &p.in.count);
+    p.in.envelopes =
+        sd_deliver(MPI_COMM_WORLD, p.out.envelopes, messages, sizeof(envelope), partners, &p.in.count);
     p.out.payloads = message_buffer(p.out.count * p.slot_bytes);
     p.in.payloads = message_buffer(p.in.count * p.slot_bytes);
     p.requests = SD_NEW(MPI_Request, p.out.count + p.in.count);
@@ -89,7 +92,8 @@ int main(int argc, char **argv)
     time_iterations(MPI_COMM_WORLD, seconds, rounds, &p, &watch, 1);
     int64_t errors = 0, bytes = 0;
     for (size_t i = 0; i < p.in.count; i++) {
-        errors += payload_errors(p.in.payloads + i * p.slot_bytes, p.in.envelopes[i].bytes, p.in.envelopes[i].number);
+        errors += payload_errors(p.in.payloads + i * p.slot_bytes, p.in.envelopes[i].bytes,
+                                 p.in.envelopes[i].number);
         bytes += p.in.envelopes[i].bytes;
     }
     payloads_intact(errors);

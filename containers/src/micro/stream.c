@@ -9,6 +9,8 @@
 
 enum { ORDINARY, NONTEMPORAL, STORE_KINDS };
 enum { MIN_PASSES = 4, MAX_PASSES = 100000, CACHE_MULTIPLE = 4 };
+/* Elements between arrays. In huge pages, arrays a power of two apart compete for cache sets and banks. */
+enum { GAP = 8360 };
 
 static const char *const kernel_names[] = {"copy", "scale", "add", "triad"};
 static const int arrays_moved[] = {2, 2, 3, 3};
@@ -37,7 +39,8 @@ static double largest_error(const double *a, const double *b, const double *c, s
     double growth = scalar * (2 + scalar), before_last = pow(growth, passes - 1), error = 0;
     for (size_t i = 0; i < n; i++) {
         double x = before_last * first_value(i);
-        error = sd_worse(error, (fabs(a[i] - growth * x) + fabs(b[i] - scalar * x) + fabs(c[i] - x - scalar * x)) / x);
+        error = sd_worse(
+            error, (fabs(a[i] - growth * x) + fabs(b[i] - scalar * x) + fabs(c[i] - x - scalar * x)) / x);
     }
     return error;
 }
@@ -63,7 +66,7 @@ static double run_thread(trial *t)
 {
     int thread = pin_thread(&t->cores, t->threads), passes = 0;
     size_t n = t->elements;
-    double *a = sd_alloc_untouched(3 * n, sizeof(double)), *b = a + n, *c = b + n;
+    double *a = sd_alloc_untouched(3 * (n + GAP), sizeof(double)), *b = a + n + GAP, *c = b + n + GAP;
     for (size_t i = 0; i < n; i++) {
         a[i] = first_value(i);
         b[i] = c[i] = 0;
@@ -120,7 +123,8 @@ static int64_t settle_array_bytes(int64_t asked, const core_list *cores)
     int64_t bytes = asked ? asked : cache ? SD_MAX(CACHE_MULTIPLE * cache, 64 << 20) : 1 << 30;
     int64_t least = (int64_t)cores->count * STREAM_MULTIPLE * sizeof(double);
     if (bytes < least)
-        sd_refuse("--array-bytes is too small for %d cores; give at least %lld", cores->count, (long long)least);
+        sd_refuse("--array-bytes is too small for %d cores; give at least %lld", cores->count,
+                  (long long)least);
     sd_parameter("array-bytes", "%lld", (long long)bytes);
     sd_report_begin();
     if (bytes < CACHE_MULTIPLE * cache)

@@ -68,7 +68,8 @@ core_list claim_cores(void)
     cpu_mask allowed = allowed_cpus(), seen = {0};
     core_list cores = {0, SD_NEW(int, MAX_CPUS)};
     for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-        if (holds(&allowed, cpu) && first_sight(&seen, read_number(cpu, "topology/thread_siblings_list", cpu)))
+        if (holds(&allowed, cpu) &&
+            first_sight(&seen, read_number(cpu, "topology/thread_siblings_list", cpu)))
             cores.cpus[cores.count++] = cpu;
     int wanted = getenv("OMP_NUM_THREADS") ? sd_threads() : omp_get_thread_limit();
     cores.count = (int)sd_min(SD_MIN(cores.count, wanted));

@@ -8,7 +8,8 @@ size_list message_sizes(int64_t min, int64_t max)
     if (min > max)
         sd_refuse("--min-bytes %lld is above --max-bytes %lld; lower it", (long long)min, (long long)max);
     size_list sizes = {0};
-    for (int64_t bytes = min, previous = 0; previous < max; previous = bytes, bytes = SD_MIN(2 * bytes, max)) {
+    for (int64_t bytes = min, previous = 0; previous < max;
+         previous = bytes, bytes = SD_MIN(2 * bytes, max)) {
         if (previous < SMALL_BYTES && bytes > SMALL_BYTES)
             sizes.bytes[sizes.count++] = SMALL_BYTES;
         sizes.bytes[sizes.count++] = (int)bytes;

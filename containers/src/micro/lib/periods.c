@@ -13,7 +13,8 @@ enum { FEWEST = 12, ANCHORS = 8, GAPS = 6, MOST_DETOURS = 1 << 16 };
 static const double min_hit_rate = 0.7;
 /* A log-likelihood ratio. Some thousands of guesses (e^8) are tried, which leaves odds of e^-14. */
 static const double min_evidence = 22;
-/* How far from a beat a detour may start, in periods: loose for a late daemon, tight for a timer in a crowd. */
+/* How far from a beat a detour may start, in periods: loose for a late daemon, tight for a timer in a crowd.
+ */
 static const double tolerances[] = {1. / 8, 1. / 24, 1. / 72};
 
 typedef struct {

@@ -34,8 +34,8 @@ void watch_merge(stopwatch *into, const stopwatch *other)
 
 /* Batches, rather than one count fixed beforehand, keep to the budget even if the pace changes. Between them
  * the ranks agree on the time, while no stopwatch runs. */
-static int64_t run_batches(MPI_Comm comm, double seconds, int64_t at_least, int64_t batch, iterate_fn *iterate,
-                           void *context, stopwatch watches[])
+static int64_t run_batches(MPI_Comm comm, double seconds, int64_t at_least, int64_t batch,
+                           iterate_fn *iterate, void *context, stopwatch watches[])
 {
     double start = sd_now();
     for (int64_t done = 0;;) {

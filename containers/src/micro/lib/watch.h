@@ -79,9 +79,11 @@ sd_spread spread_of(double values[], size_t count);
 #define HEADLINE {0}
 /* The last arguments are AT(...) for each coordinate, or HEADLINE. */
 #define REPORT(METRIC, SUMMARY, UNIT, BETTER, ...) \
-    report_summary((sd_measurement){.metric = METRIC, .unit = UNIT, .better = BETTER, .at = {__VA_ARGS__}}, SUMMARY)
+    report_summary((sd_measurement){.metric = METRIC, .unit = UNIT, .better = BETTER, .at = {__VA_ARGS__}}, \
+                   SUMMARY)
 #define REPORT_VALUE(METRIC, VALUE, UNIT, BETTER, ...) \
-    sd_report(&(sd_measurement){.metric = METRIC, .value = VALUE, .unit = UNIT, .better = BETTER, .at = {__VA_ARGS__}})
+    sd_report(&(sd_measurement){ \
+        .metric = METRIC, .value = VALUE, .unit = UNIT, .better = BETTER, .at = {__VA_ARGS__}})
 void report_summary(sd_measurement measurement, summary figure);
 
 #define SECONDS_OPTION(SECONDS) SD_REAL("seconds", SECONDS, 0.001, 3600, "the time budget of the whole run")
