@@ -78,7 +78,8 @@ int main(int argc, char **argv)
     const char *name = argv[1];
     pattern *run = !strcmp(name, "blocking") ? blocking : !strcmp(name, "allreduce") ? allreduce : nonblocking;
     int provided, rounds = atoi(argv[2]);
-    MPI_Init_thread(&argc, &argv, strcmp(name, "threaded") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE, &provided);
+    int level = strcmp(name, "threaded") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
+    MPI_Init_thread(&argc, &argv, level, &provided);
     MPI_Comm_dup(MPI_COMM_SELF, &comm);
     struct entry_points usual = {MPI_Send, MPI_Recv, MPI_Isend, MPI_Irecv, MPI_Waitall, MPI_Allreduce};
     struct entry_points direct = direct_entry_points();

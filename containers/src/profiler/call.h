@@ -19,7 +19,8 @@ extern THREAD_LOCAL bool inside_mpi;
 
 HOT bool should_record(void)
 {
-    return atomic_load_explicit(&recording, memory_order_acquire) && !inside_mpi && (this_thread || adopt_thread());
+    return atomic_load_explicit(&recording, memory_order_acquire) && !inside_mpi &&
+           (this_thread || adopt_thread());
 }
 
 HOT void prepare(struct call *call, int function)

@@ -24,7 +24,11 @@ _Static_assert(sizeof(word) >= sizeof(MPI_Offset), "the profiler needs a 64-bit 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* On the path of every call. Left to itself, GCC stops inlining early in a file with so many wrappers. */
+#ifdef __SANITIZE_ADDRESS__
+#define HOT static inline
+#else
 #define HOT static inline __attribute__((always_inline))
+#endif
 
 any_function find_next(_Atomic(any_function) *slot, const char *name);
 

@@ -51,13 +51,15 @@ void sent(struct call *call, MPI_Count count, MPI_Datatype type, int dest, MPI_C
 void put(struct call *call, MPI_Count count, MPI_Datatype type, int target, MPI_Win window)
 {
     if (target != MPI_PROC_NULL)
-        count_flow(call, PUT, world_rank(window_group(call->thread, window), target), bytes_of(call, count, type));
+        count_flow(call, PUT, world_rank(window_group(call->thread, window), target),
+                   bytes_of(call, count, type));
 }
 
 void got(struct call *call, MPI_Count count, MPI_Datatype type, int target, MPI_Win window)
 {
     if (target != MPI_PROC_NULL)
-        count_flow(call, GET, world_rank(window_group(call->thread, window), target), bytes_of(call, count, type));
+        count_flow(call, GET, world_rank(window_group(call->thread, window), target),
+                   bytes_of(call, count, type));
 }
 
 void contributed(struct call *call, const struct blocks *blocks, MPI_Comm comm)

@@ -71,8 +71,8 @@ static uint64_t print_cells(FILE *out, int phase)
                 char up_to[24] = "null";
                 if (class)
                     snprintf(up_to, sizeof up_to, "%" PRIu64, (UINT64_C(1) << (class - 1)) / 2);
-                fprintf(out, "%s[%d,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", comma, function, up_to,
-                        cell->calls, ns(cell->ticks), cell->messages, cell->bytes);
+                fprintf(out, "%s[%d,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", comma, function,
+                        up_to, cell->calls, ns(cell->ticks), cell->messages, cell->bytes);
                 comma = ",";
                 total += cell->ticks;
             }
@@ -87,8 +87,8 @@ static void print_flows(FILE *out, int phase)
             const struct flow *flow = &thread->flows[i];
             if (flow_phase(flow->key) != phase)
                 continue;
-            fprintf(out, "%s[%d,%d,%" PRIu64 ",%" PRIu64 "]", comma, flow_route(flow->key), flow_peer(flow->key),
-                    flow->messages, flow->bytes);
+            fprintf(out, "%s[%d,%d,%" PRIu64 ",%" PRIu64 "]", comma, flow_route(flow->key),
+                    flow_peer(flow->key), flow->messages, flow->bytes);
             comma = ",";
         }
 }
@@ -147,8 +147,8 @@ static ssize_t send_pieces(void *unused, const char *text, size_t length)
 {
     (void)unused;
     for (size_t done = 0; done < length; done += PIECE_BYTES)
-        REAL(Send)(text + done, length - done < PIECE_BYTES ? (int)(length - done) : PIECE_BYTES, MPI_BYTE, 0, 0,
-                   channel);
+        REAL(Send)(text + done, length - done < PIECE_BYTES ? (int)(length - done) : PIECE_BYTES,
+                   MPI_BYTE, 0, 0, channel);
     return (ssize_t)length;
 }
 

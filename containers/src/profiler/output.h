@@ -3,7 +3,7 @@
 
 #include "interpose.h"
 
-/* On rank 0, at the start: a bad path is reported before the run, and an older profile can't pass for this one. */
+/* On rank 0, at the start, so that a bad path is reported early and an old profile can't pass for new. */
 void output_open(const char *path);
 
 /* Collective over the world. */

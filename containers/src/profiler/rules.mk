@@ -7,7 +7,7 @@ LIBRARIES += $(PROFILER)
 # the same, but only if both compilers were one.
 PROFILER_HOT := profiler/call.c profiler/messages.c profiler/requests.c
 PROFILER_REST := $(filter-out $(PROFILER_HOT),$(wildcard profiler/*.c))
-PROFILER_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNINGS) $(if $(SANITIZERS),-Og,-O3) -fPIC -fvisibility=hidden \
+PROFILER_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNINGS) $(if $(SANITIZERS),-O0,-O3) -fPIC -fvisibility=hidden \
                   -pthread $(SANITIZERS) -MMD -MP
 
 .PHONY: profiler

@@ -25,7 +25,8 @@ bool timeline_configure(const char *window, int ranks)
         !timeline.length_ns)
         return false;
     int share = EVENTS_A_RUN / ranks;
-    timeline.capacity = (uint64_t)(share > MOST_A_RANK ? MOST_A_RANK : share < FEWEST_A_RANK ? FEWEST_A_RANK : share);
+    share = share < FEWEST_A_RANK ? FEWEST_A_RANK : share;
+    timeline.capacity = (uint64_t)(share > MOST_A_RANK ? MOST_A_RANK : share);
     timeline.events = allocate(timeline.capacity, sizeof *timeline.events);
     return true;
 }

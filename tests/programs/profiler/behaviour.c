@@ -98,7 +98,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } choices[] = {{"nameless", nameless}, {"nested", nested}, {"many", many_phases}, {"late", late}, {"window", window}};
+    } choices[] = {{"nameless", nameless}, {"nested", nested}, {"many", many_phases},
+                   {"late", late}, {"window", window}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)

@@ -230,10 +230,11 @@ static void all_to_all(void)
 {
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 25, MPI_INT, WORLD);
     MPI_Request request;
-    MPI_Ialltoallv(out, (int[]){0, 1, 2}, places, MPI_INT, in, (int[]){rank, rank, rank}, places, MPI_INT, WORLD,
-                   &request);
+    MPI_Ialltoallv(out, (int[]){0, 1, 2}, places, MPI_INT, in, (int[]){rank, rank, rank}, places, MPI_INT,
+                   WORLD, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    MPI_Datatype types[3] = {MPI_CHAR, MPI_SHORT, MPI_DOUBLE}, mine[3] = {types[rank], types[rank], types[rank]};
+    MPI_Datatype types[3] = {MPI_CHAR, MPI_SHORT, MPI_DOUBLE};
+    MPI_Datatype mine[3] = {types[rank], types[rank], types[rank]};
     int ones[3] = {1, 1, 1};
     MPI_Alltoallw(out, ones, places, types, in, ones, places, mine, WORLD);
 }
@@ -243,7 +244,8 @@ static void neighbours(void)
     MPI_Comm line, ring, star;
     MPI_Cart_create(WORLD, 1, (int[]){3}, (int[]){0}, 0, &line);
     MPI_Neighbor_alltoallv(out, (int[]){1, 2}, places, MPI_INT, in, (int[]){2, 1}, places, MPI_INT, line);
-    MPI_Dist_graph_create_adjacent(WORLD, 1, &previous, &(int){1}, 1, &next, &(int){1}, MPI_INFO_NULL, 0, &ring);
+    MPI_Dist_graph_create_adjacent(WORLD, 1, &previous, &(int){1}, 1, &next, &(int){1}, MPI_INFO_NULL, 0,
+                                   &ring);
     MPI_Neighbor_allgather(out, 25, MPI_INT, in, 25, MPI_INT, ring);
     MPI_Graph_create(WORLD, 3, (int[]){2, 3, 4}, (int[]){1, 2, 0, 0}, 0, &star);
     MPI_Neighbor_alltoall(out, 250, MPI_INT, in, 250, MPI_INT, star);
@@ -307,10 +309,11 @@ static void large_counts(void)
 {
 #if MPI_VERSION >= 4
     MPI_Aint at[3] = {0, 16, 32};
-    MPI_Alltoallv_c(out, (MPI_Count[]){1, 2, 3}, at, MPI_INT, in, (MPI_Count[]){rank + 1, rank + 1, rank + 1}, at,
-                    MPI_INT, WORLD);
+    MPI_Alltoallv_c(out, (MPI_Count[]){1, 2, 3}, at, MPI_INT, in, (MPI_Count[]){rank + 1, rank + 1, rank + 1},
+                    at, MPI_INT, WORLD);
 #else
-    MPI_Alltoallv(out, counts, places, MPI_INT, in, (int[]){rank + 1, rank + 1, rank + 1}, places, MPI_INT, WORLD);
+    MPI_Alltoallv(out, counts, places, MPI_INT, in, (int[]){rank + 1, rank + 1, rank + 1}, places, MPI_INT,
+                  WORLD);
 #endif
 }
 
