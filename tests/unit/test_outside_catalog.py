@@ -33,7 +33,8 @@ OUTPUTS = {
     "osu-alltoall": osu("All-to-All Personalized Exchange Latency", "Avg Latency(us)"),
     **{f"imb-{name.lower()}": imb(name) for name in ("PingPong", "Allreduce", "Alltoall")},
     "stream-reference": outputs.stream(),
-    **{name: outputs.CASES[name].text for name in ("hpl", "hpcc", "hpcg", "hpccg", "minife", "snap", "milc")},
+    **{name: outputs.CASES[name].text for name in ("hpl", "hpcc", "hpcg", "minife")},
+    **{f"{name}-reference": outputs.CASES[name].text for name in ("hpccg", "snap", "milc")},
 }
 
 

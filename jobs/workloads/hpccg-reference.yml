@@ -1,4 +1,4 @@
-name: hpccg
+name: hpccg-reference
 summary: The site's HPCCG, Mantevo's conjugate gradient solve
 runs_in: host
 command: ["{program}", "{n}", "{n}", "{n}"]

@@ -1,4 +1,4 @@
-name: milc
+name: milc-reference
 summary: The site's MILC su3_rmd (7.7 or later), molecular dynamics of staggered quarks from a cold start
 runs_in: host
 command: ["{program}", milc.in]

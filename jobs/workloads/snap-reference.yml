@@ -1,4 +1,4 @@
-name: snap
+name: snap-reference
 summary: The site's SNAP, a discrete-ordinates sweep through a row of slabs, one for each rank
 runs_in: host
 command: ["{program}", snap.in, snap.out]
