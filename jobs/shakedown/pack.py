@@ -1,21 +1,31 @@
-"""The code that runs on the cluster, as one zip file that any Python from 3.9 on can run."""
+"""The code that runs on the cluster, as zip files that any Python from 3.9 on can run."""
 
 import io
 import zipfile
 from functools import cache
+from pathlib import Path
 
 from shakedown.paths import PACKAGE
 
-_MAIN = "from shakedown.node.__main__ import main\n\nmain()\n"
+
+def _pack(package: str, needs: list[Path]) -> bytes:
+    """The same source always gives the same bytes."""
+    sources = [PACKAGE / "__init__.py", *needs, *(PACKAGE / package).rglob("*.py")]
+    members = {f"shakedown/{path.relative_to(PACKAGE)}": path.read_bytes() for path in sorted(sources)}
+    main = f"from shakedown.{package}.__main__ import main\n\nmain()\n"
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in {"__main__.py": main.encode(), **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+    return packed.getvalue()
 
 
 @cache
 def node_program() -> bytes:
-    """The same source always gives the same bytes."""
-    sources = [PACKAGE / "__init__.py", *(PACKAGE / "core").rglob("*.py"), *(PACKAGE / "node").rglob("*.py")]
-    members = {f"shakedown/{path.relative_to(PACKAGE)}": path.read_bytes() for path in sorted(sources)}
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in {"__main__.py": _MAIN.encode(), **members}.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
-    return packed.getvalue()
+    return _pack("node", list((PACKAGE / "core").rglob("*.py")))
+
+
+@cache
+def tuner_program() -> bytes:
+    """It runs as root, so it holds no more than it needs."""
+    return _pack("tuner", [PACKAGE / "core" / name for name in ("__init__.py", "errors.py", "hostlist.py")])

@@ -5,7 +5,7 @@ import click
 
 
 @click.command("stage", hidden=True)
-@click.argument("name", type=click.Choice(["prepare", "build", "plan"]))
+@click.argument("name", type=click.Choice(["prepare", "build", "plan", "tuning"]))
 def stage_command(name: str) -> None:
     """A step of the playbooks: JSON in, JSON out."""
     from shakedown.site.stages import STAGES

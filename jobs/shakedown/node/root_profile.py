@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,10 @@ def _ask(tuner: str, *words: str) -> dict[str, Any]:
 
 def apply(tuner: str, profile: str) -> str:
     """Why it was refused, or nothing."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}", profile):
+        return (
+            f"{profile[:80]!r} is not the name of a profile; root takes a name, and never a path or a value"
+        )
     answer = _ask(tuner, "apply", profile)
     return "" if answer["ok"] else str(answer["reason"])
 

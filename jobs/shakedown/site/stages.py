@@ -21,6 +21,7 @@ from shakedown.plan import catalog, summary, workload
 from shakedown.plan.design import design
 from shakedown.plan.levels import Layout
 from shakedown.plan.write import write
+from shakedown.site import tuning
 from shakedown.site.model import Settings, Site
 from shakedown.yamlfile import Document
 
@@ -87,4 +88,9 @@ def plan(given: Spec) -> Spec:
     }
 
 
-STAGES: dict[str, Callable[[Spec], dict[str, Any]]] = {"prepare": prepare, "build": build, "plan": plan}
+STAGES: dict[str, Callable[[Spec], dict[str, Any]]] = {
+    "prepare": prepare,
+    "build": build,
+    "plan": plan,
+    "tuning": tuning.stage,
+}

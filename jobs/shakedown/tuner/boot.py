@@ -1,0 +1,71 @@
+"""Levels that need a reboot, as the helper of Slurm's node_features/helpers plugin.
+
+Slurm asks which features are active, names the one that a job wants, and then reboots the node itself.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from shakedown.core.errors import suggest
+from shakedown.tuner.host import Host, Refusal
+from shakedown.tuner.journal import replace
+
+GRUB_FILE = "/etc/default/grub.d/zz-shakedown.cfg"
+CHOSEN = "/var/lib/shakedown-tune/boot-level"
+
+
+def is_stock(level: dict[str, Any]) -> bool:
+    return not (level["kernel_arguments"] or level["os_release"])
+
+
+def _arguments(host: Host) -> list[str]:
+    """Those that any level adds."""
+    return sorted({word for level in host.config.boot_levels.values() for word in level["kernel_arguments"]})
+
+
+def active(host: Host) -> list[str]:
+    """By how the node did boot, never by what was asked for. None, if it is like no level."""
+    booted = set(host.read("/proc/cmdline").split()) & set(_arguments(host))
+    named = re.search(r'^PRETTY_NAME="?([^"\n]*)', host.peek("/etc/os-release"), re.MULTILINE)
+    system = f"{named[1] if named else ''} {host.peek('/proc/sys/kernel/osrelease')}"
+    matches = {
+        name: len(level["os_release"])
+        for name, level in host.config.boot_levels.items()
+        if set(level["kernel_arguments"]) == booted and level["os_release"] in system
+    }
+    return sorted(matches, key=lambda name: -matches[name])[:1]
+
+
+def activate(host: Host, name: str) -> None:
+    """Arrange the next boot."""
+    if name not in host.config.boot_levels:
+        raise Refusal(f"there is no such boot level; {suggest(name, host.config.boot_levels)}")
+    level = host.config.boot_levels[name]
+    wanted = " ".join(level["kernel_arguments"])
+    replace(host.path(CHOSEN), name, 0o644)
+    if level["command"]:
+        host.run(*level["command"])
+    elif host.has("grubby"):
+        host.run("grubby", "--update-kernel=DEFAULT", f"--remove-args={' '.join(_arguments(host))}")
+        if wanted:
+            host.run("grubby", "--update-kernel=DEFAULT", f"--args={wanted}")
+    elif host.has("update-grub"):
+        if wanted:
+            replace(host.path(GRUB_FILE), f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {wanted}"\n', 0o644)
+        else:
+            host.path(GRUB_FILE).unlink(missing_ok=True)
+        host.run("update-grub")
+    else:
+        host.path(CHOSEN).unlink()
+        raise Refusal("the node has neither grubby nor update-grub; give each boot level a `command`")
+
+
+def reset(host: Host) -> None:
+    """Have the next boot be the node's own, if another was ever arranged."""
+    if host.path(CHOSEN).exists():
+        for name, level in host.config.boot_levels.items():
+            if is_stock(level):
+                activate(host, name)
+        host.path(CHOSEN).unlink()

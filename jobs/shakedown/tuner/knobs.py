@@ -1,0 +1,190 @@
+"""What a profile's setting comes to on this node: which controls, and the value for each. Nothing is changed."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from shakedown.core import hostlist
+from shakedown.tuner import controls, vocabulary
+from shakedown.tuner.controls import Control
+from shakedown.tuner.host import Host, Lacking, Refusal
+from shakedown.tuner.lifelines import Lifelines
+
+CPU = "/sys/devices/system/cpu"
+THP = "/sys/kernel/mm/transparent_hugepage"
+_SYSCTLS = {
+    "numa_balancing": "kernel.numa_balancing",
+    "zone_reclaim": "vm.zone_reclaim_mode",
+    "huge_pages": "vm.nr_hugepages",
+}
+# Setting one of a pair zeroes the other.
+_PAIRS = (
+    ("dirty_bytes", "dirty_ratio"),
+    ("dirty_background_bytes", "dirty_background_ratio"),
+    ("overcommit_kbytes", "overcommit_ratio"),
+)
+
+
+class Change(NamedTuple):
+    control: Control
+    value: str | None  # None if it is only saved, since the kernel may change it along with another.
+
+
+def _file(path: str, value: str | None) -> Change:
+    return Change(Control("file", path), value)
+
+
+class Resolver:
+    def __init__(self, host: Host, lifelines: Lifelines) -> None:
+        self._host, self._lifelines = host, lifelines
+
+    def changes(self, name: str, value: str) -> list[Change]:
+        family, subject = vocabulary.split(name)
+        if family in _SYSCTLS:
+            family, subject = "sysctl", _SYSCTLS[family]
+        resolve: Callable[..., list[Change]] = getattr(self, f"_{family}")
+        found = resolve(subject, value) if subject else resolve(value)
+        for control, wanted in found:
+            if wanted is not None:
+                self._require(control)
+        return found
+
+    def _require(self, control: Control) -> None:
+        if control.place.startswith("/"):
+            if not self._host.path(control.place).is_file():
+                raise Lacking(f"there is no {control}")
+            if not self._host.is_writable(control.place):
+                raise Lacking(f"{control} is read-only")
+        if control.kind != "trigger":
+            try:
+                controls.read(self._host, control)
+            except OSError as error:
+                raise Lacking(f"{control} can't be read: {controls.explain(error)}") from None
+
+    def _online(self) -> list[int]:
+        return hostlist.expand_cpus(self._host.peek(f"{CPU}/online"))
+
+    def _policies(self, holding: str) -> list[str]:
+        """The directories of the online CPUs' frequency policies that have this file."""
+        found = map(posixpath.dirname, self._host.glob(f"{CPU}/cpufreq/policy*/{holding}"))
+        return [policy for policy in found if self._host.peek(f"{policy}/affected_cpus")]
+
+    def _choose(self, file: str, choices: str, value: str) -> list[Change]:
+        policies = self._policies(file)
+        if not policies:
+            raise Lacking(f"the CPUs have no {file}")
+        for policy in policies:
+            if value not in (offered := self._host.peek(f"{policy}/{choices}").split()):
+                raise Lacking(f"the frequency driver offers only {', '.join(offered)}")
+        return [_file(f"{policy}/{file}", value) for policy in policies]
+
+    def _governor(self, value: str) -> list[Change]:
+        file = "energy_performance_preference"
+        kept = [_file(f"{policy}/{file}", None) for policy in self._policies(file)]
+        return self._choose("scaling_governor", "scaling_available_governors", value) + kept
+
+    def _energy_preference(self, value: str) -> list[Change]:
+        return self._choose(
+            "energy_performance_preference", "energy_performance_available_preferences", value
+        )
+
+    def _turbo(self, value: str) -> list[Change]:
+        if self._host.path(f"{CPU}/intel_pstate/no_turbo").exists():
+            return [_file(f"{CPU}/intel_pstate/no_turbo", "0" if value == "on" else "1")]
+        # The global switch comes first: while it is off, a policy's own refuses to go on.
+        switches = self._host.glob(f"{CPU}/cpufreq/boost") + [f"{p}/boost" for p in self._policies("boost")]
+        if not switches:
+            raise Lacking("the frequency driver has no switch for turbo")
+        return [_file(switch, "1" if value == "on" else "0") for switch in switches]
+
+    def _smt(self, value: str) -> list[Change]:
+        state = self._host.peek(f"{CPU}/smt/control")
+        if state not in ("on", "off"):
+            raise Lacking(f"SMT control is {state or 'missing'}")
+        for mount in self._host.peek("/proc/mounts").splitlines():
+            options = mount.split()[3].split(",")
+            if mount.split()[2] == "cgroup" and "cpuset" in options and "cpuset_v2_mode" not in options:
+                raise Refusal(
+                    "cgroup v1 doesn't give Slurm's cpusets their CPUs back; switch SMT only with v2"
+                )
+        return [_file(f"{CPU}/smt/control", value)]
+
+    def _cstate_limit_us(self, value: str) -> list[Change]:
+        """By each state's own switch, since /dev/cpu_dma_latency holds only while a process keeps it open."""
+        found = [name for cpu in self._online() for name in self._host.glob(f"{CPU}/cpu{cpu}/cpuidle/state*")]
+        if not found:
+            raise Lacking("the CPUs have no idle states")
+        slow = [state for state in found if int(self._host.read(f"{state}/latency")) > int(value)]
+        if not slow:
+            raise Lacking(f"no idle state takes over {value} us to leave")
+        return [_file(f"{state}/disable", "1") for state in slow]
+
+    def _thp(self, value: str) -> list[Change]:
+        """A size's own setting overrides the general one, so sizes in use are made to inherit."""
+        usual = f"-{int(self._host.peek(f'{THP}/hpage_pmd_size') or 0) // 1024}kB/"
+        sizes = [
+            _file(name, "inherit")
+            for name in self._host.glob(f"{THP}/hugepages-*kB/enabled")
+            if usual in name or "[never]" not in self._host.peek(name)
+        ]
+        return [_file(f"{THP}/enabled", value), *sizes]
+
+    def _thp_defrag(self, value: str) -> list[Change]:
+        return [_file(f"{THP}/defrag", value)]
+
+    def _sysctl(self, name: str, value: str) -> list[Change]:
+        path = name if "/" in name else name.replace(".", "/")
+        if scoped := re.match(r"net/\w+/(?:conf|neigh)/([^/]+)/", path):
+            if scoped[1] in ("all", "default"):
+                raise Refusal("it would reach the interface that carries Slurm; name one interface")
+            self._lifelines.spare(scoped[1])
+        others = [other for pair in _PAIRS if path.removeprefix("vm/") in pair for other in pair]
+        kept = [_file(f"/proc/sys/vm/{other}", None) for other in others]
+        return [_file(f"/proc/sys/{path}", value), *kept]
+
+    def _interface(self, name: str, program: str) -> None:
+        if not self._host.path(f"/sys/class/net/{name}").exists():
+            raise Lacking(f"there is no interface {name}")
+        self._lifelines.spare(name)
+        if not self._host.has(program):
+            raise Lacking(f"{program} is not installed")
+
+    def _mtu(self, interface: str, value: str) -> list[Change]:
+        self._interface(interface, "ip")
+        # A VLAN shrinks with the interface under it, and doesn't grow back.
+        uppers = [
+            name.rpartition("/upper_")[2] for name in self._host.glob(f"/sys/class/net/{interface}/upper_*")
+        ]
+        return [Change(Control("mtu", interface), value), *(Change(Control("mtu", u), None) for u in uppers)]
+
+    def _coalesce(self, subject: str, value: str) -> list[Change]:
+        interface, _, parameter = subject.rpartition(".")
+        self._interface(interface, "ethtool")
+        return [Change(Control("coalesce", interface, parameter), value)]
+
+    def _irq_affinity(self, value: str) -> list[Change]:
+        if missing := set(hostlist.expand_cpus(value)) - set(self._online()):
+            raise Lacking(f"CPU {hostlist.fold_cpus(missing)} is not online")
+        movable = list(filter(self._host.is_writable, self._host.glob("/proc/irq/*/smp_affinity_list")))
+        spared = self._lifelines.interrupts() if movable else set()
+        moves = [Change(Control("irq", name), value) for name in movable if name.split("/")[3] not in spared]
+        if not moves:
+            raise Lacking("no interrupt can be moved")
+        if not any(self._host.peek(name) == "irqbalance" for name in self._host.glob("/proc/[0-9]*/comm")):
+            return moves
+        balancer = Control("service", "irqbalance")
+        if not self._host.has("systemctl") or controls.read(self._host, balancer) != "active":
+            raise Refusal("irqbalance would move the interrupts back, and is no systemd service; stop it")
+        return [Change(balancer, "inactive"), *moves]
+
+    def _tuned(self, value: str) -> list[Change]:
+        places = [f"{base}/tuned{sub}" for base in ("/etc", "/usr/lib") for sub in ("", "/profiles")]
+        if not any(self._host.path(f"{place}/{value}/tuned.conf").exists() for place in places):
+            raise Lacking(f"tuned has no profile {value}")
+        return [Change(Control("tuned-mode"), None), Change(Control("tuned"), value)]
+
+    def _drop_caches(self, value: str) -> list[Change]:
+        return [Change(Control("trigger", "/proc/sys/vm/drop_caches"), "3")]

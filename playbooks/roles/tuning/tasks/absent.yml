@@ -1,0 +1,77 @@
+---
+# Users lose the tuner first, and Slurm forgets its scripts before they go: it drains a node that lacks one.
+- name: Stop offering profiles
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: absent
+  loop: [/etc/sudoers.d/shakedown-tune, /etc/shakedown/tuning-profiles.json]
+
+- name: Restore the node, now and for its next boot
+  ansible.builtin.command:
+    argv: "{{ [tuning_program] + item }}"
+    removes: "{{ '/var/lib/shakedown-tune/' ~ ('saved.json' if item == ['reset'] else 'boot-level') }}"
+  loop: [[reset], [feature, --reset]]
+
+- name: Put slurm.conf back as it was
+  ansible.builtin.replace:
+    path: "{{ tuning_slurm_conf }}"
+    regexp: '^({{ tuning_epilog_line | regex_escape }}\n|{{ tuning_disabled | regex_escape }})'
+  delegate_to: "{{ item }}"
+  loop: "{{ tuning_edited }}"
+  throttle: 1 # The file may be shared.
+  register: tuning_unnamed
+
+- name: Take the boot levels out of helpers.conf
+  ansible.builtin.blockinfile:
+    path: "{{ tuning_helpers_conf }}"
+    marker: "# {mark} shakedown-tune"
+    state: absent
+  delegate_to: "{{ item }}"
+  loop: "{{ tuning_edited }}"
+  throttle: 1
+  when: tuning_boot_levels is truthy
+
+- name: Have Slurm forget the tuner's scripts
+  when: (tuning_dir ~ '/') in tuning_slurm_config.stdout or tuning_unnamed is changed
+  environment: "{{ tuning_environment }}"
+  block:
+    - name: Have Slurm reload its configuration # noqa: run-once[task]
+      ansible.builtin.command: scontrol reconfigure
+      run_once: true
+      when: tuning_slurm_controllers is truthy
+      changed_when: true
+
+    - name: Ask Slurm for its configuration again # noqa: run-once[task]
+      ansible.builtin.command: scontrol show config
+      run_once: true
+      register: tuning_slurm_config_after
+      changed_when: false
+
+    - name: Require that Slurm has forgotten them
+      ansible.builtin.assert:
+        that: (tuning_dir ~ '/') not in tuning_slurm_config_after.stdout
+        fail_msg: >-
+          The nodes are restored and users can't tune them, but Slurm still runs scripts in {{ tuning_dir }}.
+          Take them out of slurm.conf and helpers.conf, run `scontrol reconfigure`, and then this again.
+        quiet: true
+      when: not ansible_check_mode
+
+- name: Remove the tuner
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: absent
+  loop: "{{ tuning_paths | flatten | select }}"
+  vars:
+    tuning_paths:
+      - "{{ tuning_plan.epilog.drop_in }}"
+      - "{{ [tuning_unit, tuning_unit_link] if tuning_has_systemd | bool else [] }}"
+      - "{{ ['epilog', 'boot-feature', 'tune', 'tuner.pyz'] | map('regex_replace', '^', tuning_dir ~ '/') }}"
+      - [/etc/shakedown/tuner.json, /run/shakedown-tune, /var/lib/shakedown-tune]
+    tuning_unit_link: /etc/systemd/system/multi-user.target.wants/{{ tuning_unit | basename }}
+
+- name: Remove its directories, if nothing else is in them
+  ansible.builtin.command:
+    argv: [rmdir, "{{ tuning_dir }}", /etc/shakedown]
+  register: tuning_removed
+  failed_when: false
+  changed_when: tuning_removed.stderr_lines | default([]) | length < 2

@@ -1,0 +1,49 @@
+---
+- name: See what the node has
+  ansible.builtin.stat:
+    path: "{{ item }}"
+    get_checksum: false
+    get_mime: false
+    get_attributes: false
+  loop: ["{{ tuning_slurm_conf }}", /run/systemd/system, /etc/shakedown/tuner.json]
+  register: tuning_found
+
+- name: Ask Slurm for its configuration # noqa: run-once[task]
+  ansible.builtin.command: scontrol show config
+  environment: "{{ tuning_environment }}"
+  run_once: true
+  register: tuning_slurm_config
+  changed_when: false
+  check_mode: false
+
+- name: Read the controller's slurm.conf # noqa: run-once[task]
+  ansible.builtin.slurp:
+    src: "{{ tuning_slurm_conf }}"
+  delegate_to: "{{ tuning_slurm_controllers | first | default(inventory_hostname) }}"
+  run_once: true
+  register: tuning_controller_conf
+  when: tuning_slurm_controllers is truthy
+
+- name: Check the profiles, pack the tuner and find the epilog's place # noqa: run-once[task]
+  ansible.builtin.command:
+    argv: ["{{ ansible_playbook_python }}", -m, shakedown, stage, tuning]
+    stdin: "{{ tuning_given | to_json }}"
+  vars:
+    tuning_given:
+      state: "{{ tuning_state }}"
+      profiles: "{{ shakedown_tuning_profiles | default([]) }}"
+      options: "{{ tuning_options }}"
+      allow_disruptive: "{{ shakedown_allow_disruptive | default(false) | bool }}"
+      reserved: "{{ 'reservation' in shakedown_slurm_options | default({}) }}"
+      slurm_config: "{{ tuning_slurm_config.stdout }}"
+      slurm_conf: "{{ tuning_controller_conf.content | default(none) }}"
+      cache: "{{ shakedown_cache_dir | default(lookup('ansible.builtin.env', 'HOME') ~ '/.cache/shakedown') }}"
+  delegate_to: localhost
+  become: false
+  run_once: true
+  register: tuning_planned
+  changed_when: false
+  check_mode: false
+
+- name: Bring the nodes to the state asked for
+  ansible.builtin.include_tasks: "{{ tuning_state }}.yml"
