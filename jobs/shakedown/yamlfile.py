@@ -179,9 +179,8 @@ def read(path: Path) -> Document:
         for event in yaml.parse(text, _Loader):  # Before composing, which recurses.
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MOST_DEPTH:
-                raise InputError(
-                    f"{path}:{event.start_mark.line + 1}: nests past {MOST_DEPTH} levels; flatten it"
-                )
+                where = f"{path}:{event.start_mark.line + 1}" if event.start_mark else path
+                raise InputError(f"{where}: nests past {MOST_DEPTH} levels; flatten it")
         roots = [root for root in yaml.compose_all(text, _Loader) if root.value]
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

@@ -15,9 +15,12 @@ _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 def _srun(place: Placement, plugin: str, smt_exists: bool, binds: bool) -> list[str]:
     words = ["srun", f"--mpi={plugin}", f"--nodes={place.nodes}", f"--ntasks={place.ranks}"]
+    distribution = "cyclic:block" if place.cyclic else "block:block"
     if place.ranks == place.nodes * place.ranks_per_node:
         words.append(f"--ntasks-per-node={place.ranks_per_node}")
-    words += ["--kill-on-bad-exit=1", f"--distribution={'cyclic' if place.cyclic else 'block'}:block"]
+    elif not place.cyclic:  # Full nodes and a last one with the rest, where Slurm would even them out.
+        distribution = f"plane={place.ranks_per_node}"
+    words += ["--kill-on-bad-exit=1", f"--distribution={distribution}"]
     if place.oversubscribed:
         return [*words, "--overcommit", "--cpu-bind=none"]
     if place.masks:  # Without --cpus-per-task the step has all of the node, as masks need.
@@ -119,7 +122,7 @@ def _settings(config: Configuration) -> dict[str, str]:
         env["OMPI_MCA_mpi_yield_when_idle"] = "1"
     if not config.workload["mpi"]:
         env["SHAKEDOWN_NO_MPI"] = "1"
-    return env | config.stack["launch_env"] | claimed_env(config)
+    return {**env, **config.stack["launch_env"], **claimed_env(config)}
 
 
 def command(
@@ -145,7 +148,7 @@ def command(
     # By name, not by path: LD_PRELOAD splits at spaces, and the shared directory may hold one.
     env["LD_LIBRARY_PATH"] = _join(env.get("LD_LIBRARY_PATH"), f"{root}/lib")
     env["LD_PRELOAD"] = _join(
-        profile and "libshakedown-profiler.so" or None, "libshakedown-witness.so", env.get("LD_PRELOAD")
+        (profile and "libshakedown-profiler.so") or None, "libshakedown-witness.so", env.get("LD_PRELOAD")
     )
     env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(claimed_env(config))}
     env |= {"SHAKEDOWN_ROOT": root, "UCX_LOG_FILE": f"{witness}/ucx.%p.log"}

@@ -64,7 +64,7 @@ def write(machine: Machine, nodes: list[Node], ports: dict[str, int]) -> None:
     _write(CONFIG / "known_hosts", "lab " + _make_key(etc / "ssh/ssh_host_ed25519_key"))
     _write(layout.SSH_CONFIG, render(TEMPLATES / "ssh_config.j2", **values))
     for command in SLURM_COMMANDS:
-        _write(CONFIG / "bin" / command, render(TEMPLATES / "on_head.sh.j2", **values), 0o755)
+        _write(layout.COMMANDS / command, render(TEMPLATES / "on_head.sh.j2", **values), 0o755)
     members = {"login": ["head"], "monitoring": ["head"], "compute": [node.name for node in nodes[1:]]}
     groups = {group: {"hosts": names} for group, names in members.items()}
     python = {"ansible_python_interpreter": "/usr/bin/python3"}

@@ -18,6 +18,7 @@ LOCK = RUN / "running.lock"
 STATE = RUN / "state.json"
 CONFIG = RUN / "config"
 SSH_CONFIG = CONFIG / "ssh_config"
+COMMANDS = CONFIG / "bin"  # sbatch and its kin, for the host.
 
 USER = "bench"
 UID = 20001

@@ -41,6 +41,10 @@ ln -s fd/2 "$root/dev/stderr"
 mount -t tmpfs -o mode=1777 shm "$root/dev/shm"
 mount -t tmpfs -o mode=1777 tmp "$root/tmp"
 mount -t tmpfs -o mode=755 run "$root/run"
+# The kernel lets a user's container mount a /proc only if the node has one with nothing covered.
+mkdir -m 700 "$root/run/whole"
+mkdir "$root/run/whole/proc"
+mount -t proc proc "$root/run/whole/proc"
 
 mkdir -p "$root$shared" "$root$apptainer" "$root/old"
 mount --bind -o nosuid,nodev "$shared" "$root$shared"

@@ -29,6 +29,7 @@ from shakedown.core.integrity import ImageGuard
 from shakedown.core.levels import Spec
 from shakedown.core.schema import PlannedRun, Span
 from shakedown.node.crew import Crew, CrewLost
+from shakedown.node.live import relaying
 from shakedown.node.run import Result, execute
 
 
@@ -46,8 +47,8 @@ class Recorder:
 
     def __init__(self, directory: Path, block: str, number: int) -> None:
         self._directory, self._stem = directory, f"{RECORDS}/{block}.{number:03}"
-        self._path = directory / f"{self._stem}.jsonl"
-        self._path.touch(exist_ok=False)
+        self.path = directory / f"{self._stem}.jsonl"
+        self.path.touch(exist_ok=False)
         self.identity = {"block": block, "attempt": str(number), "job": os.environ["SLURM_JOB_ID"]}
         self._hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
         self.note("begin", **self.identity, hosts=self._hosts)
@@ -57,10 +58,10 @@ class Recorder:
         while True:
             time.sleep(HEARTBEAT_SECONDS)
             with contextlib.suppress(OSError):
-                os.utime(self._path)
+                os.utime(self.path)
 
     def note(self, kind: str, **fields: Any) -> None:
-        records.append(self._path, records.encode(kind, {**fields, "time": round(time.time(), 3)}))
+        records.append(self.path, records.encode(kind, {**fields, "time": round(time.time(), 3)}))
 
     def _keep(self, suffix: str, data: bytes) -> Span:
         name = f"{self._stem}.{suffix}"
@@ -76,7 +77,12 @@ class Recorder:
 
     def finish(self, run: PlannedRun, result: Result) -> None:
         """The record goes last, so all that it points to is on the disk."""
-        record = {"run": run["run"], **self.identity, "workload": run["workload"], "factors": run["factors"]}
+        record: Spec = {
+            "run": run["run"],
+            **self.identity,
+            "workload": run["workload"],
+            "factors": run["factors"],
+        }
         record |= {**result.record, "hosts": self._hosts}
         record["output"] = self._keep("log", f"=== {run['run']}\n{result.output}".encode())
         if run.get("profiled"):
@@ -85,7 +91,7 @@ class Recorder:
             record["detail"] = self._pack({"nodes": result.nodes})
         if result.profile:
             record["profile"] = self._pack(result.profile)
-        records.append(self._path, records.encode("run", record))
+        records.append(self.path, records.encode("run", record))
 
 
 def _is_running(attempt: Attempt) -> bool:
@@ -109,7 +115,8 @@ def _planned(directory: Path, block: str) -> list[PlannedRun]:
 
 def _run_all(directory: Path, plan: Spec, runs: list[PlannedRun], recorder: Recorder) -> bool:
     guard, all_ok = ImageGuard(), True
-    with contextlib.closing(Crew(plan["site"]["privileged"]["program"])) as crew:
+    crew = Crew(plan["site"]["privileged"]["program"])
+    with contextlib.closing(crew), relaying(crew, recorder.path, Path(plan["site"]["directory"])):
         for run in runs:
             config = configure(plan, run["workload"], run["factors"])
             guard.check(config.image)

@@ -9,10 +9,11 @@ import select
 import shutil
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
-from shakedown.core.counters import Sampler
+from shakedown.core.counters import Sampler, relay
 from shakedown.node import evidence, root_profile, wire
 from shakedown.node.survey import hardware
 
@@ -50,12 +51,12 @@ class Collector:
 
     def start(self, order: dict[str, Any]) -> dict[str, Any]:
         self._sampler.start()
-        self.next_sample = FIRST_SAMPLE_SECONDS
+        self.next_sample = time.monotonic() + FIRST_SAMPLE_SECONDS
         return {}
 
     def sample(self) -> None:
         self._sampler.sample()
-        self.next_sample = SAMPLE_SECONDS
+        self.next_sample = time.monotonic() + SAMPLE_SECONDS
 
     def stop(self, order: dict[str, Any]) -> dict[str, Any]:
         counted = self._sampler.stop()
@@ -64,6 +65,9 @@ class Collector:
             _end_stragglers(self._witness)
         told = {**evidence.read_ranks(self._witness), **evidence.read_ucx(self._witness)}
         return {**self._facts, **counted, **told, "profile": root_profile.status(self._tuner)}
+
+    def snapshot(self, order: dict[str, Any]) -> dict[str, Any]:
+        return relay.snapshot()
 
     def restore(self, order: dict[str, Any]) -> dict[str, Any]:
         profile, self._profile = self._profile, ""
@@ -80,7 +84,8 @@ def main(argv: list[str]) -> int:
     collector = Collector(scratch, tuner)
     try:
         while True:
-            if not select.select([sys.stdin], [], [], collector.next_sample)[0]:
+            due = collector.next_sample and max(collector.next_sample - time.monotonic(), 0)
+            if not select.select([sys.stdin], [], [], due)[0]:
                 collector.sample()
             elif line := sys.stdin.readline():
                 order = json.loads(line)

@@ -9,6 +9,7 @@ import secrets
 import select
 import subprocess
 import sys
+import threading
 import time
 from typing import Any
 
@@ -34,6 +35,7 @@ class Crew:
         self.hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
         scratch = f"/tmp/shakedown.{os.environ['SLURM_JOB_ID']}.{secrets.token_hex(3)}"
         self.witness = f"{scratch}/run"
+        self._turn = threading.Lock()
         self._step = subprocess.Popen(
             on_every_node(len(self.hosts), "collector", scratch, tuner),
             stdin=subprocess.PIPE,
@@ -45,6 +47,10 @@ class Crew:
 
     def order(self, action: str, **details: Any) -> dict[str, Any]:
         """Each node's answer, in Slurm's order of the nodes."""
+        with self._turn:
+            return self._exchange(action, details)
+
+    def _exchange(self, action: str, details: dict[str, Any]) -> dict[str, Any]:
         assert self._step.stdin and self._step.stdout
         heard, rest, deadline = wire.Receiver(), b"", time.monotonic() + ANSWER_SECONDS
         with contextlib.suppress(BrokenPipeError):

@@ -51,7 +51,8 @@ def read_ranks(directory: Path) -> dict[str, Any]:
 
 
 def read_ucx(directory: Path) -> dict[str, list[str]]:
-    lanes, trouble = set(), set()
+    lanes: set[str] = set()
+    trouble: set[str] = set()
     for path in directory.glob("ucx.*.log"):
         with path.open(errors="replace") as file:
             log = file.read(_MOST_LOG_BYTES)

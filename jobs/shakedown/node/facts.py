@@ -28,6 +28,9 @@ def _container(wanted: Spec) -> dict[str, Any]:
             f"{wire.node_name()} has no {' or '.join(names)} on its PATH; set shakedown_container's `modules` "
             "or `program`, or have Apptainer installed"
         )
+    beside = str(Path(program).resolve().parent)  # An install of its own keeps unsquashfs and the like there.
+    if beside not in path.split(":"):
+        added["PATH"] = ":".join(filter(None, [added.get("PATH"), beside]))
     version = subprocess.run(
         [program, "--version"], capture_output=True, text=True, check=False
     ).stdout.split()

@@ -129,7 +129,7 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
         "measurements": parsed.measurements,
         "phases": parsed.phases,
         "proof": proof,
-        "flags": describe_flags(config, nodes),
+        "flags": parsed.flags | describe_flags(config, nodes),
         "command": _pasteable(words, inputs, campaign),
         "started": round(started, 3),
         "seconds": round(ending.seconds, 3),

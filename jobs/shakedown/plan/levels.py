@@ -33,6 +33,7 @@ class Interconnect(Model):
 
 class Layout(Model):
     summary: Text = ""
+    nodes: Count | None = None
     ranks_per_node: Count | Literal["fill", "socket", "numa"] | None = None
     threads: Count | Literal["fill", "core"] | None = None
     smt: bool = False

@@ -1,7 +1,7 @@
 """From the names in a study to the things that they name."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from shakedown.plan import catalog, workload
 from shakedown.plan.study import Entry, Study
 from shakedown.plan.workload import Workload
 from shakedown.site.model import Site
-from shakedown.yamlfile import Document, Place
+from shakedown.yamlfile import Document, Model, Place
 
 COUNTS = ("nodes", "ranks", "ranks_per_node", "threads")
 _FABRICS = {
@@ -51,10 +51,10 @@ class _Resolver:
         self.document, self.study, self.site = document, study, site
         self.notes: list[str] = []
         self.workloads: dict[str, Workload] = {}
-        self.levels = {
-            "interconnect": catalog.interconnects(site),
-            "tuning": catalog.tunings(site),
-            "layout": catalog.layouts(site),
+        self.levels: dict[str, Mapping[str, Model]] = {
+            "interconnect": catalog.interconnects(site) | study.interconnects,
+            "tuning": catalog.tunings(site) | study.tunings,
+            "layout": catalog.layouts(site) | study.layouts,
         }
 
     def find_workload(self, entry: Entry, place: Place) -> Workload:
@@ -95,7 +95,7 @@ class _Resolver:
             "runtime": ("apptainer", "native"),
             "size": sizes,
         }
-        return (fixed | self.levels).get(factor)
+        return self.levels.get(factor) or fixed.get(factor)
 
     def factor(self, name: str, place: Place) -> str:
         kind, _, rest = name.strip().partition(".")
@@ -118,14 +118,17 @@ class _Resolver:
         return list(self.site.interconnects) or ["tcp", *fabrics]
 
     def _count(self, factor: str, level: str, place: Place) -> str:
+        """16, or with a node's `cores` or `sockets`, 4*cores. `up to` keeps the number to the site's nodes."""
         node = self.site.node
         units = {"": 1, "cores": sum(map(len, node.cores)), "sockets": node.sockets}
-        match = re.fullmatch(r"(\d{1,9})?\s*\*?\s*(cores|sockets|)", level.strip().lower(), re.ASCII)
-        if not match or not any(match.groups()) or int(match[1] or 1) == 0:
+        pattern = r"(up to )?(\d{1,9})?\s*\*?\s*(cores|sockets|)"
+        match = re.fullmatch(pattern, level.strip().lower(), re.ASCII)
+        if not match or not (match[2] or match[3]) or int(match[2] or 1) == 0:
             raise self.document.error(
                 place, f"{factor} has '{level}'; write whole numbers from 1, as in [2, 4]"
             )
-        return str(int(match[1] or 1) * units[match[2]])
+        count = int(match[2] or 1)
+        return str((min(count, self.site.slurm.nodes) if match[1] else count) * units[match[3]])
 
     def level(self, factor: str, level: str, place: Place) -> list[str]:
         known = self._named_levels(factor)

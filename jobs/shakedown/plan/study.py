@@ -5,10 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from shakedown.fields import Count, Line, Listed, Lower, Name, Text, Variable
+from shakedown.plan.levels import Interconnect, Layout, Tuning
 from shakedown.yamlfile import Model
 
 Section = Literal[
-    "per-node", "overlap", "protocol-switch", "balance", "messaging", "scaling", "ratios", "improvements", "interconnects"
+    "per-node", "overlap", "protocol-switch", "balance", "messaging", "scaling", "ratios",
+    "improvements", "interconnects",
 ]  # fmt: skip
 Factors = dict[Line, Annotated[list[Text], Listed, Field(min_length=1)]]
 Positive = Annotated[float, Field(gt=0)]
@@ -48,6 +50,9 @@ class Study(Model):
     timeline: Annotated[str, Field(pattern=r"^(\d+\.?\d*:\d+\.?\d*)?$")] = ""
     margin: Annotated[float, Field(gt=0, lt=1)] = 0.02
     timeout: Positive | None = None
+    interconnects: dict[Name, Interconnect] = {}
+    tunings: dict[Name, Tuning] = {}
+    layouts: dict[Name, Layout] = {}
     nodelist: Annotated[str, Field(pattern=r"^[\w.,\[\]-]*$")] = ""
     seed: Text = ""
     sections: Annotated[list[Annotated[Section, Lower]], Listed] = []

@@ -81,6 +81,9 @@ def _socket_masks(node: Spec, socket: int, per_node: int, threads: int, per_core
 def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: int | None) -> Placement:
     """A study may fix nodes, ranks, both or neither."""
     node, socket = site["node"], layout["socket"]
+    if layout["nodes"] and nodes not in (None, layout["nodes"]):
+        raise Unavailable(f"the layout is of {layout['nodes']} node(s), not of {nodes}")
+    nodes = nodes or layout["nodes"]
     if layout["smt"] and node["threads_per_core"] == 1:
         raise Unavailable("the nodes have one hardware thread a core")
     if socket is not None and socket >= node["sockets"]:
@@ -97,6 +100,7 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
         fixed = workload["ranks"]["per_node"] or layout["ranks_per_node"]
         if ranks < nodes or (fixed and math.ceil(ranks / nodes) != per_node):
             raise Unavailable(f"{ranks} ranks on {nodes} nodes don't make {per_node} a node")
+        per_node = math.ceil(ranks / nodes)
     elif ranks:
         nodes = math.ceil(ranks / per_node)
     elif not nodes:
@@ -104,7 +108,7 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
         fitting = (count for count in (usual, 1, *range(3, 65)) if is_allowed(count, workload["nodes"]))
         nodes = next(fitting, workload["nodes"]["min"])
     ranks = ranks or nodes * per_node
-    per_node = math.ceil(ranks / nodes)
+    per_node = min(per_node, ranks)
     oversubscribed = per_node * threads > slots
     if oversubscribed and not layout["oversubscribe"]:
         raise Unavailable(

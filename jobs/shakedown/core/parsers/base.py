@@ -21,3 +21,4 @@ class Parsed:
     threads: int | None = None
     parameters: dict[str, str] = field(default_factory=dict)  # The problem: what makes two results unlike.
     version: str = ""
+    flags: dict[str, str] = field(default_factory=dict)  # What a reader should know of a result that counts.

@@ -28,8 +28,6 @@ _CRASHED = re.compile(
 
 @dataclass
 class Result(Parsed):
-    flags: dict[str, str] = field(default_factory=dict)  # What a reader should know of a result that counts.
-
     def add(
         self, metric: str, token: str | None, unit: str, better: Better | None, size: int | None = None
     ) -> bool:

@@ -39,10 +39,13 @@ def _library_fault(network: Network, nodes: Nodes) -> str:
             return f"UCX reports {transport} over {device}, not {network.transport} over {brief(network.devices)}"
     if network.via == "ucx" and lanes(nodes) and not _library_confirms(network, nodes):
         return f"UCX reports {brief(lanes(nodes))}, not {network.transport} over {brief(network.devices)}"
+    kinds = set()
     for host, node in nodes.items() if network.gid_index is not None else ():
         gid = node["gids"].get(f"{network.devices[0]}/{network.gid_index}")
-        if gid is None:
-            return f"{network.devices[0]} on {host} has no GID {network.gid_index}; try `gid_index: auto`"
+        kinds.add(gid and gid.rpartition(" ")[0])
+        if gid is None or len(kinds) > 1:
+            where = f"GID {network.gid_index} of {network.devices[0]} on {host}"
+            return f"{where} is {gid or 'missing'}, unlike the other nodes'; try `gid_index: auto`"
     return ""
 
 
@@ -76,8 +79,6 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
     for name, lower in under.items():
         if name not in chosen and set(lower) & set(chosen):
             carried -= moved[name]  # Its bytes passed through a chosen device, but not in the chosen way.
-        elif name not in chosen:
-            related.update(lower)
     others = sum(count for name, count in moved.items() if name not in chosen and name not in related)
     return max(carried, 0), others
 

@@ -1,0 +1,36 @@
+# Each target installs what it needs. Those that use the lab need root or sudo.
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH)" HOME=/root PYTHONDONTWRITEBYTECODE=1)
+LAB_PACKAGES := tools/lab-packages.txt
+
+.PHONY: demo test quick test-extended lint bench
+
+demo:
+	@tools/setup.sh $(LAB_PACKAGES)
+	$(BIN)/shakedown demo $(DEMO)
+
+quick:
+	@tools/setup.sh
+	$(BIN)/pytest -q tests/unit
+
+test: lint
+	$(BIN)/pytest -q --ignore tests/lab
+	$(AS_ROOT) $(BIN)/pytest -q -p no:cacheprovider tests/lab
+
+test-extended:
+	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt
+	$(AS_ROOT) $(BIN)/pytest -q -p no:cacheprovider --timeout 3600 -m extended
+
+lint:
+	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/ansible-lint --offline --profile production playbooks inventories/example < /dev/null
+	shellcheck .ci/run $$(find containers inventories jobs playbooks tools -name '*.sh')
+	$(MAKE) --silent -j2 -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O1
+
+bench:
+	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt bench/apt-packages.txt
+	$(AS_ROOT) $(BIN)/python -m bench $(ONLY)

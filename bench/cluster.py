@@ -1,0 +1,134 @@
+"""The lab as a user meets it, for the end-to-end tests and the benchmarks."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import urllib.parse
+import urllib.request
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from shakedown.core.campaign import Campaign
+from shakedown.lab import control, layout
+from shakedown.paths import ROOT
+
+T = TypeVar("T")
+
+
+def wait_until(condition: Callable[[], T], what: str, seconds: float = 120) -> T:
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds:g} s for {what}")
+        time.sleep(0.3)
+    return found
+
+
+def checked(done: subprocess.CompletedProcess[str]) -> str:
+    if done.returncode:
+        raise RuntimeError(
+            f"{done.args} exited with {done.returncode}:\n{done.stdout[-6000:]}{done.stderr[-3000:]}"
+        )
+    return done.stdout
+
+
+def on_node(
+    *command: object, node: str = "head", user: str = layout.USER
+) -> subprocess.CompletedProcess[str]:
+    words = control.ssh_command(node, list(map(str, command)), user)
+    return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+
+
+def shell(*command: object, node: str = "head", user: str = layout.USER) -> str:
+    return checked(on_node(*command, node=node, user=user))
+
+
+def prometheus(expression: str, at: float | None = None) -> list[dict[str, Any]]:
+    query = urllib.parse.urlencode({"query": expression, **({"time": at} if at else {})})
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"{prometheus_url()}/api/v1/query?{query}", timeout=30) as answer:
+        return list(json.load(answer)["data"]["result"])
+
+
+def prometheus_url() -> str:
+    return f"http://127.0.0.1:{(control.state() or {})['ports']['prometheus']}"
+
+
+class Deployment:
+    """A shakedown_dir of its own on the running lab. `variables` replace those of inventories/lab."""
+
+    def __init__(self, name: str, **variables: Any) -> None:
+        self.directory = layout.SHARED / name
+        self.variables = {"shakedown_dir": str(self.directory), "grafana_download": False, **variables}
+        if str(layout.COMMANDS) not in os.environ["PATH"].split(":"):
+            os.environ["PATH"] = f"{layout.COMMANDS}:{os.environ['PATH']}"
+
+    def wipe(self) -> None:
+        shutil.rmtree(self.directory, ignore_errors=True)
+
+    def play(
+        self, *playbooks: str, options: tuple[str, ...] = (), **more: Any
+    ) -> subprocess.CompletedProcess[str]:
+        command = [sys.executable, "-m", "ansible", "playbook", "-i", "inventories/lab", *options]
+        command += ["-e", json.dumps(self.variables | more), *(f"playbooks/{name}.yml" for name in playbooks)]
+        return subprocess.run(
+            command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        )
+
+    @property
+    def site(self) -> dict[str, Any]:
+        return dict(json.loads((self.directory / "site.json").read_text()))
+
+    def plan(
+        self,
+        study: Mapping[str, Any],
+        files: Mapping[str, Any] | None = None,
+        site: Mapping[str, Any] | None = None,
+    ) -> Path:
+        """`files` go beside the study, as text or as data. `site` stands in for the probed one."""
+        sources, out = (self.directory / part / str(study["name"]) for part in ("studies", "campaigns"))
+        shutil.rmtree(out, ignore_errors=True)
+        sources.mkdir(parents=True, exist_ok=True)
+        for name, content in {"study.yml": study, "site.json": site or self.site, **(files or {})}.items():
+            (sources / name).write_text(
+                content if isinstance(content, str) else json.dumps(content, indent=1)
+            )
+        command = ["plan", sources / "study.yml", "--site", sources / "site.json", "--out", out]
+        checked(
+            subprocess.run(
+                [sys.executable, "-m", "shakedown", *command], capture_output=True, text=True, check=False
+            )
+        )
+        for path in (out, *out.rglob("*")):
+            os.chown(path, layout.UID, layout.UID)
+        return out
+
+    def submit(self, campaign: Path, *options: str) -> list[str]:
+        """By plain sbatch, as the ordinary user. Returns the job ids."""
+        scripts = sorted(campaign.glob("*.sbatch"))
+        return [shell("sbatch", "--parsable", *options, script).strip() for script in scripts]
+
+    def finish(self, campaign: Path, seconds: float = 600) -> Campaign:
+        """Wait on the head, where looking costs the nodes' cores least."""
+        shell(
+            "timeout",
+            seconds,
+            "sh",
+            "-c",
+            'while [ -n "$(squeue --noheader --format=%i)" ]; do sleep 0.5; done',
+        )
+        return Campaign(campaign)
+
+    def run(
+        self,
+        study: Mapping[str, Any],
+        files: Mapping[str, Any] | None = None,
+        site: Mapping[str, Any] | None = None,
+    ) -> Campaign:
+        campaign = self.plan(study, files, site)
+        self.submit(campaign)
+        return self.finish(campaign)

@@ -1,0 +1,34 @@
+---
+# docs/inventory.md lists every variable. Only shakedown_dir is required.
+
+# Images, campaigns and results go here. The login node and every compute node must see it.
+shakedown_dir: /scratch/shakedown
+
+shakedown_partition: compute
+shakedown_slurm_options:
+  account: benchmarks
+
+# The levels of the factor `mpi`; the first is the default. These have prefixes of their own, so they are
+# bound into the image, with their UCX, PMIx and verbs providers.
+shakedown_mpi:
+  openmpi:
+    modules: [openmpi/4.1.6]
+  intel:
+    modules: [intel-mpi/2021.13]
+
+# What the images hold beside Shakedown's own benchmarks.
+shakedown_image:
+  bundles: [hpcc, lammps, espresso, nwchem, hypre]
+
+# Levels of your own, beside the shipped ones. If there are any, they are what `interconnect: all` means.
+# shakedown_interconnects:
+#   10gbe: {transport: tcp, devices: [eno1]}
+#   hdr: {transport: rc, devices: ["mlx5_0:1"]}
+
+# Root's tunings. This alone needs sudo on the compute nodes: see docs/administration.md.
+# shakedown_tuning_profiles: [throughput, low-latency, quiet, powersave]
+
+# Shipped names, or files beside hosts.yml. Other keys replace the study's own.
+shakedown_studies:
+  - quick
+  - {study: smt, size: quick, repeats: 3}

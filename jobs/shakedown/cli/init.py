@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("init")
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+def init_command(directory: Path) -> None:
+    """Write an inventory and a first study to edit. On a login node, they are filled in from Slurm.
+
+    \b
+    shakedown init /scratch/me/bench
+    """
+    from shakedown.site import starter
+
+    for line in starter.write(directory):
+        click.echo(line)

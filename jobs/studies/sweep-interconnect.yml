@@ -1,0 +1,11 @@
+# After the HPC Advisory Council's study of SNAP (2014): weak scaling at 512 cells a rank.
+name: sweep-interconnect
+question: How much do the network and the MPI library matter to wavefront sweeps?
+workloads: [sweep]
+factors:
+  interconnect: [all]
+  mpi: [all]
+  nodes: [1, 2, up to 4]
+size: study
+profile: true
+sections: [interconnects, scaling]
