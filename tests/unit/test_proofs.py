@@ -1,0 +1,187 @@
+"""Proofs on hardware that the lab lacks, from evidence in the form that collectors give it."""
+
+import pytest
+from sites import configuration, site
+
+from shakedown.core import faults
+from shakedown.core.proofs import binding, network, ranks, settings
+from shakedown.core.verdict import describe_flags
+from shakedown.node import evidence
+
+GB = 1e9
+CORES = site().node.cores
+RC = ["rc_mlx5/mlx5_0:1", "sysv/memory"]
+
+
+def nodes(cpus=("0",), lanes=(), moved=None, seen=None, **more):
+    devices = dict.fromkeys(("eno1", "ib0", "mlx5_0:1", "mlx5_1:1"), 0) | (moved or {})
+    return {
+        host: {
+            "boot_id": host,
+            "seconds": 10,
+            "cores": CORES,
+            "withheld_cpus": 0,
+            "ranks": [
+                {"rank": index * len(cpus) + local, "cpus": own, "threads": 1, "finished": True}
+                for local, own in enumerate(cpus)
+            ],
+            "seen": seen or {},
+            "ucx_lanes": list(lanes),
+            "ucx_warnings": [],
+            "devices": {
+                name: {"tx_bytes": count / 2, "rx_bytes": count / 2} for name, count in devices.items()
+            },
+            "counters": {},
+            "busy_cpus": {},
+            "unavailable": {},
+            "gids": {},
+            "cmdline": "ro quiet",
+            "profile": {"active": "", "knobs": {}, "reason": ""},
+            **more,
+        }
+        for index, host in enumerate(("a", "b"))
+    }
+
+
+@pytest.mark.parametrize(
+    ("level", "lanes", "moved", "verdict", "why"),
+    [
+        ("ib", RC, {"mlx5_0:1": GB}, "proved", "rc_mlx5/mlx5_0:1"),
+        ("ib", [*RC, "ud_mlx5/mlx5_0:1"], {"mlx5_0:1": GB, "eno1": GB}, "proved", "rc_mlx5"),
+        ("ib", [], {"mlx5_0:1": GB}, "unknown", "storage and IPoIB share the port"),
+        ("ib", [], {"mlx5_0:1": GB, "ib0": 0.99 * GB}, "refuted", "another network"),
+        ("ib", [], {"eno1": GB}, "refuted", "another network"),
+        ("ib", [], {}, "refuted", "shared memory"),
+        ("ib", ["tcp/ib0"], {"mlx5_0:1": GB, "ib0": GB}, "refuted", "UCX reports tcp over ib0"),
+        ("ib", ["ud_mlx5/mlx5_0:1"], {"mlx5_0:1": GB}, "refuted", "not rc"),
+        ("ib", [*RC, "rc_mlx5/mlx5_1:1"], {"mlx5_0:1": GB}, "refuted", "over mlx5_1:1"),
+        ("ib-2rails", RC, {"mlx5_0:1": GB}, "refuted", "not rc over mlx5_0:1, mlx5_1:1"),
+        ("ib-dc", RC, {"mlx5_0:1": GB}, "refuted", "not dc"),
+        ("ipoib", [], {"mlx5_0:1": GB, "ib0": GB}, "proved", "ib0"),
+        ("ipoib", [], {"mlx5_0:1": GB}, "refuted", "not by ib0"),
+        ("tcp", [], {"mlx5_0:1": GB, "eno1": 1e6}, "refuted", "another network"),
+        ("tcp", [], {"mlx5_0:1": GB, "eno1": GB}, "unknown", "busy too"),
+    ],
+)
+def test_the_interconnect_is_judged_by_library_and_counters(level, lanes, moved, verdict, why):
+    claim = network.interconnect(configuration(interconnect=level), nodes(lanes=lanes, moved=moved))
+    assert (claim["verdict"], why in claim["detail"]) == (verdict, True), claim
+
+
+def test_on_a_shared_node_counters_decide_nothing():
+    config = configuration(on=site(slurm={"exclusive": False}), interconnect="tcp")
+    assert network.interconnect(config, nodes(moved={"eno1": GB}))["verdict"] == "unknown"
+    assert network.interconnect(config, nodes(lanes=RC))["verdict"] == "refuted"
+
+
+def test_a_roce_gid_must_be_on_every_node():
+    config = configuration(
+        on=site(devices=[{"name": "mlx5_0:1", "kind": "roce", "gid_index": 3}]), interconnect="roce"
+    )
+    found = nodes(lanes=RC, moved={"mlx5_0:1": GB}, gids={"mlx5_0:1/3": "RoCE v2 IPv4 ens1"})
+    assert network.interconnect(config, found)["verdict"] == "proved"
+    for gids in ({}, {"mlx5_0:1/3": "RoCE v2 IPv6 ens1"}):
+        found["b"]["gids"] = gids
+        assert "on b" in network.interconnect(config, found)["detail"]
+
+
+def test_a_fall_back_to_tcp_and_a_low_memory_lock_limit_are_flagged():
+    config = configuration()
+    assert describe_flags(config, nodes(moved={"mlx5_0:1": GB}, seen={"memlock_kb": [-1]})) == {}
+    assert "tcp-fallback" in describe_flags(config, nodes(moved={"mlx5_0:1": GB, "ib0": GB}))
+    assert "only 64 kB" in describe_flags(config, nodes(seen={"memlock_kb": [64]}))["low-memlock"]
+
+
+@pytest.mark.parametrize(
+    ("factors", "cpus", "fault"),
+    [
+        ({}, ["0", "1"], ""),
+        ({}, ["0,16", "1,17"], ""),
+        ({}, ["0", "0"], "shared a core"),
+        ({}, ["0", "16"], "shared a core"),
+        ({}, ["0-7", "8-15"], "free to run on CPUs 0-7"),
+        ({"layout": "mpi-smt"}, ["0", "16"], ""),
+        ({"layout": "mpi-smt"}, ["0", "0"], "shared a CPU"),
+        ({"layout": "mpi-smt"}, ["0", "1"], "no core ran more than one"),
+        ({"layout": "hybrid-smt"}, ["0,16", "1,17"], ""),
+        ({"layout": "hybrid-smt"}, ["0,8", "16,24"], "spread over 2 cores"),
+        ({"threads": 2}, ["0", "2"], "had only CPUs 0"),
+        ({"layout": "socket-1"}, ["8", "9"], ""),
+        ({"layout": "socket-1"}, ["8", "1"], "not all of socket 1"),
+        ({"layout": "core-spec"}, ["0", "1"], "Slurm kept 0 CPU(s)"),
+        ({"layout": "unbound"}, ["0-31", "0-31"], ""),
+        ({"layout": "unbound"}, ["0", "0"], "crowded"),
+        ({"layout": "unbound"}, ["0", "1"], "were to be free"),
+    ],
+)
+def test_binding_is_judged_by_each_ranks_cpus(factors, cpus, fault):
+    claim = binding.cpus(configuration(ranks_per_node=2, **factors), nodes(cpus))
+    assert (claim["verdict"], fault in claim["detail"]) == ("refuted" if fault else "proved", True), claim
+
+
+def test_block_placement_is_not_taken_for_cyclic():
+    found = nodes(["0", "1"])
+    assert ranks.hosts(configuration(ranks_per_node=2), found)["verdict"] == "proved"
+    assert "not cyclic" in ranks.hosts(configuration(ranks_per_node=2, layout="cyclic"), found)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("told", "verdict"),
+    [
+        ("Open MPI v4.1.6, package: x", "proved"),
+        ("Open MPI v4.1.4, package: Debian", "refuted"),
+        ("Other 1.0", "unknown"),
+    ],
+)
+def test_a_bound_run_must_use_the_hosts_mpi_and_not_the_images(told, verdict):
+    assert ranks.library(configuration(), nodes(seen={"mpi": [told]}))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("tuning", "evidence_", "verdict"),
+    [
+        ("freq-performance", {"seen": {"governor": ["performance"]}}, "proved"),
+        ("freq-performance", {"seen": {"governor": ["performance", "powersave"]}}, "refuted"),
+        ("freq-performance", {}, "unknown"),
+        ("malloc-hugepages", {"seen": {"malloc_huge_kb": [0, 2048]}}, "refuted"),
+        ("no-thp", {"seen": {"thp_enabled": ["1"]}}, "refuted"),
+        ("tickless", {"cmdline": "ro nohz_full=1-31 isolcpus=1-31"}, "proved"),
+        ("tickless", {}, "refuted"),
+        ("quiet", {}, "refuted"),
+        ("default", {"profile": {"active": "quiet", "knobs": {}, "reason": ""}}, "refuted"),
+    ],
+)
+def test_a_tuning_is_judged_by_what_was_read_back(tuning, evidence_, verdict):
+    assert settings.tuning(configuration(tuning=tuning), nodes(**evidence_))["verdict"] == verdict
+
+
+def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
+    (tmp_path / "ucx.1.log").write_text(
+        "[1.0] [a:1:0] ucp_worker.c:1783 UCX  INFO  ep_cfg[1]: tag(rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_1:1); rma(tcp/ib0.8001);\n"
+        "[1.0] [a:1:0] ucp_worker.c:1888 UCX  INFO    ucp_context_0 intra-node cfg#2 tag(sysv/memory cma/memory)\n"
+        "[1.0] [a:1:0] ucp_context.c:2137 UCX  INFO  Version 1.18.0 (loaded from /usr/lib/libucp.so.0)\n"
+    )
+    lanes = evidence.read_ucx(tmp_path)["ucx_lanes"]
+    assert lanes == ["cma/memory", "rc_mlx5/mlx5_0:1", "rc_mlx5/mlx5_1:1", "sysv/memory", "tcp/ib0.8001"]
+
+
+@pytest.mark.parametrize(
+    ("output", "cure"),
+    [
+        ("cg: /lib/libc.so.6: version `GLIBC_2.38' not found (required by libucs.so.0)", "newer glibc"),
+        ("cma_ep.c:88 process_vm_readv(pid=12 length=8) returned -1: Operation not permitted", "--sharens"),
+        ("A requested component was not found\nFramework: psec\nComponent: munge", "PMIX_MCA_psec=^munge"),
+        ("PMIX ERROR: OUT-OF-RESOURCE in file dstore_segment.c at line 207", "PMIX_MCA_gds=hash"),
+        ("OPAL ERROR: Unreachable in file ext3x_client.c at line 112", "srun plugin"),
+        ("UCX  ERROR ibv_create_cq(cqe=4096) failed: Cannot allocate memory", "ulimit -l unlimited"),
+        ("ud_ep.c:263 Fatal: UD endpoint 0x1 to <no debug data>: unhandled timeout error", "gid_index"),
+        (
+            "UCX  ERROR connect(fd=31, dest_addr=172.17.0.1:45817) failed: Connection refused",
+            "virtual bridge",
+        ),
+        ("UCX  WARN  network device 'mlx5_0:1' is not available, please use one or more of", "ucx_info -d"),
+    ],
+)
+def test_a_known_failure_is_explained_with_its_cure(output, cure):
+    assert cure in faults.diagnose(f"starting\n{output}\n")
+    assert faults.diagnose("residual 1e-3\nSegmentation fault\n") == ""
