@@ -121,6 +121,28 @@ def test_a_networks_gain_is_set_beside_its_mpi_share_and_profiled_times_stay_out
     assert max(float(row["max"]) for row in fabric.csv("sweep (proxy)")) < 25
 
 
+def test_gains_are_those_of_the_faster_side_whichever_is_the_baseline(tmp_path):
+    made = Report(networks(tmp_path / "c", [2]), interconnect="tcp")
+    (row,) = made.csv("Gain of ib over tcp")
+    assert (row["gain_of"], float(row["gain_percent"])) == ("ib", pytest.approx(200, abs=1))
+    assert made.rows("Gain and MPI share by interconnect")[0][3] == "its gain over tcp"
+
+
+def test_a_workload_that_ran_only_under_the_profiler_is_still_compared_and_says_so(tmp_path):
+    runs = [
+        {
+            "factors": {"interconnect": network},
+            "profiled": True,
+            "measurements": [seconds(time), measurement("mpi_share", share, "%", "lower")],
+        }
+        for network, time, share in [("ib", 8, 25), ("tcp", 24, 75)]
+    ]
+    made = Report(write_runs(tmp_path / "c", repeated(runs)))
+    assert "interconnect=tcp is worse than ib." in made.text("findings")
+    assert "app ran only under the MPI profiler" in made.text("findings")
+    assert [row[-1] for row in made.rows("Gain and MPI share by interconnect")[1:]] == ["25.0%", "75.0%"]
+
+
 def test_a_profile_gives_its_time_functions_sizes_and_bytes(fabric):
     def column(title, name):
         return [float(row[name]) for row in fabric.csv(f"sweep (proxy): {title}")]

@@ -13,9 +13,16 @@ from shakedown.report import words
 from shakedown.report.blocks import Record, Value
 from shakedown.report.material import AMOUNTS, Material, labelled
 
+_OF_THE_PROFILER = ("mpi_share", "load_imbalance")  # They explain performance, and are not it.
+
 
 def is_per_node(comparison: Comparison) -> bool:
     return comparison.unit.startswith("node-") or comparison.unit.endswith("/node")
+
+
+def is_profiled(material: Material, each: Comparison) -> bool:
+    """Of runs under the profiler, where the workload has others to go by."""
+    return PROFILED in each.factors and each.factors[PROFILED] not in material.levels.get(PROFILED, ())
 
 
 def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
@@ -43,6 +50,17 @@ def _key(each: Comparison) -> object:
     return each.workload, each.metric, each.by, each.level, frozenset(each.factors.items())
 
 
+def _as_timed(material: Material, each: Comparison) -> Comparison:
+    if each.workload not in material.only_profiled:
+        return each
+    return replace(each, factors={name: level for name, level in each.factors.items() if name != PROFILED})
+
+
+def _by_factor(material: Material, ranking: Ranking) -> Ranking:
+    entries = tuple(replace(entry, factors=material.named(entry.factors)) for entry in ranking.entries)
+    return replace(ranking, held=material.named(ranking.held), entries=entries)
+
+
 class Comparisons:
     """Each factor within each campaign, and each campaign against the first.
 
@@ -57,14 +75,17 @@ class Comparisons:
         per_node = {_key(each): each for each in self.per("node") if each.by in uneven} if uneven else {}
         self.uneven = bool(per_node)
         self.all = [per_node.get(_key(each), each) for each in self.all]
-        self.timed = [each for each in self.all if each.ratio is not None and PROFILED not in each.factors]
+        self.timed = [each for each in self.all if each.ratio is not None and not is_profiled(material, each)]
 
         self.overall: Ranking | None = None
         self.rankings: list[Ranking] = []
-        if among := list(dict.fromkeys(each.by for each in self.timed if not sets_problem(each.by))):
+        choices = dict.fromkeys(each.by for each in self.timed if not sets_problem(each.by))
+        if among := [material.columns[factor] for factor in choices]:
             per: Per | None = "node" if self.uneven else None
-            self.overall = best_overall(material.table, among, per, self.timed[0].margin)
-            self.rankings = best_by_workload(material.table, among, per, self.timed[0].margin)
+            asked = material.table, among, per, self.timed[0].margin
+            overall = best_overall(*asked)
+            self.overall = overall and _by_factor(material, overall)
+            self.rankings = [_by_factor(material, ranking) for ranking in best_by_workload(*asked)]
 
     def per(self, share: Per | None) -> list[Comparison]:
         if share not in self._made:
@@ -73,7 +94,11 @@ class Comparisons:
             for name, campaign in material.campaigns.items():
                 own = _compare([campaign], None, share)
                 found += [replace(c, factors={factor: name, **c.factors}) for c in own] if factor else own
-            self._made[share] = sorted(found, key=lambda each: material.workloads[each.workload])
+            # A workload that was run at one level only is no failed comparison.
+            found = [each for each in found if each.by == factor or material.varies(each.workload, each.by)]
+            found = [_as_timed(material, each) for each in found if each.metric not in _OF_THE_PROFILER]
+            found.sort(key=lambda each: material.order(each.workload, material.setting("", each.factors)))
+            self._made[share] = found
         return self._made[share]
 
 

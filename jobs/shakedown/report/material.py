@@ -23,6 +23,12 @@ from shakedown.report.charts.colours import Palette
 SCALE = ("nodes", "ranks")
 AMOUNTS = (*SCALE, "size")
 
+# Columns that derived measures add, which a factor's own must make way for.
+_DERIVED = {
+    *("min", "max", "runs", "performance", "ssp", "workloads", "missing", "scale", "speedup", "efficiency"),
+    *("overlap", "link", "below", "above", "step"),
+}
+
 Setting = tuple[tuple[str, str], ...]
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -87,7 +93,15 @@ class Material:
         self.campaigns = campaigns
         self.table = analysis.load(list(campaigns.values()))
         self.levels = factor_levels(campaigns)
-        self._columns = {factor: factor_column(factor) for factor in self.levels}
+        self.columns = {factor: factor_column(factor) for factor in self.levels}
+        clashing = {name: f"factor.{name}" for name in _DERIVED.intersection(self.columns.values())}
+        self.table = self.table.rename(clashing)
+        self.columns |= clashing
+        self._as_run = self.table
+        # Where the profiler was on in all of a workload's runs, they are its results, and mix with no others.
+        plain = {run["workload"] for _, run in self.runs() if not run.get("profiled")}
+        self.only_profiled = {run["workload"] for _, run in self.runs()} - plain
+        self.table = self.table.with_columns(pl.col("profiled") & pl.col("workload").is_in(list(plain)))
         for levels in self.levels.values():
             if all(level.isdecimal() for level in levels):
                 levels.sort(key=words.natural)
@@ -95,7 +109,7 @@ class Material:
         if len(campaigns) > 1:
             self.campaign_factor = "campaign directory" if CAMPAIGN in self.levels else CAMPAIGN
             self.levels = {self.campaign_factor: list(campaigns), **self.levels}
-            self._columns = {self.campaign_factor: CAMPAIGN, **self._columns}
+            self.columns = {self.campaign_factor: CAMPAIGN, **self.columns}
         self._places = {
             (factor, level): (first, second)
             for first, (factor, levels) in enumerate(self.levels.items())
@@ -116,7 +130,7 @@ class Material:
         return ((name, run) for name, campaign in self.campaigns.items() for run in campaign.runs)
 
     def setting(self, campaign: str, factors: Mapping[str, str]) -> Setting:
-        own = {**factors, self.campaign_factor: campaign} if self.campaign_factor else factors
+        own = {**factors, self.campaign_factor: campaign} if self.campaign_factor and campaign else factors
         return tuple((factor, own[factor]) for factor in dict.fromkeys([*self.levels, *own]) if factor in own)
 
     def order(self, workload: str, setting: Setting) -> tuple[int, list[tuple[int, int]]]:
@@ -142,8 +156,15 @@ class Material:
     def is_micro(self, workload: str) -> bool:
         return self.catalog.get(workload, {}).get("kind") == "micro"
 
+    def named(self, by_column: Mapping[str, str]) -> dict[str, str]:
+        """Levels by factor, from levels by the table's column."""
+        return {factor: by_column[column] for factor, column in self.columns.items() if column in by_column}
+
+    def varies(self, workload: str, factor: str) -> bool:
+        return factor in self._telling.get(workload, ())
+
     def results(self, frame: pl.DataFrame) -> list[Result]:
-        columns = [(factor, column) for factor, column in self._columns.items() if column in frame.columns]
+        columns = [(factor, column) for factor, column in self.columns.items() if column in frame.columns]
         found = [
             Result(tuple((factor, row[column]) for factor, column in columns if row[column] is not None), row)
             for row in frame.iter_rows(named=True)
@@ -163,6 +184,10 @@ class Material:
         return self.results(self.typical.filter(pl.col("at") != ""))
 
     @cached_property
+    def mpi_shares(self) -> list[Result]:
+        return self.results(derived.mpi_share(self._as_run))
+
+    @cached_property
     def main_metric(self) -> dict[str, str]:
         return dict(derived.leading(self.typical).select("workload", "metric").iter_rows())
 
@@ -173,7 +198,7 @@ class Material:
         if not columns:
             return []
         index = list(
-            dict.fromkeys([CAMPAIGN, "run", "workload", "status", "profiled", *self._columns.values()])
+            dict.fromkeys([CAMPAIGN, "run", "workload", "status", "profiled", *self.columns.values()])
         )
         runs = self.table.select(*index, *columns).unique([CAMPAIGN, "run"], maintain_order=True)
         long = runs.unpivot(columns, index=index, variable_name="metric").drop_nulls("value")

@@ -35,10 +35,11 @@ def lying(
 ) -> Chart:
     """Only a bar of one part may be negative."""
     longest = max(width_of(bar.label) for bar in bars)
-    canvas = Canvas(FULL if longest > 215 else HALF, title, subtitle)
+    tail = max(width_of(bar.text) for bar in bars)
+    canvas = Canvas(FULL if longest + tail > 270 else HALF, title, subtitle)
     canvas.legend(list({part.name: part.style for bar in bars for part in bar.parts if part.name}.items()))
     room = min(longest, 480)
-    left, right = EDGE + room + 10, canvas.width - EDGE - 6 - max(width_of(bar.text) for bar in bars)
+    left, right = EDGE + room + 10, canvas.width - EDGE - 6 - tail
     grouped = len({bar.label for bar in bars}) < len(bars)
     pitch, gap = (16, 8) if grouped else (_ROW, 0)
     opens = [index == 0 or bar.label != bars[index - 1].label for index, bar in enumerate(bars)]

@@ -25,7 +25,7 @@ class Row:
 def draw(title: str, subtitle: str, rows: Sequence[Row], baseline: str, margin: float) -> Chart:
     canvas = Canvas(FULL, title, subtitle)
     canvas.top += 18
-    label_room = min(max(width_of(row.label) for row in rows), 370)
+    label_room = min(max(width_of(row.label) for row in rows), 450)
     level_room = min(max(width_of(row.level) for row in rows), 150)
     left, right = EDGE + label_room + level_room + 32, FULL - 275
     bottom = canvas.top + _ROW * len(rows) + 4

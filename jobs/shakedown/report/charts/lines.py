@@ -55,7 +55,8 @@ def draw(
     xs = [point.x for point in points]
     ys = [y for point in points for y in (point.y, point.low, point.high) if y is not None]
     ys += [mark.value * 1.06 for mark in y_marks]  # With room for the label.
-    y_scale = scales.logarithmic(ys) if 0 < 30 * min(ys) < max(ys) else scales.linear(ys)
+    steep = along != "time" and 0 < 30 * min(ys) < max(ys)
+    y_scale = scales.logarithmic(ys) if steep else scales.linear(ys)
     doubling = along != "time" and (min(xs) > 0 or (along == "bytes" and min(xs) == 0 < max(xs)))
     x_scale = scales.counts(xs, along == "bytes") if doubling else scales.linear(xs, whole=True)
 

@@ -90,6 +90,9 @@ def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
 def sentences(material: Material, made: Comparisons, gaps: list[accounting.Gap]) -> Iterator[tuple[str, str]]:
     yield from _of_runs(material)
     yield from _of_comparisons(made)
+    if material.only_profiled:
+        names = words.series(sorted(material.only_profiled))
+        yield f"{names} ran only under the MPI profiler.", "The times include its cost."
     ran = {run["workload"] for _, run in material.runs()}
     if proxies := [
         name for name, entry in material.catalog.items() if entry.get("kind") == "proxy" and name in ran

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
+from shakedown.analysis.best import Entry
 from shakedown.analysis.matching import sets_problem
 from shakedown.report import comparisons, words
 from shakedown.report.comparisons import Comparisons
@@ -52,7 +53,8 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     decided = [each for each in group if each.verdict in ("better", "worse")]
     if not decided:
         opening = f"No difference is established between {level} and {baseline}."
-        return opening, f"Of {total}, {others}. {relative} {_span(material, group)}."
+        tally = f"Of {total}, {others}. " if counts["same"] else ""
+        return opening, f"{tally}{relative} {_span(material, group)}."
     verdict = "better" if counts["better"] else "worse"
     opening = f"{level} is {verdict} than {baseline}"
     opening += f" in {counts[verdict]:,} of {total}" if len(group) > 1 else ""
@@ -60,9 +62,13 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     if others:
         return (
             opening,
-            f"In those, {relative.replace('I', 'i', 1)} {_span(material, decided)}. Of the rest, {others}.",
+            f"In those, {relative.replace('I', 'i', 1)} {_span(material, decided)}. Otherwise, {others}.",
         )
     return opening, f"{relative} {_span(material, decided)}."
+
+
+def _lead(over: Entry) -> str:
+    return words.ratio(1 / (over.relative or 1)) + words.TIMES
 
 
 def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
@@ -76,8 +82,13 @@ def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
     measure = "performance per node" if made.uneven else "performance"
     named = words.series(workloads) if len(workloads) <= 4 else f"{len(workloads):,} workloads"
     basis = f"On {workloads[0]}" if len(workloads) == 1 else f"By the geometric mean over {named}"
-    lead = words.ratio(1 / (rest[0].relative or 1)) + words.TIMES
-    text = f"{basis}, it has {lead} the {measure} of the next best, {words.levels(rest[0].factors)}."
+    text = (
+        f"{basis}, it has {_lead(rest[0])} the {measure} of the next best ({words.levels(rest[0].factors)})"
+    )
+    if len(rest) > 1:
+        last = rest[-1]
+        text += f", and {_lead(last)} that of the last ({words.levels(last.factors)})"
+    text += "."
     close = [entry for entry in rest if entry.standing != "behind"]
     rivals = words.levels(close[0].factors) if len(close) == 1 else f"{len(close):,} others"
     if not close:
@@ -107,8 +118,9 @@ def sentences(material: Material, made: Comparisons) -> Iterator[tuple[str, str]
         return
     yield from _best(made)
     groups = list(grouped(made.timed, lambda each: (each.by, each.level, each.baseline)).values())
-    groups.sort(key=lambda group: not any(each.verdict in ("better", "worse") for each in group))
-    shown = groups if len(groups) <= _MOST else groups[: _MOST - 1]
+    telling = grouped(groups, lambda group: any(each.verdict in ("better", "worse") for each in group))
+    groups = telling.get(True, []) + telling.get(False, [])
+    shown = groups if len(groups) <= _MOST else telling.get(True, groups)[: _MOST - 1]
     yield from (_level(material, group) for group in shown)
     if rest := groups[len(shown) :]:
         factors = words.series(dict.fromkeys(group[0].by for group in rest))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from shakedown.analysis import derived
 from shakedown.report import plots, profiled, words
 from shakedown.report.blocks import Block, Figure, Figures, Heading, Section, Table, Text, Value
 from shakedown.report.charts import bars
@@ -148,7 +147,7 @@ def _workload(
 
 def _shares_only(material: Material, drawn: set[object]) -> Table:
     """Profiled runs that left no profile to draw, such as those imported from mpiP."""
-    shares = material.results(derived.mpi_share(material.table))
+    shares = material.mpi_shares
     shares = [each for each in shares if (each.workload, each.setting) not in drawn]
     rows = [
         [each.workload, words.levels(dict(each.setting)), words.percent(each["value"])] for each in shares

@@ -86,7 +86,7 @@ def _winners(material: Material, made: Comparisons) -> Table:
         held = material.label(ranking.workload, ranking.held.items())
         name = f"{ranking.workload} {ranking.metric}".strip() or "overall"
         if rest and rest[0].relative is not None:
-            lead = words.ratio(1 / rest[0].relative) + words.TIMES
+            lead = words.ratio(1 / rest[0].relative) + words.TIMES if rest[0].relative < 1 else "none"
             standing = "established" if rest[0].standing == "behind" else rest[0].standing
             best = Value(words.levels(first.factors), tone="better" if ranking.clear else "")
             rows.append(

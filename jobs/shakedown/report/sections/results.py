@@ -111,7 +111,7 @@ def section(material: Material) -> Section:
     counted = grouped(material.beside("counter", _BESIDE), lambda result: result.workload)
     runs: dict[str, dict[Setting, int]] = {workload: {} for workload in material.workloads}
     for campaign, run in material.runs():
-        if run["status"] == "ok" and not run.get("profiled"):
+        if run["status"] == "ok" and (not run.get("profiled") or run["workload"] in material.only_profiled):
             setting, known = material.setting(campaign, run["factors"]), runs[run["workload"]]
             known[setting] = known.get(setting, 0) + 1
     blocks: list[Block] = [

@@ -75,7 +75,7 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
         )
     yield (
         "Samples.",
-        "A run is one sample, and only runs that are ok count. Profiled runs are kept apart from the rest.",
+        "A run is one sample, and only runs that are ok count. Profiled runs are never pooled with others.",
     )
     if made:
         margins = words.series(dict.fromkeys(f"{words.number(100 * each.margin)}%" for each in made))

@@ -13,8 +13,25 @@ from shakedown.report.studies.tables import gain_cell
 _FACTORS = ("interconnect", "network", "mpi")
 
 
+def _baseline_leads(group: list[Comparison]) -> bool:
+    """Gains read best from the faster side: +800%, and not -89%."""
+    return 2 * sum((each.ratio or 1) < 1 for each in group) > len(group)
+
+
+def _gain(each: Comparison, of_baseline: bool) -> tuple[Value, float, Record]:
+    ratio, low, high = each.ratio or 1, each.low, each.high
+    if of_baseline:
+        ratio, low, high = 1 / ratio, high and 1 / high, low and 1 / low
+    verdict = {"worse": f"{each.baseline} wins", "better": f"{each.level} wins"}.get(
+        each.verdict, each.verdict
+    )
+    gain = derived.improvement(ratio)
+    own: Record = {"gain_of": each.baseline if of_baseline else each.level, "gain_percent": gain}
+    return replace(gain_cell(ratio, low, high, verdict), tone=""), gain, {**comparisons.record(each), **own}
+
+
 def _table(material: Material, group: list[Comparison], shares: list[Result]) -> Table:
-    by, baseline = group[0].by, group[0].baseline
+    by, baseline, turned = group[0].by, group[0].baseline, _baseline_leads(group)
     known = {(each.workload, frozenset(each.setting)): each["value"] for each in shares}
     rows: list[list[str | Value]] = []
     data: list[Record] = []
@@ -27,45 +44,28 @@ def _table(material: Material, group: list[Comparison], shares: list[Result]) ->
         figure = f"{words.number(first.baseline_side.typical)} {first.unit}"
         rows.append([subject, baseline, figure, "", words.percent(share(first, baseline))])
         for each in alike:
-            ratio, low, high = (value and 1 / value for value in (each.ratio, each.high, each.low))
-            verdict = {"worse": f"{baseline} wins", "better": f"{each.level} wins"}.get(
-                each.verdict, each.verdict
-            )
-            gain = replace(gain_cell(ratio, low, high, verdict), tone="")
-            figure = f"{words.number(each.level_side.typical)} {each.unit}"
-            rows.append(["", each.level, figure, gain, words.percent(share(each, each.level))])
-            extra = {
-                "baseline_gain_percent": ratio and derived.improvement(ratio),
-                "level_mpi_share": share(each, each.level),
-                "baseline_mpi_share": share(each, baseline),
-            }
-            data.append({**comparisons.record(each), **extra})
-    columns = ["", by, "median", f"gain of {baseline} over it", "MPI share"][: 5 if shares else 4]
-    return Table(
-        f"Gain and MPI share by {by}" if shares else f"Gain by {by}",
-        columns,
-        [row[: len(columns)] for row in rows],
-        2,
-        data,
-    )
+            cell, _, record = _gain(each, turned)
+            figure, own = f"{words.number(each.level_side.typical)} {each.unit}", share(each, each.level)
+            rows.append(["", each.level, figure, cell, words.percent(own)])
+            data.append({**record, "level_mpi_share": own, "baseline_mpi_share": share(each, baseline)})
+    gain = f"gain of {baseline} over it" if turned else f"its gain over {baseline}"
+    columns = ["", by, "median", gain, "MPI share"][: 5 if shares else 4]
+    title = f"Gain and MPI share by {by}" if shares else f"Gain by {by}"
+    return Table(title, columns, [row[: len(columns)] for row in rows], 2, data, shown=18)
 
 
 def _gains(material: Material, group: list[Comparison]) -> list[Figure]:
-    by, baseline = group[0].by, group[0].baseline
-    amounts = [
-        plots.Amount(
-            comparisons.subject(material, each),
-            ((by, each.level),),
-            gain,
-            words.percent(gain, signed=True) + (", undecided" if each.verdict == "undecided" else ""),
-            {**comparisons.record(each), "baseline_gain_percent": gain},
+    by, baseline, turned = group[0].by, group[0].baseline, _baseline_leads(group)
+    amounts = []
+    for each in group:
+        cell, gain, record = _gain(each, turned)
+        text = cell.text + (", undecided" if each.verdict == "undecided" else "")
+        amounts.append(
+            plots.Amount(comparisons.subject(material, each), ((by, each.level),), gain, text, record)
         )
-        for each in group
-        for gain in [derived.improvement(1 / (each.ratio or 1))]
-    ]
     others = words.series(dict.fromkeys(each.level for each in group))
-    title, axis = f"What {by}={baseline} gains over {others}", "gain in performance (%)"
-    return plots.side_by_side(material, "", title, amounts, axis)
+    title = f"Gain of {baseline} over {others}" if turned else f"Gain of {others} over {baseline}"
+    return plots.side_by_side(material, "", title, amounts, "gain in performance (%)")
 
 
 def blocks(material: Material, made: Comparisons) -> list[Block]:
@@ -76,7 +76,7 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
     ]
     if not listed:
         return []
-    shares, factor = material.results(derived.mpi_share(material.table)), listed[0].by
+    shares, factor = material.mpi_shares, listed[0].by
     charts = []
     for workload, results in grouped(shares, lambda each: each.workload).items():
         amounts = [
@@ -92,13 +92,13 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
         title = f"{material.title(workload)}: share of the run in MPI"
         charts += plots.side_by_side(material, workload, title, amounts, "time in MPI (%), lower is better")
     note = "A gain of 100% is twice the performance. " + (
-        "MPI's share comes from profiled runs, which are apart from the timed ones."
+        "MPI's share comes from the profiled runs."
         if shares
-        else "MPI's share is missing, since no run was profiled: set `profile: true` in the study."
+        else "MPI's share is missing, since no run was profiled: set `profile: once` in the study."
     )
     groups = grouped(listed, lambda each: (each.by, each.baseline)).values()
     return [
         Text(note, quiet=True),
-        Figures([chart for group in groups for chart in _gains(material, group)] + charts),
+        Figures(plots.in_turn([*(_gains(material, group) for group in groups), charts]), 4),
         *(_table(material, group, shares) for group in groups),
     ]

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from shakedown.analysis import Comparison, derived
-from shakedown.analysis.cells import CAMPAIGN, PROFILED
-from shakedown.analysis.table import factor_column
+from shakedown.analysis.cells import CAMPAIGN
 from shakedown.report import comparisons, plots, words
 from shakedown.report.blocks import Block, Figure, Figures, Record, Table, Text, Value
 from shakedown.report.charts import bars
@@ -19,7 +18,7 @@ def _main(material: Material, listed: list[Comparison]) -> list[Comparison]:
         each
         for each in listed
         if each.ratio is not None
-        and PROFILED not in each.factors
+        and not comparisons.is_profiled(material, each)
         and each.metric == material.main_metric.get(each.workload)
     ]
 
@@ -54,7 +53,9 @@ def _ssp(material: Material) -> Iterator[Figure | Text]:
         table = material.table.filter(pl.col(CAMPAIGN) == name)
         runs = grouped(material.results(derived.typical(table)), lambda each: each.workload).values()
         by = dict.fromkeys(factor for group in runs for factor in varying(each.setting for each in group))
-        found = material.results(derived.ssp(table, nodes, [CAMPAIGN, *map(factor_column, by)]))
+        found = material.results(
+            derived.ssp(table, nodes, [CAMPAIGN, *(material.columns[factor] for factor in by)])
+        )
         whole = [each for each in found if each["ssp"] is not None]
         if whole:
             drawn = [

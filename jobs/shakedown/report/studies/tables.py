@@ -25,7 +25,9 @@ def _tables(
 ) -> Iterator[Table]:
     """A table for each level, with a column for each layout, or else for each scale."""
     listed = [each for each in listed if each.by != "layout"] or listed
-    for (by, level, baseline), group in grouped(listed, lambda c: (c.by, c.level, c.baseline)).items():
+    groups = grouped(listed, lambda each: (each.by, each.level, each.baseline))
+    shown = max(3, 60 // max(len(groups), 2))
+    for (by, level, baseline), group in groups.items():
         present = {name: {each.factors.get(name) for each in group} for name in _ACROSS}
         across = max(_ACROSS, key=lambda name: (1 < len(present[name]) <= 8, None not in present[name]))
         across = across if len(present[across]) <= 8 else ""
@@ -56,6 +58,7 @@ def _tables(
             1,
             list(map(record, group)),
             note,
+            shown,
         )
 
 
