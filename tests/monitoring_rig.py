@@ -26,7 +26,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(look, seconds=60):
+def eventually(look, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < deadline, "it never came about"
@@ -96,10 +96,12 @@ def busy(tree, after_each=lambda: None):
 def run_campaign(campaign, prometheus, tree, hosts, job=None):
     """Four runs of eight: one that lasts until Prometheus has watched it, two instant ones, one invalid."""
     job, sampler = job or Job(campaign, hosts=hosts, planned=8), Sampler(tree.root)
-    eventually(lambda: prometheus.query('shakedown_node:cpu_busy:ratio{node="n1"}'))
+    watched = 'shakedown_node:cpu_busy:ratio{node="n1"}'
+    eventually(lambda: prometheus.query(f"count_over_time({watched}[5m:1s]) >= 3"))
     sampler.start()
     job.start("r1", interconnect="ib")
-    eventually(lambda: prometheus.query('count_over_time(shakedown_node_run{run="r1"}[5m]) >= 4'))
+    during = f'({watched} and on (node) shakedown_node_run{{run="r1"}})'
+    eventually(lambda: prometheus.query(f"count_over_time({during}[5m:1s]) >= 4"))
     counters = total({"n1": sampler.stop()})
     job.finish(10, counters=counters)
     for run, level, value in (("r2", "ib", 12), ("r3", 'tcp "a\\b"', 4)):

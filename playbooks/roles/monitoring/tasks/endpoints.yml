@@ -8,16 +8,17 @@
         dest: "{{ monitoring_dir }}/endpoints.json"
         mode: "0644"
       vars:
-        monitoring_endpoints:
-          format: 1
-          prometheus: "{{ prometheus_url }}"
-          prometheus_user: "{{ monitoring_user if monitoring_password else none }}"
-          prometheus_password_file: "{{ monitoring_password_file if monitoring_password else none }}"
-          prometheus_ca_file: "{{ monitoring_tls_ca if monitoring_tls_ca else none }}"
-          relay: "{{ monitoring_relayed | bool }}"
-          grafana: "{{ grafana_url if grafana_available | bool and grafana_url else none }}"
-          grafana_note: "{{ grafana_note }}"
-          grafana_password_file: "{{ grafana_password_file if grafana_available | bool and grafana_ours | bool else none }}"
+        # One expression, since ansible-core 2.16 turns a lone none into an empty string.
+        monitoring_endpoints: >-
+          {{ {'format': 1,
+              'prometheus': prometheus_url,
+              'prometheus_user': monitoring_user if monitoring_password else none,
+              'prometheus_password_file': monitoring_password_file if monitoring_password else none,
+              'prometheus_ca_file': monitoring_tls_ca if monitoring_tls_ca else none,
+              'relay': monitoring_relayed | bool,
+              'grafana': grafana_url if grafana_available | bool and grafana_url else none,
+              'grafana_note': grafana_note,
+              'grafana_password_file': grafana_password_file if grafana_available | bool and grafana_ours | bool else none} }}
 
     - name: Print the addresses
       ansible.builtin.debug:
