@@ -1,0 +1,130 @@
+"""ansible-playbook, sbatch, live counters, a verdict."""
+
+import json
+import re
+
+import pytest
+from bench.cluster import checked, prometheus, prometheus_url, shell, wait_until
+from dashboard_check import HARDWARE, check_dashboards
+
+from shakedown.core.integrity import sha256
+
+DEVICES = {"1gbe": "eth1", "10gbe": "eth2", "unshaped": "eth3"}
+
+
+def value(run, metric):
+    (found,) = [
+        each["value"] for each in run["measurements"] if each["metric"] == metric and "at" not in each
+    ]
+    return found
+
+
+def runs_of(campaign, workload, **factors):
+    found = [
+        r for r in campaign.runs if r["workload"] == workload and factors.items() <= r["factors"].items()
+    ]
+    assert found
+    return found
+
+
+@pytest.fixture(scope="module")
+def demo(deployed):
+    (campaign,) = (deployed.directory / "campaigns").glob("demo-*")
+    deployed.submit(campaign)
+    return deployed.finish(campaign)
+
+
+def test_a_second_deployment_changes_nothing_and_prints_the_sbatch_line(deployed):
+    output = checked(deployed.play("site"))
+    assert re.findall(r"^(\w+) +: ok=\d+ +changed=(\d+)", output, re.M) == [
+        ("head", "0"),
+        ("n1", "0"),
+        ("n2", "0"),
+    ]
+    assert re.search(r"sbatch '.*/campaigns/demo-\w+/.*\.sbatch'", output)
+
+
+def test_the_image_matches_the_hosts_mpi_and_is_named_by_its_content(deployed):
+    site = deployed.site
+    stack, (image,) = site["mpi"]["openmpi"], site["images"].values()
+    assert (stack["model"], stack["launcher"]) == ("hybrid", "pmix")
+    assert (image["mpi_version"], image["ucx_version"]) == (stack["version"], stack["ucx"])
+    (file,) = (deployed.directory / "images").glob("*.sif")
+    assert file.name == f"{sha256(file)}.sif"
+    labels = shell("apptainer", "inspect", file)
+    assert "org.shakedown.abi: libmpi.so.40" in labels
+    assert re.search(r"org.shakedown.programs: .*cg,.*hpcc,.*pingpong,.*stream", labels)
+
+
+def test_every_run_is_recorded_checked_and_proved(demo):
+    assert len(demo.runs) == len(list(demo.planned())) == 3 * 3 * 2 * 3 + 1
+    for run in demo.runs:
+        assert run["status"] == "ok", run["reason"] + demo.output(run)
+        assert run["check"]["passed"]
+        verdicts = {claim["claim"]: claim["verdict"] for claim in run["proof"]}
+        assert {"world-size", "hosts", "binding", "interconnect", "tuning", "mpi"} <= verdicts.keys()
+        assert set(verdicts.values()) == {"proved"}, run["proof"]
+        assert re.search(r"srun --mpi=pmix .*apptainer .*exec", run["command"])
+        assert "lab" in run["flags"]
+        assert "oversubscribed" not in run["flags"]
+        assert run["provenance"]["mpi"].startswith("Open MPI v4.1")
+        nodes = demo.unpack(run["detail"])["nodes"]
+        assert list(nodes) == run["hosts"] == ["n1", "n2"]
+        assert all(node["seen"]["pml"] == ["ucx"] for node in nodes.values())
+        assert all(node["counters"]["context_switches"] > 0 for node in nodes.values())
+        assert nodes["n1"]["ranks"][0]["cpus"] != nodes["n2"]["ranks"][0]["cpus"]
+    assert value(runs_of(demo, "hpcc")[0], "hpl") > 0
+
+
+def test_large_messages_keep_to_the_line_rate_and_go_faster_without_one(demo):
+    slow = [value(run, "bandwidth_large") for run in runs_of(demo, "pingpong", interconnect="1gbe")]
+    fast = [value(run, "bandwidth_large") for run in runs_of(demo, "pingpong", interconnect="unshaped")]
+    assert max(slow) <= 125
+    assert max(fast) > 2 * 125
+
+
+def test_only_the_chosen_device_carried_the_bytes(demo):
+    for run in runs_of(demo, "pingpong"):
+        chosen = DEVICES[run["factors"]["interconnect"]]
+        for node in demo.unpack(run["detail"])["nodes"].values():
+            sent = {name: device["tx_bytes"] for name, device in node["devices"].items()}
+            assert sent[chosen] > 2e6
+            assert all(sent[other] < 2000 for other in DEVICES.values() if other != chosen), sent
+            assert sent["eth0"] < sent[chosen] / 5
+
+
+def test_the_answer_is_a_verdict_and_a_report(demo, cli, tmp_path):
+    found = json.loads(cli("compare", demo.directory, "--by", "interconnect", "--format", "json").stdout)
+    gains = [each for each in found if each["metric"] == "bandwidth_large" and each["level"] == "unshaped"]
+    assert len(gains) == 2
+    assert all(each["low"] <= each["ratio"] <= each["high"] and each["ratio"] > 2 for each in gains)
+    assert {each["verdict"] for each in gains} <= {"better", "undecided"}
+    cli("report", demo.directory, "--out", tmp_path / "report.html")
+    assert "<svg" in (tmp_path / "report.html").read_text()
+    assert "55 of 55 runs" in cli("status", "--watch", demo.directory).stdout
+
+
+def test_a_records_command_can_be_pasted(demo):
+    (run,) = runs_of(demo, "hpcc")
+    script = run["command"] + " && grep Success= hpccoutf.txt"
+    assert "Success=1" in shell("salloc", "--nodes=2", "--exclusive", "--mem=0", "bash", "-c", script)
+
+
+def test_prometheus_holds_a_long_runs_bytes_under_its_name(deployed):
+    workload = {"name": "pingpong", "parameters": {"seconds": 20, "min_bytes": 1048576, "max_bytes": 1048576}}
+    campaign = deployed.run(
+        {"name": "long", "workloads": [workload], "factors": {"interconnect": "1gbe"}, "repeats": 1}
+    )
+    (run,) = campaign.runs
+    assert run["seconds"] > 15
+    recorded = campaign.unpack(run["detail"])["nodes"]["n1"]["devices"]["eth1"]["tx_bytes"]
+    mine = f'campaign="{campaign.header["id"]}"'
+    wait_until(lambda: prometheus(f"shakedown_run_info{{{mine}}}"), "the result to be scraped")
+    during_run = f'shakedown_node_run{{{mine},run="{run["run"]}"}}'
+    joined = f'shakedown_port:transmit_bytes:irate{{node="n1",device="eth1"}} and on (node) {during_run}'
+    (series,) = prometheus(f"sum_over_time(({joined})[5m:1s])")
+    assert float(series["value"][1]) == pytest.approx(recorded, rel=0.1)
+
+
+def test_every_dashboard_query_finds_data(demo):
+    assert check_dashboards(prometheus_url(), demo.header["id"], lacking=HARDWARE, seconds=1800)
