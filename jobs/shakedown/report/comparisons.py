@@ -98,7 +98,8 @@ class Comparisons:
             found = [each for each in found if each.by == factor or material.varies(each.workload, each.by)]
             found = [_as_timed(material, each) for each in found if each.metric not in _OF_THE_PROFILER]
             found.sort(key=lambda each: material.order(each.workload, material.setting("", each.factors)))
-            self._made[share] = found
+            places = {name: place for place, name in enumerate(material.levels)}
+            self._made[share] = sorted(found, key=lambda each: places[each.by])
         return self._made[share]
 
 

@@ -108,7 +108,6 @@ def _facts(run: Run, status: str) -> Iterator[list[str]]:
         yield ["shape", words.levels(run["shape"])]
     if run.get("hosts"):
         yield ["nodes", words.series(run["hosts"], 64)]
-    yield from ([name, value] for name, value in run.get("provenance", {}).items())
 
 
 def _measurements(run: Run) -> Part:
@@ -149,3 +148,5 @@ def parts(campaign: Campaign, run: Run, status: str, saved: Sequence[Series], ro
         yield _over_time(run, saved, room)
     yield _output(campaign, run, room.output_bytes)
     yield _measurements(run)
+    if run.get("provenance"):
+        yield {"title": "What it ran on", "rows": list(run["provenance"].items())}
