@@ -47,6 +47,15 @@ def _record_phases(result: Result, text: str, wall: float) -> None:
         result.phases["other"] = round(wall - sum(result.phases.values()), 2)
 
 
+def _record_iterations(result: Result, text: str) -> None:
+    """Only for one self-consistent calculation: the clock `electrons` sums over all of a relaxation's."""
+    iterations = every(r"convergence has been achieved in +(\d{1,9}) iterations", text)
+    duration = last(rf"^ *electrons *:.* CPU +({_DURATION})WALL \( *1 calls", text)
+    if duration and len(iterations) == 1 and int(iterations[0]):
+        result.add("iteration_time", f"{_seconds(duration) / int(iterations[0]):.6g}", "s", "lower")
+        result.add("iterations", iterations[0], "1", None)
+
+
 def read(text: str) -> list[Result]:
     program = first(r"Program (\S+)", text) or "PWSCF"
     result = Result("espresso" if program == "PWSCF" else f"espresso-{slug(program)}", "ok")
@@ -67,6 +76,7 @@ def read(text: str) -> list[Result]:
     if wall:
         result.need("time", str(round(_seconds(wall), 2)), "s", "lower")
         _record_phases(result, text, _seconds(wall))
+        _record_iterations(result, text)
     energy = last(r"^ *!+ +total energy *= *(\S+) Ry", text)
     if energy and number(energy) is None:
         result.judge(False, f"the total energy is {energy}")
