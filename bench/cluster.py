@@ -1,5 +1,6 @@
 """The lab as a user meets it, for the end-to-end tests and the benchmarks."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -8,13 +9,16 @@ import sys
 import time
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from shakedown import yamlfile
 from shakedown.core.campaign import Campaign
+from shakedown.core.schema import Measurement, Run
 from shakedown.lab import control, layout
 from shakedown.paths import ROOT
+from shakedown.plan import catalog
 
 T = TypeVar("T")
 
@@ -107,6 +111,10 @@ class Deployment:
             os.chown(path, layout.UID, layout.UID)
         return out
 
+    @staticmethod
+    def shipped(name: str, **changes: Any) -> dict[str, Any]:
+        return {**yamlfile.read(catalog.find_study(name)).data, **changes}
+
     def submit(self, campaign: Path, *options: str) -> list[str]:
         """By plain sbatch, as the ordinary user. Returns the job ids."""
         scripts = sorted(campaign.glob("*.sbatch"))
@@ -132,3 +140,25 @@ class Deployment:
         campaign = self.plan(study, files, site)
         self.submit(campaign)
         return self.finish(campaign)
+
+
+def measurement(run: Run, metric: str) -> Measurement:
+    """A headline figure if there is one, or else the first point of the curve."""
+    if run["status"] != "ok":
+        raise RuntimeError(f"{run['workload']} {run['factors']} is {run['status']}: {run['reason']}")
+    return min(
+        (each for each in run["measurements"] if each["metric"] == metric), key=lambda each: "at" in each
+    )
+
+
+@contextlib.contextmanager
+def fresh_lab(*playbooks: str) -> Iterator[Deployment]:
+    control.down()
+    control.up(2, 1, "bookworm", lambda _: None)
+    try:
+        deployment = Deployment("bench")
+        deployment.wipe()
+        checked(deployment.play("probe", "image", *playbooks))
+        yield deployment
+    finally:
+        control.down()

@@ -98,10 +98,20 @@ def test_weak_and_strong_efficiency_agree_for_times_paces_and_rates(table, unit)
     assert found == pytest.approx({("weak", 2): 1, ("weak", 16): 0.8, ("strong", 2): 1, ("strong", 16): 0.5})
 
 
+def test_a_sweep_scales_by_its_grind_time_and_not_by_a_time_that_holds_more_iterations(table):
+    def sweep(nodes, seconds, grind):
+        figures = measurement("time", seconds, "s", "lower"), measurement("grind_time", grind, "ns", "lower")
+        return run("sweep", *figures, factors={"nodes": str(nodes)}, **on(nodes))
+
+    frame = table(sweep(1, 10, 8), sweep(4, 30, 2.5), workloads={"sweep": {"scaling": "weak"}})
+    assert derived.scaling(frame)["efficiency"].to_list() == pytest.approx([1, 0.8])
+
+
 def test_a_figure_that_is_already_one_nodes_is_not_divided_again(table):
     frame = table(
         run("stream", measurement("triad", 90, "GB/s", "higher"), **on(4)),
         run("app", *(measurement(unit, 80, unit, "higher") for unit in ("GB/s/rank", "GB/s")), **on(4)),
+        run("lattice", measurement("flop_rate_per_rank", 7, "MFLOP/s", "higher"), **on(4)),
         workloads={"stream": {"kind": "micro"}},
     )
     assert derived.per_node(frame)["workload", "performance", "performance_unit"].rows() == [

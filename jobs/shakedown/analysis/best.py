@@ -91,7 +91,7 @@ def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> lis
         for workload, metric, unit, better in main.select("workload", "metric", "unit", "better")
         .unique()
         .rows()
-        if not per or per_share(unit, better, per)
+        if not per or per_share(metric, unit, better, per)
     }
     value = pl.col("value")
     rate = pl.when(pl.col("better") == "higher").then(value).otherwise(1 / value) / share

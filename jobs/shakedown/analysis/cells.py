@@ -70,7 +70,7 @@ def _share(run: Run, per: Per) -> float:
     needed = ["nodes", "cores_per_node"] if per == "core" else ["nodes"]
     share = 1
     for name in needed:
-        if not run["factors"].get(name, "").isdecimal():
+        if not run["factors"].get(name, "").lstrip("0").isdecimal():
             raise InputError(
                 f"run {run['run']} of {run['workload']}: has no count of {name}, which a figure per {per} "
                 f"needs; import it with --label {name}=COUNT"
@@ -79,9 +79,11 @@ def _share(run: Run, per: Per) -> float:
     return share
 
 
-def per_share(unit: str, better: str, per: Per) -> tuple[str, int] | None:
+def per_share(metric: str, unit: str, better: str, per: Per) -> tuple[str, int] | None:
     """A time becomes node-seconds and a rate is divided among the nodes: the unit, and the count's power."""
-    if re.search(r"(/|per )(node|core|rank|thread|pair|process|socket)\b", unit):
+    if re.search(r"(/|per[ _])(node|core|rank|thread|pair|process|socket)\b", f"{metric} {unit}"):
+        return None
+    if re.match(r"(stream|ring|pingpong)_", metric):  # HPCC gives these for one rank or one link.
         return None
     if better == "lower" and is_time(unit):
         return f"{per}-{unit}", 1
@@ -107,7 +109,7 @@ class _Reader:
         self, workload: str, metric: str, unit: str, better: Better, at: Mapping[str, float | str]
     ) -> tuple[Figure, float, int] | None:
         unit, multiple = self.units.of(workload, metric, unit)
-        shared = per_share(unit, better, self.per) if self.per else (unit, 0)
+        shared = per_share(metric, unit, better, self.per) if self.per else (unit, 0)
         point = tuple(sorted((name, coordinate(value)) for name, value in at.items()))
         return shared and (Figure(metric, point, shared[0], better), multiple, shared[1])
 

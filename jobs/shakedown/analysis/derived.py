@@ -50,7 +50,7 @@ def improvement(ratio: float) -> float:
 def _performance(table: pl.DataFrame, per: Per) -> pl.DataFrame:
     figures = typical(table.filter("whole_job", _HEADLINE)).filter(_VALUE > 0)
     share = pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1)
-    shared = [per_share(unit, better, per) for unit, better in figures.select("unit", "better").iter_rows()]
+    shared = [per_share(*figure, per) for figure in _kinds(figures)]
     units = [each and (f"1/({each[0]})" if each[1] > 0 else each[0]) for each in shared]
     return figures.with_columns(
         performance=pl.when(pl.col("better") == "higher").then(_VALUE).otherwise(1 / _VALUE) / share,
@@ -71,9 +71,17 @@ def per_core(table: pl.DataFrame) -> pl.DataFrame:
     return _performance(table, "core")
 
 
+def _kinds(figures: pl.DataFrame) -> list[tuple[str, str, str]]:
+    return figures.select("metric", "unit", "better").rows()
+
+
 def leading(figures: pl.DataFrame) -> pl.DataFrame:
-    """The rows of each workload's main metric: `time` if it has one, or else its first headline figure."""
-    first = pl.struct("metric", "unit").sort_by(pl.col("metric") != "time", maintain_order=True).first()
+    """The rows of each workload's main metric: `time` or `triad` if it has one, or else its first headline figure.
+
+    A grind time comes before both, since a transport solve takes more iterations on a larger problem.
+    """
+    rank = pl.col("metric").replace_strict({"grind_time": 0, "time": 1, "triad": 1}, default=2)
+    first = pl.struct("metric", "unit").sort_by(rank, maintain_order=True).first()
     return figures.filter(_HEADLINE).filter(pl.struct("metric", "unit") == first.over("workload"))
 
 
@@ -107,12 +115,12 @@ def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
 
     Both are relative to the smallest scale of the same configuration. For a time, efficiency is the speedup
     under weak scaling, and the speedup over the growth in scale under strong scaling. So it is for a pace
-    (steps/s, ns/day). A rate of work should grow with the scale under either. Workloads that declare no
-    `scaling` are left out.
+    (steps/s, ns/day). A rate of work should grow with the scale under either, and a grind time, its
+    inverse, should fall. Workloads that declare no `scaling` are left out.
     """
     figures = typical(table.filter(_HEADLINE, pl.col("scaling").is_in(["weak", "strong"])))
     figures = leading(figures).filter(_VALUE > 0)
-    scalable = [bool(per_share(unit, better, "node")) for unit, better in figures["unit", "better"].rows()]
+    scalable = [bool(per_share(*figure, "node")) for figure in _kinds(figures)]
     figures = figures.filter(pl.Series(scalable, dtype=pl.Boolean))
     figures = figures.with_columns(scale=pl.col(f"shape.{over}")).drop_nulls("scale")
     series = [*_configuration(table, _SCALE), *_FIGURE]
@@ -121,6 +129,7 @@ def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
     scale, is_rate = pl.col("scale"), pl.col("better") == "higher"
     change = _VALUE / _VALUE.sort_by(scale).first().over(series)
     grows = (is_rate & ~pl.col("unit").str.contains(_PACE)) | (pl.col("scaling") == "strong")
+    grows |= pl.col("metric") == "grind_time"
     ideal = pl.when(grows).then(scale / scale.min().over(series)).otherwise(1)
     return (
         figures.filter(scale.n_unique().over(series) > 1)

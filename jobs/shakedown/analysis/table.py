@@ -32,9 +32,17 @@ _SHAPE = ("nodes", "ranks", "threads", "cores_per_node")
 _GROUPS = ("shape.", "counter.", "phase.", "at.")
 
 
+# Columns that derived measures add.
+_DERIVED = {
+    *("min", "max", "runs", "performance", "ssp", "workloads", "missing", "scale", "speedup", "efficiency"),
+    *("overlap", "link", "below", "above", "step"),
+}
+
+
 def factor_column(factor: str) -> str:
     """A factor's column has its name, unless that is taken."""
-    taken = factor in _RUN or factor in _MEASUREMENT or factor.startswith((*_GROUPS, "factor."))
+    taken = factor in _RUN or factor in _MEASUREMENT or factor in _DERIVED
+    taken |= factor.startswith((*_GROUPS, "factor.", "^", "*"))  # polars takes the last two for patterns.
     return f"factor.{factor}" if taken else factor
 
 

@@ -67,6 +67,7 @@ class Campaign:
 
     def __init__(self, directory: Path | str) -> None:
         self.directory = Path(directory)
+        self._files: dict[str, Path | None] = {}  # Those that records point to, if they are inside it.
         path = self.directory / HEADER
         try:
             self.header: Header = json.loads(path.read_bytes())
@@ -86,9 +87,12 @@ class Campaign:
         with path.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
-                    yield json.loads(line)
+                    run = json.loads(line)
                 except ValueError:
-                    raise InputError(f"{path}:{number}: is damaged; restore it from a copy") from None
+                    run = None
+                if not (isinstance(run, dict) and run.keys() >= PlannedRun.__required_keys__):
+                    raise InputError(f"{path}:{number}: is damaged; restore it from a copy")
+                yield cast(PlannedRun, run)
 
     @cached_property
     def attempts(self) -> list[Attempt]:
@@ -107,10 +111,13 @@ class Campaign:
         return [run for attempt in self.attempts for run in attempt.runs if id(run) not in counted]
 
     def _read(self, span: Span) -> bytes | None:
-        path = (self.directory / span["file"]).resolve()
-        if self.directory.resolve() not in path.parents or not path.is_file():
+        name = span["file"]
+        if name not in self._files:
+            path = (self.directory / name).resolve()
+            self._files[name] = path if self.directory.resolve() in path.parents and path.is_file() else None
+        if not (found := self._files[name]):
             return None
-        with path.open("rb") as file:
+        with found.open("rb") as file:
             file.seek(span["offset"])
             return file.read(span["length"])
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from shakedown import __version__
 from shakedown.core import counters, faults
 from shakedown.core.configuration import Configuration
+from shakedown.core.counters.catalog import KINDS
 from shakedown.core.hostlist import brief
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.proofs import binding, network
@@ -47,7 +49,10 @@ def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Cla
 
 
 def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
-    flags = counters.flags(nodes, {host: binding.used_cpus(node) for host, node in nodes.items()})
+    used: dict[str, set[int]] = defaultdict(set)  # Nodes that are one kernel see each other's CPUs.
+    for node in nodes.values():
+        used[node["boot_id"]] |= binding.used_cpus(node)
+    flags = counters.flags(nodes, {host: used[node["boot_id"]] for host, node in nodes.items()})
     if config.site["lab"]:
         flags["lab"] = "Ran in the lab, whose nodes are one machine: it tells nothing of real hardware."
     if config.placement.oversubscribed or binding.share_cores(nodes):
@@ -68,6 +73,13 @@ def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
             f"Ranks could lock only {limits[0]} kB; run `ulimit -l unlimited` before sbatch."
         )
     return flags
+
+
+def total_counters(nodes: Nodes) -> dict[str, float]:
+    """Nodes that are one kernel, as in the lab, have networks of their own, and all else in common."""
+    kernels = {node["boot_id"]: node for node in nodes.values()}
+    own = {name: total for name, total in counters.total(nodes).items() if name.startswith(("tcp_", *KINDS))}
+    return counters.total(kernels) | own
 
 
 def _pairs(values: Mapping[str, str]) -> str:

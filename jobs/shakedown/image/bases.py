@@ -14,6 +14,7 @@ from shakedown.yamlfile import Model
 
 Family = Literal["openmpi", "mpich"]
 Fit = Literal["hybrid", "bind"]
+_ONLY_BINDS = "this base is only for binding"
 
 
 class PackagedMpi(Model):
@@ -96,6 +97,8 @@ def choose_base(name: str, stack: Stack, wanted: str) -> str:
         for key in candidates:
             base = bases()[key]
             obstacle = _obstacle(stack, model, family, base.mpi[family].version, base.ucx, base.glibc)
+            if model == "hybrid" and not base.automatic:
+                obstacle = _ONLY_BINDS
             if not obstacle:
                 return key
             obstacles.append(f"{model} on {base.title}: {obstacle}")
@@ -108,7 +111,7 @@ def choose_model(name: str, stack: Stack, image: Image) -> Fit:
     for model in _models(stack):
         obstacle = _obstacle(stack, model, image.family, image.mpi_version, image.ucx_version, image.glibc)
         if model == "hybrid" and not bases().get(image.base, bases()["bookworm"]).automatic:
-            obstacle = "this base is only for binding"
+            obstacle = _ONLY_BINDS
         if not obstacle:
             return model
         obstacles.append(f"{model}: {obstacle}")

@@ -12,7 +12,7 @@ from typing import Any
 
 from shakedown.core import hostlist, records, slurm
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.levels import Spec
+from shakedown.core.levels import Spec, version_tuple
 from shakedown.core.schema import FORMAT
 from shakedown.node import wire
 from shakedown.node.crew import on_every_node
@@ -20,7 +20,8 @@ from shakedown.node.jobs import run_job
 from shakedown.node.survey import hardware, libraries
 
 MOST_NODE_TYPES = 8
-_UNUSABLE = re.compile("DOWN(?<!POWERED_DOWN)|DRAIN|FAIL|FUTURE|INVAL")
+# A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
+_UNUSABLE = re.compile(r"\b(DOWN|DRAIN|FAIL|FUTURE|INVAL|NOT_RESPONDING)|\*")
 
 
 def choose_partition(partitions: list[dict[str, str]], wanted: str) -> dict[str, str]:
@@ -32,16 +33,39 @@ def choose_partition(partitions: list[dict[str, str]], wanted: str) -> dict[str,
     return named[name]
 
 
+def _satisfies(features: set[str], constraint: str) -> bool:
+    """Slurm reads & and | from left to right. With counts, as in [a*2&b*4], a node needs only one term."""
+    if "*" in constraint:
+        return not features.isdisjoint(re.split(r"\*\d+|[][()&|,]", constraint))
+    held, operator, outer = True, "&", []
+    for word in re.findall(r"[][()&|,]|[^][()&|,\s]+", constraint):
+        if word in ("&", ",", "|"):
+            operator = word
+        elif word in ("(", "["):
+            outer.append((held, operator))
+            held, operator = True, "&"
+        else:
+            term = word in features
+            if word in (")", "]") and outer:
+                term, (held, operator) = held, outer.pop()
+            held = (held or term) if operator == "|" else (held and term)
+    return held
+
+
+def _features(node: dict[str, str]) -> set[str]:
+    return set(node.get("AvailableFeatures", "").split(",")) - {""}
+
+
 def eligible(nodes: list[dict[str, str]], partition: str, options: Spec) -> list[dict[str, str]]:
-    """The nodes that jobs may get. Of constraints, only a, a&b and a|b narrow them here."""
-    chosen = [node for node in nodes if partition in node.get("Partitions", "").split(",")]
-    excluded, constraint = set(hostlist.expand(options.get("exclude", ""))), options.get("constraint", "")
-    chosen = [node for node in chosen if node["NodeName"] not in excluded]
-    if re.fullmatch(r"[\w.&|-]+", constraint):
-        ways = [set(way.split("&")) for way in constraint.split("|")]
-        chosen = [
-            n for n in chosen if any(way <= set(n.get("AvailableFeatures", "").split(",")) for way in ways)
-        ]
+    """The nodes that jobs may get."""
+    excluded = set(hostlist.expand(options.get("exclude", "")))
+    chosen = [
+        node
+        for node in nodes
+        if partition in node.get("Partitions", "").split(",")
+        and node["NodeName"] not in excluded
+        and _satisfies(_features(node), options.get("constraint", ""))
+    ]
     if not chosen:
         raise InputError(
             f"partition {partition} has no node that shakedown_slurm_options allows; see `sinfo`"
@@ -54,11 +78,37 @@ def node_types(nodes: list[dict[str, str]]) -> list[list[str]]:
     types: dict[tuple[str, ...], list[str]] = {}
     for node in nodes:
         if not _UNUSABLE.search(node["State"]):
-            key = tuple(node.get(name, "") for name in ("CPUTot", "Sockets", "ThreadsPerCore", "RealMemory"))
-            types.setdefault(key, []).append(node["NodeName"])
+            shape = (node.get(name, "") for name in ("CPUTot", "CPUEfctv", "Sockets", "ThreadsPerCore"))
+            gibibytes = round(int(node["RealMemory"]) / 1024)  # Like nodes differ by a few megabytes.
+            types.setdefault((*shape, str(gibibytes)), []).append(node["NodeName"])
     if not types:
         raise InputError("every node of the partition is down or drained; see `sinfo -R`")
-    return sorted(types.values(), key=len, reverse=True)[:MOST_NODE_TYPES]
+    return sorted(types.values(), key=len, reverse=True)
+
+
+def _job_cpus(node: dict[str, str]) -> int:
+    return int(node.get("CPUEfctv", node["CPUTot"]))
+
+
+def forces_sharing(partition: dict[str, str]) -> bool:
+    """FORCE:1 lets only a preempting job in, and leaves --exclusive its meaning."""
+    policy, _, jobs = partition.get("OverSubscribe", "").partition(":")
+    return policy == "FORCE" and jobs != "1"
+
+
+def disagreements(nodes: list[dict[str, str]], surveys: dict[str, Spec]) -> list[str]:
+    """Slurm lays ranks out by slurm.conf, so where that is not the hardware, layouts fail or are refuted."""
+    notes = []
+    for entry in (entry for entry in nodes if entry["NodeName"] in surveys):
+        node = surveys[entry["NodeName"]]["node"]
+        cpus = sum(map(len, node["cores"])) * node["threads_per_core"]
+        if int(entry["ThreadsPerCore"]) != node["threads_per_core"] or _job_cpus(entry) < cpus:
+            notes.append(
+                f"Slurm gives jobs {_job_cpus(entry)} CPUs with ThreadsPerCore={entry['ThreadsPerCore']} on nodes "
+                f"that have {cpus} with {node['threads_per_core']} a core, so some bound layouts will fail or be "
+                "invalid; compare slurm.conf with `slurmd -C`."
+            )
+    return list(dict.fromkeys(notes))
 
 
 def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: list[dict[str, str]]) -> Spec:
@@ -75,7 +125,7 @@ def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: lis
         "allows_specialization": config.get("AllowSpecResourcesUsage", "").lower() in ("yes", "1"),
         "topology": config.get("TopologyPlugin", ""),
         "governors": config.get("CpuFreqGovernors", "").lower().split(","),
-        "features": sorted({f for node in nodes for f in node.get("AvailableFeatures", "").split(",") if f}),
+        "features": sorted({feature for node in nodes for feature in _features(node)}),
     }
 
 
@@ -107,6 +157,9 @@ def merge_devices(surveys: dict[str, Spec]) -> list[Spec]:
             kept = merged.setdefault(device["name"], {k: v for k, v in device.items() if k != "addresses"})
             repeated = [address for address in device.get("addresses", ()) if owners[address] > 1]
             kept["trouble"] = kept["trouble"] or device["trouble"]
+            kept["gbit_s"] = min(filter(None, (kept["gbit_s"], device["gbit_s"])), default=None)
+            if kept["kind"] != device["kind"]:
+                kept["trouble"] = f"is {kept['kind']} on some nodes and {device['kind']} on others"
             if repeated:
                 kept["trouble"] = (
                     f"has the address {repeated[0]} on several nodes, so it leads to none of them"
@@ -119,15 +172,21 @@ def merge_devices(surveys: dict[str, Spec]) -> list[Spec]:
     return list(merged.values())
 
 
+def _summary(node: Spec) -> str:
+    smt = f" with {node['threads_per_core']} threads each" if node["threads_per_core"] > 1 else ""
+    return f"{sum(map(len, node['cores']))} cores of {node['cpu']}{smt}"
+
+
 def merge_nodes(surveys: dict[str, Spec]) -> tuple[Spec, list[str]]:
     """The node that plans must fit: the smallest, with the oldest instruction set. And what is uneven."""
     nodes = [facts["node"] for facts in surveys.values()]
     if len({node["arch"] for node in nodes}) > 1:
         raise InputError("the partition mixes processor architectures; pick one with a `constraint` option")
-    node = dict(min(nodes, key=lambda node: sum(map(len, node["cores"]))))
+    node = dict(min(nodes, key=lambda node: (sum(map(len, node["cores"])), node["threads_per_core"])))
     levels = ["", *hardware.CPU_LEVELS.get(node["arch"], ())]
     node["cpu_level"] = min((other["cpu_level"] for other in nodes), key=levels.index)
-    kinds = sorted({f"{sum(map(len, other['cores']))} cores of {other['cpu']}" for other in nodes})
+    node["glibc"] = min((other["glibc"] for other in nodes), key=version_tuple)
+    kinds = sorted({_summary(other) for other in nodes})
     mixed = f"The nodes differ ({'; '.join(kinds)}). Plans fit the smallest; a `constraint` option picks one kind."
     return node, [mixed] if len(kinds) > 1 else []
 
@@ -161,24 +220,30 @@ def probe(settings: Spec) -> dict[str, Any]:
     nodes = slurm.parse_entities(slurm.call(["scontrol", "show", "nodes"]).stdout, "NodeName")
     nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
     described, types = describe_slurm(config, partition, nodes), node_types(nodes)
+    named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
     surveys: dict[str, Spec] = {}
-    for names in types:
+    for names in types[:MOST_NODE_TYPES]:
         others = sorted({node["NodeName"] for node in nodes} - set(names)) if len(types) > 1 else []
         barred = ",".join(filter(None, [*others, settings["slurm"]["options"].get("exclude")]))
-        count = min(2, len(names), described["nodes"])
-        surveys |= _survey(settings, count, [f"--exclude={barred}"] if others else [])
+        options = [f"--exclude={barred}"] if others else []
+        if forced or not settings["slurm"]["exclusive"]:  # Else the job would see a node of one core.
+            cpus, most = _job_cpus(named[names[0]]), partition.get("MaxCPUsPerNode", "")
+            options.append(f"--mincpus={min(cpus, int(most)) if most.isdigit() else cpus}")
+        surveys |= _survey(settings, min(2, len(names), described["nodes"]), options)
 
     first, (node, notes) = next(iter(surveys.values())), merge_nodes(surveys)
-    node["memory_mb"] = min(int(entry["RealMemory"]) for entry in nodes)
+    notes += disagreements(nodes, surveys)
+    if unseen := [names[0] for names in types[MOST_NODE_TYPES:]]:
+        notes.append(
+            f"Nodes like {hostlist.brief(unseen)} were not probed; a `constraint` option picks one kind."
+        )
+    node["memory_mb"] = min(int(entry["RealMemory"]) - int(entry.get("MemSpecLimit", 0)) for entry in nodes)
     if node["memory_mb"] <= 1:  # Slurm's default, where nobody has told it.
         node["memory_mb"] = sum(domain["memory_mb"] for domain in node["numa"])
     # Nodes that are all one kernel, as in a virtual cluster, may have more cores among them than it has.
     one_kernel = len(surveys) > 1 and len({facts["boot_id"] for facts in surveys.values()}) == 1
     node["shares_cores"] = one_kernel and len(nodes) * len(first["cpus"]) > len(hardware.online_cpus())
     listing = slurm.call(["srun", "--mpi=list"])
-    forced = partition.get("OverSubscribe", "").startswith("FORCE") and "OFF" in partition.get(
-        "PreemptMode", "OFF"
-    )
     if forced:
         notes.append(
             "The partition forces jobs to share nodes, so byte counters can't prove an interconnect."

@@ -17,14 +17,14 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
-from shakedown.core import counters, launch, modules, profile, slurm
+from shakedown.core import launch, modules, profile, slurm
 from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
 from shakedown.core.outcome import read_output
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.proofs import prove
-from shakedown.core.verdict import Ending, describe_flags, describe_provenance, judge
+from shakedown.core.verdict import Ending, describe_flags, describe_provenance, judge, total_counters
 from shakedown.node.crew import Crew
 from shakedown.node.workdir import stage_inputs
 
@@ -140,7 +140,7 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
             "cores_per_node": cores,
         },
         "provenance": describe_provenance(config, nodes, inherited),
-        "counters": counters.total(nodes),
+        "counters": total_counters(nodes),
         **({"check": parsed.check} if parsed.check else {}),
     }
     result = Result(record, output, nodes)

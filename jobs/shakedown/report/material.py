@@ -23,12 +23,6 @@ from shakedown.report.charts.colours import Palette
 SCALE = ("nodes", "ranks")
 AMOUNTS = (*SCALE, "size")
 
-# Columns that derived measures add, which a factor's own must make way for.
-_DERIVED = {
-    *("min", "max", "runs", "performance", "ssp", "workloads", "missing", "scale", "speedup", "efficiency"),
-    *("overlap", "link", "below", "above", "step"),
-}
-
 Setting = tuple[tuple[str, str], ...]
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -94,9 +88,6 @@ class Material:
         self.table = analysis.load(list(campaigns.values()))
         self.levels = factor_levels(campaigns)
         self.columns = {factor: factor_column(factor) for factor in self.levels}
-        clashing = {name: f"factor.{name}" for name in _DERIVED.intersection(self.columns.values())}
-        self.table = self.table.rename(clashing)
-        self.columns |= clashing
         self._as_run = self.table
         # Where the profiler was on in all of a workload's runs, they are its results, and mix with no others.
         plain = {run["workload"] for _, run in self.runs() if not run.get("profiled")}

@@ -15,6 +15,11 @@ from shakedown.site.model import Site
 
 _SOCKETS = ("ethernet", "ipoib")
 _CONTAINER_SWITCHES = ("CLEANENV", "CONTAINALL", "CONTAIN", "FAKEROOT")
+_LINK_CURE = "check its cable and the subnet manager"
+_PORT_CURES = {
+    " node": "pick like nodes with a `constraint` option, if it is to be measured",
+    "not RoCE": "none is needed: no interconnect will choose it",
+}
 
 
 class Finding(NamedTuple):
@@ -27,11 +32,13 @@ def examine_shell(env: Mapping[str, str]) -> Iterator[Finding]:
     for name in sorted(env):
         prefix, _, rest = name.partition("_")
         if prefix in ("APPTAINER", "SINGULARITY") and rest in _CONTAINER_SWITCHES:
+            if env[name].lower() in ("", "0", "false"):
+                continue
             what = f"{name} is set, which hides the launcher's PMI or the network devices from the ranks"
             yield Finding("problem", what, f"unset {name}")
         elif prefix == "SBATCH" and rest not in ("ACCOUNT", "QOS", "RESERVATION"):
             yield Finding("note", f"{name} overrides what the job scripts ask for", f"unset {name}")
-        elif name.startswith(("UCX_", "OMPI_MCA_", "FI_", "I_MPI_FABRICS")):
+        elif name.startswith(("UCX_", "OMPI_MCA_", "PMIX_MCA_", "FI_", "I_MPI_FABRICS")):
             yield Finding(
                 "note",
                 f"{name} would reach every run that doesn't set it; records will list it",
@@ -42,7 +49,8 @@ def examine_shell(env: Mapping[str, str]) -> Iterator[Finding]:
 def examine_slurm(config: Mapping[str, str], memlock_kb: int | None, has_rdma: bool) -> Iterator[Finding]:
     """`memlock_kb` is the limit of the shell that submits."""
     kept_out, copied = config.get("PropagateResourceLimitsExcept"), config.get("PropagateResourceLimits", "")
-    inherits = "MEMLOCK" not in kept_out if kept_out else copied == "ALL" or "MEMLOCK" in copied
+    is_listed = not {"ALL", "MEMLOCK"}.isdisjoint((kept_out or copied).upper().split(","))
+    inherits = not is_listed if kept_out else is_listed
     if has_rdma and inherits and memlock_kb is not None and memlock_kb < LEAST_MEMLOCK_KB:
         what = f"jobs would inherit this shell's locked-memory limit of {memlock_kb} kB, too little for RDMA"
         yield Finding("problem", what, "ulimit -l unlimited, or PropagateResourceLimitsExcept=MEMLOCK")
@@ -59,14 +67,21 @@ def _examine_networks(site: Site) -> Iterator[Finding]:
             what = f"{device.name} {device.trouble}; an MPI left to choose may pick it, and hang"
             yield Finding("note", what, "name the device, as every interconnect but `auto` does")
         elif device.kind not in _SOCKETS and device.trouble:
-            yield Finding("note", f"{device.name} {device.trouble}", "check its cable and the subnet manager")
+            cure = next((cure for word, cure in _PORT_CURES.items() if word in device.trouble), _LINK_CURE)
+            yield Finding("note", f"{device.name} {device.trouble}", cure)
+        elif device.kind == "roce" and device.under:
+            what = (
+                f"{device.name} is RoCE in software over {brief(device.under)}, and no measure of an adapter"
+            )
+            yield Finding("note", what, "name another port in the interconnect's `devices`")
         elif device.kind == "roce" and device.gid_index is None:
             what = f"{device.name} has no RoCE v2 IPv4 GID at one index on all nodes, so UCX picks its own"
             yield Finding("note", what, "give its interface an address, or set the interconnect's gid_index")
     verbs = [
         device.name for device in site.devices if device.kind in ("infiniband", "roce") and not device.trouble
     ]
-    if verbs and site.node.memlock_kb is not None and site.node.memlock_kb < LEAST_MEMLOCK_KB:
+    has_rdma = any(device.kind not in _SOCKETS and not device.trouble for device in site.devices)
+    if has_rdma and site.node.memlock_kb is not None and site.node.memlock_kb < LEAST_MEMLOCK_KB:
         what = f"the probe's job could lock only {site.node.memlock_kb} kB, too little for RDMA"
         yield Finding("problem", what, "ulimit -l unlimited before sbatch; LimitMEMLOCK=infinity for slurmd")
     for stack in site.mpi.values():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pwd
 import shlex
 import shutil
 import sys
@@ -20,34 +21,40 @@ FILES = {"hosts.yml": "hosts.yml.j2", "group_vars/all.yml": "all.yml.j2", "first
 
 def _literal(text: str) -> str:
     """As YAML that Ansible won't take for a template."""
-    return ("!unsafe " if "{" in text else "") + json.dumps(text)
+    return ("!unsafe " if "{" in text else "") + json.dumps(text, ensure_ascii=False)
+
+
+def _accounts() -> list[str]:
+    try:
+        user = pwd.getpwuid(os.getuid()).pw_name
+        query = ["sacctmgr", "-nP", "show", "associations", f"user={user}", "format=account"]
+        return sorted(set(slurm.call(query, timeout=20).stdout.split()))
+    except (InputError, KeyError):  # There may be no accounting.
+        return []
 
 
 def _ask_slurm() -> dict[str, Any]:
     if not shutil.which("scontrol"):
         return {"here": False, "partitions": [], "partition": "", "accounts": []}
     partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
-    usual = max(partitions, key=lambda each: (each.get("Default") == "YES", int(each.get("TotalNodes", 0))))
-    try:
-        query = [
-            "sacctmgr",
-            "-nP",
-            "show",
-            "associations",
-            f"user={os.environ.get('USER', '')}",
-            "format=account",
-        ]
-        accounts = sorted(set(slurm.call(query, timeout=20).stdout.split()))
-    except InputError:  # There may be no accounting.
-        accounts = []
+    if not partitions:
+        raise InputError("Slurm shows you no partition; ask its administrator for access to one")
+    usual = max(
+        partitions,
+        key=lambda each: (
+            each.get("State") == "UP",
+            each.get("Default") == "YES",
+            int(each.get("TotalNodes", 0)),
+        ),
+    )
     names = [each["PartitionName"] for each in partitions]
-    return {"here": True, "partitions": names, "partition": usual["PartitionName"], "accounts": accounts}
+    return {"here": True, "partitions": names, "partition": usual["PartitionName"], "accounts": _accounts()}
 
 
 def write(directory: Path) -> Iterator[str]:
     """Yields what to tell the user."""
     for name in FILES:
-        if (directory / name).exists():
+        if os.path.lexists(directory / name):
             raise InputError(f"{directory / name}: exists, and is kept; give init a new directory")
     found = _ask_slurm()
     modules = [name for name in os.environ.get("LOADEDMODULES", "").split(":") if name]
@@ -59,8 +66,14 @@ def write(directory: Path) -> Iterator[str]:
         "python": sys.executable,
     }
     for name, template in FILES.items():
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_text(render(TEMPLATES / template, **values))
+        try:
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+            with (directory / name).open("x", encoding="utf-8") as file:
+                file.write(render(TEMPLATES / template, **values))
+        except OSError as error:
+            raise InputError(
+                f"{error.filename or directory}: {error.strerror}; give init a directory that you can write"
+            ) from None
         yield f"Wrote {directory / name}"
     if not found["here"]:
         yield "Slurm is not on this machine: put the login node in hosts.yml, and shakedown_dir in all.yml."

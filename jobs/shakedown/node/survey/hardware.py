@@ -27,7 +27,8 @@ CPU_LEVELS = {
     "aarch64": {"armv8-a": "", "armv8.2-a": "atomics asimdrdm dcpop", "armv8.2-a+sve": "sve"},
 }
 _ARPHRD = {"1": "ethernet", "32": "ipoib"}
-_RDMA_DRIVERS = {"hfi1": "omni-path", "efa": "efa", "rdmap": "efa"}
+_RDMA_DRIVERS = {"hfi1": "omni-path", "efa": "efa", "rdmap": "efa", "rxe": "roce"}
+_UNKNOWN_SPEEDS = ("0", "65535", "4294967295")  # What drivers say in place of -1.
 
 
 def read(path: Path) -> str:
@@ -95,22 +96,46 @@ def _ports(root: Path) -> dict[str, Path]:
     }
 
 
+def _kind(port: Path) -> str:
+    adapter = port.parents[1]
+    driver = Path(os.path.realpath(adapter / "device/driver")).name
+    for stem, kind in _RDMA_DRIVERS.items():
+        if stem == driver or adapter.name.startswith(stem):
+            return kind
+    return "roce" if read(port / "link_layer") == "Ethernet" else "infiniband"
+
+
+def _trouble(port: Path) -> str:
+    protocol = read(port.parents[1] / "node_type").partition(": ")[2]
+    if protocol.startswith(("RNIC", "usNIC")):  # Their link layer is Ethernet too.
+        return f"speaks {'iWARP' if protocol == 'RNIC' else 'usNIC'}, not RoCE"
+    state, link = (read(port / name).partition(": ")[2].lower() for name in ("state", "phys_state"))
+    if state == "active":
+        return ""
+    if state == "init":
+        return "has a link, but no subnet manager has set it up"
+    return f"is {state or 'in an unknown state'}" + (f" ({link})" if link else "")
+
+
+def _routable_gid(port: Path) -> int | None:
+    for index, gid in gids(port).items():
+        link_local = ":ffff:a9fe:" in read(port / "gids" / str(index))
+        if gid.startswith("RoCE v2 IPv4") and not link_local:
+            return index
+    return None
+
+
 def rdma_devices(root: Path = ROOT) -> list[dict[str, Any]]:
-    devices = []
+    devices: list[dict[str, Any]] = []
     for name, port in _ports(root).items():
-        driver = Path(os.path.realpath(port.parents[1] / "device/driver")).name
-        kind = next(
-            (kind for stem, kind in _RDMA_DRIVERS.items() if stem == driver or name.startswith(stem)), None
-        )
-        kind = kind or ("roce" if read(port / "link_layer") == "Ethernet" else "infiniband")
-        state, rate = read(port / "state").partition(": ")[2], re.match(r"[\d.]+", read(port / "rate"))
-        routable = [index for index, gid in gids(port).items() if gid.startswith("RoCE v2 IPv4")]
+        kind, rate = _kind(port), re.match(r"[\d.]+", read(port / "rate"))
         devices.append({
             "name": name,
             "kind": kind,
             "gbit_s": float(rate[0]) if rate else None,
-            "trouble": "" if state == "ACTIVE" else f"is {state.lower() or 'in an unknown state'}",
-            "gid_index": routable[0] if kind == "roce" and routable else None,
+            "trouble": _trouble(port),
+            "under": read(port.parents[1] / "parent").split(),  # Software RoCE sends through an interface.
+            "gid_index": _routable_gid(port) if kind == "roce" else None,
         })  # fmt: skip
     for path in sorted(root.glob("sys/class/cxi/cxi[0-9]*")):
         devices.append({"name": path.name, "kind": "slingshot", "gbit_s": None, "trouble": ""})
@@ -123,7 +148,7 @@ def ipv4_addresses() -> dict[str, list[str]]:
         return {}
     listing = subprocess.run([program, "-json", "-4", "address"], capture_output=True, check=False).stdout
     links = [link for link in json.loads(listing or "[]") if "ifname" in link]
-    return {link["ifname"]: [address["local"] for address in link["addr_info"]] for link in links}
+    return {link["ifname"]: [a["local"] for a in link.get("addr_info", ()) if a] for link in links}
 
 
 def _under(interface: Path, root: Path) -> list[str]:
@@ -146,7 +171,7 @@ def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[dict[
             devices.append({
                 "name": path.name,
                 "kind": kind,
-                "gbit_s": int(speed) / 1000 if speed.isdigit() else None,
+                "gbit_s": int(speed) / 1000 if speed.isdigit() and speed not in _UNKNOWN_SPEEDS else None,
                 "trouble": "is down" if down else "has no IPv4 address" if bare else "",
                 "under": _under(path, root),
                 "addresses": addresses.get(path.name, []),

@@ -102,6 +102,11 @@ def _find_library(mpirun: str, added: Mapping[str, str], env: Mapping[str, str])
     return next((path for path in candidates if path.exists()), None)
 
 
+def _opened_by_name(name: str, env: Mapping[str, str]) -> list[Path]:
+    places = [*env["LD_LIBRARY_PATH"].split(":"), "/usr/lib64", *glob.glob("/usr/lib/*-linux-gnu")]
+    return [Path(place, name) for place in places if place and Path(place, name).exists()][:1]
+
+
 def _openmpi_directories(info: Path, env: Mapping[str, str]) -> tuple[Path | None, list[Path]]:
     paths = dict(
         re.findall(r"^path:(\w+):(.*)$", _output([info, "--path", "all", "--parsable"], env), re.MULTILINE)
@@ -141,6 +146,9 @@ def describe(name: str, wanted: Spec) -> dict[str, Any]:
     else:
         transports = ["ofi"] if family == "intel" else mpich_transports(told)
         siblings = [*library.parent.glob("libmpi*fort.so.12"), *library.parents[1].glob("libmpifort.so.12")]
+    if family == "intel":  # It opens libfabric by name, and that opens Intel's providers.
+        siblings += _opened_by_name("libfabric.so.1", env)
+        components = Path(env["FI_PROVIDER_PATH"].split(":")[0]) if env.get("FI_PROVIDER_PATH") else None
     closure = libraries.gather([library, *siblings], components, env)
     binds, search, links = libraries.mounts(closure, directories)
     ucp = closure.find("libucp.so")
