@@ -48,6 +48,21 @@ def ratio_interval(ratios: Sequence[float]) -> tuple[float, float, float]:
     return math.exp(statistics.median(means)), math.exp(means[cut]), math.exp(means[-1 - cut])
 
 
+def paired(
+    name: str,
+    unit: str,
+    ours: Sequence[float],
+    peer_name: str,
+    peer: Sequence[float],
+    bound: Bound,
+    target: float,
+) -> Row:
+    interval = ratio_interval([a / b for a, b in zip(ours, peer, strict=True)])
+    return Row(
+        name, unit, statistics.median(ours), peer_name, statistics.median(peer), *interval, bound, target
+    )
+
+
 def interleave(
     name: str,
     unit: str,
@@ -73,9 +88,7 @@ def interleave(
         late = time.monotonic() > deadline
         if len(mine) == look or (late and len(mine) >= 6):
             look *= 2
-            interval = ratio_interval([a / b for a, b in zip(mine, theirs, strict=True)])
-            medians = statistics.median(mine), statistics.median(theirs)
-            row = Row(name, unit, medians[0], peer_name, medians[1], *interval, bound, target)
+            row = paired(name, unit, mine, peer_name, theirs, bound, target)
             if late or row.verdict != "undecided":
                 return row
 

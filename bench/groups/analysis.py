@@ -1,36 +1,15 @@
 """Time and memory of the commands `compare` and `report`, at 10,000 runs and at ten times that."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from bench.cost import cost
 from bench.harness import Row, against_limit
 from bench.synthetic import write_sized
 
 RUNS = 10_000
 REPEATS = 3
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-# A child's peak memory starts from its parent's, so a small process stands between this one and the command.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
-"""
-
-
-def cost(*arguments: str | Path) -> Cost:
-    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "shakedown", *map(str, arguments)]
-    return Cost(*map(float, subprocess.check_output(command).split()))
 
 
 def growth(name: str, unit: str, small: Sequence[float], large: Sequence[float]) -> Row:

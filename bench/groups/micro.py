@@ -16,8 +16,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from bench import programs
-from bench.harness import Measure, Row, interleave
+from bench.cluster import fresh_lab
+from bench.harness import Measure, Row, against_limit, interleave
 from shakedown.core.parsers.base import Parsed
+from shakedown.plan import catalog
 
 ALLOWANCE = 0.02
 AT_MOST, AT_LEAST = 1 + ALLOWANCE, 1 - ALLOWANCE
@@ -221,6 +223,25 @@ def likwid_rows() -> Iterator[Row]:
         )
 
 
+def whole_set_row() -> Row:
+    """Launches included. `congestion` is skipped, since it needs four ranks."""
+    ours = [
+        name
+        for name, each in catalog.workloads().items()
+        if each.kind == "micro" and each.parser == "shakedown"
+    ]
+    with fresh_lab() as lab:
+        runs = lab.run(
+            {"name": "set", "workloads": ours, "factors": {"interconnect": "unshaped"}, "repeats": 1}
+        ).runs
+    if failed := [run["workload"] for run in runs if run["status"] != "ok"]:
+        raise RuntimeError(f"these did not end well: {', '.join(failed)}")
+    seconds = runs[-1]["started"] + runs[-1]["seconds"] - runs[0]["started"]
+    return against_limit(
+        f"the {len(runs)} micro-benchmarks, quick, on two lab nodes", "s", [seconds], "at most", 60
+    )
+
+
 def rows() -> Iterator[Row]:
     for program, package in ("NPopenmpi", "netpipe-openmpi"), ("likwid-bench", "likwid"):
         if not shutil.which(program):
@@ -231,3 +252,4 @@ def rows() -> Iterator[Row]:
     else:
         print("bench: the Intel MPI Benchmarks are left out, since they run only on x86-64", file=sys.stderr)
     yield from likwid_rows()
+    yield whole_set_row()

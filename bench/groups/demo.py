@@ -1,0 +1,44 @@
+"""`make demo` in a fresh clone, with no cache and then again; and the latency that it measured."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.cluster import checked, measurement
+from bench.harness import Row, against_limit
+from shakedown.core.campaign import Campaign
+from shakedown.lab import control, layout
+from shakedown.lab.demo import DEPLOYED
+from shakedown.paths import ROOT
+
+
+def _minutes(clone: Path, env: dict[str, str]) -> float:
+    control.down()
+    begun = time.monotonic()
+    command = ["make", "demo", "DEMO=--no-grafana"]
+    checked(subprocess.run(command, cwd=clone, env=env, capture_output=True, text=True, check=False))
+    return (time.monotonic() - begun) / 60
+
+
+def rows() -> Iterator[Row]:
+    control.down()
+    layout.HOME.mkdir(exist_ok=True)
+    kept = layout.HOME.rename(layout.HOME.with_suffix(".kept"))  # With its images, and anyone's results.
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            clone = Path(scratch, "clone")
+            subprocess.run(["git", "-c", "safe.directory=*", "clone", "--quiet", ROOT, clone], check=True)
+            env = {**os.environ, "PIP_NO_CACHE_DIR": "1", "RATTLER_CACHE_DIR": f"{scratch}/cache"}
+            yield against_limit("demo: from nothing", "min", [_minutes(clone, env)], "at most", 12)
+            yield against_limit("demo: with the image built", "min", [_minutes(clone, env)], "at most", 4)
+        runs = Campaign(next((DEPLOYED / "campaigns").iterdir())).runs
+        latencies = [measurement(run, "latency_8b")["value"] for run in runs if run["workload"] == "pingpong"]
+        yield against_limit("lab: 8-byte latency between nodes", "us", latencies, "at most", 100)
+    finally:
+        control.down()
+        shutil.rmtree(layout.HOME, ignore_errors=True)
+        kept.rename(layout.HOME)
