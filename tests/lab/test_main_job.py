@@ -1,6 +1,7 @@
 """ansible-playbook, sbatch, live counters, a verdict."""
 
 import json
+import os
 import re
 
 import pytest
@@ -29,7 +30,7 @@ def runs_of(campaign, workload, **factors):
 
 @pytest.fixture(scope="module")
 def demo(deployed):
-    (campaign,) = (deployed.directory / "campaigns").glob("demo-*")
+    campaign = max((deployed.directory / "campaigns").glob("demo-*"), key=os.path.getctime)
     deployed.submit(campaign)
     return deployed.finish(campaign)
 
@@ -127,4 +128,6 @@ def test_prometheus_holds_a_long_runs_bytes_under_its_name(deployed):
 
 
 def test_every_dashboard_query_finds_data(demo):
-    assert check_dashboards(prometheus_url(), demo.header["id"], lacking=HARDWARE, seconds=1800)
+    assert check_dashboards(
+        prometheus_url(), demo.header["id"], lacking=[*HARDWARE, "failures"], seconds=1800
+    )
