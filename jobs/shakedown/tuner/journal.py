@@ -107,8 +107,6 @@ class Journal:
             self.originals = {c: value for c, value in self.originals.items() if c.outlives_reboot}
         failures = _put_back(host, self.late)
         self.late = {control: value for control, value in self.late.items() if control in failures}
-        # Twice, since controls depend on each other: an energy preference can go back only after its governor.
-        _put_back(host, self.originals)
         failures |= _put_back(host, self.originals)
         if failures:
             self.complete = False
@@ -125,8 +123,10 @@ def is_gone(host: Host, control: Control) -> bool:
 
 
 def _put_back(host: Host, originals: dict[Control, str]) -> dict[Control, str]:
-    failures = {}
-    for control, value in reversed(originals.items()):
+    """Twice, since controls depend on each other: an energy preference can go back only after its governor."""
+    failures: dict[Control, str] = {}
+    for control, value in [*reversed(originals.items())] * 2:
+        failures.pop(control, None)
         try:
             controls.settle(host, control, value)
         except OSError as error:

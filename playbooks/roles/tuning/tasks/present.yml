@@ -107,7 +107,7 @@
   ansible.builtin.debug:
     msg: >-
       No profile can be applied until slurm.conf has {{ tuning_epilog_line }}
-      {{- ', in place of the site''s own, which that runs' if tuning_plan.epilog.chained else '' }}.
+      {{ 'in place of the present one, which it runs' if tuning_plan.epilog.chained else 'before any other' }}.
       Add it, run `scontrol reconfigure` and this play again; or set tuning_slurm_controllers.
   run_once: true
   when: not (tuning_slurm_controllers or tuning_plan.epilog.named or tuning_plan.epilog.drop_in)
