@@ -58,7 +58,10 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
             return refuted(
                 "hosts", f"{host} had ranks {brief(map(str, numbers))}, which is not {order} order"
             )
-    return proved("hosts", f"{' or '.join(map(str, counts))} rank(s) on each of {brief(nodes)}")
+    found = f"{' or '.join(map(str, counts))} rank(s) on each of {brief(nodes)}"
+    if any(option.startswith("--switches") for option in place.job_options):
+        return unknown("hosts", f"{found}, but Slurm may have stopped waiting for so few switches")
+    return proved("hosts", found)
 
 
 def library(config: Configuration, nodes: Nodes) -> Claim | None:
