@@ -95,7 +95,7 @@ def parse_config(text: str) -> dict[str, str]:
 def parse_entities(text: str, first_key: str) -> list[dict[str, str]]:
     """`scontrol show nodes` or `partitions`, whose values may hold spaces and equals signs."""
     entities = []
-    for chunk in re.split(rf"^\s*(?={first_key}=)", text, flags=re.MULTILINE)[1:]:
+    for chunk in re.split(rf"^[ \t]*(?={first_key}=)", text, flags=re.MULTILINE)[1:]:
         pairs = re.findall(r"(?<!\S)([A-Z][\w/:]*)=(.*?)(?=\s+[A-Z][\w/:]*=|\s*$)", chunk, re.MULTILINE)
         entities.append({key: value for key, value in reversed(pairs) if value != "(null)"})
     return entities

@@ -154,6 +154,8 @@ def ipv4_addresses() -> dict[str, list[str]]:
 def _under(interface: Path, root: Path) -> list[str]:
     """What lies under an interface and counts its bytes again: a bond's members, or IPoIB's port."""
     lower = [path.name.removeprefix("lower_") for path in sorted(interface.glob("lower_*"))]
+    if (interface / "parent").exists():  # An IPoIB partition shares its parent's port, not its counters.
+        lower = []
     lower += [deeper for name in list(lower) for deeper in _under(root / "sys/class/net" / name, root)]
     if read(interface / "type") == "32":
         port = int(read(interface / "dev_port") or 0) + 1
