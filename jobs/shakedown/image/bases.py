@@ -64,6 +64,8 @@ def _obstacle(stack: Stack, model: Fit, family: str, mpi: str, ucx: str, glibc: 
         same_ucx = not stack.ucx or _series(stack.ucx) == _series(ucx)
         if stack.family != family or _series(stack.version) != _series(mpi) or not same_ucx:
             return f"the host has {host}, and the image has {family} {mpi} with UCX {ucx or 'of no fixed version'}"
+        if family == "mpich" and "ucx" not in stack.transports:  # An MPICH is built for one device only.
+            return f"the host has {host} without UCX, and the image's MPICH is built for UCX"
         return ""
     # Both are libmpi.so.40: a program built on Open MPI 4 runs on 5, but not the other way round.
     if family == "openmpi" and _series(stack.version)[0] < _series(mpi)[0]:
