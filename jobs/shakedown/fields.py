@@ -1,6 +1,7 @@
 """Kinds of value that several of the users' files share."""
 
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -34,6 +35,7 @@ Lower = BeforeValidator(_lower)
 Count = Annotated[int, Field(ge=1, le=100_000_000)]
 Name = Annotated[
     str,
+    AfterValidator(lambda text: unicodedata.normalize("NFC", text)),  # macOS saves accents apart.
     _matching(
         r"[^\W_][\w.+ -]{0,63}",
         "must be up to 64 letters, digits, spaces and . _ + -, from a letter or digit",

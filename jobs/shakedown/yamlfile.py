@@ -165,6 +165,8 @@ def _decode(path: Path) -> str:
 
 
 def _hint(line: str) -> str:
+    if "```" in line:
+        return "remove the ``` lines around it"
     if "\t" in line:
         return "indent with spaces, not tabs"
     if re.search("[\u00a0\u2018\u2019\u201c\u201d]", line):
@@ -186,7 +188,7 @@ def read(path: Path) -> Document:
         mark = getattr(error, "problem_mark", None)
         number = mark.line if mark else 0
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        line = "".join(text.splitlines()[number : number + 1])
+        line = "".join(text.splitlines()[max(number - 1, 0) : number + 1])
         raise InputError(f"{path}:{number + 1}: is not YAML ({problem}); {_hint(line)}") from None
     if len(roots) != 1:
         raise InputError(f"{path}: {'holds several documents; keep one in a file' if roots else 'is empty'}")

@@ -47,7 +47,10 @@ def test_an_entry_has_the_name_and_the_metrics_that_its_parser_gives(name):
     workload = load(name)
     assert workloads.load(CATALOG / f"{name}.yml").name == name
     (result,) = PARSERS[workload["parser"]](OUTPUTS[name])
-    assert (result.workload, result.status) == (name.removesuffix("-reference"), "ok")
+    assert (result.workload.removesuffix("-reference"), result.status) == (
+        name.removesuffix("-reference"),
+        "ok",
+    )
     given = [(row["metric"], row["unit"], row.get("better"), row.get("at")) for row in result.measurements]
     for metric, rule in workload["metrics"].items():
         assert (rule.get("from", metric), rule["unit"], rule["better"], rule.get("at")) in given

@@ -1,6 +1,7 @@
 """The `shakedown` command. Command modules only parse and call, and import what is heavy inside the call."""
 
 import importlib
+import io
 import sys
 
 import click
@@ -52,6 +53,8 @@ def shakedown() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the locale can't show is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         shakedown(prog_name="shakedown")
     except InputError as error:

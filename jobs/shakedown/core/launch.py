@@ -20,7 +20,8 @@ def _srun(place: Placement, plugin: str, smt_exists: bool, binds: bool) -> list[
         words.append(f"--ntasks-per-node={place.ranks_per_node}")
     elif not place.cyclic:  # Full nodes and a last one with the rest, where Slurm would even them out.
         distribution = f"plane={place.ranks_per_node}"
-    words += ["--kill-on-bad-exit=1", f"--distribution={distribution}"]
+    # Runs never do overlap. But without it, a step waits a minute if slurmctld missed the last one's end.
+    words += ["--overlap", "--kill-on-bad-exit=1", f"--distribution={distribution}"]
     if place.oversubscribed:
         return [*words, "--overcommit", "--cpu-bind=none"]
     if place.masks:  # Without --cpus-per-task the step has all of the node, as masks need.

@@ -90,7 +90,7 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
 def write_scripts(directory: Path, header: Header, site: Spec, made: Schedule) -> None:
     for array in made.arrays:
         text = sbatch.script(array, header["id"], site, header["location"], header["nodelist"])
-        (directory / sbatch.describe(array, header["id"], site, False)["file"]).write_text(text)
+        (directory / sbatch.describe(array, header["id"], site, False)["file"]).write_bytes(os.fsencode(text))
 
 
 def _is_there(out: Path, campaign_id: str) -> bool:
