@@ -101,7 +101,7 @@ class Deployment:
             (sources / name).write_text(
                 content if isinstance(content, str) else json.dumps(content, indent=1)
             )
-        command = ["plan", sources / "study.yml", "--site", sources / "site.json", "--out", out]
+        command: list[Path | str] = ["plan", sources / "study.yml", "--site", sources / "site.json", "--out", out]
         checked(
             subprocess.run(
                 [sys.executable, "-m", "shakedown", *command], capture_output=True, text=True, check=False

@@ -16,8 +16,8 @@ workloads:
     factors: {layout: [default, core-spec], nodes: 2, ranks_per_node: 1}
   - torus-pic
   - lattice
-  - espresso
-  - nwchem
+  - {name: espresso, factors: {ranks: up to 64}}
+  - {name: nwchem, factors: {ranks: up to 256}}
 factors:
   layout: [mpi, mpi-smt, mpi-smt-spec, hybrid-smt, hybrid-smt-spec]
   ranks: [up to 32*cores]

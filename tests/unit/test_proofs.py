@@ -20,9 +20,9 @@ def nodes(cpus=("0",), lanes=(), moved=None, seen=None, **more):
             "boot_id": host,
             "seconds": 10,
             "cores": CORES,
-            "withheld_cpus": 0,
+            "slurm_cpus": 32,
             "ranks": [
-                {"rank": index * len(cpus) + local, "cpus": own, "threads": 1, "finished": True}
+                {"rank": index * len(cpus) + local, "cpus": own, "given_cpus": own, "threads": 1}
                 for local, own in enumerate(cpus)
             ],
             "seen": seen or {},
@@ -108,6 +108,8 @@ def test_a_fall_back_to_tcp_and_a_low_memory_lock_limit_are_flagged():
         ({"threads": 2}, ["0", "2"], "had only CPUs 0"),
         ({"layout": "socket-1"}, ["8", "9"], ""),
         ({"layout": "socket-1"}, ["8", "1"], "not all of socket 1"),
+        ({"layout": "rank-per-numa", "ranks_per_node": None}, ["0-7", "8-15"], ""),
+        ({"layout": "rank-per-numa", "ranks_per_node": None, "threads": 1}, ["0", "1"], "outside its own"),
         ({"layout": "core-spec"}, ["0", "1"], "Slurm kept 0 CPU(s)"),
         ({"layout": "unbound"}, ["0-31", "0-31"], ""),
         ({"layout": "unbound"}, ["0", "0"], "crowded"),
@@ -115,8 +117,31 @@ def test_a_fall_back_to_tcp_and_a_low_memory_lock_limit_are_flagged():
     ],
 )
 def test_binding_is_judged_by_each_ranks_cpus(factors, cpus, fault):
-    claim = binding.cpus(configuration(ranks_per_node=2, **factors), nodes(cpus))
+    factors = {name: level for name, level in {"ranks_per_node": 2, **factors}.items() if level}
+    claim = binding.cpus(configuration(**factors), nodes(cpus))
     assert (claim["verdict"], fault in claim["detail"]) == ("refuted" if fault else "proved", True), claim
+
+
+def test_a_program_may_use_fewer_threads_than_it_was_given_but_not_crowd_them():
+    config, found = configuration("memory-latency"), nodes(["3"])
+    for node in found.values():
+        node["ranks"][0]["given_cpus"] = "0-15"
+    assert binding.cpus(config, found)["verdict"] == "proved"
+    found["b"]["ranks"][0]["threads"] = 16
+    assert "had only CPUs 3" in binding.cpus(config, found)["detail"]
+
+
+def test_reserved_cpus_are_counted_from_what_slurm_usually_gives():
+    config = configuration(on=site(node={"slurm_cpus": 16}), layout="core-spec", ranks_per_node=1)
+    assert binding.cpus(config, nodes(slurm_cpus=16))["verdict"] == "refuted"
+    assert binding.cpus(config, nodes(slurm_cpus=15))["verdict"] == "proved"
+
+
+def test_reading_an_image_over_infiniband_does_not_refute_tcp():
+    found = nodes(moved={"eno1": 4e6})
+    for node in found.values():
+        node["devices"]["mlx5_0:1"] = {"tx_bytes": 2e5, "rx_bytes": 6e7}
+    assert network.interconnect(configuration(interconnect="tcp-native"), found)["verdict"] == "proved"
 
 
 def test_block_placement_is_not_taken_for_cyclic():
@@ -158,7 +183,7 @@ def test_a_tuning_is_judged_by_what_was_read_back(tuning, evidence_, verdict):
 def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
     (tmp_path / "ucx.1.log").write_text(
         "[1.0] [a:1:0] ucp_worker.c:1783 UCX  INFO  ep_cfg[1]: tag(rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_1:1); rma(tcp/ib0.8001);\n"
-        "[1.0] [a:1:0] ucp_worker.c:1888 UCX  INFO    ucp_context_0 intra-node cfg#2 tag(sysv/memory cma/memory)\n"
+        "[1.0] [a:1:0] ucp_worker.c:1888 UCX  INFO    ucp_context_0 intra-node cfg#2 tag(sysv/memory cma/memory ud/x:1)\n"
         "[1.0] [a:1:0] ucp_context.c:2137 UCX  INFO  Version 1.18.0 (loaded from /usr/lib/libucp.so.0)\n"
     )
     lanes = evidence.read_ucx(tmp_path)["ucx_lanes"]

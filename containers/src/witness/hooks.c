@@ -161,11 +161,6 @@ typedef int init_thread_function(int *, char ***, int, int *);
 HOOKS(MPI)
 HOOKS(PMPI)
 
-__attribute__((constructor)) static void at_start(void)
-{
-    apply_process_settings();
-}
-
 /* A program without MPI testifies as it exits, under its Slurm task number. */
 __attribute__((destructor)) static void at_exit(void)
 {

@@ -6,6 +6,7 @@
 #include <link.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -13,7 +14,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LINE = 4096, MOST_THREADS = 1024, MOST_NUMA_DOMAINS = 1024 };
+enum { LINE = 4096, MOST_THREADS = 1024, MOST_NUMA_DOMAINS = 1024, MOST_CPUS = 8192 };
+
+static unsigned long given_cpus[MOST_CPUS / 64];
 
 static void put_string(FILE *out, const char *text)
 {
@@ -81,20 +84,25 @@ static void put_threads(FILE *out)
         closedir(tasks);
 }
 
+static void put_members(FILE *out, const char *key, const unsigned long *mask, int bits)
+{
+    fprintf(out, ",\"%s\":[", key);
+    for (int bit = 0, count = 0; bit < bits; bit++)
+        if (mask[bit / 64] >> bit % 64 & 1)
+            fprintf(out, "%s%d", count++ ? "," : "", bit);
+    fputc(']', out);
+}
+
 static void put_memory_policy(FILE *out)
 {
     static const char *const names[] = {"default", "preferred", "bind", "interleave", "local"};
     unsigned long mask[MOST_NUMA_DOMAINS / 64] = {0};
-    int mode, count = 0;
+    int mode;
     if (syscall(SYS_get_mempolicy, &mode, mask, MOST_NUMA_DOMAINS, NULL, 0))
         return;
     mode &= 0xff;
     put_text(out, "memory_policy", mode < 5 ? names[mode] : "other");
-    fputs(",\"memory_domains\":[", out);
-    for (int domain = 0; domain < MOST_NUMA_DOMAINS; domain++)
-        if (mask[domain / 64] >> domain % 64 & 1)
-            fprintf(out, "%s%d", count++ ? "," : "", domain);
-    fputc(']', out);
+    put_members(out, "memory_domains", mask, MOST_NUMA_DOMAINS);
 }
 
 static int put_library(struct dl_phdr_info *library, size_t size, void *out)
@@ -133,6 +141,7 @@ void put_process(FILE *out)
 {
     char path[128];
     struct rlimit memlock;
+    put_members(out, "given_cpus", given_cpus, MOST_CPUS);
     put_threads(out);
     put_memory_policy(out);
     put_environment(out);
@@ -177,14 +186,25 @@ void put_malloc_trial(FILE *out)
     free((void *)block);
 }
 
-void apply_process_settings(void)
+static bool is_set(char **environment, const char *assignment)
 {
-    const char *thp = getenv("SHAKEDOWN_THP"), *memory = getenv("SHAKEDOWN_MEMORY");
-    if (thp && !strcmp(thp, "off"))
+    for (; environment && *environment; environment++)
+        if (!strcmp(*environment, assignment))
+            return true;
+    return false;
+}
+
+/* Notes the launcher's CPUs, and makes the settings that only a process can make for itself. They are read
+ * back like any other. This runs before libc's own start, when getenv doesn't work yet. */
+__attribute__((constructor)) static void at_start(int argc, char **argv, char **environment)
+{
+    (void)argc, (void)argv;
+    syscall(SYS_sched_getaffinity, 0, sizeof given_cpus, given_cpus);
+    if (is_set(environment, "SHAKEDOWN_THP=off"))
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    if (memory && !strcmp(memory, "local"))
+    if (is_set(environment, "SHAKEDOWN_MEMORY=local"))
         syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
-    if (memory && !strcmp(memory, "interleave")) {
+    if (is_set(environment, "SHAKEDOWN_MEMORY=interleave")) {
         unsigned long allowed[MOST_NUMA_DOMAINS / 64] = {0};
         if (!syscall(SYS_get_mempolicy, NULL, allowed, MOST_NUMA_DOMAINS, NULL, MPOL_F_MEMS_ALLOWED))
             syscall(SYS_set_mempolicy, MPOL_INTERLEAVE, allowed, MOST_NUMA_DOMAINS);

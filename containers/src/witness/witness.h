@@ -12,7 +12,5 @@ void put_text(FILE *out, const char *key, const char *text);
 void put_process(FILE *out);
 void put_malloc_trial(FILE *out);
 
-/* Settings that only a process can make for itself. They are read back like any other. */
-void apply_process_settings(void);
 
 #endif

@@ -48,6 +48,10 @@ _KNOWN = (
         "this UCX doesn't see the device; compare `ucx_info -d` on a compute node and in the image, "
         "and bind the host's MPI (`model: bind`) if they differ",
     ),
+    (
+        r"mutually.exclusive MCA",
+        "a parameter file sets btl_tcp_if_exclude, so Open MPI's own TCP can't be given a device; use `via: ucx`",
+    ),
     (r"oom[-_]kill|Out Of Memory", "it ran out of memory; use a smaller size or more nodes"),
     (r"Illegal instruction", "the image was tuned for a newer CPU than this node's; set shakedown_image_cpu"),
     (r"No space left on device|Disk quota exceeded", "the disk is full; free some space, then resume"),

@@ -32,37 +32,21 @@ def _srun(place: Placement, plugin: str, smt_exists: bool, binds: bool) -> list[
     return [*words, *([f"--threads-per-core={place.threads_per_core}"] if smt_exists else [])]
 
 
-def _mpirun(place: Placement, stack: Spec) -> list[str]:
+def _mpirun(place: Placement, stack: Spec, threads_per_core: int) -> list[str]:
     unit = "hwthread" if place.threads_per_core > 1 else "core"
     words = [stack["mpirun"], "-n", str(place.ranks)]
     if stack["family"] == "openmpi":
         width = f":PE={place.threads}" if place.bind else ""
         words += ["--map-by", f"ppr:{place.ranks_per_node}:node{width}", "--oversubscribe"]
-        words += [
-            "--rank-by",
-            "node" if place.cyclic else "slot",
-            "--bind-to",
-            unit if place.bind else "none",
-        ]
+        words += ["--rank-by", "node" if place.cyclic else "slot"]
+        words += ["--bind-to", unit if place.bind else "none"]
         return words + (["--use-hwthread-cpus"] if unit == "hwthread" else [])
     words += ["-ppn", "1" if place.cyclic else str(place.ranks_per_node)]
-    if stack["family"] == "intel":
-        words += [
-            "-genv",
-            "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT",
-            "0",
-            "-genv",
-            "I_MPI_PIN",
-            str(int(place.bind)),
-        ]
-        cpus = place.threads * (1 if unit == "hwthread" else 0)
-        return [
-            *words,
-            "-genv",
-            "I_MPI_PIN_DOMAIN",
-            f"{cpus}:compact" if cpus else "core" if place.threads == 1 else "auto",
-        ]
-    return [*words, "-bind-to", f"{unit}:{place.threads}" if place.bind else "none"]
+    if stack["family"] == "mpich":
+        return [*words, "-bind-to", f"{unit}:{place.threads}" if place.bind else "none"]
+    cpus = place.threads * threads_per_core // place.threads_per_core
+    pinning = {"JOB_RESPECT_PROCESS_PLACEMENT": 0, "PIN": int(place.bind), "PIN_DOMAIN": f"{cpus}:compact"}
+    return words + [word for key, value in pinning.items() for word in ("-genv", f"I_MPI_{key}", str(value))]
 
 
 def container_command(container: Spec, image: str, binds: Sequence[str], shared: bool = False) -> list[str]:
@@ -116,7 +100,7 @@ def _settings(config: Configuration) -> dict[str, str]:
     place = config.placement
     env = {"OMP_NUM_THREADS": str(place.threads), "OPENBLAS_NUM_THREADS": str(place.threads)}
     if place.bind and place.threads > 1:
-        env |= {"OMP_PLACES": "threads", "OMP_PROC_BIND": "close"}
+        env |= {"OMP_PLACES": "threads" if place.threads_per_core > 1 else "cores", "OMP_PROC_BIND": "close"}
     if place.memory != "none":
         env["SHAKEDOWN_MEMORY"] = place.memory
     if place.oversubscribed or config.site["node"]["shares_cores"]:
@@ -136,7 +120,7 @@ def command(
     """
     site, stack = config.site, config.stack
     if stack["launcher"] == "mpirun" and config.workload["mpi"]:
-        launcher = _mpirun(config.placement, stack)
+        launcher = _mpirun(config.placement, stack, site["node"]["threads_per_core"])
     else:
         plugin = stack["launcher"] if config.workload["mpi"] else "none"
         smt_exists = site["node"]["threads_per_core"] > 1
@@ -154,10 +138,14 @@ def command(
     env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(claimed_env(config))}
     env |= {"SHAKEDOWN_ROOT": root, "UCX_LOG_FILE": f"{witness}/ucx.%p.log"}
     env.setdefault("UCX_LOG_LEVEL", "info")
+    # Open MPI refuses to be told both which interfaces to use and which not to.
+    unset = ["OMPI_MCA_btl_tcp_if_exclude"] if "OMPI_MCA_btl_tcp_if_include" in env else []
+    assignments = [f"--unset={name}" for name in unset]
+    assignments += [f"{name}={value}" for name, value in env.items() if name not in unset]
     program = [word.format_map(config.placeholders) for word in config.workload["command"]]
     if re.match(r"-|.*=", program[0]):  # `env` would take it for an option or a variable.
         program = ["nice", "-n0", "--", *program]
-    return [*launcher, *wrapper, "env", *(f"{name}={value}" for name, value in env.items()), *program]
+    return [*launcher, *wrapper, "env", *assignments, *program]
 
 
 def launcher_env(config: Configuration, inherited: Mapping[str, str]) -> dict[str, str]:

@@ -115,8 +115,9 @@ def parse_minutes(limit: str) -> int | None:
 def job_options(slurm: Mapping[str, Any]) -> list[str]:
     """What every job at a site asks for."""
     options = [f"--partition={slurm['partition']}"] if slurm["partition"] else []
+    sets_memory = slurm["options"].keys() & {"mem", "mem-per-cpu", "mem-per-gpu"}
     options += ["--exclusive"] if slurm["exclusive"] else []
-    options += ["--mem=0"] if slurm["exclusive"] and "mem" not in slurm["options"] else []
+    options += ["--mem=0"] if slurm["exclusive"] and not sets_memory else []
     return options + [
         f"--{name}={value}" if value else f"--{name}" for name, value in slurm["options"].items()
     ]

@@ -51,7 +51,7 @@ def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Cla
 def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
     used: dict[str, set[int]] = defaultdict(set)  # Nodes that are one kernel see each other's CPUs.
     for node in nodes.values():
-        used[node["boot_id"]] |= binding.used_cpus(node)
+        used[node["boot_id"]] |= binding.used_cpus(node) | binding.used_cpus(node, "given_cpus")
     flags = counters.flags(nodes, {host: used[node["boot_id"]] for host, node in nodes.items()})
     if config.site["lab"]:
         flags["lab"] = "Ran in the lab, whose nodes are one machine: it tells nothing of real hardware."

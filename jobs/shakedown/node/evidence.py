@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from shakedown.core.hostlist import expand_cpus, fold_cpus
+from shakedown.core.proofs.network import LOCAL_LANES
 
-_ENDPOINT = re.compile(r"(?:ep_cfg\[\d+\]|cfg#\d+).*")
+_ENDPOINT = re.compile(r"(self |intra-node )?(?:ep_cfg\[\d+\]|cfg#\d+)(.*)")
 _LANE = re.compile(r"(?<=[( ])\w+/[\w:.-]+")
 _TROUBLE = re.compile(r"UCX\s+(?:WARN|ERROR|FATAL)\s+.*")
 _MOST_LOG_BYTES = 1 << 20
@@ -22,11 +23,11 @@ def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
     threads = [thread for thread in told.pop("threads") if "cpus" in thread]
     busiest = max(thread["seconds"] for thread in threads)
     workers = [thread for thread in threads if thread["seconds"] >= busiest / 10]
-    narrow = [thread for thread in threads if thread["cpus"].isdigit()]
     return {
         "rank": told.pop("rank", task),
         "finished": told.pop("finished"),
-        "cpus": fold_cpus({cpu for thread in workers + narrow for cpu in expand_cpus(thread["cpus"])}),
+        "given_cpus": fold_cpus(told.pop("given_cpus")),
+        "cpus": fold_cpus({cpu for thread in workers for cpu in expand_cpus(thread["cpus"])}),
         "thread_cpus": [thread["cpus"] for thread in workers],
         "threads": len(workers),
         "memory_domains": told.pop("memory_domains", []),
@@ -56,6 +57,8 @@ def read_ucx(directory: Path) -> dict[str, list[str]]:
     for path in directory.glob("ucx.*.log"):
         with path.open(errors="replace") as file:
             log = file.read(_MOST_LOG_BYTES)
-        lanes.update(lane for line in _ENDPOINT.findall(log) for lane in _LANE.findall(line))
+        for reach, line in _ENDPOINT.findall(log):
+            # Within a node UCX also lists the adapter, which says nothing of the way to other nodes.
+            lanes.update(lane for lane in _LANE.findall(line) if not reach or lane.startswith(LOCAL_LANES))
         trouble.update(_TROUBLE.findall(log))
     return {"ucx_lanes": sorted(lanes), "ucx_warnings": sorted(trouble)[:20]}

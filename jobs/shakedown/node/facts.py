@@ -39,11 +39,11 @@ def _container(wanted: Spec) -> dict[str, Any]:
 
 def main(argv: list[str]) -> int:
     settings = json.loads(argv[0])
-    cpus = os.sched_getaffinity(0)
+    cpus, identity = os.sched_getaffinity(0), hardware.identity()
     try:
         wire.send({
-            "node": hardware.describe(cpus),
-            "boot_id": hardware.identity()["boot_id"],
+            "node": hardware.describe(cpus) | {"slurm_cpus": identity["slurm_cpus"]},
+            "boot_id": identity["boot_id"],
             "cpus": sorted(cpus),
             "devices": hardware.interfaces(hardware.ipv4_addresses()) + hardware.rdma_devices(),
             "container": _container(settings["container"]),

@@ -118,7 +118,7 @@ class _Resolver:
         return list(self.site.interconnects) or ["tcp", *fabrics]
 
     def _count(self, factor: str, level: str, place: Place) -> str:
-        """16, or with a node's `cores` or `sockets`, 4*cores. `up to` keeps the number to the site's nodes."""
+        """16, or with a node's `cores` or `sockets`, 4*cores. `up to` keeps it to what the site has."""
         node = self.site.node
         units = {"": 1, "cores": sum(map(len, node.cores)), "sockets": node.sockets}
         pattern = r"(up to )?(\d{1,9})?\s*\*?\s*(cores|sockets|)"
@@ -128,7 +128,8 @@ class _Resolver:
                 place, f"{factor} has '{level}'; write whole numbers from 1, as in [2, 4]"
             )
         count = int(match[2] or 1)
-        return str((min(count, self.site.slurm.nodes) if match[1] else count) * units[match[3]])
+        most = self.site.slurm.nodes * (units["cores"] if factor == "ranks" and not match[3] else 1)
+        return str((min(count, most) if match[1] else count) * units[match[3]])
 
     def level(self, factor: str, level: str, place: Place) -> list[str]:
         known = self._named_levels(factor)

@@ -104,6 +104,7 @@ class Node(Model):
     huge_pages: int = 0
     governors: list[str] = []
     memlock_kb: int | None = None
+    slurm_cpus: int | None = None  # What Slurm gives a job that has the node to itself.
     shares_cores: bool = False
 
 

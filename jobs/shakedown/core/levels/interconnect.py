@@ -84,6 +84,8 @@ def _through_ofi(level: Spec, devices: list[str], stack: Spec, local: str) -> di
         )
     else:
         env = {"FI_PROVIDER": level["provider"] or "shm"}
+    if stack["family"] == "intel":  # A site's module may have set these otherwise.
+        env |= {"I_MPI_FABRICS": "shm:ofi", "I_MPI_OFI_PROVIDER": env["FI_PROVIDER"]}
     if stack["family"] == "openmpi":
         env |= {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi", "OMPI_MCA_btl": "self"}
     return env

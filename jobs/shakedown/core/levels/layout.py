@@ -54,10 +54,21 @@ def _job_options(layout: Spec, site: Spec) -> tuple[str, ...]:
     return tuple(options)
 
 
+def _domains(layout: Spec, node: Spec) -> list[list[str]]:
+    """The cores of each socket or NUMA domain, if the layout has a rank in each."""
+    sockets: list[list[str]] = (
+        node["cores"] if layout["socket"] is None else [node["cores"][layout["socket"]]]
+    )
+    if layout["ranks_per_node"] != "numa":
+        return sockets if layout["ranks_per_node"] == "socket" else []
+    cores = {expand_cpus(core)[0]: core for socket in sockets for core in socket}
+    found = [[cores[cpu] for cpu in expand_cpus(domain["cpus"]) if cpu in cores] for domain in node["numa"]]
+    return [domain for domain in found if domain] or sockets
+
+
 def _share_node(layout: Spec, workload: Spec, node: Spec, slots: int) -> tuple[int, int]:
     """Ranks a node and threads a rank, on `slots` CPUs."""
-    domains = {"socket": node["sockets"], "numa": sum(1 for domain in node["numa"] if domain["cpus"])}
-    asked = domains.get(layout["ranks_per_node"], layout["ranks_per_node"])
+    asked = len(_domains(layout, node)) or layout["ranks_per_node"]
     threads = node["threads_per_core"] if layout["threads"] == "core" else layout["threads"]
     fixed = workload["ranks"]["per_node"]
     if workload["threads"] == "fill" and asked is None and threads is None:
@@ -73,9 +84,19 @@ def _share_node(layout: Spec, workload: Spec, node: Spec, slots: int) -> tuple[i
     return asked if isinstance(asked, int) else max(slots // threads, 1), threads
 
 
-def _socket_masks(node: Spec, socket: int, per_node: int, threads: int, per_core: int) -> tuple[int, ...]:
-    cpus = [cpu for core in node["cores"][socket] for cpu in expand_cpus(core)[:per_core]]
-    return tuple(sum(1 << cpu for cpu in cpus[r * threads : (r + 1) * threads]) for r in range(per_node))
+def _masks(layout: Spec, node: Spec, per_node: int, threads: int, per_core: int) -> tuple[int, ...]:
+    def cpus(cores: list[str]) -> list[int]:
+        return [cpu for core in cores for cpu in expand_cpus(core)[:per_core]]
+
+    domains = _domains(layout, node)
+    if len(domains) > 1:
+        shares = [cpus(domain)[:threads] for domain in domains]
+    elif layout["socket"] is not None and node["sockets"] > 1:
+        pool = cpus(node["cores"][layout["socket"]])
+        shares = [pool[rank * threads : (rank + 1) * threads] for rank in range(per_node)]
+    else:
+        return ()
+    return tuple(sum(1 << cpu for cpu in share) for share in shares)
 
 
 def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: int | None) -> Placement:
@@ -86,6 +107,8 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
     nodes = nodes or layout["nodes"]
     if layout["smt"] and node["threads_per_core"] == 1:
         raise Unavailable("the nodes have one hardware thread a core")
+    if layout["smt"] and node["slurm_cpus"] == sum(map(len, node["cores"])):
+        raise Unavailable("Slurm counts a core as one CPU here, and so gives no rank a hardware thread")
     if socket is not None and socket >= node["sockets"]:
         raise Unavailable(f"the nodes have no socket {socket}; they have {node['sockets']}, counted from 0")
     bind = layout["bind"] != "none" and site["slurm"]["binds"]
@@ -95,6 +118,10 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
     per_core = node["threads_per_core"] if layout["smt"] else 1
     cores = sum(map(len, node["cores"])) if socket is None else len(node["cores"][socket])
     slots = (cores - layout["reserve_cores"]) * per_core - layout["reserve_threads"]
+    if len(domains := _domains(layout, node)) > 1:
+        if not bind or layout["reserve_cores"] or layout["reserve_threads"]:
+            raise Unavailable("a rank in each socket or NUMA domain needs ranks bound, and no CPU reserved")
+        slots = min(map(len, domains)) * len(domains) * per_core
     per_node, threads = _share_node(layout, workload, node, slots)
     if nodes and ranks:
         fixed = workload["ranks"]["per_node"] or layout["ranks_per_node"]
@@ -129,7 +156,7 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
         memory=layout["memory"],
         cyclic=layout["placement"] == "cyclic",
         socket=socket,
-        masks=() if socket is None else _socket_masks(node, socket, per_node, threads, per_core),
+        masks=() if oversubscribed else _masks(layout, node, per_node, threads, per_core),
         oversubscribed=oversubscribed,
         reserved_cpus=layout["reserve_cores"] * node["threads_per_core"] + layout["reserve_threads"],
         job_options=job_options,

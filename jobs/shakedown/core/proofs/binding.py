@@ -12,8 +12,9 @@ from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, u
 from shakedown.core.schema import Claim
 
 
-def used_cpus(node: Spec) -> set[int]:
-    return {cpu for rank in node["ranks"] for cpu in expand_cpus(rank["cpus"])}
+def used_cpus(node: Spec, key: str = "cpus") -> set[int]:
+    """Those that the ranks' working threads could run on as MPI ended; or with `given_cpus`, at first."""
+    return {cpu for rank in node["ranks"] for cpu in expand_cpus(rank[key])}
 
 
 def share_cores(nodes: Nodes) -> bool:
@@ -30,7 +31,7 @@ def _bound_fault(place: Placement, node: Spec) -> str:
         for cpu in expand_cpus(core)
     }
     owner: dict[object, int] = {}
-    for rank in node["ranks"]:
+    for index, rank in enumerate(node["ranks"]):
         own, number = expand_cpus(rank["cpus"]), rank["rank"]
         cores = {where.get(cpu, (-1, cpu)) for cpu in own}
         for unit in own if place.threads_per_core > 1 else cores:
@@ -43,22 +44,33 @@ def _bound_fault(place: Placement, node: Spec) -> str:
             return f"rank {number} was spread over {len(cores)} cores, and not over hardware threads"
         if place.socket is not None and {socket for socket, _ in cores} != {place.socket}:
             return f"rank {number} ran on CPUs {rank['cpus']}, which are not all of socket {place.socket}"
-        if len(own if place.threads_per_core > 1 else cores) < place.threads and rank["finished"]:
+        # A program may use fewer threads than it was given CPUs for, but it must have been given them.
+        given = {*own, *expand_cpus(rank["given_cpus"])}
+        room = len(given if place.threads_per_core > 1 else {where.get(cpu, cpu) for cpu in given})
+        if room < place.threads or len(own) < min(rank["threads"], place.threads):
             return f"the {place.threads} threads of rank {number} had only CPUs {rank['cpus']}"
+        if place.masks and sum(1 << cpu for cpu in own) & ~place.masks[index % len(place.masks)]:
+            return f"rank {number} ran on CPUs {rank['cpus']}, outside its own socket or NUMA domain"
     used = used_cpus(node)
     if place.threads_per_core > 1 and len({where.get(cpu) for cpu in used}) == len(used) > 1:
         return "no core ran more than one hardware thread"
     return ""
 
 
-def _fault(place: Placement, node: Spec) -> str:
-    if place.reserved_cpus and node["withheld_cpus"] < place.reserved_cpus:
-        return f"Slurm kept {node['withheld_cpus']} CPU(s) for the system, not {place.reserved_cpus}"
+def _fault(config: Configuration, node: Spec) -> str:
+    place, usual = config.placement, config.site["node"]
+    if place.reserved_cpus:
+        # Slurm's CPUs may be cores or hardware threads, and some may be reserved for every job.
+        threads = sum(map(len, usual["cores"])) * usual["threads_per_core"]
+        kept = threads - node["slurm_cpus"] * threads // (usual["slurm_cpus"] or threads)
+        if kept < place.reserved_cpus:
+            return f"Slurm kept {kept} CPU(s) for the system, not {place.reserved_cpus}"
     if place.oversubscribed:
         return ""
     if place.bind:
         return _bound_fault(place, node)
-    if len(used_cpus(node)) < len(node["ranks"]) * place.threads:
+    given = used_cpus(node, "given_cpus")
+    if len(given) < len(node["ranks"]) * place.threads or len(used_cpus(node)) < len(node["ranks"]):
         return f"{len(node['ranks'])} rank(s) were crowded on CPUs {fold_cpus(used_cpus(node))}"
     if len({rank["cpus"] for rank in node["ranks"]}) > 1:
         return "ranks were bound to CPUs, though they were to be free"
@@ -68,7 +80,7 @@ def _fault(place: Placement, node: Spec) -> str:
 def cpus(config: Configuration, nodes: Nodes) -> Claim:
     place = config.placement
     for host, node in nodes.items():
-        if fault := _fault(place, node):
+        if fault := _fault(config, node):
             return refuted("binding", f"on {host}, {fault}")
     if witnesses(nodes) < place.ranks:
         return unknown("binding", SILENT)

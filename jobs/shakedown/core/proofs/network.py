@@ -17,27 +17,30 @@ BACKGROUND_BYTES_PER_SECOND = 100_000  # ...and go on moving.
 PROVING_SHARE = 0.9
 REFUTING_SHARE = 0.1
 
-_LOCAL = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
+LOCAL_LANES = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
 _NETDEVS = ("ethernet", "ipoib")
 
 
 def lanes(nodes: Nodes, local: bool = False) -> list[str]:
     """UCX's lanes between nodes, or within one, as transport/device."""
     found = {lane for node in nodes.values() for lane in node["ucx_lanes"]}
-    return sorted(lane for lane in found if lane.startswith(_LOCAL) == local)
+    return sorted(lane for lane in found if lane.startswith(LOCAL_LANES) == local)
 
 
 def _library_fault(network: Network, nodes: Nodes) -> str:
     wanted_pml = {"ucx": "ucx", "ofi": "cm", "native": "ob1"}[network.via]
     if wrong := [pml for pml in seen(nodes, "pml") if pml not in ("", wanted_pml)]:
         return f"Open MPI sent its messages by {brief(wrong)}, not by {wanted_pml}"
-    for lane in lanes(nodes) if network.via == "ucx" and network.devices else ():
+    if network.via == "ofi" and (wrong := [mtl for mtl in seen(nodes, "mtl") if mtl not in ("", "ofi")]):
+        return f"Open MPI sent its messages by {brief(wrong)}, not by libfabric"
+    through_ucx = "UCX_NET_DEVICES" in network.env  # So too is Intel MPI's mlx provider.
+    for lane in lanes(nodes) if through_ucx else ():
         transport, _, device = lane.partition("/")
         # UD sets up the connections of RC and DC, and may be listed beside them.
         assists = network.transport in ("rc", "dc") and transport.startswith("ud")
         if device not in network.devices or not (transport.startswith(network.transport) or assists):
             return f"UCX reports {transport} over {device}, not {network.transport} over {brief(network.devices)}"
-    if network.via == "ucx" and lanes(nodes) and not _library_confirms(network, nodes):
+    if through_ucx and lanes(nodes) and not _library_confirms(network, nodes):
         return f"UCX reports {brief(lanes(nodes))}, not {network.transport} over {brief(network.devices)}"
     kinds = set()
     for host, node in nodes.items() if network.gid_index is not None else ():
@@ -55,12 +58,18 @@ def _library_confirms(network: Network, nodes: Nodes) -> bool:
 
 
 def device_bytes(nodes: Nodes) -> Counter[str]:
-    moved: Counter[str] = Counter()
+    """What the nodes can have exchanged with each other, counted at both ends.
+
+    Whatever one sends, another receives. So an excess either way, as from reading an image, is not theirs.
+    """
+    sent: Counter[str] = Counter()
+    received: Counter[str] = Counter()
     for node in nodes.values():
         for name, device in node["devices"].items():
             if name != "lo" and "tx_bytes" in device and "rx_bytes" in device:
-                moved[name] += int(device["tx_bytes"] + device["rx_bytes"])
-    return moved
+                sent[name] += int(device["tx_bytes"])
+                received[name] += int(device["rx_bytes"])
+    return Counter({name: 2 * min(sent[name], received[name]) for name in sent})
 
 
 def _megabytes(moved: Counter[str]) -> str:
@@ -77,7 +86,8 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
     carried = sum(moved[name] for name in chosen)
     related = {lower for name in chosen for lower in under.get(name, ())}
     for name, lower in under.items():
-        if name not in chosen and set(lower) & set(chosen):
+        # Only the layer just above counts, or a bond's bytes would be taken off twice.
+        if name not in chosen and set(lower) & set(chosen) and not any(under.get(below) for below in lower):
             carried -= moved[name]  # Its bytes passed through a chosen device, but not in the chosen way.
     others = sum(count for name, count in moved.items() if name not in chosen and name not in related)
     return max(carried, 0), others
@@ -123,9 +133,8 @@ def interconnect(config: Configuration, nodes: Nodes) -> Claim:
     if len(nodes) == 1:
         if network.transport == "shm" and lanes(nodes):
             return refuted(CLAIM, f"UCX reports {brief(lanes(nodes))}, not shared memory")
-        return proved(
-            CLAIM, f"one node, so no network was used ({brief(lanes(nodes, local=True)) or 'local'})"
-        )
+        way = brief(lanes(nodes, local=True)) or "the MPI's own way"
+        return proved(CLAIM, f"one node, so no message went between nodes; within it, by {way}")
     if fault := _library_fault(network, nodes):
         return refuted(CLAIM, fault)
     if not config.workload["traffic"] or not config.workload["mpi"]:

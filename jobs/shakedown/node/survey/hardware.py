@@ -208,7 +208,7 @@ def identity() -> dict[str, Any]:
             w for w in read(Path("/proc/cmdline")).split() if not re.search("pass|token|key|secret", w)
         ),
         "cores": cores(online),
-        "withheld_cpus": len(online) - int(os.environ.get("SLURM_CPUS_ON_NODE", len(online))),
+        "slurm_cpus": int(os.environ.get("SLURM_CPUS_ON_NODE", len(online))),
         "gids": {
             f"{name}/{index}": gid for name, port in _ports(ROOT).items() for index, gid in gids(port).items()
         },

@@ -94,11 +94,14 @@ def mounts(closure: Closure, directories: Iterable[Path]) -> tuple[list[str], li
     search, links, aside = [], {}, set()
     for name, path in sorted({**closure.libraries, **closure.plugins}.items()):
         real = path.resolve()
-        if is_system(path):
+        if is_system(real):
             links[name] = f"{HOST}{real}"
             aside.add(str(Path(*real.parts[: 3 if real.parts[1] == "usr" else 2])))
             if name in closure.plugins:
                 whole.add(path)
+        elif is_system(path):  # A link from among the system's libraries, as alternatives make.
+            whole.add(_prefix(real))
+            links[name] = str(real)
         else:
             whole.update((_prefix(path), _prefix(real)))
             search += [] if name in closure.plugins else [str(path.parent)]
