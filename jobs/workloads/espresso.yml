@@ -10,14 +10,14 @@ sizes:
   smoke:
     seconds: 2
     memory_mb_per_rank: 100
-    ranks: {max: 20}
+    ranks: {max: 24}
     parameters: {atoms: 2, energy: -15.84452726, tolerance: 0.000001}
-  quick: {seconds: 30, memory_mb_per_rank: 100, memory_mb: 300, ranks: {max: 64}}
+  quick: {seconds: 30, memory_mb_per_rank: 100, memory_mb: 300, ranks: {max: 256}}
   study:
     seconds: 900
-    memory_mb_per_rank: 600
-    memory_mb: 14000
-    ranks: {min: 8, max: 128}
+    memory_mb_per_rank: 400
+    memory_mb: 8000
+    ranks: {min: 8, max: 1024}
     parameters: {atoms: 512, energy: -4056.160084, tolerance: 0.0001}
 parser: espresso
 metrics:
