@@ -1,5 +1,8 @@
 ---
 # The whole deployment. It ends by printing the sbatch lines of the inventory's studies.
+- name: Install root's tunings, if the inventory asks for any
+  ansible.builtin.import_playbook: tuning.yml
+
 - name: Probe the cluster
   ansible.builtin.import_playbook: probe.yml
 
