@@ -375,6 +375,11 @@ def test_network_disks_are_storage_too(node, files):
     assert_refused(node, "eth3 carries an", {"mtu.eth3": "9000"})
 
 
+def test_no_interface_is_retuned_while_slurms_is_unknown(node):
+    node.addresses = lambda name: []
+    assert_refused(node, "its interface can't be told", {"mtu.eth3": "9000"})
+
+
 def test_a_parallel_file_system_must_have_its_interfaces_named(node):
     node.put("/proc/mounts", "10.1.0.5@tcp:/scratch /scratch lustre rw,flock 0 0")
     assert_refused(node, "list them in tuning_storage_interfaces", {"mtu.eth3": "9000"})

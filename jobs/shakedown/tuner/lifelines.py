@@ -79,6 +79,10 @@ class Lifelines:
             found |= {interface: load for name, load in ends for interface in self._towards(name)}
         except (OSError, ValueError) as error:
             raise Refusal(f"which interfaces carry Slurm and storage can't be told: {error}") from None
+        if "Slurm" not in found.values():
+            raise Refusal(
+                "no route leads to Slurm's addresses, so its interface can't be told; check NodeAddr"
+            )
         return {part: load for interface, load in found.items() for part in self._stack(interface)}
 
     def spare(self, interface: str) -> None:
