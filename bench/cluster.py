@@ -35,7 +35,7 @@ def wait_until(condition: Callable[[], T], what: str, seconds: float = 120) -> T
 def checked(done: subprocess.CompletedProcess[str]) -> str:
     if done.returncode:
         raise RuntimeError(
-            f"{done.args} exited with {done.returncode}:\n{done.stdout[-6000:]}{done.stderr[-3000:]}"
+            f"{done.args} exited with {done.returncode}:\n{done.stdout[-4000:]}{done.stderr[-2000:]}"
         )
     return done.stdout
 
@@ -101,7 +101,14 @@ class Deployment:
             (sources / name).write_text(
                 content if isinstance(content, str) else json.dumps(content, indent=1)
             )
-        command: list[Path | str] = ["plan", sources / "study.yml", "--site", sources / "site.json", "--out", out]
+        command: list[Path | str] = [
+            "plan",
+            sources / "study.yml",
+            "--site",
+            sources / "site.json",
+            "--out",
+            out,
+        ]
         checked(
             subprocess.run(
                 [sys.executable, "-m", "shakedown", *command], capture_output=True, text=True, check=False

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 
 import pytest
 from bench.cluster import checked, prometheus, prometheus_url, shell, wait_until
@@ -121,10 +122,14 @@ def test_prometheus_holds_a_long_runs_bytes_under_its_name(deployed):
     recorded = campaign.unpack(run["detail"])["nodes"]["n1"]["devices"]["eth1"]["tx_bytes"]
     mine = f'campaign="{campaign.header["id"]}"'
     wait_until(lambda: prometheus(f"shakedown_run_info{{{mine}}}"), "the result to be scraped")
-    during_run = f'shakedown_node_run{{{mine},run="{run["run"]}"}}'
-    joined = f'shakedown_port:transmit_bytes:irate{{node="n1",device="eth1"}} and on (node) {during_run}'
-    (series,) = prometheus(f"sum_over_time(({joined})[5m:1s])")
-    assert float(series["value"][1]) == pytest.approx(recorded, rel=0.1)
+    on_node = f'shakedown_node_run{{{mine},run="{run["run"]}",node="n1"}}'
+    (series,) = prometheus(f"{on_node}[10m]")
+    first, last = series["values"][0][0], series["values"][-1][0]
+    assert last - first == pytest.approx(run["seconds"], abs=5)
+    wait_until(lambda: time.time() > last + 4, "the scrapes after the run")
+    counter = 'node_network_transmit_bytes_total{node="n1",device="eth1"}'
+    before, after = (float(prometheus(counter, at)[0]["value"][1]) for at in (first - 3, last + 3))
+    assert after - before == pytest.approx(recorded, rel=0.1)
 
 
 def test_every_dashboard_query_finds_data(demo):

@@ -115,7 +115,9 @@ def test_an_image_built_elsewhere_is_used_if_it_fits_and_else_refused(stacks):
 def test_singularity_ce_runs_the_image(lab):
     conda.install(APPS / "singularity", "singularityce")
     deployment = deploy(
-        "singularity", shakedown_container={"program": str(APPS / "singularity/bin/singularity")}
+        "singularity",
+        shakedown_container={"program": str(APPS / "singularity/bin/singularity")},
+        shakedown_image={"compression": "gzip"},
     )
     assert deployment.site["container"]["flavour"] == "singularity-ce"
     run_ok(deployment, "singularity")

@@ -72,6 +72,8 @@ def matches(
     at_level: dict[str | None, list[Cell]] = {}
     for cell in cells:
         at_level.setdefault(cell.factors.get(by), []).append(cell)
+    if by in crossed and len(at_level) == 1:  # The study runs this workload at one level only.
+        return
     bases = at_level.get(baseline, [])
     for level in levels:
         if level != baseline:

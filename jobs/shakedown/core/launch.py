@@ -136,7 +136,7 @@ def command(
         (profile and "libshakedown-profiler.so") or None, "libshakedown-witness.so", env.get("LD_PRELOAD")
     )
     env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(claimed_env(config))}
-    env |= {"SHAKEDOWN_ROOT": root, "UCX_LOG_FILE": f"{witness}/ucx.%p.log"}
+    env |= {"SHAKEDOWN_ROOT": root}
     env.setdefault("UCX_LOG_LEVEL", "info")
     # Open MPI refuses to be told both which interfaces to use and which not to.
     unset = ["OMPI_MCA_btl_tcp_if_exclude"] if "OMPI_MCA_btl_tcp_if_include" in env else []
@@ -148,9 +148,13 @@ def command(
     return [*launcher, *wrapper, "env", *assignments, *program]
 
 
-def launcher_env(config: Configuration, inherited: Mapping[str, str]) -> dict[str, str]:
-    """What the launcher and the container runtime need, from their modules."""
+def launcher_env(config: Configuration, witness: str, inherited: Mapping[str, str]) -> dict[str, str]:
+    """What the launcher and the container runtime need, from their modules; and where UCX is to log.
+
+    That is kept out of the command because UCX aborts if the directory is gone, as it is when one is pasted.
+    """
     env = dict(config.site["container"]["env"]) if config.in_container else {}
+    env["UCX_LOG_FILE"] = f"{witness}/ucx.%p.log"
     if config.stack["launcher"] == "mpirun":
         env |= config.stack["env"]
     return {

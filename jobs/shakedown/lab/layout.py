@@ -30,14 +30,15 @@ class Network:
     device: str
     prefix: str
     rate: str = ""  # Unshaped if empty.
-    # A token bucket lets this much through at once. It must hold one 64 KB offloaded packet, and any more
-    # lets a message beat the line rate.
+    # A token bucket lets `burst` through at once, by which a message can beat the line rate. So it holds just
+    # two offloaded packets, and those are as small as a core can send at that rate.
     burst: str = ""
+    packet_bytes: int = 65536
 
 
 NETWORKS = (
     Network("eth0", "10.213.0"),
-    Network("eth1", "10.213.1", "1gbit", "72kb"),
+    Network("eth1", "10.213.1", "1gbit", "32kb", 15000),
     Network("eth2", "10.213.2", "10gbit", "144kb"),
     Network("eth3", "10.213.3"),
 )

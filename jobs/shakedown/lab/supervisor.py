@@ -40,6 +40,7 @@ def _plug_in(node: Node, pid: int) -> None:
         _run("ip", "link", "set", port, "master", network.device, "up")
         if network.rate:
             shape = ["root", "tbf", "rate", network.rate, "burst", network.burst, "latency", "100ms"]
+            _run("ip", "link", "set", network.device, "gso_max_size", str(network.packet_bytes), inside=pid)
             _run("tc", "qdisc", "add", "dev", network.device, *shape, inside=pid)
             _run("tc", "qdisc", "add", "dev", port, *shape)
     _bring_up(node, pid)

@@ -104,7 +104,11 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
     profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
     profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
     words = launch.command(config, str(campaign), crew.witness, _loaded(tuple(workload["modules"])), profiler)
-    env = slurm.step_environment(os.environ) | launch.launcher_env(config, os.environ) | {"PWD": str(work)}
+    env = (
+        slurm.step_environment(os.environ)
+        | launch.launcher_env(config, crew.witness, os.environ)
+        | {"PWD": str(work)}
+    )
 
     crew.order("start")
     started = time.time()
@@ -121,7 +125,7 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
     )
     proof = prove(config, nodes, parsed.ranks)
     status, reason = judge(config, ending._replace(output=output), parsed, proof)
-    inherited = {k: v for k, v in env.items() if _INHERITED.match(k) and not modules.is_secret(k)}
+    inherited = {k: v for k, v in os.environ.items() if _INHERITED.match(k) and not modules.is_secret(k)}
     cores = sum(map(len, config.site["node"]["cores"]))
     record: dict[str, Any] = {
         "status": status,

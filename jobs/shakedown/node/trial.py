@@ -64,7 +64,9 @@ def _unpack(site: Spec, image: Spec, whole: bool) -> None:
         done = _call(site, command)
         if done.returncode:
             shutil.rmtree(partial, ignore_errors=True)
-            raise InputError(f"can't unpack {image['path']}: {done.stderr.strip()[-400:]}")
+            raise InputError(
+                f"can't unpack {image['path']}: {done.stderr.strip()[-400:]}; an older runtime reads only gzip"
+            )
         image["fingerprint"] = fingerprint(partial)
         records.replace(Path(f"{target}.fingerprint"), image["fingerprint"].encode())
         partial.rename(target)
@@ -100,7 +102,7 @@ def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> 
     ]
     if result.record["status"] == "ok" and not doubts:
         return ""
-    return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[-300:]}]"
+    return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[:500]}]"
 
 
 def _settle_launcher(plan: Spec, crew: Crew, name: str) -> None:

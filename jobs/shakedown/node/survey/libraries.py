@@ -15,7 +15,7 @@ from shakedown.core.levels import version_tuple
 HOST = "/.host"  # Where the host's system libraries appear in the container.
 # The image's own must serve: glibc can't be swapped, and its compiler runtimes are what its programs need.
 _THE_IMAGES_OWN = re.compile(
-    r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|resolv|anl|mvec|nsl|stdc\+\+|gcc_s|gomp|gfortran|quadmath|atomic))\.so"
+    r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|resolv|anl|mvec|stdc\+\+|gcc_s|gomp|gfortran))\.so"
 )
 # A library, and its plugins beside it.
 _PLUGINS = {
