@@ -180,6 +180,15 @@ def test_a_tuning_is_judged_by_what_was_read_back(tuning, evidence_, verdict):
     assert settings.tuning(configuration(tuning=tuning), nodes(**evidence_))["verdict"] == verdict
 
 
+def test_the_default_level_is_refuted_on_a_node_still_booted_as_another():
+    both = {"factors": {"tuning": ["default", "tickless"]}}
+    config = configuration(study=both, tuning="default")
+    assert settings.tuning(config, nodes())["verdict"] == "proved"
+    assert (
+        "another level's nohz_full" in settings.tuning(config, nodes(cmdline="ro nohz_full=1-31"))["detail"]
+    )
+
+
 def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
     (tmp_path / "ucx.1.log").write_text(
         "[1.0] [a:1:0] ucp_worker.c:1783 UCX  INFO  ep_cfg[1]: tag(rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_1:1); rma(tcp/ib0.8001);\n"

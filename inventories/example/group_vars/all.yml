@@ -27,6 +27,8 @@ shakedown_image:
 
 # Root's tunings. This alone needs sudo on the compute nodes: see docs/administration.md.
 # shakedown_tuning_profiles: [throughput, low-latency, quiet, powersave]
+# tuning_users: ["%benchmarkers"]
+# tuning_slurm_controllers: [ctl1.example.org]
 
 # Shipped names, or files beside hosts.yml. Other keys replace the study's own.
 shakedown_studies:

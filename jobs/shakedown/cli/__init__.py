@@ -23,6 +23,7 @@ COMMANDS = {
     "resume": "queue",
     "stage": "stage",
     "compare": "compare",
+    "outliers": "outliers",
     "export": "transfer",
     "import": "transfer",
     "report": "report",

@@ -111,7 +111,7 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
         namespaces = "shared" if container["shares_namespace"] else "apart"
     image = site["images"][stack["image"]]
     glibc = site["node"]["glibc"] if not in_container else image["glibc"] if in_own_image else ""
-    tuning = tune(plan["tunings"][levels["tuning"]], site, stack, glibc)
+    tuning = tune(plan["tunings"][levels["tuning"]], plan["tunings"].values(), site, stack, glibc)
     if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks):
         raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
 

@@ -191,6 +191,19 @@ def merge_nodes(surveys: dict[str, Spec]) -> tuple[Spec, list[str]]:
     return node, [mixed] if len(kinds) > 1 else []
 
 
+def merge_privileged(surveys: dict[str, Spec]) -> Spec:
+    """One of root's profiles works only if it does on every node that was probed."""
+    found = {host: facts["privileged"].get("profiles", {}) for host, facts in surveys.items()}
+    profiles = {}
+    for name in sorted({name for each in found.values() for name in each}):
+        reasons = (
+            each.get(name, f"root's profile '{name}' is not on {host}") for host, each in found.items()
+        )
+        profiles[name] = next(filter(None, reasons), "")
+    programs = (facts["privileged"].get("program") for facts in surveys.values())
+    return {"program": next(filter(None, programs), ""), "profiles": profiles}
+
+
 def _link_directory(directory: Path, links: dict[str, str]) -> str:
     """Named for what it holds, so that campaigns planned before an upgrade keep their own."""
     if not links:
@@ -267,7 +280,7 @@ def probe(settings: Spec) -> dict[str, Any]:
             name: _settle_stack(stack, settings["mpi"][name], directory)
             for name, stack in first["mpi"].items()
         },
-        "privileged": first["privileged"],
+        "privileged": merge_privileged(surveys),
         "notes": notes,
     }
 

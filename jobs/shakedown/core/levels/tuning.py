@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shakedown.core.levels import Spec, Unavailable, version_tuple
@@ -13,6 +14,7 @@ class Tuning:
     env: dict[str, str]
     step_options: tuple[str, ...]
     features: tuple[str, ...]  # Slurm node features, for what is set at boot.
+    foreign_arguments: tuple[str, ...]  # The kernel arguments of the study's other levels: a node keeps them.
 
 
 def _malloc_env(kind: str, node: Spec, glibc: str) -> dict[str, str]:
@@ -34,7 +36,7 @@ def _frequency_option(request: str, site: Spec) -> str:
     return f"--cpu-freq={request}"
 
 
-def tune(level: Spec, site: Spec, stack: Spec, glibc: str) -> Tuning:
+def tune(level: Spec, rivals: Iterable[Spec], site: Spec, stack: Spec, glibc: str) -> Tuning:
     env = {}
     if level["thp"] == "off":
         env["SHAKEDOWN_THP"] = "off"
@@ -58,4 +60,8 @@ def tune(level: Spec, site: Spec, stack: Spec, glibc: str) -> Tuning:
     if level["feature"] and level["feature"] not in site["slurm"]["features"]:
         raise Unavailable(f"no node has the Slurm feature '{level['feature']}'")
     options = (_frequency_option(level["cpu_frequency"], site),) if level["cpu_frequency"] else ()
-    return Tuning(level, env | level["env"], options, (level["feature"],) if level["feature"] else ())
+    foreign = {word for rival in rivals for word in rival["kernel_arguments"]} - set(
+        level["kernel_arguments"]
+    )
+    features = (level["feature"],) if level["feature"] else ()
+    return Tuning(level, env | level["env"], options, features, tuple(sorted(foreign)))

@@ -8,6 +8,7 @@ from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief
 from shakedown.core.launch import claimed_env
 from shakedown.core.levels import Spec
+from shakedown.core.levels.tuning import Tuning
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
 
@@ -44,8 +45,8 @@ def _in_ranks(level: Spec, nodes: Nodes) -> Iterator[Finding]:
         yield _read_back(nodes, "governor", level["cpu_frequency"], "the governor")
 
 
-def _on_node(level: Spec, host: str, node: Spec) -> Iterator[Finding]:
-    profile = node["profile"]
+def _on_node(tuned: Tuning, host: str, node: Spec) -> Iterator[Finding]:
+    level, profile = tuned.spec, node["profile"]
     if profile["active"] != level["profile"]:
         left = (
             f"root's profile '{profile['active']}' was active"
@@ -57,16 +58,20 @@ def _on_node(level: Spec, host: str, node: Spec) -> Iterator[Finding]:
         yield False, f"on {host}, {profile['reason']}"
     elif level["profile"]:
         yield True, "read back: " + brief((f"{knob}={value}" for knob, value in profile["knobs"].items()), 12)
+    booted = {part for word in node["cmdline"].split() for part in (word, word.partition("=")[0])}
     for argument in level["kernel_arguments"]:
-        held = any(argument in (word, word.partition("=")[0]) for word in node["cmdline"].split())
+        held = argument in booted
         yield held, f"booted with {argument}" if held else f"{host} was not booted with {argument}"
+    for argument in tuned.foreign_arguments:
+        fault = f"{host} was booted with another level's {argument}; give this level a `feature` of its own"
+        yield argument not in booted, fault if argument in booted else f"booted without {argument}"
     if level["os_release"]:
         held = level["os_release"] in f"{node['provenance']['os']} {node['provenance']['kernel']}"
         yield (
             held,
             f"{'the nodes' if held else host} ran {node['provenance']['os']}, {node['provenance']['kernel']}",
         )
-    if level["feature"] and not (level["kernel_arguments"] or level["os_release"]):
+    if level["feature"] and not (level["kernel_arguments"] or level["os_release"] or tuned.foreign_arguments):
         yield None, f"the tuning names nothing to read back for the feature '{level['feature']}'"
 
 
@@ -74,7 +79,7 @@ def tuning(config: Configuration, nodes: Nodes) -> Claim:
     level = config.tuning.spec
     findings = [
         *_in_ranks(level, nodes),
-        *(f for host, node in nodes.items() for f in _on_node(level, host, node)),
+        *(f for host, node in nodes.items() for f in _on_node(config.tuning, host, node)),
     ]
     for verdict, outcome in ((refuted, False), (unknown, None), (proved, True)):
         if details := dict.fromkeys(detail for held, detail in findings if held is outcome):
