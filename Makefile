@@ -12,10 +12,10 @@ demo:
 
 quick:
 	@tools/setup.sh
-	$(BIN)/pytest -q tests/unit
+	$(BIN)/pytest -q -n 2 tests/unit
 
 test: lint
-	$(BIN)/pytest -q --ignore tests/lab
+	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/lab
 	$(AS_ROOT) $(BIN)/pytest -q -p no:cacheprovider tests/lab
 
 test-extended:

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Install the Debian or Ubuntu packages that are missing, from the lists named as arguments, and make .venv.
 set -euo pipefail
+export LC_ALL=C.UTF-8
 cd "$(dirname "$0")/.."
 
 find_python() {
@@ -26,7 +27,16 @@ if [ ${#missing[@]} -gt 0 ]; then
     [ "$(id -u)" = 0 ] || as_root=(sudo "--preserve-env=http_proxy,https_proxy" "${as_root[@]}")
     echo "Installing ${missing[*]}"
     "${as_root[@]}" apt-get -qq update || echo "Some package lists could not be fetched; going on with the rest"
-    "${as_root[@]}" apt-get -qq install --yes --no-install-recommends "${missing[@]}" > /dev/null
+    offered=()
+    for package in "${missing[@]}"; do
+        # Ubuntu has Chromium only as a snap, and the tests that need it then skip.
+        if apt-cache policy "$package" | grep 'Candidate: [0-9]' > /dev/null; then
+            offered+=("$package")
+        else
+            echo "This distribution has no $package; going on without it"
+        fi
+    done
+    "${as_root[@]}" apt-get -qq install --yes --no-install-recommends "${offered[@]}" > /dev/null
 fi
 
 if ! cmp -s pyproject.toml .venv/pyproject.toml; then

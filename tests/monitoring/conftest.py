@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import subprocess
@@ -26,6 +27,6 @@ def programs(tmp_path_factory):
         partial.mkdir(parents=True)
         for package in downloads.glob("*.deb"):
             subprocess.run(["dpkg", "-x", package, partial], check=True)
-        shutil.rmtree(root, ignore_errors=True)
-        partial.rename(root)
+        with contextlib.suppress(OSError):  # Another worker was quicker.
+            partial.rename(root)
     return root / "usr/bin"
