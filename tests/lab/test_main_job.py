@@ -59,7 +59,7 @@ def test_the_image_matches_the_hosts_mpi_and_is_named_by_its_content(deployed):
 
 
 def test_every_run_is_recorded_checked_and_proved(demo):
-    assert len(demo.runs) == len(list(demo.planned())) == 3 * 3 * 2 * 3 + 1
+    assert len(demo.runs) == len(list(demo.planned())) == 3 * 3 * 2 * 5 + 1
     for run in demo.runs:
         assert run["status"] == "ok", run["reason"] + demo.output(run)
         assert run["check"]["passed"]
@@ -100,10 +100,10 @@ def test_the_answer_is_a_verdict_and_a_report(demo, cli, tmp_path):
     gains = [each for each in found if each["metric"] == "bandwidth_large" and each["level"] == "unshaped"]
     assert len(gains) == 2
     assert all(each["low"] <= each["ratio"] <= each["high"] and each["ratio"] > 2 for each in gains)
-    assert {each["verdict"] for each in gains} <= {"better", "undecided"}
+    assert {each["verdict"] for each in gains} == {"better"}
     cli("report", demo.directory, "--out", tmp_path / "report.html")
     assert "<svg" in (tmp_path / "report.html").read_text()
-    assert "55 of 55 runs" in cli("status", "--watch", demo.directory).stdout
+    assert "91 of 91 runs" in cli("status", "--watch", demo.directory).stdout
 
 
 def test_a_records_command_can_be_pasted(demo):

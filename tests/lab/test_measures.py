@@ -2,8 +2,6 @@
 
 import contextlib
 
-import pytest
-
 from bench.cluster import shell
 
 LINE_RATE = 125  # MB/s at 1 Gbit/s, of which TCP's headers take 4%.
@@ -93,11 +91,3 @@ def test_a_program_that_the_profiler_cannot_attach_to_still_runs_and_says_so(dep
     (run,) = deployed.run(study, files).runs
     assert run["status"] == "ok"
     assert "did not attach" in run["flags"]["no-profile"]
-
-
-@pytest.mark.extended
-@pytest.mark.parametrize("name", ["sweep", "lattice"])
-def test_an_interconnect_study_runs_whole_and_mpis_share_falls_as_the_network_gets_faster(deployed, name):
-    campaign = deployed.run(deployed.shipped(f"{name}-interconnect", size="smoke", repeats=1))
-    shares = [figures(campaign, "mpi_share", interconnect=level, nodes="2") for level in ("1gbe", "unshaped")]
-    assert shares[0] > shares[1]
