@@ -1,0 +1,1 @@
+"""Finding slow nodes, links and switches. docs/outliers.md describes the method."""

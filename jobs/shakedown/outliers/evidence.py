@@ -1,0 +1,186 @@
+"""What a campaign says of each node and link: figures, failures, hardware and switches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from shakedown.analysis.sources import coordinate
+from shakedown.analysis.units import CommonUnits
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.hostlist import brief
+from shakedown.core.schema import Run
+
+TRAITS = ("cpu", "kernel", "microcode", "memory", "link_rate", "firmware", "bios")
+_PLACES = ("node", "peer", "switch")
+_REPEATS = ("repeat", "rep", "trial", "iteration", "run")
+
+Subject = tuple[str, ...]  # A node, or the two ends of a link.
+Levels = tuple[tuple[str, str], ...]
+Samples = dict[Subject, list[float]]
+
+
+class Figure(NamedTuple):
+    """Values are compared only within one of these."""
+
+    workload: str
+    metric: str
+    unit: str
+    better: str
+    factors: Levels
+
+    def __str__(self) -> str:
+        levels = ", ".join(f"{name}={level}" for name, level in self.factors)
+        return f"{self.workload} {self.metric}" + (f" ({levels})" if levels else "")
+
+
+class Failure(NamedTuple):
+    workload: str
+    factors: Levels
+    hosts: Subject
+    status: str
+    reason: str
+
+
+@dataclass
+class Evidence:
+    figures: dict[Figure, Samples] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
+    failures: list[Failure] = field(default_factory=list)
+    passed: dict[tuple[str, Levels], set[Subject]] = field(default_factory=lambda: defaultdict(set))
+    traits: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # By trait and node.
+    switches: dict[str, str] = field(default_factory=dict)  # By node.
+    nodes: set[str] = field(default_factory=set)
+    cautions: list[str] = field(default_factory=list)
+
+
+def _slurm_names(run: Run, detail: Mapping[str, Any]) -> dict[str, str]:
+    """A program knows a node by its host name, which may have a domain, or be unlike Slurm's name for it."""
+    hosts = set(run.get("hosts", ()))
+    by_rank = {rank["rank"]: host for host, node in detail.items() for rank in node.get("ranks", ())}
+    in_rank_order = dict.fromkeys(
+        coordinate(each["at"]["node"])
+        for each in run["measurements"]
+        if each["metric"].endswith("_by_node") and "node" in each.get("at", ())
+    )
+    names = {}
+    for rank, name in enumerate(in_rank_order):
+        host = name.partition(":")[0]
+        known = (each for each in (host, host.partition(".")[0]) if each in hosts)
+        names[name] = next(known, by_rank.get(rank, name) if len(by_rank) == len(in_rank_order) else name)
+    return names
+
+
+def _trait_columns(runs: list[Run]) -> set[str]:
+    """Imported columns that describe a node. One that takes two levels on a node is a true factor."""
+    seen: dict[tuple[str, str], str] = {}
+    columns = set(TRAITS)
+    for factors in (run["factors"] for run in runs):
+        if "node" in factors and "peer" not in factors:
+            for name in columns & factors.keys():
+                if seen.setdefault((factors["node"], name), factors[name]) != factors[name]:
+                    columns.remove(name)
+    return columns
+
+
+def _unfinished(campaign: Campaign) -> Iterator[Run]:
+    """A node that dies takes its job with it, and leaves a start with no record."""
+    recorded = {run["run"] for run in campaign.runs}
+    for attempt in campaign.attempts:
+        if (start := attempt.running) and start["run"] not in recorded:
+            yield {
+                "run": start["run"],
+                "block": "",
+                "attempt": "",
+                "workload": start["workload"],
+                "factors": start["factors"],
+                "hosts": start.get("hosts", []),
+                "status": "truncated",
+                "reason": "it started and has left no record",
+                "measurements": [],
+            }
+
+
+class _Reader:
+    def __init__(self, campaign: Campaign, ignored: Collection[str]) -> None:
+        self.evidence = Evidence()
+        self._campaign = campaign
+        self._units = CommonUnits()
+        self._trait_columns = _trait_columns(campaign.runs)
+        self._no_factors = {*_PLACES, *_REPEATS, *self._trait_columns, *ignored}
+        self.strangers: set[str] = set()
+
+    def add(self, run: Run) -> None:
+        factors = run["factors"]
+        labelled = tuple(factors[name] for name in ("node", "peer") if name in factors and "node" in factors)
+        hosts = labelled or tuple(run.get("hosts", ()))
+        levels = tuple(sorted(pair for pair in factors.items() if pair[0] not in self._no_factors))
+        detail = self._campaign.unpack(run.get("detail")).get("nodes", {})
+        self.evidence.nodes.update(hosts)
+        self._describe(run, hosts, detail)
+        if run["status"] != "ok":
+            failure = Failure(run["workload"], levels, hosts, run["status"], run.get("reason", ""))
+            self.evidence.failures.append(failure)
+        elif not run.get("profiled"):
+            self.evidence.passed[run["workload"], levels].update([hosts], ((host,) for host in hosts))
+            self._measure(run, labelled, levels, _slurm_names(run, detail))
+
+    def _describe(self, run: Run, hosts: Subject, detail: Mapping[str, Any]) -> None:
+        factors = run["factors"]
+        told = {host: node.get("provenance", {}) for host, node in detail.items()}
+        if len(hosts) == 1 and not told:
+            columns = {name: factors[name] for name in self._trait_columns & factors.keys()}
+            told = {hosts[0]: run.get("provenance", {}) | columns}
+        for host, provenance in told.items():
+            for trait in provenance.keys() & TRAITS:
+                self.evidence.traits[trait][host] = provenance[trait]
+        if "node" in factors and "switch" in factors:
+            node, switch = factors["node"], factors["switch"]
+            if (earlier := self.evidence.switches.setdefault(node, switch)) != switch:
+                raise InputError(
+                    f"{self._campaign.directory}: node {node} is on switch {earlier} and on {switch}; "
+                    "make the `switch` column that of `node` in every row, and import it with --replace"
+                )
+
+    def _measure(self, run: Run, labelled: Subject, levels: Levels, names: Mapping[str, str]) -> None:
+        hosts = set(run.get("hosts", ()))
+        for each in run["measurements"]:
+            at = {name: coordinate(value) for name, value in each.get("at", {}).items()}
+            if "node" in at:
+                ends = [at.pop(name) for name in ("node", "peer") if name in at]
+                subject = tuple(names.get(end, end) for end in ends)
+                self.evidence.nodes.update(subject)
+                self.strangers.update(end for end in subject if hosts and end not in hosts)
+            else:
+                subject = labelled or (tuple(hosts) if len(hosts) == 1 and not at else ())
+            if subject and "better" in each and len(set(subject)) == len(subject):
+                metric = each["metric"].removesuffix("_by_node")
+                unit, multiple = self._units.of(run["workload"], metric, each["unit"])
+                point = tuple(sorted((f"at.{name}", value) for name, value in at.items()))
+                figure = Figure(run["workload"], metric, unit, each["better"], levels + point)
+                self.evidence.figures[figure][subject].append(each["value"] * multiple)
+
+
+def gather(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
+    factors = {name for run in campaign.runs for name in run["factors"]}
+    for name in sorted(set(ignored) - factors):
+        raise InputError(
+            f"--ignore {name}: {campaign.directory} has no such factor; {suggest(name, factors)}"
+        )
+    reader = _Reader(campaign, ignored)
+    for run in (*campaign.runs, *_unfinished(campaign)):
+        reader.add(run)
+    evidence = reader.evidence
+    if not evidence.figures and not any(failure.hosts for failure in evidence.failures):
+        raise InputError(
+            f"{campaign.directory}: has no result of a single node or link; "
+            "run the `acceptance` study, or import a table with a column named `node`"
+        )
+    if reader.strangers:
+        strangers = brief(sorted(reader.strangers))
+        evidence.cautions.append(
+            f"these host names match none of Slurm's, and stand as they are: {strangers}"
+        )
+    return evidence

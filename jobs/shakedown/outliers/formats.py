@@ -1,0 +1,92 @@
+"""The findings for a person, a program, a vendor and Slurm."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from shakedown.core.errors import InputError
+from shakedown.outliers.findings import Finding, Result
+from shakedown.outliers.folding import fold
+from shakedown.transfer.columns import defuse
+
+_RESULTS = ("fail", "untested", "suspect", "not judged", "pass")
+_MOST_LINES = 50
+
+
+def sheet(result: Result) -> dict[str, tuple[str, list[str]]]:
+    """Each node's result, and the remarks on it. A slow link fails neither end, nor does it let them pass."""
+    results: dict[str, set[str]] = defaultdict(set)
+    remarks: dict[str, list[str]] = defaultdict(list)
+    words = {"node": "fail", "switch": "fail", "link": "suspect", "differs": "pass"}
+    for finding in result.findings:
+        lead = f"{finding.kind} {finding.name}: " if finding.kind in ("link", "switch") else ""
+        for node in finding.nodes:
+            results[node].add(words.get(finding.kind, finding.kind))
+            remarks[node] += (lead + reason.text for reason in finding.reasons)
+    for node in result.nodes:
+        unjudged = result.unjudged.get(
+            node, "" if node in result.judged else "no figure of its own was compared"
+        )
+        results[node].add("not judged" if unjudged else "pass")
+        remarks[node] += filter(None, [unjudged])
+    return {node: (min(results[node], key=_RESULTS.index), remarks[node]) for node in sorted(result.nodes)}
+
+
+def as_table(result: Result) -> str:
+    lines = []
+    shown: Counter[str] = Counter()
+    for finding in result.findings:
+        shown[finding.kind] += 1
+        if shown[finding.kind] <= _MOST_LINES:
+            members = f" ({fold(finding.nodes)})" if finding.kind == "switch" else ""
+            lines.append(f"{finding.kind:9}{finding.name}{members}")
+            lines += (f"{'':11}{reason.text}" for reason in finding.reasons)
+        elif shown[finding.kind] == _MOST_LINES + 1:
+            lines.append(f"{finding.kind:9}and more, which --format json lists")
+    counts = Counter(word for word, _ in sheet(result).values())
+    lines.append("Nodes: " + ", ".join(f"{counts[word]} {word}" for word in _RESULTS if counts[word]) + ".")
+    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+
+
+def _entry(finding: Finding) -> dict[str, Any]:
+    """Only a named node has the key `node`, so that no script takes a suspect or a link's end for one."""
+    entry: dict[str, Any] = {"kind": finding.kind}
+    if finding.kind in ("node", "switch", "link"):
+        entry[finding.kind] = finding.name
+    reasons = [{"text": reason.text, **reason.facts} for reason in finding.reasons]
+    return entry | {"nodes": finding.nodes, "reasons": reasons}
+
+
+def as_json(result: Result) -> str:
+    return json.dumps([_entry(finding) for finding in result.findings], indent=2, allow_nan=False)
+
+
+def as_csv(result: Result) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["node", "result", "remarks"])
+    for node, (word, remarks) in sheet(result).items():
+        writer.writerow([defuse(node), word, defuse(" | ".join(remarks))])
+    return text.getvalue().removesuffix("\n")
+
+
+def as_hostlist(result: Result) -> str:
+    failed = [node for node, (word, _) in sheet(result).items() if word == "fail"]
+    for node in failed:
+        if not re.fullmatch(r"\w[\w.-]*", node, re.ASCII):
+            raise InputError(f"node {node!r}: can't stand in a host list; rename it, or use --format json")
+    return fold(failed)
+
+
+FORMATS: dict[str, Callable[[Result], str]] = {
+    "table": as_table,
+    "json": as_json,
+    "csv": as_csv,
+    "hostlist": as_hostlist,
+}
