@@ -232,6 +232,7 @@ def test_a_topology_gives_leaf_switches_and_its_faults_have_a_line(tmp_path):
         "SwitchName=b Nodes=n7",
         "SwitchName=b Nodes=n[1-",
         "BlockName=b Nodes=x",
+        "SwitchName=b",
         "SwitchName=b Nodes=x, y",
     ):
         path.write_text(text + line)

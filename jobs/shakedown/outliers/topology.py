@@ -18,6 +18,8 @@ def read(path: Path) -> dict[str, str]:
         fields = {key.lower(): value.strip('"') for key, _, value in words}
         if not fields.get("switchname") or fields.keys() - _KEYS or len(fields) < len(words):
             raise InputError(f"{place}: '{text[:80]}' is no switch of a tree topology; {_EXAMPLE}")
+        if not fields.keys() & {"nodes", "switches"}:
+            raise InputError(f"{place}: has neither Nodes nor Switches; {_EXAMPLE}")
         if fields.get("switches"):  # An upper switch, for which scontrol lists all the nodes below.
             continue
         try:
