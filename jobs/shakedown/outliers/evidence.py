@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -98,7 +99,9 @@ def _unfinished(campaign: Campaign) -> Iterator[Run]:
                 "factors": start["factors"],
                 "hosts": start.get("hosts", []),
                 "status": "truncated",
-                "reason": "it started and has left no record",
+                "reason": "it has no record, and may still be running"
+                if attempt.is_live(time.time())
+                else "it started and left no record",
                 "measurements": [],
             }
 

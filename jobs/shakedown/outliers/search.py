@@ -16,6 +16,7 @@ from shakedown.outliers.folding import fold
 from shakedown.outliers.limits import Limit
 
 FALSE_ALARMS = 0.01  # Shared among all the nodes, links and figures of a campaign.
+_ENDINGS = {"failed": "failed", "timeout": "timed out", "invalid": "is invalid", "truncated": "is unfinished"}
 
 
 def _add_failures(evidence: Evidence, result: Result) -> None:
@@ -26,7 +27,7 @@ def _add_failures(evidence: Evidence, result: Result) -> None:
     for workload, factors, hosts, status, why in evidence.failures:
         passed = evidence.passed[workload, factors]
         facts = {"workload": workload, "factors": dict(factors), "status": status}
-        text = f"{workload}: a run's status is {status}" + (f" ({why})" if why else "")
+        text = f"{workload}: a run {_ENDINGS[status]}" + (f" ({why})" if why else "")
         if not hosts:
             result.cautions.append(f"{text}, and it names no node")
         elif hosts in passed or (len(hosts) > 2 and all((host,) in passed for host in hosts)):
