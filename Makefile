@@ -28,7 +28,7 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline --profile production playbooks inventories/example < /dev/null
-	shellcheck .ci/run $$(find containers inventories jobs playbooks tools -name '*.sh')
+	shellcheck $$(grep -rlIE '^#!/bin/(ba)?sh' --exclude='*.j2' --exclude='*.py' .ci containers inventories jobs playbooks tools)
 	$(MAKE) --silent -j2 -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O1
 
 bench:

@@ -23,7 +23,7 @@ from shakedown.plan import catalog
 
 ALLOWANCE = 0.02
 AT_MOST, AT_LEAST = 1 + ALLOWANCE, 1 - ALLOWANCE
-SECONDS_A_ROW = 45
+SECONDS_A_ROW = 30
 
 INTEL_RELEASE = "2021.19.3"
 INTEL = programs.ROOT / "build" / f"impi-rt-{INTEL_RELEASE}"

@@ -1,8 +1,8 @@
 """Levels that the lab can really set: each is applied, and proved."""
 
 import pytest
-
 from bench.cluster import Deployment, checked, shell
+
 from shakedown.core import hostlist
 
 SHORT = {"name": "pingpong", "size": "smoke"}

@@ -5,8 +5,8 @@ import os
 from collections import Counter
 
 import pytest
-
 from bench.cluster import shell, wait_until
+
 from shakedown.core.campaign import Campaign
 
 STEP = {

@@ -108,5 +108,13 @@ def test_what_cannot_be_seen_is_unknown_and_still_counts(runs):
     )
 
 
+def test_a_cleaned_environment_makes_worlds_of_one(deployed):
+    campaign = deployed.plan({"name": "cleanenv", "workloads": "cg", "size": "smoke", "repeats": 1})
+    deployed.submit(campaign, "--export=ALL,APPTAINER_CLEANENV=1")
+    (run,) = deployed.finish(campaign).runs
+    assert (run["status"], run["check"]["passed"]) == ("invalid", True)
+    assert "world of one" in run["reason"]
+
+
 def test_status_exits_1_and_counts_them(campaign, cli):
     assert "5 invalid, 3 failed, 2 ok, 1 timeout" in cli("status", campaign.directory, expect=1).stdout

@@ -8,8 +8,8 @@ import subprocess
 import sys
 
 import pytest
-
 from bench.cluster import shell
+
 from shakedown.lab import layout
 from shakedown.paths import ROOT
 

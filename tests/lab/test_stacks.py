@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-
 from bench.cluster import Deployment, checked, on_node, shell
+
 from shakedown.image import conda
 from shakedown.lab import control, layout
 

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from bench import __main__ as runner
 from bench.groups import analysis
 from bench.harness import against_limit, interleave

@@ -9,7 +9,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
 
-def _fraction(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
+def parse_fraction(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
     try:
@@ -22,7 +22,7 @@ def _fraction(ctx: click.Context, option: click.Parameter, text: str | None) -> 
 @click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--by", metavar="FACTOR", help="The factor to compare.  [default: each that varies]")
 @click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
-@click.option("--margin", metavar="2%", callback=_fraction, help="How close counts as the same.")
+@click.option("--margin", metavar="2%", callback=parse_fraction, help="How close counts as the same.")
 @click.option("--curves", is_flag=True, help="Also compare each point of each curve.")
 @click.option("--per", type=click.Choice(["node", "core"]), help="Compare performance per node or per core.")
 @click.option(

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from shakedown.cli.compare import _fraction
+from shakedown.cli.compare import parse_fraction
 from shakedown.core.campaign import Campaign
 
 _FILE = click.Path(path_type=Path)
@@ -18,7 +18,7 @@ _MOST_CAUTIONS = 20
 @click.option("--limits", "limit_file", metavar="FILE", type=_FILE, help="Such thresholds, one a line.")
 @click.option("--topology", "topology_file", metavar="FILE", type=_FILE, help="Slurm's topology.conf.")
 @click.option(
-    "--margin", metavar="5%", default="5%", callback=_fraction, help="Name nothing less slow than this."
+    "--margin", metavar="5%", default="5%", callback=parse_fraction, help="Name nothing less slow than this."
 )
 @click.option("--ignore", metavar="FACTOR", multiple=True, help="Compare across this factor's levels.")
 @click.option(

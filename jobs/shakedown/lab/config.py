@@ -51,6 +51,8 @@ def write(machine: Machine, nodes: list[Node], ports: dict[str, int]) -> None:
         "ports": ports,
         "binds": machine.is_regular,
         "resources": {node.name: _slurm_resources(machine, node) for node in nodes[1:]},
+        # A job's own reserved cores would replace those that keep it to its node's.
+        "resources_are_whole": machine.is_regular and len(nodes[1].cpus) == len(machine.cpus),
         "memory_mb": memory_mb,
     }
     _write(etc / "slurm/slurm.conf", render(TEMPLATES / "slurm.conf.j2", **values))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Better, Measurement
