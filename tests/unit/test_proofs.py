@@ -191,9 +191,9 @@ def test_the_default_level_is_refuted_on_a_node_still_booted_as_another():
 
 def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
     (tmp_path / "ucx.1.log").write_text(
-        "[1.0] [a:1:0] ucp_worker.c:1783 UCX  INFO  ep_cfg[1]: tag(rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_1:1); rma(tcp/ib0.8001);\n"
-        "[1.0] [a:1:0] ucp_worker.c:1888 UCX  INFO    ucp_context_0 intra-node cfg#2 tag(sysv/memory cma/memory ud/x:1)\n"
-        "[1.0] [a:1:0] ucp_context.c:2137 UCX  INFO  Version 1.18.0 (loaded from /usr/lib/libucp.so.0)\n"
+        "ucp_worker.c:1783 UCX  INFO  ep_cfg[1]: tag(rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_1:1); rma(tcp/ib0.8001);\n"
+        "ucp_worker.c:1888 UCX  INFO    ucp_context_0 intra-node cfg#2 tag(sysv/memory cma/memory ud/x:1)\n"
+        "ucp_context.c:2137 UCX  INFO  Version 1.18.0 (loaded from /usr/lib/libucp.so.0)\n"
     )
     lanes = evidence.read_ucx(tmp_path)["ucx_lanes"]
     assert lanes == ["cma/memory", "rc_mlx5/mlx5_0:1", "rc_mlx5/mlx5_1:1", "sysv/memory", "tcp/ib0.8001"]
