@@ -114,6 +114,9 @@ def test_an_image_built_elsewhere_is_used_if_it_fits_and_else_refused(stacks):
 
 def test_singularity_ce_runs_the_image(lab):
     conda.install(APPS / "singularity", "singularityce")
+    settings = APPS / "singularity/etc/singularity/singularity.conf"
+    if "\nunsquashfs path" not in settings.read_text():  # This build doesn't know where its own is.
+        settings.write_text(f"{settings.read_text()}\nunsquashfs path = {APPS}/singularity/bin/unsquashfs\n")
     deployment = deploy(
         "singularity",
         shakedown_container={"program": str(APPS / "singularity/bin/singularity")},

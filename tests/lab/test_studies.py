@@ -8,8 +8,8 @@ pytestmark = pytest.mark.extended
 LACKING = {"balance": ["ratios"]}  # They need a second system.
 
 
-def run_whole(deployed, name):
-    campaign = deployed.run(deployed.shipped(name, size="smoke", repeats=1))
+def run_whole(deployed, name, **changes):
+    campaign = deployed.run(deployed.shipped(name, size="smoke", repeats=1, **changes))
     assert len(campaign.runs) == campaign.header["runs"]
     assert [(run["workload"], run["reason"]) for run in campaign.runs if run["status"] != "ok"] == []
     report = Report(campaign.directory)
@@ -24,12 +24,22 @@ def test_a_study_runs_whole(deployed, name):
     run_whole(deployed, name)
 
 
-@pytest.mark.parametrize("name", ["sweep-interconnect", "lattice-interconnect"])
-def test_mpis_share_falls_as_the_network_gets_faster(deployed, name):
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        # The study's own 512 cells a rank: on a larger block, a 1 Gbit/s link keeps up with one core.
+        (
+            "sweep-interconnect",
+            {"workloads": {"name": "sweep", "size": "study", "parameters": {"solves": 3}}},
+        ),
+        ("lattice-interconnect", {}),
+    ],
+)
+def test_mpis_share_falls_as_the_network_gets_faster(deployed, name, changes):
     shares = {
         run["factors"]["interconnect"]: each["value"]
-        for run in run_whole(deployed, name).runs
+        for run in run_whole(deployed, name, **changes).runs
         for each in run["measurements"]
         if each["metric"] == "mpi_share" and run["factors"]["nodes"] == "2"
     }
-    assert shares["1gbe"] > max(shares["10gbe"], shares["unshaped"])
+    assert shares["1gbe"] > 1.1 * max(shares["10gbe"], shares["unshaped"])
