@@ -114,6 +114,25 @@ def test_an_array_submitted_twice_and_a_restart_of_slurmctld_count_nothing_twice
     assert len(finished.attempts) == 1
 
 
+def test_without_exporters_a_job_relays_its_nodes_counters_while_it_runs(deployed, campaign, gate):
+    endpoints = deployed.directory / "monitoring/endpoints.json"
+    usual = endpoints.read_text()
+    try:
+        endpoints.write_text(json.dumps(json.loads(usual) | {"relay": True}))
+        deployed.submit(campaign)
+        (live,) = wait_until(lambda: list(campaign.glob("live/*.json")), "relayed counters")
+    finally:
+        endpoints.write_text(usual)
+    for snapshot in (nodes := json.loads(live.read_text())["nodes"]).values():
+        assert ["node_network_transmit_bytes_total", {"device": "eth1"}] in [
+            s[:2] for s in snapshot["series"]
+        ]
+    assert list(nodes) == ["n1", "n2"]
+    gate.unlink()
+    assert_whole(deployed.finish(campaign))
+    assert not live.exists()
+
+
 def test_a_record_cut_short_is_run_again(deployed, campaign, gate, cli):
     gate.unlink()
     deployed.submit(campaign)
