@@ -71,7 +71,7 @@ def interleave(
     peer: Measure,
     bound: Bound,
     target: float,
-    seconds: float = 60,
+    seconds: float = 30,
 ) -> Row:
     """Measure in pairs, each in random order, until the verdict is clear or the time is up.
 

@@ -3,20 +3,30 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 from bench.cost import cost
 from bench.harness import Row, against_limit
 from bench.synthetic import write_sized
 
 RUNS = 10_000
-REPEATS = 3
+REPEATS = 2
 
 
 def growth(name: str, unit: str, small: Sequence[float], large: Sequence[float]) -> Row:
     ratios = sorted(after / before for before, after in zip(small, large, strict=True))
-    middle = len(ratios) // 2
-    ours, peer = sorted(large)[middle], sorted(small)[middle]
-    return Row(name, unit, ours, f"{RUNS:,} runs", peer, ratios[middle], ratios[0], ratios[-1], "at most", 12)
+    return Row(
+        name,
+        unit,
+        median(large),
+        f"{RUNS:,} runs",
+        median(small),
+        median(ratios),
+        ratios[0],
+        ratios[-1],
+        "at most",
+        12,
+    )
 
 
 def rows() -> Iterator[Row]:

@@ -6,7 +6,7 @@ from bench.cluster import fresh_lab, measurement
 from bench.harness import Row, paired
 from shakedown.core.schema import Run
 
-BLOCKS = 16
+BLOCKS = 14
 WORKLOADS = [
     {"name": "pingpong", "as": "latency", "parameters": {"seconds": 0.3, "min_bytes": 8, "max_bytes": 8}},
     {

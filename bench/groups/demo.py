@@ -15,13 +15,21 @@ from shakedown.lab import control, layout
 from shakedown.lab.demo import DEPLOYED
 from shakedown.paths import ROOT
 
+KEPT = ROOT / "build/demo"  # What the last one printed, and its report.
+
 
 def _minutes(clone: Path, env: dict[str, str]) -> float:
     control.down()
     begun = time.monotonic()
     command = ["make", "demo", "DEMO=--no-grafana"]
-    checked(subprocess.run(command, cwd=clone, env=env, capture_output=True, text=True, check=False))
-    return (time.monotonic() - begun) / 60
+    printed = checked(
+        subprocess.run(command, cwd=clone, env=env, capture_output=True, text=True, check=False)
+    )
+    minutes = (time.monotonic() - begun) / 60
+    KEPT.mkdir(parents=True, exist_ok=True)
+    (KEPT / "output.txt").write_text(printed)
+    shutil.copy(clone / "shakedown-demo.html", KEPT)
+    return minutes
 
 
 def rows() -> Iterator[Row]:

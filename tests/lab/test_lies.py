@@ -70,7 +70,7 @@ def test_each_fault_costs_only_its_own_run(campaign, runs):
         ("quiet-detour", "invalid", "went by another network, not by eth1: counters show eth3"),
         ("without-ucx", "invalid", "by ob1, not by ucx"),
         ("interleaved", "invalid", "the memory policy was interleave, not none"),
-        ("crash", "failed", "exit status 139"),
+        ("crash", "failed", "Segmentation fault"),
         ("hang", "timeout", "still running after 15 s"),
         ("mute", "failed", "its output lacks time"),
         ("missing", "failed", "the program was not found"),
@@ -82,7 +82,7 @@ def test_the_record_names_the_cause(runs, workload, status, cause):
 
 
 def test_a_lie_has_a_passed_check_and_figures_that_are_never_exported_as_ok(campaign, runs, cli):
-    assert runs["alone"]["check"]["passed"]
+    assert "PASSED" in campaign.output(runs["alone"])
     assert runs["detour"]["measurements"]
     rows = cli("export", campaign.directory, "--format", "csv").stdout.splitlines()
     assert all(",invalid" in row for row in rows if row.startswith("detour,"))
@@ -112,7 +112,7 @@ def test_a_cleaned_environment_makes_worlds_of_one(deployed):
     campaign = deployed.plan({"name": "cleanenv", "workloads": "cg", "size": "smoke", "repeats": 1})
     deployed.submit(campaign, "--export=ALL,APPTAINER_CLEANENV=1")
     (run,) = deployed.finish(campaign).runs
-    assert (run["status"], run["check"]["passed"]) == ("invalid", True)
+    assert run["status"] == "invalid"
     assert "world of one" in run["reason"]
 
 

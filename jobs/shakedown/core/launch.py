@@ -20,7 +20,7 @@ def _srun(place: Placement, plugin: str, smt_exists: bool, binds: bool) -> list[
         words.append(f"--ntasks-per-node={place.ranks_per_node}")
     elif not place.cyclic:  # Full nodes and a last one with the rest, where Slurm would even them out.
         distribution = f"plane={place.ranks_per_node}"
-    # Runs never do overlap. But without it, a step waits a minute if slurmctld missed the last one's end.
+    # Runs never do overlap, but a step need not wait for slurmctld to clear the last one away.
     words += ["--overlap", "--kill-on-bad-exit=1", f"--distribution={distribution}"]
     if place.oversubscribed:
         return [*words, "--overcommit", "--cpu-bind=none"]

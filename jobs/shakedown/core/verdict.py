@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -45,6 +46,9 @@ def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Cla
     ):
         return "failed", parsed.reason + (f" (exit status {ending.code})" if ending.code else "")
     what = f"it ended with exit status {ending.code}" if ending.code else parsed.reason
+    # srun's status is the highest of its tasks', which may be that of one that it ended itself.
+    if ending.code and (first := re.search(r"^srun: error: (\S+: tasks? .*)", ending.output, re.MULTILINE)):
+        what += f" ({first[1][:200]})"
     return "failed" if ending.code else parsed.status, f"{what}: {cause}" if cause else what
 
 
