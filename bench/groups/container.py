@@ -20,9 +20,9 @@ WORKLOADS = [
 # Workload, metric, and which part of its spread. A run's best iteration is steadier than its mean.
 FIGURES = [
     ("latency", "latency_8b", ""),
-    ("latency", "latency", "min"),
+    ("latency", "latency_8b", "min"),
     ("bandwidth", "bandwidth_large", ""),
-    ("bandwidth", "bandwidth", "max"),
+    ("bandwidth", "bandwidth_large", "max"),
     ("stream", "triad", ""),
     ("cg", "flop_rate", ""),
 ]

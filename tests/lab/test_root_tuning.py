@@ -106,8 +106,9 @@ def installed(lab):
 
 
 @pytest.fixture(scope="module")
-def offered(installed):
-    return json.loads(shell("cat", "/etc/shakedown/tuning-profiles.json", node="n1"))
+def offered(installed, deployed):
+    checked(deployed.play("probe"))
+    return json.loads((deployed.directory / "probe.json").read_text())["privileged"]
 
 
 @pytest.fixture(scope="module")
