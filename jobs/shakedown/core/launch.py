@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
+from shakedown.core import modules
 from shakedown.core.configuration import Configuration
 from shakedown.core.levels import Spec
 from shakedown.core.levels.layout import Placement
@@ -157,7 +158,4 @@ def launcher_env(config: Configuration, witness: str, inherited: Mapping[str, st
     env["UCX_LOG_FILE"] = f"{witness}/ucx.%p.log"
     if config.stack["launcher"] == "mpirun":
         env |= config.stack["env"]
-    return {
-        name: _join(value, inherited.get(name)) if name.endswith("PATH") else value
-        for name, value in env.items()
-    }
+    return modules.over(env, inherited)

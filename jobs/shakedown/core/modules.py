@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from shakedown.core.errors import InputError
 
@@ -26,6 +26,14 @@ _SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|_KEY$|_KEY_", re.IGNOR
 
 def is_secret(variable: str) -> bool:
     return bool(_SECRET.search(variable))
+
+
+def over(loaded: Mapping[str, str], inherited: Mapping[str, str]) -> dict[str, str]:
+    """What `load` gave, ready to set: a search path's directories go before those that it already has."""
+    return {
+        name: ":".join(filter(None, [value, inherited.get(name)])) if name.endswith("PATH") else value
+        for name, value in loaded.items()
+    }
 
 
 def _variables(listing: str) -> dict[str, str]:

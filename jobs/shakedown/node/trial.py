@@ -15,7 +15,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from shakedown.core import launch, records, slurm
+from shakedown.core import launch, modules, records, slurm
 from shakedown.core.configuration import configure
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import ImageGuard, fingerprint
@@ -27,9 +27,7 @@ from shakedown.node.run import execute
 
 
 def _call(site: Spec, command: list[str]) -> subprocess.CompletedProcess[str]:
-    env = slurm.step_environment(os.environ)
-    for name, value in site["container"]["env"].items():
-        env[name] = f"{value}:{env.get(name, '')}" if name.endswith("PATH") else value
+    env = slurm.step_environment(os.environ) | modules.over(site["container"]["env"], os.environ)
     return subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=env, check=False
     )
