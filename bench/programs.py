@@ -4,7 +4,7 @@ import fcntl
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -55,6 +55,15 @@ def build(name: str, *, sanitize: bool = False, mpi: Mpi = "openmpi") -> Path:
     return directory / "bin" / name
 
 
+def _what_others_build(name: str) -> Callable[[str, list[str]], list[str]]:
+    def ignored(directory: str, entries: list[str]) -> list[str]:
+        if Path(directory).name == "proxies":
+            return [entry for entry in entries if entry != name]
+        return [entry for entry in entries if entry in ("bin", "lib", "lock") or entry.endswith(".d")]
+
+    return ignored
+
+
 def build_altered(name: str, file: str, old: str, new: str, scratch: Path) -> Path:
     """Build from a copy of the source, with `old` replaced in `file` (relative to containers/src)."""
     text = (SOURCE / file).read_text()
@@ -63,7 +72,9 @@ def build_altered(name: str, file: str, old: str, new: str, scratch: Path) -> Pa
     source, directory = scratch / "src", scratch / "build"
     shutil.copytree(SOURCE, source, ignore=shutil.ignore_patterns("build"))
     (source / file).write_text(text.replace(old, new))
-    make([name], directory, f"MPICC={tool('mpicc')}", "WERROR=", "CFLAGS=-O1", source=source)
+    if file.endswith(".c"):  # Then every other object of the true build still holds.
+        shutil.copytree(build(name).parents[1], directory, ignore=_what_others_build(name))
+    make([name], directory, f"MPICC={tool('mpicc')}", "CPPFLAGS=-w", source=source)
     return directory / "bin" / name
 
 

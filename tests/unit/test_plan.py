@@ -42,7 +42,7 @@ def cells(campaign):
 
 
 def test_each_block_runs_every_configuration_of_its_shape_once_in_an_order_of_its_own(plan):
-    campaign = plan()
+    campaign = plan(STUDY + "seed: one\n")
     blocks = defaultdict(list)
     for run in campaign.planned():
         blocks[run["block"]].append(run)

@@ -4,15 +4,7 @@
 #include <string.h>
 
 #include "common.h"
-
-#if defined(__AVX512F__)
-enum { LANES = 8 };
-#elif defined(__AVX__)
-enum { LANES = 4 };
-#else
-enum { LANES = 2 };
-#endif
-typedef double vector __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double))));
+#include "vector.h"
 
 enum { PARTS = SLICE / LANES, BANKS = 4, DOUBLES_A_PAGE = 512, COLUMNS_AHEAD = 128 };
 
