@@ -17,7 +17,7 @@ def line(row: Row) -> str:
         f"{row.ours:.4g} {row.unit}",
         f"{row.peer_name} {row.peer:.4g}",
         f"{row.ratio:.3f} [{row.low:.3f}, {row.high:.3f}]",
-        f"{row.bound} {row.target:.3g}",
+        "" if row.target is None else f"{row.bound} {row.target:.3g}",
         row.verdict,
     )
 

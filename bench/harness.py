@@ -27,10 +27,12 @@ class Row:
     low: float
     high: float
     bound: Bound
-    target: float
+    target: float | None  # None for a figure that is only stated.
 
     @property
     def verdict(self) -> str:
+        if self.target is None:
+            return "stated"
         worst, best = (self.low, self.high) if self.bound == "at least" else (self.high, self.low)
         sign = 1 if self.bound == "at least" else -1
         if sign * (worst - self.target) >= 0:
@@ -55,7 +57,7 @@ def paired(
     peer_name: str,
     peer: Sequence[float],
     bound: Bound,
-    target: float,
+    target: float | None,
 ) -> Row:
     interval = ratio_interval([a / b for a, b in zip(ours, peer, strict=True)])
     return Row(
@@ -70,7 +72,7 @@ def interleave(
     peer_name: str,
     peer: Measure,
     bound: Bound,
-    target: float,
+    target: float | None,
     seconds: float = 30,
 ) -> Row:
     """Measure in pairs, each in random order, until the verdict is clear or the time is up.
@@ -91,6 +93,11 @@ def interleave(
             row = paired(name, unit, mine, peer_name, theirs, bound, target)
             if late or row.verdict != "undecided":
                 return row
+
+
+def stated(name: str, unit: str, ours: Measure, peer_name: str, peer: Measure) -> Row:
+    """A ratio that has no target, from six pairs."""
+    return interleave(name, unit, ours, peer_name, peer, "at least", None)
 
 
 def against_limit(name: str, unit: str, values: Sequence[float], bound: Bound, limit: float) -> Row:

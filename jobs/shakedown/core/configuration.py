@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 
+from shakedown.core import formula
 from shakedown.core.levels import Spec, Unavailable, version_tuple
 from shakedown.core.levels.interconnect import Network, connect
-from shakedown.core.levels.layout import Placement, place
+from shakedown.core.levels.layout import Placement, is_allowed, place
 from shakedown.core.levels.tuning import Tuning, tune
 
 USABLE_MEMORY = 0.9
@@ -63,8 +65,28 @@ def _check_program(workload: Spec, site: Spec, stack: Spec, runtime: str) -> Non
         )
 
 
-def _check_memory(size: Spec, placement: Placement, site: Spec) -> None:
-    needed = (size["memory_mb_per_rank"] + size["memory_mb"] / placement.ranks) * placement.ranks_per_node
+def _check_requirements(workload: Spec, values: Mapping[str, str]) -> None:
+    def holds(condition: str, ranks: int) -> bool:
+        return bool(formula.evaluate(condition, {**values, "ranks": str(ranks)}))
+
+    def works(ranks: int) -> bool:
+        return is_allowed(ranks, workload["ranks"]) and all(holds(c, ranks) for c in conditions.values())
+
+    conditions, asked = workload["requires"], int(values["ranks"])
+    for reason, condition in conditions.items():
+        if not holds(condition, asked):
+            sides = range(asked - 1, 0, -1), range(asked + 1, asked + 1000)
+            near = sorted(count for side in sides for count in islice(filter(works, side), 2))
+            cure = f"the nearest counts that work are {', '.join(map(str, near))}"
+            raise Unavailable(
+                f"it can't run on {asked} rank(s), since {reason}; {cure if near else 'change its parameters'}"
+            )
+
+
+def _check_memory(workload: Spec, size: Spec, values: Mapping[str, str], site: Spec) -> None:
+    each = size["memory_mb_per_rank"] + size["memory_mb"] / int(values["ranks"])
+    each += formula.evaluate(workload["memory_mb_per_rank"], values)
+    needed = each * int(values["ranks_per_node"])
     if needed > USABLE_MEMORY * site["node"]["memory_mb"]:
         raise Unavailable(
             f"it needs about {needed:,.0f} MB a node, and the nodes have {site['node']['memory_mb']:,}; "
@@ -103,7 +125,13 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
     nodes = counts.get("nodes", 1 if level["transport"] == "shm" else None)
     sized = {**workload, "ranks": size["ranks"] or workload["ranks"]}
     placement = place(layout, sized, site, nodes, counts.get("ranks"))
-    _check_memory(size, placement, site)
+    parameters = workload["parameters"] | size["parameters"] | workload["fixed"] | _prefixed(levels, "param.")
+    values = _placeholders(parameters, placement, site)
+    try:
+        _check_requirements(sized, values)
+        _check_memory(workload, size, values, site)
+    except formula.FormulaError as error:
+        raise Unavailable(f"its formula {error}") from None
 
     in_container, container = levels["runtime"] == "apptainer", site["container"]
     namespaces = "host"
@@ -115,8 +143,6 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
     if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks):
         raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
 
-    parameters = workload["parameters"] | size["parameters"] | workload["fixed"] | _prefixed(levels, "param.")
-    values = _placeholders(parameters, placement, site)
     return Configuration(
         site=site,
         workload=workload,

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from shakedown import yamlfile
+from shakedown.core import formula
 from shakedown.core.errors import suggest
 from shakedown.core.parsers import PARSERS
 from shakedown.fields import Count, Environment, Line, Listed, Lower, Name, Names, Text, Variable
@@ -140,6 +141,8 @@ class Workload(Model):
     scaling: Annotated[Literal["weak", "strong"] | None, Lower] = None
     ranks: Ranks = Ranks()
     nodes: Counts = Counts()
+    requires: dict[Line, Text] = {}
+    memory_mb_per_rank: Text = "0"
     threads: Annotated[Literal[True, False, "fill"], BeforeValidator(_fill_or_flag)] = False
     mpi: bool = True
     traffic: bool = True
@@ -174,6 +177,12 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
                 f"unknown parameter '{name}'; {suggest(name, workload.parameters)}",
             )
     known = [*GIVEN, *workload.parameters]
+    formulas: dict[Place, str] = {("requires", reason): text for reason, text in workload.requires.items()}
+    for place, text in {**formulas, ("memory_mb_per_rank",): workload.memory_mb_per_rank}.items():
+        try:
+            formula.check(text, known)
+        except formula.FormulaError as error:
+            yield place, str(error)
     for place, text in workload.texts():
         try:
             used = [
