@@ -42,7 +42,7 @@ Field field_create(const Torus *torus, int64_t markers_per_plane)
         .zonal_potential = SD_NEW(double, torus->radial_cells + 1),
         .incoming = SD_NEW(double, nodes),
         .spectrum = SD_NEW(double complex, planes *nodes),
-        .fft = fft_create(torus->poloidal_cells),
+        .fft = sd_fft_create(torus->poloidal_cells),
     };
     field.potential_storage = field.potential - nodes;
     fill_background(field.background, torus, markers_per_plane);
@@ -59,7 +59,7 @@ void field_free(Field *field)
     free(field->zonal_potential);
     free(field->incoming);
     free(field->spectrum);
-    fft_free(&field->fft);
+    sd_fft_free(field->fft);
 }
 
 void field_reduce_charge(Field *field, const Torus *torus)
@@ -112,6 +112,17 @@ static void solve_mode(const Torus *torus, double complex *values, int mode)
         values[ring * stride] += upper[ring] * values[(ring + 1) * stride];
 }
 
+/* Shares the spectrum's rows among the threads of the enclosing parallel region. */
+static void transform_rows(Field *field, int rows, int cells, sd_fft_direction direction)
+{
+#pragma omp for schedule(static)
+    for (int row = 0; row < rows; row += LANES) {
+        double *first = (double *)(field->spectrum + row * cells);
+        sd_fft_transform(field->fft, direction,
+                         (sd_fft_batch){first, first + 1, SD_MIN(LANES, rows - row), 2, 2 * cells});
+    }
+}
+
 static void solve_planes(Field *field, const Torus *torus)
 {
     int rings = torus->radial_cells + 1, cells = torus->poloidal_cells, rows = rings * torus->own_planes;
@@ -123,21 +134,18 @@ static void solve_planes(Field *field, const Torus *torus)
             for (int j = 0; j < cells; j++)
                 field->spectrum[row * cells + j] =
                     field->charge[row * cells + j] / background[j] - field->zonal_density[row % rings];
-            fft_transform(&field->fft, field->spectrum + row * cells);
         }
+        transform_rows(field, rows, cells, SD_FORWARD);
 #pragma omp for schedule(static) collapse(2)
         for (int plane = 0; plane < torus->own_planes; plane++)
             for (int mode = 0; mode < cells; mode++)
                 solve_mode(torus, field->spectrum + plane * torus->plane_nodes + mode, mode);
+        transform_rows(field, rows, cells, SD_BACKWARD);
 #pragma omp for schedule(static)
-        for (int row = 0; row < rows; row++) {
-            /* A second forward transform gives the values back in reverse order. */
-            double complex *reversed = field->spectrum + row * cells;
-            fft_transform(&field->fft, reversed);
+        for (int row = 0; row < rows; row++)
             for (int j = 0; j < cells; j++)
                 field->potential[row * cells + j] =
-                    creal(reversed[-j & (cells - 1)]) / cells + field->zonal_potential[row % rings];
-        }
+                    creal(field->spectrum[row * cells + j]) / cells + field->zonal_potential[row % rings];
     }
 }
 

@@ -1,6 +1,8 @@
 /* The grid quantities of a toroidal domain. Every rank of a team holds and solves the same copy. */
 #pragma once
 
+#include <complex.h>
+
 #include "fft.h"
 #include "motion.h"
 
@@ -15,7 +17,7 @@ typedef struct {
     double *zonal_density, *zonal_potential; /* by ring */
     double *incoming;                        /* a plane */
     double complex *spectrum;
-    Fft fft;
+    sd_fft *fft;
 } Field;
 
 Field field_create(const Torus *torus, int64_t markers_per_plane);
