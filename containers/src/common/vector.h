@@ -42,3 +42,35 @@ INLINE vector larger(vector a, vector b)
     return (vector)((first & (mask)a) | (~first & (mask)b));
 #endif
 }
+
+/* `yes` in the lanes where a comparison held, and `no` in the rest. */
+INLINE vector chosen(mask holds, vector yes, vector no)
+{
+#if defined(__AVX__) && !defined(__AVX512F__)
+    return _mm256_blendv_pd(no, yes, (vector)holds);
+#else
+    return (vector)((holds & (mask)yes) | (~holds & (mask)no));
+#endif
+}
+
+INLINE vector smaller(vector a, vector b)
+{
+#if defined(__AVX512F__)
+    return _mm512_min_pd(a, b);
+#elif defined(__AVX__)
+    return _mm256_min_pd(a, b);
+#else
+    return chosen((mask)(a < b), a, b);
+#endif
+}
+
+INLINE vector square_root(vector value)
+{
+#if defined(__AVX512F__)
+    return _mm512_sqrt_pd(value);
+#elif defined(__AVX__)
+    return _mm256_sqrt_pd(value);
+#else
+    return (vector){__builtin_sqrt(value[0]), __builtin_sqrt(value[1])};
+#endif
+}
