@@ -39,6 +39,8 @@ static void add_neighbor(sd_halo *halo, const sd_grid *grid, const sd_halo_spec 
     int coords[SD_DIMS], axes_crossed = 0;
     for (int d = 0, digits = direction; d < SD_DIMS; d++, digits /= 3) {
         int step = digits % 3 - 1, depth = d < grid->dimensions ? spec->depth[d] : 0;
+        if (step && spec->silent[d])
+            return;
         coords[d] = grid->coords[d] + step;
         axes_crossed += step != 0;
         added.extent[d] = step ? depth : grid->local[d];

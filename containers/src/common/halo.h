@@ -9,10 +9,11 @@
 
 typedef struct {
     int depth[SD_DIMS]; /* may be 0 along some axes */
-    int variables;      /* separate arrays; 1 if left out */
-    size_t cell_bytes;  /* of one cell of one array; a double if left out */
-    bool corners;       /* edges and corners too, not only faces */
-    int row_cells;      /* the arrays' length along axis 0, if it is padded further at the far end */
+    int variables;        /* separate arrays; 1 if left out */
+    size_t cell_bytes;    /* of one cell of one array; a double if left out */
+    bool corners;         /* edges and corners too, not only faces */
+    bool silent[SD_DIMS]; /* axes whose ghosts are laid out but not filled, for a split method */
+    int row_cells;        /* the arrays' length along axis 0, if it is padded further at the far end */
 } sd_halo_spec;
 
 typedef struct {
