@@ -30,6 +30,7 @@ def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
         "cpus": fold_cpus({cpu for thread in workers for cpu in expand_cpus(thread["cpus"])}),
         "thread_cpus": [thread["cpus"] for thread in workers],
         "threads": len(workers),
+        "cpu_seconds": round(sum(thread["seconds"] for thread in threads), 2),
         "memory_domains": told.pop("memory_domains", []),
     }
 

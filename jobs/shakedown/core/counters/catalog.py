@@ -66,6 +66,7 @@ COUNTERS = {
     "numa_misses": Counter("Pages placed off the preferred NUMA domain", ""),
     "numa_migrations": Counter("Pages moved by NUMA balancing", ""),
     "tcp_retransmits": Counter("TCP segments sent again", ""),
+    "tcp_needless_retransmits": Counter("TCP segments sent again that had arrived already", ""),
     "energy_joules": Counter("CPU package energy", "J"),
     "dram_energy_joules": Counter("Memory energy", "J"),
     "power_watts": Counter("Mean CPU package power", "W"),

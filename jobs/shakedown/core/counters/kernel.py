@@ -17,6 +17,10 @@ VMSTAT = {
     "numa_miss": "numa_misses",
     "numa_pages_migrated": "numa_migrations",
 }
+TCP = {
+    "tcp_retransmits": ("proc/net/snmp", "Tcp:", "RetransSegs"),
+    "tcp_needless_retransmits": ("proc/net/netstat", "TcpExt:", "TCPDSACKRecvSegs"),
+}
 CPU_SENSORS = ("coretemp", "k10temp", "zenpower", "cpu_thermal")
 CPUS = "sys/devices/system/cpu"
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
@@ -70,10 +74,15 @@ def pressure_seconds(root: Path) -> dict[str, float]:
     return found
 
 
-def tcp_retransmits(root: Path) -> int | None:
-    rows = [line.split() for line in text(root / "proc/net/snmp").splitlines() if line.startswith("Tcp:")]
-    value = dict(zip(*rows)).get("RetransSegs", "") if len(rows) == 2 else ""
-    return int(value) if value.isdigit() else None
+def tcp(root: Path) -> dict[str, int]:
+    """Each file has a line of names, and then one of values, for each protocol."""
+    found = {}
+    for counter, (file, protocol, field) in TCP.items():
+        rows = [line.split() for line in text(root / file).splitlines() if line.startswith(protocol)]
+        value = dict(zip(*rows)).get(field, "") if len(rows) == 2 else ""
+        if value.isdigit():
+            found[counter] = int(value)
+    return found
 
 
 def memory_bytes(root: Path) -> dict[str, float]:

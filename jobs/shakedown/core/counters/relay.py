@@ -81,7 +81,7 @@ def _networks(root: Path) -> Iterator[Series]:
         for counter in _PORT.keys() & port.values.keys() - port.saturated:
             labels = {"device": adapter, "port": number}
             yield f"node_infiniband_{_PORT[counter]}_total", labels, port.values[counter]
-    if (retransmits := kernel.tcp_retransmits(root)) is not None:
+    if (retransmits := kernel.tcp(root).get("tcp_retransmits")) is not None:
         yield "node_netstat_Tcp_RetransSegs", {}, retransmits
 
 

@@ -136,8 +136,7 @@ class Sampler:
         vmstat = kernel.table(root / "proc/vmstat")
         counts.update({name: vmstat[field] for field, name in kernel.VMSTAT.items() if field in vmstat})
         counts.update({f"{what}_pressure_seconds": s for what, s in kernel.pressure_seconds(root).items()})
-        if (retransmits := kernel.tcp_retransmits(root)) is not None:
-            counts["tcp_retransmits"] = retransmits
+        counts.update(kernel.tcp(root))
         for name, files in self._throttles.items():
             values = [value for value in map(kernel.number, files) if value is not None]
             if files and len(values) == len(files):
