@@ -45,6 +45,29 @@ def test_native_and_container_runs_over_ucx_and_the_mpis_own_tcp(deployed):
         assert seen["pml"] == ["ob1" if run["factors"]["interconnect"] == "own" else "ucx"]
 
 
+def test_libfabric_says_which_provider_it_opened(deployed):
+    levels = {"ofi": {"transport": "tcp", "devices": "eth3", "via": "ofi"}}
+    levels["misnamed"] = levels["ofi"] | {"env": {"OMPI_MCA_mtl_ofi_provider_include": "tcp;ofi_rxm"}}
+    study = {"name": "ofi", "workloads": SHORT, "interconnects": levels, "repeats": 1}
+    for run in all_proved(deployed.run(study | {"factors": {"interconnect": ["ofi", "misnamed"]}})):
+        assert "libfabric opened tcp" in claims(run)["interconnect"]["detail"]
+
+
+def test_each_node_can_run_from_an_image_of_its_own(deployed):
+    site = deployed.site | {"container": deployed.site["container"] | {"mode": "per-node"}}
+    where = {
+        "name": "where",
+        "mpi": False,
+        "command": ["sh", "-c", "echo image $APPTAINER_CONTAINER; echo took 1"],
+        "metrics": {"time": {"unit": "s", "better": "lower", "pattern": r"took (\S+)"}},
+    }
+    study = {"name": "per-node", "workloads": [SHORT, "where.yml"], "repeats": 1}
+    campaign = deployed.run(study, {"where.yml": where}, site)
+    assert [(run["status"], run["provenance"]["mount"]) for run in campaign.runs] == [("ok", "per-node")] * 2
+    assert "".join(map(campaign.output, campaign.runs)).count("image /tmp/shakedown.") == 2
+    assert f"shakedown.{campaign.runs[0]['job']}." not in shell("ls", "/tmp", node="n2")
+
+
 def test_tunings_without_root_and_memory_policies_are_read_back(deployed):
     workloads = [
         {**SHORT, "factors": {"tuning": ["no-thp", "malloc-hugepages", "async-progress", "quiet"]}},

@@ -99,6 +99,7 @@ static void testify(const char *name, bool finished)
         put_text(out, "mpi", mpi.library);
         put_text(out, "pml", mpi.pml);
         put_text(out, "mtl", mpi.mtl);
+        put_fabric(out);
     }
     put_process(out);
     if (finished)

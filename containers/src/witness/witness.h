@@ -10,7 +10,7 @@
 /* Each writes JSON members, every one with a comma before it. */
 void put_text(FILE *out, const char *key, const char *text);
 void put_process(FILE *out);
+void put_fabric(FILE *out);
 void put_malloc_trial(FILE *out);
-
 
 #endif

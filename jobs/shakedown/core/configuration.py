@@ -129,6 +129,10 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
     values = _placeholders(parameters, placement, site)
     try:
         _check_requirements(sized, values)
+        parameters |= {
+            key: f"{formula.evaluate(text, values):.15g}" for key, text in workload["computed"].items()
+        }
+        values |= parameters
         _check_memory(workload, size, values, site)
     except formula.FormulaError as error:
         raise Unavailable(f"its formula {error}") from None
@@ -140,6 +144,10 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
     image = site["images"][stack["image"]]
     glibc = site["node"]["glibc"] if not in_container else image["glibc"] if in_own_image else ""
     tuning = tune(plan["tunings"][levels["tuning"]], plan["tunings"].values(), site, stack, glibc)
+    if tuning.spec["profile"] in site["privileged"]["smt_off"] and (
+        layout["smt"] or layout["reserve_threads"]
+    ):
+        raise Unavailable(f"the layout uses hardware threads, and '{tuning.spec['profile']}' turns them off")
     if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks):
         raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
 

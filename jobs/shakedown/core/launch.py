@@ -56,6 +56,10 @@ def container_command(container: Spec, image: str, binds: Sequence[str], shared:
     return [*words, *(["--bind", ",".join(binds)] if binds else []), image]
 
 
+def unpack_command(container: Spec, image: str, target: str) -> list[str]:
+    return [container["program"], "--silent", "build", "--fix-perms", "--sandbox", target, image]
+
+
 def _join(*paths: str | None) -> str:
     return ":".join(path for path in paths if path)
 

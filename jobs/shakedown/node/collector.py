@@ -8,11 +8,13 @@ import os
 import select
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
+from shakedown.core import modules
 from shakedown.core.counters import Sampler, relay
 from shakedown.node import evidence, root_profile, wire
 from shakedown.node.survey import hardware
@@ -49,6 +51,16 @@ class Collector:
             self._facts = hardware.identity()
         return {"refusal": refusal}
 
+    def unpack(self, order: dict[str, Any]) -> dict[str, Any]:
+        """Make this node's own copy of an image, unless an earlier run of the block did."""
+        if os.path.isdir(order["target"]):
+            return {"failure": ""}
+        env = modules.over(order["env"], os.environ)
+        done = subprocess.run(order["command"], stdin=subprocess.DEVNULL, capture_output=True, env=env)
+        return {
+            "failure": (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
+        }
+
     def start(self, order: dict[str, Any]) -> dict[str, Any]:
         self._sampler.start()
         self.next_sample = time.monotonic() + FIRST_SAMPLE_SECONDS
@@ -65,6 +77,9 @@ class Collector:
             _end_stragglers(self._witness)
         told = {**evidence.read_ranks(self._witness), **evidence.read_ucx(self._witness)}
         return {**self._facts, **counted, **told, "profile": root_profile.status(self._tuner)}
+
+    def clock(self, order: dict[str, Any]) -> dict[str, Any]:
+        return {"time": time.time()}
 
     def snapshot(self, order: dict[str, Any]) -> dict[str, Any]:
         return relay.snapshot()

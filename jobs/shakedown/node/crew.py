@@ -33,11 +33,11 @@ def on_every_node(nodes: int, *arguments: str) -> list[str]:
 class Crew:
     def __init__(self, tuner: str) -> None:
         self.hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
-        scratch = f"/tmp/shakedown.{os.environ['SLURM_JOB_ID']}.{secrets.token_hex(3)}"
-        self.witness = f"{scratch}/run"
+        self.scratch = f"/tmp/shakedown.{os.environ['SLURM_JOB_ID']}.{secrets.token_hex(3)}"
+        self.witness = f"{self.scratch}/run"
         self._turn = threading.Lock()
         self._step = subprocess.Popen(
-            on_every_node(len(self.hosts), "collector", scratch, tuner),
+            on_every_node(len(self.hosts), "collector", self.scratch, tuner),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

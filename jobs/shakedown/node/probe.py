@@ -201,7 +201,8 @@ def merge_privileged(surveys: dict[str, Spec]) -> Spec:
         )
         profiles[name] = next(filter(None, reasons), "")
     programs = (facts["privileged"].get("program") for facts in surveys.values())
-    return {"program": next(filter(None, programs), ""), "profiles": profiles}
+    smt_off = sorted({name for facts in surveys.values() for name in facts["privileged"].get("smt_off", ())})
+    return {"program": next(filter(None, programs), ""), "profiles": profiles, "smt_off": smt_off}
 
 
 def _link_directory(directory: Path, links: dict[str, str]) -> str:

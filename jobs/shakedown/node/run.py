@@ -25,7 +25,7 @@ from shakedown.core.outcome import read_output
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.proofs import prove
 from shakedown.core.verdict import Ending, describe_flags, describe_provenance, judge, total_counters
-from shakedown.node.crew import Crew
+from shakedown.node.crew import Crew, CrewLost
 from shakedown.node.workdir import stage_inputs
 
 MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
@@ -96,6 +96,21 @@ def _add_profile(result: Result, path: Path) -> None:
         result.record["flags"]["no-profile"] = str(error).removeprefix(f"{path}: ")
 
 
+def _from_each_nodes_own_image(config: Configuration, crew: Crew, words: list[str]) -> list[str]:
+    """In the mode `per-node`, the command with the nodes' own copies in place of the shared one."""
+    container, shared = config.site["container"], config.image["unpacked"]
+    if container["mode"] != "per-node" or shared not in words:
+        return words
+    target = f"{crew.scratch}/{config.image['sha256'][:16]}"
+    command = launch.unpack_command(container, config.image["path"], target)
+    for host, answer in crew.order("unpack", target=target, command=command, env=container["env"]).items():
+        if answer["failure"]:
+            raise CrewLost(
+                f"{host} can't unpack the image in /tmp: {answer['failure']}; try the mode `unpacked`"
+            )
+    return [target if word == shared else word for word in words]
+
+
 def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, timeline: str | None) -> Result:
     workload, place = config.workload, config.placement
     inputs = stage_inputs(config, campaign)
@@ -110,9 +125,10 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
         | {"PWD": str(work)}
     )
 
+    launched = _from_each_nodes_own_image(config, crew, words)
     crew.order("start")
     started = time.time()
-    ending = _launch(words, work, env, config.timeout)
+    ending = _launch(launched, work, env, config.timeout)
     nodes = crew.order("stop", abnormal=ending.code != 0)
 
     output = ending.output

@@ -53,8 +53,7 @@ def _unpack(site: Spec, image: Spec, whole: bool) -> None:
     if not target.exists():
         partial = target.with_name(f".{target.name}.{os.environ['SLURM_JOB_ID']}")
         if whole:
-            command = [site["container"]["program"], "--silent", "build", "--fix-perms", "--sandbox"]
-            command += [str(partial), image["path"]]
+            command = launch.unpack_command(site["container"], image["path"], str(partial))
         else:
             (partial / "opt").mkdir(parents=True)
             command = launch.container_command(site["container"], image["path"], [site["directory"]])
@@ -74,7 +73,7 @@ def _unpack(site: Spec, image: Spec, whole: bool) -> None:
 
 def _settle_container(site: Spec) -> None:
     container, images = site["container"], list(site["images"].values())
-    if container["mode"] != "unpacked":
+    if container["mode"] in ("sif", ""):
         fault = _try_mount(site, images[0]["path"])
         if fault and container["mode"] == "sif":
             raise InputError(
@@ -82,8 +81,8 @@ def _settle_container(site: Spec) -> None:
             )
         container["mode"] = "unpacked" if fault else "sif"
     for image in images:
-        _unpack(site, image, whole=container["mode"] == "unpacked")
-    if container["mode"] == "unpacked" and (fault := _try_mount(site, images[0]["unpacked"])):
+        _unpack(site, image, whole=container["mode"] != "sif")
+    if container["mode"] != "sif" and (fault := _try_mount(site, images[0]["unpacked"])):
         raise InputError(f"{container['flavour']} can't run the image on {wire.node_name()}: {fault}")
 
 

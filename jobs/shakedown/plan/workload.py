@@ -141,6 +141,7 @@ class Workload(Model):
     scaling: Annotated[Literal["weak", "strong"] | None, Lower] = None
     ranks: Ranks = Ranks()
     nodes: Counts = Counts()
+    computed: dict[Variable, Text] = {}
     requires: dict[Line, Text] = {}
     memory_mb_per_rank: Text = "0"
     threads: Annotated[Literal[True, False, "fill"], BeforeValidator(_fill_or_flag)] = False
@@ -178,11 +179,13 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
             )
     known = [*GIVEN, *workload.parameters]
     formulas: dict[Place, str] = {("requires", reason): text for reason, text in workload.requires.items()}
+    formulas |= {("computed", name): text for name, text in workload.computed.items()}
     for place, text in {**formulas, ("memory_mb_per_rank",): workload.memory_mb_per_rank}.items():
         try:
             formula.check(text, known)
         except formula.FormulaError as error:
             yield place, str(error)
+    known += workload.computed
     for place, text in workload.texts():
         try:
             used = [

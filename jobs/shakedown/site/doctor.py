@@ -108,7 +108,7 @@ def examine_site(site: Site) -> Iterator[Finding]:
         )
     if container.user_namespace and container.mode == "sif":
         what = "the image is read through squashfuse, which can hold back many ranks on a node"
-        yield Finding("note", what, "compare `runtime: native`, or set shakedown_container.mode to unpacked")
+        yield Finding("note", what, "compare `runtime: native`, or set shakedown_container.mode to per-node")
     if not site.slurm.exclusive:
         what = "jobs share their nodes, so timings are noisy and counters can't prove an interconnect"
         yield Finding("note", what, "use a partition that allows --exclusive")

@@ -13,7 +13,7 @@ from shakedown.plan.levels import Interconnect, Kind, Layout, Tuning
 from shakedown.yamlfile import Document, Model
 
 Launcher = Literal["pmix", "pmi2", "mpirun", ""]
-Mode = Literal["sif", "unpacked", ""]
+Mode = Literal["sif", "unpacked", "per-node", ""]
 Options = dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], Line]
 
 
@@ -170,9 +170,9 @@ class Image(Model):
 
 class Privileged(Model):
     program: str = ""
-    profiles: dict[
-        str, str
-    ] = {}  # Each installed profile, and why it can't work on these nodes, if it can't.
+    # Each installed profile, and why it can't work on these nodes, if it can't.
+    profiles: dict[str, str] = {}
+    smt_off: list[str] = []  # The profiles that turn hardware threads off.
 
 
 class Site(_Common):

@@ -92,6 +92,7 @@ def main() -> None:
             said: dict[str, Any] = {
                 "program": f"{host.config.directory}/tune",
                 "profiles": profiles.survey(host),
+                "smt_off": [name for name, each in host.config.profiles.items() if each.get("smt") == "off"],
             }
         else:
             said = _inspect(host) if words == ["inspect"] else answer(host, words, os.environ)

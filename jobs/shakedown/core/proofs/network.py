@@ -18,6 +18,7 @@ PROVING_SHARE = 0.9
 REFUTING_SHARE = 0.1
 
 LOCAL_LANES = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
+_LOCAL_PROVIDERS = ("shm", "sm2")
 _NETDEVS = ("ethernet", "ipoib")
 
 
@@ -27,12 +28,24 @@ def lanes(nodes: Nodes, local: bool = False) -> list[str]:
     return sorted(lane for lane in found if lane.startswith(LOCAL_LANES) == local)
 
 
+def providers(nodes: Nodes) -> list[str]:
+    """Those that libfabric opened to reach other nodes, without its layers (ofi_rxm) over them."""
+    names = {name.lower() for told in seen(nodes, "ofi_providers") for name in told.split(";") if name}
+    return sorted(name for name in names if not name.startswith("ofi_") and name not in _LOCAL_PROVIDERS)
+
+
+def _asked_provider(network: Network) -> str:
+    return network.env.get("FI_PROVIDER", "").lower().partition(";")[0]
+
+
 def _library_fault(network: Network, nodes: Nodes) -> str:
     wanted_pml = {"ucx": "ucx", "ofi": "cm", "native": "ob1"}[network.via]
     if wrong := [pml for pml in seen(nodes, "pml") if pml not in ("", wanted_pml)]:
         return f"Open MPI sent its messages by {brief(wrong)}, not by {wanted_pml}"
     if network.via == "ofi" and (wrong := [mtl for mtl in seen(nodes, "mtl") if mtl not in ("", "ofi")]):
         return f"Open MPI sent its messages by {brief(wrong)}, not by libfabric"
+    if network.via == "ofi" and providers(nodes) not in ([], [_asked_provider(network)]):
+        return f"libfabric opened {brief(providers(nodes))}, not {_asked_provider(network)} alone"
     through_ucx = "UCX_NET_DEVICES" in network.env  # So too is Intel MPI's mlx provider.
     for lane in lanes(nodes) if through_ucx else ():
         transport, _, device = lane.partition("/")
@@ -97,6 +110,9 @@ def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
     network, moved = config.network, device_bytes(nodes)
     confirmed = _library_confirms(network, nodes)
     told = f"UCX reports {brief(lanes(nodes))}; " if confirmed else ""
+    # libfabric names the transport and not the device, so its word counts only beside the counters.
+    if opened := network.via == "ofi" and providers(nodes):
+        told += f"libfabric opened {brief(opened)}; "
     evidence, names = f"{told}counters show {_megabytes(moved)}", brief(network.devices)
     if any(name not in moved for name in network.devices):
         return unknown(CLAIM, f"{names} has no byte counters; {evidence}")
@@ -104,13 +120,13 @@ def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
     seconds = max(node["seconds"] for node in nodes.values())
     stray = max(others - len(nodes) * (BACKGROUND_BYTES + BACKGROUND_BYTES_PER_SECOND * seconds), 0)
     if carried < LEAST_BYTES * len(nodes) or carried < REFUTING_SHARE * (carried + stray):
-        if confirmed:
+        if confirmed or (opened and network.transport == "ofi"):  # Such a provider has no other way.
             return unknown(CLAIM, f"too little of the traffic was on {names} to tell; {evidence}")
         path = "another network" if stray else "shared memory, or another network"
         return refuted(CLAIM, f"the messages went by {path}, not by {names}: {evidence}")
     if carried < PROVING_SHARE * (carried + stray) and not confirmed:
         return unknown(CLAIM, f"other devices than {names} were busy too; {evidence}")
-    if network.transport != "tcp" and not confirmed:
+    if network.transport != "tcp" and not (confirmed or opened):
         return unknown(CLAIM, f"storage and IPoIB share the port, and the library told nothing; {evidence}")
     return proved(CLAIM, evidence)
 
@@ -128,7 +144,10 @@ def fell_back_to_tcp(config: Configuration, nodes: Nodes) -> bool:
 def interconnect(config: Configuration, nodes: Nodes) -> Claim:
     network = config.network
     if network.transport == "auto":
-        used = brief(lanes(nodes) or [pml for pml in seen(nodes, "pml") if pml]) or "without saying how"
+        used = (
+            brief(lanes(nodes) or providers(nodes) or [pml for pml in seen(nodes, "pml") if pml])
+            or "without saying how"
+        )
         return proved(CLAIM, f"the MPI chose ({used}); counters show {_megabytes(device_bytes(nodes))}")
     if len(nodes) == 1:
         if network.transport == "shm" and lanes(nodes):
