@@ -5,11 +5,14 @@ bundle: hypre
 command: amg --cells {cells} --scaling {scaling} --solves {solves} --aggressive {aggressive}
 parameters: {cells: 64x64x64, scaling: weak, solves: 1, aggressive: 1}
 scaling: weak
+requires:
+  each rank needs a block of cells: scaling == 'weak' or can_cut(ranks, 1, box(cells, 3))
+  32 bits must number all the rows: volume(cells, 3) * (ranks if scaling == 'weak' else 1) < 2 ** 31
+memory_mb_per_rank: 55 + 550e-6 * volume(cells, 3) / (ranks if scaling == 'strong' else 1)
 sizes:
-  # Under strong scaling the ranks share the memory. The most ranks are those whose rows 32 bits can number.
-  smoke: {seconds: 1, memory_mb_per_rank: 60, ranks: {max: 65535}, parameters: {cells: 32x32x32}}
-  quick: {seconds: 5, memory_mb_per_rank: 200, ranks: {max: 8191}, parameters: {solves: 3}}
-  study: {seconds: 90, memory_mb_per_rank: 600, ranks: {max: 2147}, parameters: {cells: 100x100x100, solves: 10}}
+  smoke: {seconds: 1, parameters: {cells: 32x32x32}}
+  quick: {seconds: 5, parameters: {solves: 3}}
+  study: {seconds: 90, parameters: {cells: 100x100x100, solves: 10}}
 parser: shakedown
 metrics:
   row_rate: {unit: Mrow/s, better: higher}

@@ -17,12 +17,17 @@ parameters:
   solves: 1
 scaling: weak
 threads: true
+requires:
+  each rank needs a column of cells, and they are laid out over y and z: >-
+    scaling == 'weak' or can_cut(ranks, 1, box(cells, 3)[1:])
+memory_mb_per_rank: >-
+  45 + 1.05e-6 * volume(cells, 3) * groups * (64 * angles + 25 * nmom ** 2)
+  * (min(1, 1.5 / ranks) if scaling == 'strong' else 1)
 sizes:
-  # cells x groups x (64 x angles + 400) bytes. Under strong scaling the ranks share that.
-  smoke: {seconds: 2, memory_mb_per_rank: 80, parameters: {cells: 8x16x16, groups: 8}}
-  quick: {seconds: 6, memory_mb_per_rank: 280, parameters: {cells: 16x16x16, angles: 48, chunk: 4}}
+  smoke: {seconds: 2, parameters: {cells: 8x16x16, groups: 8}}
+  quick: {seconds: 6, parameters: {cells: 16x16x16, angles: 48, chunk: 4}}
   # 512 cells a rank, and messages of 4,096 bytes.
-  study: {seconds: 60, memory_mb_per_rank: 60, parameters: {solves: 30}}
+  study: {seconds: 60, parameters: {solves: 30}}
 parser: shakedown
 metrics:
   grind_time: {unit: ns, better: lower}

@@ -8,11 +8,17 @@ command: >-
 parameters: {grid: 32x128x4, markers: 100, scaling: weak, steps: 16, toroidal_domains: 0, form: fast}
 scaling: weak
 threads: true
+requires:
+  the toroidal domains must divide both the planes and the ranks: >-
+    toroidal_domains == 0 or gcd(box(grid, 3)[2], ranks) % toroidal_domains == 0
+# 101 bytes a marker; and for each cell of a rank's planes, 160 bytes and 32 more a thread.
+memory_mb_per_rank: >-
+  45 + 1e-6 * volume(grid, 3) * (105 * markers / (ranks if scaling == 'strong' else 1)
+  + (160 + 32 * threads) * (1 / gcd(toroidal_domains, gcd(box(grid, 3)[2], ranks)) + 1 / box(grid, 3)[2]))
 sizes:
-  # 101 bytes a marker, and 190 a cell of the rank's planes. Under strong scaling the ranks share the markers.
-  smoke: {seconds: 1, memory_mb_per_rank: 60, parameters: {markers: 10, steps: 10}}
-  quick: {seconds: 4, memory_mb_per_rank: 230}
-  study: {seconds: 60, memory_mb_per_rank: 650, parameters: {grid: 64x256x32, markers: 8, steps: 100}}
+  smoke: {seconds: 1, parameters: {markers: 10, steps: 10}}
+  quick: {seconds: 4}
+  study: {seconds: 60, parameters: {grid: 64x256x32, markers: 8, steps: 100}}
 parser: shakedown
 metrics:
   marker_rate: {unit: Mmarker-steps/s, better: higher}

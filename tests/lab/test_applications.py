@@ -5,7 +5,7 @@ from bench.cluster import Deployment, checked
 
 pytestmark = [pytest.mark.extended, pytest.mark.timeout(3600)]
 
-WORKLOADS = ["lammps", "lammps-weak", "espresso", "nwchem", "amg"]
+WORKLOADS = ["lammps", "lammps-weak", "espresso", "espresso-weak", "nwchem", "amg"]
 
 
 @pytest.fixture(scope="module")

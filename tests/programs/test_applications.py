@@ -10,6 +10,7 @@ import pytest
 from bench import programs
 from bench.programs import value
 
+from shakedown.core import formula
 from shakedown.core.outcome import read_output
 from shakedown.image.bundles import DIRECTORY, shipped_recipes
 from shakedown.plan import workload as workloads
@@ -19,9 +20,15 @@ PHASES = {
     "lammps": {"pair", "bond", "kspace", "neigh", "comm", "modify"},
     "lammps-weak": {"pair", "bond", "kspace", "neigh", "comm", "modify"},
     "espresso": {"fft", "dense_algebra", "other"},
+    "espresso-weak": {"fft", "dense_algebra", "other"},
     "nwchem": {"task_1", "task_2"},
+    "nwchem-weak": {"task_1", "task_2"},
     "amg": {"setup", "solve"},
 }
+
+
+def ranks_of(name):
+    return 4 if name == "nwchem-weak" else RANKS
 
 
 def load(name):
@@ -71,10 +78,11 @@ def smoke(prefix, tmp_path_factory):
     @functools.cache
     def run(name):
         workload = load(name)
-        values = workload.parameters | workload.sizes["smoke"].parameters | {"ranks": str(RANKS)}
+        values = workload.parameters | workload.sizes["smoke"].parameters | {"ranks": str(ranks_of(name))}
+        values |= {key: f"{formula.evaluate(text, values):.15g}" for key, text in workload.computed.items()}
         command = [word.format_map(values) for word in workload.command]
         env = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "OPENBLAS_NUM_THREADS": "1"} | workload.env
-        done = programs.launch(*command, ranks=RANKS, env=env, cwd=tmp_path_factory.mktemp(name))
+        done = programs.launch(*command, ranks=ranks_of(name), env=env, cwd=tmp_path_factory.mktemp(name))
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr
         return Smoke(workload.model_dump(), done.stdout, values)
 
@@ -84,7 +92,7 @@ def smoke(prefix, tmp_path_factory):
 @pytest.mark.parametrize("name", PHASES)
 def test_the_smoke_size_gives_its_reference_answer_and_its_phases(smoke, name):
     result = smoke(name).read()
-    assert (result.status, result.ranks) == ("ok", RANKS), result.reason
+    assert (result.status, result.ranks) == ("ok", ranks_of(name)), result.reason
     assert result.check["passed"]
     assert result.phases.keys() >= PHASES[name]
 
@@ -101,6 +109,12 @@ def test_a_reference_that_is_off_by_more_than_the_tolerance_fails_the_run(smoke,
 @pytest.mark.parametrize(("name", "atoms"), [("lammps", 32_000), ("lammps-weak", RANKS * 32_000)])
 def test_only_weak_scaling_adds_atoms_with_ranks(smoke, name, atoms):
     assert smoke(name).read().parameters["atoms"] == str(atoms)
+
+
+def test_weak_scaling_adds_k_points_and_molecules(smoke):
+    assert smoke("espresso-weak").read().parameters["k_points"] == str(RANKS)
+    one, two = (value(smoke(name).read(), "scf_energy") for name in ("nwchem", "nwchem-weak"))
+    assert two == pytest.approx(2 * one, abs=1e-6)
 
 
 def test_espressos_iterations_lie_within_its_whole_time(smoke):
@@ -125,7 +139,8 @@ def test_rhodopsin_stacks_its_copies_near_to_a_cube(prefix, tmp_path, copies, si
     [
         (["rhodopsin", "10"], "whole numbers from 1"),
         (["rhodopsin", "1e3", "1"], "whole numbers from 1"),
-        (["espresso-silicon", "65"], "give 2, 64, 216 or 512"),
+        (["espresso-silicon", "65"], "give 2, 8, 64, 216 or 512"),
+        (["espresso-pools", "2", "1"], "8, 64, 216 or 512"),
         (["nwchem-molecule"], "give water, benzene or fullerene"),
     ],
 )

@@ -12,3 +12,8 @@ chmod 755 "$PREFIX/bin/nwchem-molecule"
 for molecule in water benzene fullerene; do
     python3 "$here/molecules.py" $molecule > "$data/$molecule.nw"
 done
+for copies in $(seq 16); do
+    for molecule in water benzene; do
+        python3 "$here/molecules.py" $molecule --copies "$copies" > "$data/$molecule-$copies.nw"
+    done
+done
