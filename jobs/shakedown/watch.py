@@ -21,7 +21,7 @@ def watch(directory: Path, interval: float) -> bool:
     logged = 0.0
     with Live(console=console, auto_refresh=False, transient=True) as live:
         while True:
-            begun, campaign = time.monotonic(), Campaign(directory)
+            begun, campaign = time.monotonic(), Campaign(directory, brief=True)
             blocks = queue.survey(campaign)
             lines = list(queue.describe(campaign, blocks))
             if not any(block.state in waiting for block in blocks):

@@ -1,14 +1,17 @@
 import codecs
 import json
 import shlex
+import shutil
 import subprocess
 from collections import Counter, defaultdict
 
 import pytest
+from bench.synthetic import write_campaign
 from hypothesis import given
 from hypothesis import strategies as st
 from sites import EXAMPLE, site, site_file
 
+from shakedown.core import records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.plan import catalog
@@ -286,3 +289,35 @@ def test_arrays_keep_to_the_sites_limits_and_never_part_a_workloads_levels(group
     assert tasks == list(dict.fromkeys(run["block"] for run in made.runs))
     together = Counter((run["block"], run["workload"]) for run in made.runs)
     assert all(count == groups[int(workload[1:])][1] for (_, workload), count in together.items())
+
+
+def test_wall_times_come_from_the_estimates_and_then_from_earlier_runs(plan):
+    first = plan(out="first")
+    lines = [
+        records.encode(
+            "run", {**run, "status": "ok", "measurements": [], "seconds": 100 * int(run["block"][1:])}
+        )
+        for run in first.planned()
+        if run["workload"] == "cg" and run["factors"]["nodes"] == "2"
+    ]
+    (first.directory / "records/b00001.001.jsonl").write_bytes(b"".join(lines))
+    second, other_size = plan(out="second"), plan(STUDY + "size: smoke\n", out="third")
+    (two_nodes, four_nodes), before = second.header["arrays"], first.header["arrays"]
+    assert before[0]["minutes"] < 10
+    assert 4 * 1.5 * 500 / 60 < two_nodes["minutes"] < 60
+    assert four_nodes["minutes"] == before[1]["minutes"]
+    assert second.header["node_hours"] > first.header["node_hours"] + 5
+    assert "times of 4 configuration(s)" in second.header["notes"][-1]
+    assert other_size.header["arrays"][0]["minutes"] < 10
+
+
+def test_a_campaign_that_is_archived_and_unpacked_elsewhere_opens_whole_and_briefly_alike(tmp_path):
+    original = write_campaign(tmp_path / "here", failures=0.2)
+    shutil.unpack_archive(shutil.make_archive(tmp_path / "kept", "gztar", original), tmp_path / "there")
+    runs = Campaign(original).runs
+    shutil.rmtree(original)
+    moved, brief = Campaign(tmp_path / "there"), Campaign(tmp_path / "there", brief=True)
+    assert moved.runs == runs
+    assert all(moved.output(run) for run in runs if run["status"] == "ok")
+    keys = ["run", "status", "reason", "factors"]
+    assert [list(map(run.get, keys)) for run in brief.runs] == [list(map(run.get, keys)) for run in runs]

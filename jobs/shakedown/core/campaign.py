@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from shakedown.core import records
 from shakedown.core.errors import InputError
+from shakedown.core.integrity import sha256
 from shakedown.core.schema import Header, PlannedRun, Run, Span
 
 HEADER = "campaign.json"
@@ -35,19 +36,20 @@ class Attempt:
 
     path: Path
     touched: float
-    begin: dict[str, Any] | None = None  # block, attempt, job, hosts, time
+    begin: dict[str, Any] | None = None  # block, attempt, job, hosts, output, time
     running: dict[str, Any] | None = None  # The last `start` if no `run` followed: run, workload, factors...
     end: dict[str, Any] | None = None  # time, outcome (complete, interrupted, error), reason
     runs: list[Run] = field(default_factory=list)
+    clock_errors: dict[str, int] = field(default_factory=dict)  # Seconds, of the nodes that are far out.
     damaged: list[int] = field(default_factory=list)
 
     def is_live(self, now: float) -> bool:
         return self.begin is not None and self.end is None and now - self.touched < SILENCE_SECONDS
 
 
-def read_attempt(path: Path) -> Attempt:
+def read_attempt(path: Path, brief: bool = False) -> Attempt:
     attempt = Attempt(path, path.stat().st_mtime)
-    entries, attempt.damaged = records.read(path)
+    entries, attempt.damaged = records.read(path, brief)
     for entry in entries:
         kind = entry.pop("kind")
         if kind == "run":
@@ -57,16 +59,21 @@ def read_attempt(path: Path) -> Attempt:
             attempt.running = entry
         elif kind == "begin":
             attempt.begin = entry
+        elif kind == "clocks":
+            attempt.clock_errors = entry["errors"]
         elif kind == "end":
             attempt.end = entry
     return attempt
 
 
 class Campaign:
-    """A snapshot: open the directory again to see newer records."""
+    """A snapshot: open the directory again to see newer records.
 
-    def __init__(self, directory: Path | str) -> None:
-        self.directory = Path(directory)
+    A `brief` one opens several times as fast, and tells how each run went but not what it measured.
+    """
+
+    def __init__(self, directory: Path | str, brief: bool = False) -> None:
+        self.directory, self._brief = Path(directory), brief
         self._files: dict[str, Path | None] = {}  # Those that records point to, if they are inside it.
         path = self.directory / HEADER
         try:
@@ -87,7 +94,7 @@ class Campaign:
         with path.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
-                    run = json.loads(line)
+                    run = records.parse(line.decode())[0]
                 except ValueError:
                     run = None
                 if not (isinstance(run, dict) and run.keys() >= PlannedRun.__required_keys__):
@@ -97,7 +104,9 @@ class Campaign:
     @cached_property
     def attempts(self) -> list[Attempt]:
         """Oldest first within a block: attempts are numbered as they claim their file, not by any clock."""
-        return [read_attempt(path) for path in sorted((self.directory / RECORDS).glob("*.jsonl"))]
+        return [
+            read_attempt(path, self._brief) for path in sorted((self.directory / RECORDS).glob("*.jsonl"))
+        ]
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -109,6 +118,20 @@ class Campaign:
         """Records that a later attempt made again. They are kept and shown, but never counted."""
         counted = {id(run) for run in self.runs}
         return [run for attempt in self.attempts for run in attempt.runs if id(run) not in counted]
+
+    def is_edited(self, name: str) -> bool:
+        """Has plan.json or study.yml changed since the campaign was planned?"""
+        path, digest = self.directory / name, self.header.get("digests", {}).get(name)
+        return bool(digest) and path.exists() and sha256(path) != digest
+
+    def plan(self) -> dict[str, Any]:
+        path = self.directory / PLAN
+        if self.is_edited(PLAN):
+            raise InputError(
+                f"{path}: has changed since the campaign was planned, so one label would mean two things; "
+                "restore it, or plan the changed study into a new directory"
+            )
+        return dict(json.loads(path.read_bytes()))
 
     def _read(self, span: Span) -> bytes | None:
         name = span["file"]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from shakedown.core.campaign import Attempt, Campaign
+from shakedown.core.endings import ending
 from shakedown.core.schema import PlannedRun
 
 
@@ -34,7 +35,7 @@ class Block:
     name: str
     planned: list[PlannedRun]
     attempts: list[Attempt]
-    state: str = ""  # done, running, queued, new, interrupted, error or lost
+    state: str = ""  # done, running, queued or new; or how its last attempt ended
     reason: str = ""
 
 
@@ -43,18 +44,16 @@ def _settle(block: Block, now: float, queue: dict[str, dict[str, str]] | None) -
     if not remaining(block.planned, block.attempts) and not (last and last.running and last.is_live(now)):
         block.state = "done"
     elif job:
-        block.state = "running" if job["state"] in ("RUNNING", "COMPLETING") else "queued"
+        block.state = "running" if job["state"] in ("RUNNING", "COMPLETING", "SUSPENDED") else "queued"
         block.reason = job["reason"] if job["reason"] != "None" else ""
+        if last and last.begin and job["state"] in ("PENDING", "REQUEUED"):
+            block.reason = f"to run again ({ending(last)[0]}) {block.reason}".strip()
     elif last is None:
         block.state = "new"
     elif queue is None and last.is_live(now):
         block.state = "running"
-    elif last.end and last.end["outcome"] != "complete":
-        block.state, block.reason = last.end["outcome"], last.end["reason"]
-    elif last.end:
-        block.state, block.reason = "error", f"line {last.damaged[:1] or '?'} of {last.path.name} is damaged"
     else:
-        block.state, block.reason = "lost", "its job vanished: it was killed, or its node died"
+        block.state, block.reason = ending(last)
 
 
 def blocks(campaign: Campaign, now: float, queue: dict[str, dict[str, str]] | None) -> list[Block]:

@@ -6,6 +6,7 @@ follows the first comma. So a line cut short by a dying node or a full disk is k
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import zlib
@@ -17,6 +18,8 @@ from shakedown.core.errors import InputError
 from shakedown.core.schema import FORMAT
 
 _BODY = len('{"crc":"12345678",')
+parse = json.JSONDecoder().raw_decode  # Twice as fast as json.loads on a short line.
+_NAMING = {"run", "workload", "factors", "status"}
 
 
 def encode(kind: str, fields: Mapping[str, Any]) -> bytes:
@@ -25,13 +28,24 @@ def encode(kind: str, fields: Mapping[str, Any]) -> bytes:
     return b'{"crc":"%08x",%s\n' % (zlib.crc32(body), body)
 
 
-def decode(line: bytes) -> dict[str, Any] | None:
-    """The entry on a line, or None if the line is damaged."""
+def _head(body: bytes) -> dict[str, Any] | None:
+    """A run's fields up to its measurements, if those say which it is and how it went."""
+    with contextlib.suppress(ValueError):
+        entry: dict[str, Any] = parse("{" + body[: body.index(b',"measurements":')].decode() + "}")[0]
+        if entry.keys() >= _NAMING and (entry["status"] == "ok" or "reason" in entry):
+            return entry
+    return None
+
+
+def decode(line: bytes, brief: bool = False) -> dict[str, Any] | None:
+    """The entry on a line, or None if the line is damaged. If `brief`, a run may lack its results."""
     body = line[_BODY:].rstrip(b"\r\n")
     if line[:_BODY] != b'{"crc":"%08x",' % zlib.crc32(body):
         return None
+    if brief and body.startswith(b'"kind":"run"') and (head := _head(body)):
+        return head
     try:
-        entry: dict[str, Any] = json.loads(b"{" + body)
+        entry: dict[str, Any] = parse("{" + body.decode())[0]
     except ValueError:
         return None
     return entry
@@ -45,27 +59,38 @@ def require_format(stored: object, where: object) -> None:
         )
 
 
-def read(path: Path) -> tuple[list[dict[str, Any]], list[int]]:
+def read(path: Path, brief: bool = False) -> tuple[list[dict[str, Any]], list[int]]:
     """A file's sound entries, and the numbers of its damaged lines."""
     entries, damaged = [], []
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            entry = decode(line)
-            if entry is not None:
-                require_format(entry.get("format"), path)
-                entries.append(entry)
-            elif line.strip():
-                damaged.append(number)
+    with path.open("rb") as file:
+        lines = file.readlines()
+    for number, line in enumerate(lines, 1):
+        if brief and number < len(lines) - 2 and line.startswith(b'"kind":"start"', _BODY):
+            continue  # Only the last one says anything that its run's record doesn't.
+        entry = decode(line, brief)
+        if entry is not None:
+            require_format(entry.get("format"), path)
+            entries.append(entry)
+        elif line.strip():
+            damaged.append(number)
     return entries, damaged
 
 
 def append(path: Path, data: bytes) -> int:
-    """Add `data` to a file that has one writer, see it to the disk, and return its offset."""
-    with path.open("ab") as file:
-        offset = file.tell()
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    """Add `data` to a file that has one writer, see it to the disk, and return its offset.
+
+    If the disk fills, none of it is left to spoil the next line.
+    """
+    with path.open("ab", buffering=0) as file:
+        offset, rest = file.tell(), memoryview(data)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except OSError:
+            with contextlib.suppress(OSError):
+                file.truncate(offset)
+            raise
     return offset
 
 

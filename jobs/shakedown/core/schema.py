@@ -123,5 +123,8 @@ class Header(_Header, total=False):
     nodelist: str
     arrays: list[dict[str, Any]]  # file, job_name, first, blocks, nodes, minutes, throttle.
     adaptive: dict[str, Any]  # For `repeats: auto`: first, step and most blocks; waves so far; budget.
+    digests: dict[str, str]  # The SHA-256 of plan.json and study.yml, as they were planned.
+    search: dict[str, Any]  # budget; rounds so far; each workload's state; confirm_from, a block's number.
+    retest: dict[str, Any]  # budget; from, the first retest's block; jobs, each one's blocks and nodes.
     runs: int
     node_hours: float

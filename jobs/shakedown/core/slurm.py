@@ -55,7 +55,7 @@ def call(command: Sequence[str], timeout: float = 120) -> subprocess.CompletedPr
 
 def submit(arguments: Sequence[str]) -> str:
     """The new job's id. Site plugins may print lines of their own."""
-    printed = call(["sbatch", "--parsable", *arguments]).stdout
+    printed = call(["sbatch", "--parsable", *arguments], 300).stdout  # At MaxJobCount it retries for 120 s.
     found = re.findall(r"^(\d+)(?:;\S+)?$", printed, re.MULTILINE)
     if not found:
         raise InputError(f"sbatch printed no job id, but: {printed.strip()[-300:]}")

@@ -8,6 +8,7 @@ import gzip
 import json
 import os
 import signal
+import sys
 import threading
 import time
 from pathlib import Path
@@ -17,7 +18,6 @@ from shakedown.core import hostlist, progress, records, slurm
 from shakedown.core.campaign import (
     HEARTBEAT_SECONDS,
     MANIFEST,
-    PLAN,
     RECORDS,
     Attempt,
     Campaign,
@@ -32,6 +32,10 @@ from shakedown.node.crew import Crew, CrewLost
 from shakedown.node.live import relaying
 from shakedown.node.run import Result, execute
 
+RESERVE_BYTES = 16 << 10
+MOST_CLOCK_ERROR = 30
+SUSPENDED = "its job was suspended while it ran, so its times are wrong; `resume --retry` runs it again"
+
 
 class Interrupted(BaseException):
     """Slurm is ending the job."""
@@ -40,6 +44,12 @@ class Interrupted(BaseException):
 def _interrupt(number: int, frame: object) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise Interrupted
+
+
+def _slurm_output() -> Spec:
+    """Where this attempt's part of the job's output begins. A requeued job adds to the same file."""
+    name = f"{os.environ.get('SLURM_ARRAY_JOB_ID')}_{os.environ['SLURM_ARRAY_TASK_ID']}.out"
+    return {"name": name, "offset": os.fstat(sys.stdout.fileno()).st_size}
 
 
 class Recorder:
@@ -51,7 +61,12 @@ class Recorder:
         self.path.touch(exist_ok=False)
         self.identity = {"block": block, "attempt": str(number), "job": os.environ["SLURM_JOB_ID"]}
         self._hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
-        self.note("begin", **self.identity, hosts=self._hosts)
+        self._clock_error = time.time() - self.path.stat().st_mtime
+        # Given back at the end, so that a full disk still has room for the reason.
+        self._reserve = self.path.with_suffix(".reserve")
+        self.note("begin", **self.identity, hosts=self._hosts, output=_slurm_output())
+        with contextlib.suppress(OSError):
+            self._reserve.write_bytes(os.urandom(RESERVE_BYTES))
         threading.Thread(target=self._beat, daemon=True).start()
 
     def _beat(self) -> None:
@@ -62,6 +77,20 @@ class Recorder:
 
     def note(self, kind: str, **fields: Any) -> None:
         records.append(self.path, records.encode(kind, {**fields, "time": round(time.time(), 3)}))
+
+    def check_clocks(self, crew: Crew) -> None:
+        """Note the nodes whose clocks differ from the file server's. Nothing that is counted depends on them."""
+        asked = time.time() - self._clock_error
+        answers = crew.order("clock")
+        heard = time.time() - self._clock_error
+        errors = {host: told["time"] - min(max(told["time"], asked), heard) for host, told in answers.items()}
+        if wrong := {host: round(error) for host, error in errors.items() if abs(error) > MOST_CLOCK_ERROR}:
+            self.note("clocks", errors=wrong)
+
+    def end(self, outcome: str, reason: str) -> None:
+        with contextlib.suppress(OSError):
+            self._reserve.unlink(missing_ok=True)
+            self.note("end", outcome=outcome, reason=reason)
 
     def _keep(self, suffix: str, data: bytes) -> Span:
         name = f"{self._stem}.{suffix}"
@@ -114,14 +143,19 @@ def _planned(directory: Path, block: str) -> list[PlannedRun]:
 
 
 def _run_all(directory: Path, plan: Spec, runs: list[PlannedRun], recorder: Recorder) -> bool:
-    guard, all_ok = ImageGuard(), True
+    guard, all_ok, continued = ImageGuard(), True, []
+    signal.signal(signal.SIGCONT, lambda *_: continued.append(True))
     crew = Crew(plan["site"]["privileged"]["program"])
     with contextlib.closing(crew), relaying(crew, recorder.path, Path(plan["site"]["directory"])):
+        recorder.check_clocks(crew)
         for run in runs:
             config = configure(plan, run["workload"], run["factors"])
             guard.check(config.image)
             recorder.start(run)
+            continued.clear()
             result = execute(config, crew, directory, plan["timeline"] if run.get("profiled") else None)
+            if continued:
+                result.record |= {"status": "invalid", "reason": SUSPENDED}
             if result.record["status"] != "ok":
                 time.sleep(0.5)  # Slurm signals the steps before the script: a cancelled run has not failed.
             recorder.finish(run, result)
@@ -150,9 +184,12 @@ def main(argv: list[str]) -> int:
     options = parser.parse_args(argv)
     if "SLURM_ARRAY_TASK_ID" not in os.environ:
         raise InputError("a block runs as a task of a job array; submit its file with sbatch")
-    directory = Campaign(options.campaign).directory.resolve()
+    campaign = Campaign(options.campaign)
+    directory = campaign.directory.resolve()
     block = f"b{options.first + int(os.environ['SLURM_ARRAY_TASK_ID']):05}"
-    attempts = [read_attempt(path) for path in sorted((directory / RECORDS).glob(f"{block}.*.jsonl"))]
+    attempts = [
+        read_attempt(path, brief=True) for path in sorted((directory / RECORDS).glob(f"{block}.*.jsonl"))
+    ]
     runs = progress.remaining(_planned(directory, block), attempts, options.retry)
     if not runs:
         print(f"{block} is done already")
@@ -170,14 +207,14 @@ def main(argv: list[str]) -> int:
     outcome, reason, all_ok = "complete", "", False
     try:
         try:
-            all_ok = _run_all(directory, json.loads((directory / PLAN).read_bytes()), runs, recorder)
+            all_ok = _run_all(directory, campaign.plan(), runs, recorder)
         except (CrewLost, InputError, OSError) as error:
             outcome, reason = "error", str(error)
             time.sleep(2)  # The collectors may have gone only because Slurm is ending the job.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     except Interrupted:
         outcome, reason = "interrupted", "Slurm ended its job: cancelled, preempted, requeued or out of time"
-    print(block, outcome, reason, flush=True)
+    recorder.end(outcome, reason)
     with contextlib.suppress(OSError):
-        recorder.note("end", outcome=outcome, reason=reason)
+        print(block, outcome, reason, flush=True)
     return 0 if all_ok else 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import shlex
 import shutil
 import time
@@ -12,9 +13,13 @@ from pathlib import Path
 
 from shakedown.core import progress, slurm
 from shakedown.core.campaign import Campaign
+from shakedown.core.configuration import configure
+from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import brief, fold_cpus
+from shakedown.core.levels import Spec
 from shakedown.core.progress import Block
+from shakedown.core.walltime import Duration, History, minutes
 
 Say = Callable[[str], None]
 FEED_SECONDS = 60
@@ -44,13 +49,29 @@ def survey(campaign: Campaign) -> list[Block]:
     return progress.blocks(campaign, time.time(), queue)
 
 
-def _submit_tasks(script: Path, tasks: list[int], throttle: int, retry: bool, say: Say) -> None:
+def _minutes(plan: Spec, history: History, block: Block, retry: bool) -> int:
+    """Time for what is left of a block, doubled for each attempt that ran out of it."""
+    durations = []
+    for run in progress.remaining(block.planned, block.attempts, retry):
+        config, seconds = (
+            configure(plan, run["workload"], run["factors"]),
+            history.seconds(run["workload"], run["factors"]),
+        )
+        durations.append(Duration(seconds or config.seconds, config.timeout, bool(seconds)))
+    doublings = sum(ending(attempt)[0] == OUT_OF_TIME for attempt in block.attempts)
+    wanted: int = minutes(durations) * 2**doublings
+    return min(wanted, plan["site"]["slurm"]["max_minutes"] or wanted)
+
+
+def _submit_tasks(
+    script: Path, tasks: list[int], throttle: int, options: list[str], retry: bool, say: Say
+) -> None:
     """Under a submit limit, feed the queue as many tasks as it takes, and wait for room for the rest."""
     size = len(tasks)
     while tasks:
         array = f"--array={fold_cpus(tasks[:size])}%{throttle}"
         try:
-            job = slurm.submit([array, str(script), *(["--retry"] if retry else [])])
+            job = slurm.submit([array, *options, str(script), *(["--retry"] if retry else [])])
         except InputError as error:
             if not any(sign in str(error) for sign in _FULL):
                 raise
@@ -76,13 +97,22 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
             f"{directory}: its jobs were planned to run in {planned_at}; move it there, or plan again"
         )
     queue = queued(campaign)
-    blocks = progress.blocks(Campaign(directory), time.time(), queue)
+    blocks = progress.blocks(Campaign(directory, brief=True), time.time(), queue)
     wanted = {
-        b.name for b in blocks if b.name not in queue and progress.remaining(b.planned, b.attempts, retry)
+        b.name: b for b in blocks if b.name not in queue and progress.remaining(b.planned, b.attempts, retry)
     }
+    plan = campaign.plan()
+    history = History(plan, planned_at.parent)
     for array in campaign.header["arrays"]:
-        tasks = [task for task in range(array["blocks"]) if f"b{array['first'] + task:05}" in wanted]
-        _submit_tasks(planned_at / array["file"], tasks, array["throttle"], retry, say)
+        due = {task: wanted.get(f"b{array['first'] + task:05}") for task in range(array["blocks"])}
+        tasks = {task: block for task, block in due.items() if block}
+        options = []
+        if tasks and (history or any(block.attempts for block in tasks.values())):
+            # Of the blocks that have not begun, none holds more than the first.
+            begun = [block for block in tasks.values() if block.attempts]
+            fresh = [block for block in tasks.values() if not block.attempts][:1]
+            options = [f"--time={max(_minutes(plan, history, block, retry) for block in begun + fresh)}"]
+        _submit_tasks(planned_at / array["file"], list(tasks), array["throttle"], options, retry, say)
     if not wanted:
         say("Nothing to submit: every block is done or queued")
     return len(wanted)
@@ -117,6 +147,14 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
     return f"Next: shakedown report {where}" + (f", or shakedown resume --retry {where}" if bad else "")
 
 
+def _warnings(campaign: Campaign) -> Iterator[str]:
+    errors = {host: error for attempt in campaign.attempts for host, error in attempt.clock_errors.items()}
+    for host, error in list(errors.items())[:8]:
+        yield f"  {host}'s clock is {error:+,.0f} s from the file server's. Results stand; its dashboards are shifted."
+    if campaign.is_edited("study.yml"):
+        yield "  study.yml has been edited, which changes nothing here; plan it into a new directory."
+
+
 def describe(campaign: Campaign, blocks: list[Block]) -> Iterator[str]:
     planned, tally = sum(len(block.planned) for block in blocks), progress.tally(campaign)
     states, done = Counter(block.state for block in blocks), sum(tally.values())
@@ -137,6 +175,7 @@ def describe(campaign: Campaign, blocks: list[Block]) -> Iterator[str]:
         yield f"  {run['run']} {_label(run['workload'], run['factors'])} {run['status']}: {run.get('reason', '')}"
     if len(bad) > 5:
         yield f"  and {len(bad) - 5:,} more, which the report lists"
+    yield from _warnings(campaign)
     yield _next_step(campaign, states, len(bad))
 
 
@@ -152,7 +191,8 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--retry", action="store_true", help="also run again what did not end well")
     options = parser.parse_args(argv)
     if options.action == "status":
-        campaign = Campaign(options.campaign)
+        gc.disable()  # Else a third of the time goes on looking for cycles among the records.
+        campaign = Campaign(options.campaign, brief=True)
         blocks = survey(campaign)
         print("\n".join(describe(campaign, blocks)))
         return int(is_bad(campaign, blocks))

@@ -10,10 +10,7 @@ from typing import NamedTuple
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
 from shakedown.core.schema import FORMAT, PlannedRun
-
-LAUNCH_SECONDS = 2  # For each run, beside its own time.
-BLOCK_SECONDS = 60  # For starting the collectors and checking the image.
-SLACK = 3  # A slow level may take this many times a workload's estimate.
+from shakedown.core.walltime import BLOCK_SECONDS, LAUNCH_SECONDS, Duration, minutes
 
 
 class Shape(NamedTuple):
@@ -34,6 +31,7 @@ class Cell:
     timeout: float
     repeats: int
     profiled: bool = False
+    measured: bool = False  # `seconds` is from earlier runs, not from the workload's estimate.
 
 
 @dataclass
@@ -52,9 +50,7 @@ class Schedule:
 
 
 def _minutes(cells: Sequence[Cell]) -> int:
-    """Enough for every run to be slow, and for one to hang."""
-    running = sum(SLACK * cell.seconds + LAUNCH_SECONDS for cell in cells)
-    return math.ceil((BLOCK_SECONDS + running + max(cell.timeout for cell in cells)) / 60)
+    return minutes(Duration(cell.seconds, cell.timeout, cell.measured) for cell in cells)
 
 
 def _fit(groups: Iterable[list[Cell]], limit: float) -> list[list[list[Cell]]]:

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from shakedown import __version__
@@ -15,10 +15,12 @@ from shakedown.core.campaign import HEADER, MANIFEST, PLAN, RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
 from shakedown.core.levels import Spec
-from shakedown.core.schema import FORMAT, Header, PlannedRun
+from shakedown.core.schema import FORMAT, Header
+from shakedown.core.walltime import History
 from shakedown.fields import Directory
 from shakedown.pack import node_program
 from shakedown.plan import sbatch
+from shakedown.plan.batches import in_parts, manifest_lines
 from shakedown.plan.design import ADAPTIVE, Design
 from shakedown.plan.schedule import Schedule, schedule
 from shakedown.yamlfile import Document, Model
@@ -26,11 +28,6 @@ from shakedown.yamlfile import Document, Model
 
 class _Location(Model):
     location: Directory
-
-
-def manifest_lines(runs: Iterable[PlannedRun]) -> bytes:
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-    return "".join(encode(run) + "\n" for run in runs).encode()
 
 
 def _adopt_inputs(plan: Spec) -> dict[str, Path]:
@@ -84,13 +81,11 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
     }
     if study.repeats == "auto":
         header["adaptive"] = {**ADAPTIVE, "waves": 1, "budget": study.budget or 0}
+    if design.search:
+        header["search"] = design.search
+    if study.retest:
+        header["retest"] = {"budget": study.budget or 0}
     return header
-
-
-def write_scripts(directory: Path, header: Header, site: Spec, made: Schedule) -> None:
-    for array in made.arrays:
-        text = sbatch.script(array, header["id"], site, header["location"], header["nodelist"])
-        (directory / sbatch.describe(array, header["id"], site, False)["file"]).write_bytes(os.fsencode(text))
 
 
 def _is_there(out: Path, campaign_id: str) -> bool:
@@ -100,6 +95,18 @@ def _is_there(out: Path, campaign_id: str) -> bool:
         held = "another campaign, whose results are kept" if (out / HEADER).exists() else "other files"
         raise InputError(f"{out}: already holds {held}; give --out a new directory")
     return False
+
+
+def _with_earlier_times(design: Design, history: History) -> Design:
+    if not history:
+        return design
+    found = ((cell, history.seconds(cell.workload, cell.factors)) for cell in design.cells)
+    cells = [replace(cell, seconds=seconds, measured=True) if seconds else cell for cell, seconds in found]
+    count = sum(cell.measured for cell in cells)
+    notes = (
+        [f"The times of {count:,} configuration(s) are from the campaigns beside this one."] if count else []
+    )
+    return replace(design, cells=cells, notes=[*design.notes, *notes])
 
 
 def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, Path]:
@@ -114,7 +121,9 @@ def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, 
     campaign_id = f"{slug}-{hashlib.sha256(content).hexdigest()[:8]}"
     out, location = (out / campaign_id, f"{under}/{campaign_id}") if under else (out, place)
 
-    made = schedule(design.cells, plan["site"]["slurm"], design.study.seed or campaign_id)
+    design = _with_earlier_times(design, History(plan, out.parent))
+    arrange = in_parts if design.search else schedule
+    made = arrange(design.cells, plan["site"]["slurm"], design.study.seed or campaign_id)
     if design.study.budget and made.node_hours > design.study.budget:
         raise design.document.error(
             ("budget",),
@@ -129,12 +138,14 @@ def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, 
         partial = Path(scratch, "campaign")
         for name in (RECORDS, "slurm"):
             (partial / name).mkdir(parents=True)
-        (partial / HEADER).write_text(json.dumps(header, indent=1) + "\n")
         (partial / PLAN).write_text(json.dumps(plan, indent=1) + "\n")
         (partial / MANIFEST).write_bytes(manifest_lines(made.runs))
         (partial / "runner.pyz").write_bytes(node_program())
         shutil.copyfile(design.document.name, partial / "study.yml")
-        write_scripts(partial, header, plan["site"], made)
+        header["digests"] = {name: sha256(partial / name) for name in (PLAN, "study.yml")}
+        (partial / HEADER).write_text(json.dumps(header, indent=1) + "\n")
+        for array in made.arrays:
+            sbatch.write(partial, array, campaign_id, plan["site"], location, header["nodelist"])
         for name, original in files.items():
             (partial / "inputs" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(original, partial / "inputs" / name)

@@ -1,0 +1,78 @@
+"""How long runs take, by their workloads' estimates or by earlier runs, and so what a job asks for."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from shakedown.core import records
+from shakedown.core.campaign import PLAN, RECORDS
+from shakedown.core.errors import InputError
+from shakedown.core.levels import Spec
+
+LAUNCH_SECONDS = 2  # For each run, beside its own time.
+BLOCK_SECONDS = 60  # For starting the collectors and checking the image.
+SLACK = 3  # A slow level may take this many times a workload's estimate...
+MEASURED_SLACK = 1.5  # ...and a run this many times the longest of its like.
+MOST_CAMPAIGNS, MOST_RECORDS = 20, 5000
+
+
+class Duration(NamedTuple):
+    seconds: float
+    timeout: float
+    measured: bool = False
+
+
+def minutes(runs: Iterable[Duration]) -> int:
+    """Enough for every run to be slow, and for one to hang."""
+    total, hang = 0.0, 0.0
+    for seconds, timeout, measured in runs:
+        total += (MEASURED_SLACK if measured else SLACK) * seconds + LAUNCH_SECONDS
+        hang = max(hang, timeout)
+    return math.ceil((BLOCK_SECONDS + total + hang) / 60)
+
+
+def _finished(campaign: Path, workloads: set[str]) -> Iterator[Spec]:
+    for path in sorted((campaign / RECORDS).glob("*.jsonl")):
+        for entry in records.read(path)[0]:
+            if (
+                entry.get("status") in ("ok", "timeout")
+                and "seconds" in entry
+                and entry["workload"] in workloads
+            ):
+                yield entry
+
+
+def _alike(plan: Spec, other: Spec) -> set[str]:
+    """The workloads that mean the same in both, on the same kind of node."""
+    if any(plan["site"]["node"][key] != other["site"]["node"][key] for key in ("cpu", "cores")):
+        return set()
+    return {name for name, workload in plan["workloads"].items() if other["workloads"].get(name) == workload}
+
+
+class History:
+    """The longest time of each configuration in the newest campaigns of a directory."""
+
+    def __init__(self, plan: Spec, directory: Path) -> None:
+        self._longest: dict[object, float] = {}
+        plan, left = json.loads(json.dumps(plan)), MOST_RECORDS
+        with contextlib.suppress(OSError):
+            newest = sorted(directory.glob(f"*/{RECORDS}"), key=lambda path: -path.stat().st_mtime)
+            for campaign in (path.parent for path in newest[:MOST_CAMPAIGNS] if any(path.iterdir())):
+                # Somebody else's campaign may be closed to us, or of another release.
+                with contextlib.suppress(OSError, ValueError, KeyError, TypeError, InputError):
+                    if workloads := _alike(plan, json.loads((campaign / PLAN).read_bytes())):
+                        for run in islice(_finished(campaign, workloads), left):
+                            key, left = (run["workload"], frozenset(run["factors"].items())), left - 1
+                            self._longest[key] = max(self._longest.get(key, 0), run["seconds"])
+
+    def __bool__(self) -> bool:
+        return bool(self._longest)
+
+    def seconds(self, workload: str, factors: Mapping[str, str]) -> float | None:
+        return self._longest.get((workload, frozenset(factors.items())))
