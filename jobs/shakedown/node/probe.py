@@ -17,7 +17,7 @@ from shakedown.core.schema import FORMAT
 from shakedown.node import wire
 from shakedown.node.crew import on_every_node
 from shakedown.node.jobs import run_job
-from shakedown.node.survey import hardware, libraries
+from shakedown.node.survey import hardware, libraries, login
 
 MOST_NODE_TYPES = 8
 # A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
@@ -71,6 +71,21 @@ def eligible(nodes: list[dict[str, str]], partition: str, options: Spec) -> list
             f"partition {partition} has no node that shakedown_slurm_options allows; see `sinfo`"
         )
     return chosen
+
+
+def _reserved(nodes: list[dict[str, str]], wanted: str) -> list[dict[str, str]]:
+    """A job in a reservation gets only its nodes, unless it is flexible."""
+    shown = slurm.parse_entities(slurm.call(["scontrol", "show", "reservations"]).stdout, "ReservationName")
+    known, names = {each["ReservationName"]: each for each in shown}, set()
+    for name in wanted.split(","):
+        if name not in known:
+            raise InputError(
+                f"shakedown_slurm_options: Slurm has no reservation '{name}'; {suggest(name, known)}"
+            )
+        if "FLEX" in known[name].get("Flags", "") or not known[name].get("Nodes"):
+            return nodes
+        names.update(hostlist.expand(known[name]["Nodes"]))
+    return [node for node in nodes if node["NodeName"] in names]
 
 
 def node_types(nodes: list[dict[str, str]]) -> list[list[str]]:
@@ -232,6 +247,8 @@ def probe(settings: Spec) -> dict[str, Any]:
     partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
     partition = choose_partition(partitions, settings["slurm"]["partition"])
     nodes = slurm.parse_entities(slurm.call(["scontrol", "show", "nodes"]).stdout, "NodeName")
+    if reservation := settings["slurm"]["options"].get("reservation"):
+        nodes = _reserved(nodes, reservation)
     nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
     described, types = describe_slurm(config, partition, nodes), node_types(nodes)
     named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
@@ -274,6 +291,8 @@ def probe(settings: Spec) -> dict[str, Any]:
         **{key: settings[key] for key in ("interconnects", "tunings", "layouts")},
         "python": sys.executable,
         "slurm": settings["slurm"] | described,
+        "login": login.survey(),
+        "image_settings": settings["image"],
         "node": node,
         "devices": merge_devices(surveys),
         "container": first["container"] | {"mode": settings["container"]["mode"]},

@@ -175,6 +175,12 @@ class Privileged(Model):
     smt_off: list[str] = []  # The profiles that turn hardware threads off.
 
 
+class Login(Model):
+    arch: str
+    glibc: str
+    pythons: dict[str, str] = {}  # The paths of those from 3.11 on, by version.
+
+
 class Site(_Common):
     format: int
     python: str = "python3"
@@ -184,25 +190,32 @@ class Site(_Common):
     container: Container
     mpi: Annotated[dict[Name, Stack], Field(min_length=1)]
     images: dict[str, Image] = {}
+    login: Login | None = None  # These two are for making an offline kit elsewhere.
+    image_settings: ImageSettings | None = None
     privileged: Privileged = Privileged()
     notes: list[str] = []
     grafana_url: str = ""
     proved: str = ""  # A digest of all that the trial run was given.
 
 
-def load(path: Path) -> Site:
+def load_probed(path: Path) -> Site:
+    """probe.json, or site.json."""
     try:
         data = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(
-            f"{path}: {error.strerror}; the playbook writes site.json in shakedown_dir"
+            f"{path}: {error.strerror}; the playbook writes probe.json and site.json in shakedown_dir"
         ) from None
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path}: is not JSON ({error}); name the site.json that the playbook wrote"
         ) from None
     records.require_format(data.get("format") if isinstance(data, dict) else None, path)
-    site = Document(str(path), data).validate(Site)
+    return Document(str(path), data).validate(Site)
+
+
+def load(path: Path) -> Site:
+    site = load_probed(path)
     for name, stack in site.mpi.items():
         if stack.image not in site.images or not stack.launcher:
             raise InputError(f"{path}: mpi.{name} has no image or no launcher; run the playbook to its end")
