@@ -37,7 +37,11 @@ def lab_command() -> None:
 @click.option("--cores", type=click.IntRange(1), default=1, show_default=True, help="Cores a node.")
 @click.option("--release", type=click.Choice(["bookworm", "trixie"]), default="bookworm", show_default=True)
 def up(nodes: int, cores: int, release: str) -> None:
-    """Start a head and compute nodes, unless they are up."""
+    """Start a head and compute nodes, unless they are up.
+
+    \b
+    shakedown lab up --nodes 4 --release trixie
+    """
     from shakedown.lab import control, layout
 
     become_root()
@@ -50,7 +54,12 @@ def up(nodes: int, cores: int, release: str) -> None:
 @click.option("--root", is_flag=True, help="As root, and not as the ordinary user.")
 @click.argument("command", nargs=-1)
 def shell(node: str, root: bool, command: tuple[str, ...]) -> None:
-    """Log in to a node, or run COMMAND there."""
+    """Log in to a node, or run COMMAND there.
+
+    \b
+    shakedown lab shell
+    shakedown lab shell --node n1 --root -- ip link
+    """
     from shakedown.lab import control, layout
 
     become_root()
@@ -65,7 +74,11 @@ def shell(node: str, root: bool, command: tuple[str, ...]) -> None:
 
 @lab_command.command()
 def down() -> None:
-    """Stop the lab. Results stay in its shared directory."""
+    """Stop the lab. Results stay in its shared directory.
+
+    \b
+    shakedown lab down
+    """
     from shakedown.lab import control
 
     become_root()

@@ -22,7 +22,11 @@ def monitor_command() -> None:
 @click.option("--run", "run_id", metavar="ID", help="Link to this run's dashboard alone.")
 @click.option("--grafana", metavar="URL", help="By default, the one that the playbook set up.")
 def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
-    """Print the addresses of CAMPAIGN's dashboards."""
+    """Print the addresses of CAMPAIGN's dashboards.
+
+    \b
+    shakedown monitor links campaigns/networks --grafana https://grafana.example.org
+    """
     from shakedown.core.campaign import Campaign
     from shakedown.monitor.links import campaign_urls, run_url
     from shakedown.monitor.prometheus import endpoints_beside
@@ -48,7 +52,11 @@ def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
 @click.option("--password-file", type=click.Path(exists=True, dir_okay=False), help="With --prometheus.")
 @click.option("--ca-file", type=click.Path(exists=True, dir_okay=False), help="With --prometheus.")
 def save(directory: Path, url: str | None, user: str, password_file: str | None, ca_file: str | None) -> None:
-    """Copy each run's node counters from Prometheus into CAMPAIGN."""
+    """Copy each run's node counters from Prometheus into CAMPAIGN.
+
+    \b
+    shakedown monitor save campaigns/networks
+    """
     from shakedown.core.campaign import Campaign
     from shakedown.monitor import series
     from shakedown.monitor.prometheus import Prometheus, endpoints_beside

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.completion import complete_study
+
 
 @click.command("plan")
-@click.argument("study")
+@click.argument("study", shell_complete=complete_study)
 @click.option(
     "--site", type=click.Path(path_type=Path), required=True, help="The site.json that the playbook wrote."
 )
