@@ -1,54 +1,69 @@
-"""What the container costs: the same programs inside it and natively, side by side in blocks on the lab."""
+"""What the container costs: the same programs inside it and natively, taking turns on the lab's cores."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from bench.cluster import fresh_lab, measurement
-from bench.harness import Row, paired
+from bench.cluster import Deployment, fresh_lab
+from bench.duet import duet
+from bench.harness import Bound, Row, paired
+from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Run
 
-BLOCKS = 14
-WORKLOADS = [
-    {"name": "pingpong", "as": "latency", "parameters": {"seconds": 0.3, "min_bytes": 8, "max_bytes": 8}},
-    {
-        "name": "pingpong",
-        "as": "bandwidth",
-        "parameters": {"seconds": 0.3, "min_bytes": 2**20, "max_bytes": 2**20},
-    },
-    {"name": "stream", "parameters": {"seconds": 0.1, "array_bytes": 2**26}},
-    {"name": "cg", "parameters": {"cells": "64x64x64"}},
-]
-# Workload, metric, and which part of its spread. A run's best iteration is steadier than its mean.
-FIGURES = [
-    ("latency", "latency_8b", ""),
-    ("latency", "latency_8b", "min"),
-    ("bandwidth", "bandwidth_large", ""),
-    ("bandwidth", "bandwidth_large", "max"),
-    ("stream", "triad", ""),
-    ("cg", "flop_rate", ""),
-]
+PAIRS = 16
 
 
-def _values(runs: list[Run], runtime: str, metric: str, part: str) -> list[float]:
-    found = [measurement(run, metric) for run in runs if run["factors"]["runtime"] == runtime]
-    return [each["spread"][part] if part else each["value"] for each in found]
+class Figure(NamedTuple):
+    workload: str
+    parameters: dict[str, object]
+    metric: str
+    unit: str
+    turn: float
+    median: bool = False  # Of its iterations, where a few long ones would take the stops unevenly.
+
+
+def _messages(size: int) -> dict[str, object]:
+    return {"seconds": 1.5, "min_bytes": size, "max_bytes": size}
+
+
+FIGURES = {
+    "latency": Figure("pingpong", _messages(8), "latency_8b", "us", 0.01),
+    "bandwidth": Figure("pingpong", _messages(2**20), "bandwidth_large", "MB/s", 0.01),
+    "stream": Figure("stream", {"seconds": 2, "array_bytes": 2**26}, "triad", "GB/s", 0.05, median=True),
+    "cg": Figure("cg", {"cells": "64x64x100"}, "flop_rate", "Gflop/s", 0.01),
+}
+# A difference that is known, to show that the method can see one of this size.
+CONTROL = FIGURES["cg"]._replace(parameters={"cells": "64x64x103"}, metric="time", unit="s")
+
+
+def _value(result: Parsed, figure: Figure) -> float:
+    found = next(each for each in result.measurements if each["metric"] == figure.metric and "at" not in each)
+    return found["spread"]["median"] if figure.median else found["value"]
+
+
+def _row(name: str, figure: Figure, ours: Run, peer: Run, bound: Bound, target: float | None) -> Row:
+    pairs = [
+        duet(ours, peer, figure.turn) if n % 2 else duet(peer, ours, figure.turn)[::-1] for n in range(PAIRS)
+    ]
+    mine, theirs = ([_value(pair[side], figure) for pair in pairs] for side in (0, 1))
+    return paired(f"container: {name}", figure.unit, mine, "native", theirs, bound, target)
+
+
+def measure(lab: Deployment) -> Iterator[Row]:
+    workloads = [
+        {"name": figure.workload, "as": name, "parameters": figure.parameters}
+        for name, figure in {**FIGURES, "control": CONTROL}.items()
+    ]
+    factors = {"runtime": ["native", "apptainer"], "interconnect": "unshaped"}
+    campaign = lab.run({"name": "container", "workloads": workloads, "factors": factors, "repeats": 1})
+    runs = {(run["workload"], run["factors"]["runtime"]): run for run in campaign.runs}
+    for name, figure in FIGURES.items():
+        limit: tuple[Bound, float] = ("at most", 1.01) if figure.unit == "us" else ("at least", 0.99)
+        yield _row(name, figure, runs[name, "apptainer"], runs[name, "native"], *limit)
+    yield _row(
+        "control, 3% more rows", CONTROL, runs["control", "native"], runs["cg", "native"], "at most", None
+    )
 
 
 def rows() -> Iterator[Row]:
-    factors = {"runtime": ["native", "apptainer"], "interconnect": "unshaped"}
     with fresh_lab() as lab:
-        campaign = lab.run(
-            {"name": "container", "workloads": WORKLOADS, "factors": factors, "repeats": BLOCKS}
-        )
-    for workload, metric, part in FIGURES:
-        runs = sorted(
-            (run for run in campaign.runs if run["workload"] == workload), key=lambda run: run["block"]
-        )
-        inside, native = (_values(runs, runtime, metric, part) for runtime in ("apptainer", "native"))
-        name, first = (
-            f"container: {workload}" + (", best iteration" if part else ""),
-            measurement(runs[0], metric),
-        )
-        if first["better"] == "lower":
-            yield paired(name, first["unit"], inside, "native", native, "at most", 1.01)
-        else:
-            yield paired(name, first["unit"], inside, "native", native, "at least", 0.99)
+        yield from measure(lab)
