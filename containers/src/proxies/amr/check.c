@@ -1,0 +1,65 @@
+#include "check.h"
+
+#include "regrid.h"
+#include "step.h"
+
+static void check_shock_tube(int axis, int cells)
+{
+    const double margin = 7;
+    int roots[3] = {1, 1, 1};
+    roots[axis] = cells / (2 * SIDE);
+    mesh grid = mesh_create(roots, 1);
+    for (int d = 0; d < 3; d++)
+        grid.idle[d] = d != axis;
+    gas_flow tube = gas_tube(axis, SIDE * roots[axis]);
+    double end = 0.4 * tube.centre, error = 0, place[3];
+    start_flow(&grid, &tube);
+    while (gas_clock_before(&grid.clock, end))
+        take_adaptive_step(&grid);
+    for (int64_t cell = 0; cell < mesh_cells(&grid); cell++) {
+        gas_state found = mesh_state(&grid, cell, place);
+        error = sd_worse(error, gas_tube_error(&tube, place, end, margin, &found));
+    }
+    gas_check_tube(&tube, error, 0.01);
+    mesh_free(&grid);
+}
+
+/* Refines every fourth root, from this one on, and no other. */
+static void refine_some(mesh *grid, int first)
+{
+    for (leaf *one = grid->trees.own; one < grid->trees.own + grid->trees.count; one++)
+        one->wanted = (int)(one->key / keys_at(&grid->trees, 0) % 4) == first;
+    regrid(grid);
+}
+
+/* Conservation can't see a misplaced ghost between levels, since the fluxes are made to agree. A smooth wave
+ * can. It crosses such faces along every axis, and half-way other blocks are refined in their place. */
+static void check_sound_wave(void)
+{
+    const int roots[3] = {3, 2, 2};
+    const double length[3] = {2 * SIDE * roots[0], 2 * SIDE * roots[1], SIDE * roots[2]};
+    gas_flow wave = gas_wave(length);
+    mesh grid = mesh_create(roots, 1);
+    mesh_fill(&grid, &wave);
+    double end = gas_wave_time(&wave), sum = 0, volume = 0, place[3];
+    for (int half = 0; half < 2; half++) {
+        refine_some(&grid, 2 * half);
+        while (gas_clock_before(&grid.clock, end * (half + 1) / 2))
+            take_step(&grid, false);
+        grid.clock = (gas_clock){.time = grid.clock.time};
+    }
+    for (int64_t cell = 0; cell < mesh_cells(&grid); cell++) {
+        gas_state found = mesh_state(&grid, cell, place);
+        sum += mesh_volume(&grid, cell) * gas_wave_error(&wave, place, end, &found);
+        volume += mesh_volume(&grid, cell);
+    }
+    sd_check_within("sound wave error", sqrt(sd_sum(sum) / sd_sum(volume)), 0.012);
+    mesh_free(&grid);
+}
+
+void check_known_flows(int tube_cells)
+{
+    for (int axis = 0; axis < 3; axis++)
+        check_shock_tube(axis, tube_cells);
+    check_sound_wave();
+}

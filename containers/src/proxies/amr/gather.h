@@ -1,0 +1,17 @@
+/* What crosses between blocks in a sweep: ghosts before it, and fine blocks' fluxes after it. Each rank sends
+ * one message to each rank that holds a neighbour, whichever those are since the last regridding. */
+#pragma once
+
+#include "block.h"
+#include "forest.h"
+
+typedef enum { GHOSTS, FLUXES } cargo;
+
+typedef struct gather gather;
+
+gather *gather_create(const forest *trees, int axis, cargo carried);
+void gather_free(gather *plan);
+
+/* Collective. GHOSTS fills the ghosts of every face but those at a wall. FLUXES corrects coarse cells, so
+ * that each has lost through a face just what the four fine cells across it have gained. */
+void gather_run(const gather *plan, block *const blocks[]);

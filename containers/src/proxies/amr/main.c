@@ -1,0 +1,95 @@
+/* Gas dynamics on a mesh of blocks that split and merge to follow the shocks, in the manner of SAGE.
+ *
+ * Models: an adaptive Eulerian shock code, with one time step for all levels and cells dealt in slabs.
+ * Stresses: arithmetic on short pencils, gathers from changing partners, migration, and small reductions.
+ * Leaves out: refinement cell by cell, several materials, and heat conduction. */
+#include "check.h"
+#include "step.h"
+
+enum { WEAK, STRONG };
+enum { ROOTS_BETWEEN_BLASTS = 4, BLAST_STREAM = 1 };
+
+/* If all were refined. It keeps every message below 2 GB. */
+static const double most_blocks_a_rank = 1e5;
+
+/* A ball of hot gas in each cube of side `length`, off its centre at random so that the load is uneven. */
+static gas_state blasts_at(const gas_flow *flow, const double place[3], double time)
+{
+    (void)time;
+    uint64_t cube = 0;
+    for (int d = 0; d < 3; d++)
+        cube = sd_mix(cube) + (uint64_t)(place[d] / flow->length[d]);
+    double squared = 0;
+    for (int d = 0; d < 3; d++) {
+        double centre = 0.3 + 0.4 * sd_random_uniform(BLAST_STREAM + d, cube);
+        double offset = fmod(place[d] / flow->length[d], 1) - centre;
+        squared += offset * offset;
+    }
+    return (gas_state){{[DENSITY] = 1, [PRESSURE] = squared < 0.1 * 0.1 ? 30 : 1}};
+}
+
+static sd_grid lay_out(const int roots[3], int levels, bool weak)
+{
+    double blocks = ldexp((double)roots[0] * roots[1] * roots[2], 3 * levels) / (weak ? 1 : sd_ranks());
+    if (blocks > most_blocks_a_rank)
+        sd_refuse("a rank might come to hold %.0f blocks, and the limit is %.0f; lower --roots or --levels",
+                  blocks, most_blocks_a_rank);
+    if (!weak)
+        return (sd_grid){.global = {roots[0], roots[1], roots[2]}};
+    sd_grid_spec spec = {.dimensions = 3, .cells = {roots[0], roots[1], roots[2]}, .weak = true};
+    return sd_grid_create(&spec);
+}
+
+static void report_mesh(const mesh *grid)
+{
+    sd_figure("blocks", (double)sd_total(grid->trees.count), "1", SD_NEITHER);
+    sd_figure("blocks_split", (double)sd_total(grid->split), "1", SD_NEITHER);
+    sd_figure("blocks_merged", (double)sd_total(grid->merged), "1", SD_NEITHER);
+    sd_figure("blocks_moved", (double)sd_total(grid->moved), "1", SD_NEITHER);
+}
+
+int main(int argc, char **argv)
+{
+    int roots[3] = {4, 4, 4}, levels = 2, scaling = WEAK, steps = 100, long_tube = 0;
+    const sd_option options[] = {
+        SD_EXTENT("roots", roots, 3, 1, 10000, "unrefined 8x8x8 blocks: each rank's if weak, else all"),
+        SD_INT("levels", &levels, 0, MOST_LEVELS, "how many times a block may be split"),
+        SD_CHOICE("scaling", &scaling, "weak|strong", "whether the box grows with the ranks"),
+        SD_INT("steps", &steps, 1, 1000000, "time steps, of three sweeps each"),
+        SD_CHOICE("tube-cells", &long_tube, "96|400", "the length of the shock tubes that check the run"),
+        SD_END,
+    };
+    sd_start(argc, argv, "amr", "Gas dynamics with adaptive refinement of blocks", options);
+    sd_grid box = lay_out(roots, levels, scaling == WEAK);
+    sd_note("%d x %d x %d roots", box.global[0], box.global[1], box.global[2]);
+    check_known_flows(long_tube ? 400 : 96);
+
+    const double spacing = ROOTS_BETWEEN_BLASTS * SIDE << levels;
+    mesh grid = mesh_create(box.global, levels);
+    start_flow(&grid, &(gas_flow){.at = blasts_at, .length = {spacing, spacing, spacing}});
+    gas_totals before = mesh_totals(&grid);
+    grid.split = grid.merged = grid.moved = 0;
+    sd_phases_reset();
+
+    int64_t cell_steps = 0;
+    double start = sd_synchronized_now();
+    for (int step = 0; step < steps; step++) {
+        cell_steps += mesh_cells(&grid);
+        take_adaptive_step(&grid);
+    }
+    double seconds = sd_max(sd_now() - start);
+
+    gas_totals after = mesh_totals(&grid);
+    gas_check_totals(&before, &after);
+    double spread = sd_max(grid.trees.count) - sd_min(grid.trees.count);
+    sd_check_within("spread of blocks among ranks", spread, 1);
+    double rate = (double)sd_total(cell_steps) / seconds;
+    sd_figure("cell_rate_per_rank", 1e-6 * rate / sd_ranks(), "Mcell-steps/s", SD_HIGHER);
+    sd_figure("time", seconds, "s", SD_LOWER);
+    sd_figure("flop_rate", 1e-9 * 3 * gas_sweep_flops(DEPTH) * rate, "Gflop/s", SD_HIGHER);
+    gas_report_answer(&after, grid.clock.time);
+    report_mesh(&grid);
+
+    mesh_free(&grid);
+    return sd_finish();
+}
