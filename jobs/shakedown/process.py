@@ -11,6 +11,16 @@ def log_tail(log: Path, lines: int = 20) -> str:
     return "\n".join("  " + line for line in log.read_text(errors="replace").splitlines()[-lines:])
 
 
+def succeeds(command: Sequence[str]) -> bool:
+    try:
+        return (
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode
+            == 0
+        )
+    except OSError:
+        return False
+
+
 def run_logged(
     command: Sequence[str],
     log: Path,

@@ -5,11 +5,17 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from shakedown.core.errors import InputError
 from shakedown.image import conda
-from shakedown.process import run_logged
+from shakedown.process import run_logged, succeeds
+
+_OTHER_WAYS = (
+    "If a download failed, set https_proxy, SHAKEDOWN_APT_MIRROR or shakedown_image.source. If this machine may "
+    "not build, take probe.json to one that may, and run `shakedown bundle --site probe.json` there."
+)
 
 
 def _lacks_capabilities() -> bool:
@@ -22,9 +28,10 @@ def _lacks_capabilities() -> bool:
 
 
 class Builder:
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path, probed: str) -> None:
+        """`probed` is the cluster's own, which a login node has even if it takes a module to put it on PATH."""
         self._cache = cache
-        found = shutil.which("apptainer") or shutil.which("singularity")
+        found = shutil.which("apptainer") or shutil.which("singularity") or shutil.which(probed)
         if not found:
             conda.install(cache / "apptainer", conda.APPTAINER)
         self._program = found or str(cache / "apptainer/bin/apptainer")
@@ -33,11 +40,30 @@ class Builder:
             "PATH": f"{os.environ['PATH']}:{Path(self._program).parent}:/usr/sbin:/sbin",
         }
 
-    def build(self, definition: Path, image: Path, compression: str) -> None:
+    def _as_user(self, brings_fakeroot: bool) -> list[str]:
+        if "apptainer" not in Path(self._program).resolve().name:
+            return ["--fakeroot"]
+        # The host's fakeroot fails in a base with an older glibc.
+        has_namespaces = succeeds(["unshare", "--map-root-user", "true"])
+        return ["--ignore-fakeroot-command"] if brings_fakeroot and has_namespaces else []
+
+    def build(
+        self,
+        definition: Path,
+        image: Path,
+        compression: str,
+        apt_sources: Sequence[str],
+        brings_fakeroot: bool,
+    ) -> None:
         partial = image.with_suffix(".partial")
         command = [self._program, "build", "--force"]
-        if os.geteuid() and self._program.endswith("singularity"):
-            command.append("--fakeroot")
+        if os.geteuid():
+            command += self._as_user(brings_fakeroot)
+        if apt_sources:  # Mounted for the build, so that the definition stays the same everywhere.
+            mirror = definition.with_name("sources.list.d")
+            mirror.mkdir(exist_ok=True)
+            (mirror / "mirror.list").write_text("\n".join(apt_sources) + "\n")
+            command += ["--bind", f"{mirror}:/etc/apt/sources.list.d"]
         if compression != "gzip":
             command += [
                 "--mksquashfs-args",
@@ -49,9 +75,12 @@ class Builder:
         scratch.mkdir(exist_ok=True)
         env = self._env | {"APPTAINER_TMPDIR": str(scratch), "SINGULARITY_TMPDIR": str(scratch)}
         log = definition.with_name("build.log")
-        run_logged(
-            [*command, str(partial), definition.name], log, "building the image", env, definition.parent
-        )
+        try:
+            run_logged(
+                [*command, str(partial), definition.name], log, "building the image", env, definition.parent
+            )
+        except InputError as error:
+            raise InputError(f"{error}\n{_OTHER_WAYS}") from None
         partial.rename(image)
 
     def labels(self, image: Path) -> dict[str, str]:

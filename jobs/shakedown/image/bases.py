@@ -1,6 +1,8 @@
 """Which image fits a host's MPI, and whether it brings its own MPI (hybrid) or has the host's bound in."""
 
+from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -8,13 +10,18 @@ from pydantic import Field
 from shakedown import yamlfile
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.levels import version_tuple
+from shakedown.node.survey.hardware import CPU_LEVELS
 from shakedown.paths import ROOT
-from shakedown.site.model import Image, Stack
+from shakedown.site.model import Image, Node, Stack
 from shakedown.yamlfile import Model
 
 Family = Literal["openmpi", "mpich"]
 Fit = Literal["hybrid", "bind"]
 _ONLY_BINDS = "this base is only for binding"
+_LET_IT_CHOOSE = (
+    "Remove its `model` and `image`, and shakedown_image.base, so that they are chosen to fit; "
+    "or name another MPI's modules"
+)
 
 
 class PackagedMpi(Model):
@@ -82,12 +89,8 @@ def _models(stack: Stack) -> list[Fit]:
     return [stack.model] if stack.model else ["hybrid", "bind"] if stack.packaged else ["bind"]
 
 
-def _refuse(name: str, obstacles: list[str]) -> InputError:
-    return InputError(
-        f"shakedown_mpi.{name}: no image fits it.\n  " + "\n  ".join(obstacles) + "\n"
-        "Remove its `model` and `image`, and shakedown_image.base, so that they are chosen to fit; "
-        "or name another MPI's modules"
-    )
+def _refuse(name: str, obstacles: list[str], cure: str = _LET_IT_CHOOSE) -> InputError:
+    return InputError(f"shakedown_mpi.{name}: no image fits it.\n  " + "\n  ".join(obstacles) + f"\n{cure}")
 
 
 def choose_base(name: str, stack: Stack, wanted: str) -> str:
@@ -107,14 +110,42 @@ def choose_base(name: str, stack: Stack, wanted: str) -> str:
     raise _refuse(name, obstacles)
 
 
+def _image_obstacle(stack: Stack, model: Fit, image: Image) -> str:
+    if model == "hybrid" and not bases().get(image.base, bases()["bookworm"]).automatic:
+        return _ONLY_BINDS
+    return _obstacle(stack, model, image.family, image.mpi_version, image.ucx_version, image.glibc)
+
+
 def choose_model(name: str, stack: Stack, image: Image) -> Fit:
     """By what the image really holds, so this also vets one that was built elsewhere."""
-    obstacles = []
-    for model in _models(stack):
-        obstacle = _obstacle(stack, model, image.family, image.mpi_version, image.ucx_version, image.glibc)
-        if model == "hybrid" and not bases().get(image.base, bases()["bookworm"]).automatic:
-            obstacle = _ONLY_BINDS
+    obstacles = {model: _image_obstacle(stack, model, image) for model in _models(stack)}
+    for model, obstacle in obstacles.items():
         if not obstacle:
             return model
-        obstacles.append(f"{model}: {obstacle}")
-    raise _refuse(name, obstacles)
+    raise _refuse(name, [f"{model}: {obstacle}" for model, obstacle in obstacles.items()])
+
+
+def _cpu_obstacle(node: Node, image: Image) -> str:
+    """The trial's ping-pong would not meet the instructions that the nodes lack. A CPU's own name passes."""
+    levels = list(CPU_LEVELS.get(node.arch, ()))
+    runnable = levels[: levels.index(node.cpu_level) + 1] if node.cpu_level in levels else levels
+    if image.cpu not in runnable and any(image.cpu in known for known in CPU_LEVELS.values()):
+        return f"the nodes are {node.cpu_level or node.arch}, and the image is built for {image.cpu}"
+    return ""
+
+
+def choose_image(name: str, stack: Stack, node: Node, offered: Mapping[Path, Image]) -> Path:
+    """Among images that are built already. One that brings its own MPI is preferred, as it is in a build."""
+    obstacles = []
+    for model in _models(stack):
+        for file, image in offered.items():
+            obstacle = _cpu_obstacle(node, image) or _image_obstacle(stack, model, image)
+            if not obstacle:
+                return file
+            obstacles.append(f"{model} on {file}: {obstacle}")
+    raise _refuse(
+        name,
+        obstacles or ["the kit holds no image"],
+        "Have one built for it: remove its `image`, or on a connected machine run `shakedown bundle --site` on "
+        "the probe.json in shakedown_dir",
+    )

@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-import shutil
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,9 +11,10 @@ from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
 from shakedown.image import bundles
 from shakedown.image.apptainer import Builder
-from shakedown.image.bases import choose_base, choose_model, family_of
-from shakedown.image.bootstrap import bootstrap
+from shakedown.image.bases import choose_base, choose_image, choose_model, family_of
+from shakedown.image.bootstrap import bootstrap, can_bootstrap
 from shakedown.image.definition import Definition
+from shakedown.image.mirror import apt_sources
 from shakedown.plan import workload
 from shakedown.site.model import Image, ImageSettings, Settings, Site, Stack
 
@@ -39,13 +40,17 @@ def define(name: str, stack: Stack, site: Site, wanted: ImageSettings) -> tuple[
 
 
 def _sources(definition: Definition, wanted: ImageSettings, cache: Path) -> list[str]:
-    """For the build stage and the final one. Root makes its own, and so needs no container registry."""
+    """For the build stage and the final one. Who can make their own needs no container registry."""
     base = definition.base
-    if wanted.source or not (base.release and os.geteuid() == 0 and shutil.which("mmdebstrap")):
+    if wanted.source or not (base.release and can_bootstrap()):
         return [wanted.source or base.source] * 2
     with ThreadPoolExecutor() as pool:
         lists = (definition.toolchain, definition.packages)
         return list(pool.map(lambda packages: str(bootstrap(cache / "roots", base.release, packages)), lists))
+
+
+def _place(site: Site, digest: str) -> str:
+    return f"{site.directory}/images/{digest}.sif"
 
 
 def _describe(builder: Builder, file: Path, site: Site, lacks: dict[str, str]) -> Image:
@@ -58,11 +63,17 @@ def _describe(builder: Builder, file: Path, site: Site, lacks: dict[str, str]) -
     keys = ("base", "family", "mpi_version", "ucx_version", "glibc", "glibc_needed", "cpu")
     return Image.model_validate({
         **{key: labels[key] for key in keys},
-        "path": f"{site.directory}/images/{digest}.sif",
+        "path": _place(site, digest),
         "sha256": digest,
         "bundles": labels["bundles"].replace(",", " ").split(),
         "lacks": lacks,
     })  # fmt: skip
+
+
+def describe(files: Sequence[Path], site: Site, cache: Path) -> dict[Path, Image]:
+    """Images that were built elsewhere."""
+    builder = Builder(cache, site.container.program)
+    return {file: _describe(builder, file, site, {}) for file in files}
 
 
 def _build(
@@ -78,36 +89,54 @@ def _build(
     if site.node.arch != os.uname().machine:
         definition.write(file.parent, *[wanted.source or definition.base.source] * 2)
         raise InputError(
-            f"the nodes are {site.node.arch}, and this machine is {os.uname().machine}; run the playbook on one "
-            f"like them, or build {file.parent}/shakedown.def on one and give the result as the MPI's `image`"
+            f"the nodes are {site.node.arch}, and this machine is {os.uname().machine}; run this on one "
+            f"like them, or build {file.parent}/shakedown.def on one and give the result as the MPI's `image`, "
+            "or to `shakedown bundle --image`"
         )
-    builder.build(
-        definition.write(file.parent, *_sources(definition, wanted, cache)), file, wanted.compression
-    )
+    has_apt = definition.base.manager == "apt"
+    is_ubuntu = definition.base.title.startswith("Ubuntu")
+    mirror = apt_sources(definition.base_name, with_updates=True, is_ubuntu=is_ubuntu) if has_apt else []
+    written = definition.write(file.parent, *_sources(definition, wanted, cache))
+    builder.build(written, file, wanted.compression, mirror, brings_fakeroot=has_apt)
     return file, True
 
 
-def fit(site: Site, settings: Settings, cache: Path) -> Built:
-    """Give each of the site's MPIs an image and a model. Every mismatch is refused before anything is built."""
+def _take(name: str, site: Site, wanted: ImageSettings, offered: Mapping[Path, Image]) -> tuple[Path, Image]:
+    file = choose_image(name, site.mpi[name], site.node, offered)
+    image = offered[file]
+    absent = {
+        bundle: f"it was built without; make the kit again with --set 'shakedown_image={{bundles: [{bundle}]}}'"
+        for bundle in wanted.bundles
+        if bundle not in image.bundles
+    }
+    return file, image.model_copy(update={"path": _place(site, image.sha256), "lacks": absent | image.lacks})
+
+
+def fit(site: Site, settings: Settings, cache: Path, offered: Mapping[Path, Image] | None = None) -> Built:
+    """Give each of the site's MPIs an image and a model. Every mismatch is refused before anything is built.
+
+    With `offered`, as a kit's images are, it chooses among those and builds none.
+    """
     supplied = {name: Path(mpi.image) for name, mpi in settings.mpi.items() if mpi.image}
     defined = {
         name: define(name, stack, site, settings.image)
         for name, stack in site.mpi.items()
-        if name not in supplied
+        if name not in supplied and offered is None
     }
     cache.mkdir(parents=True, exist_ok=True)
     built = Built()
     with (cache / "build.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        builder = Builder(cache)
         for name, stack in site.mpi.items():
             if name in supplied:
-                file, lacks = supplied[name], dict[str, str]()
+                file, image = _take(name, site, ImageSettings(), describe([supplied[name]], site, cache))
+            elif offered is not None:
+                file, image = _take(name, site, settings.image, offered)
             else:
-                definition, lacks = defined[name]
+                builder, (definition, lacks) = Builder(cache, site.container.program), defined[name]
                 file, fresh = _build(builder, definition, site, settings.image, cache)
+                image = _describe(builder, file, site, lacks)
                 built.changed |= fresh
-            image = _describe(builder, file, site, lacks)
             stack.model, stack.image = choose_model(name, stack, image), image.sha256[:12]
             site.images[stack.image] = image
             built.files[str(file)] = image.path

@@ -1,11 +1,32 @@
 """Programs from conda-forge, installed without conda: Debian 12 and RHEL 9 don't package Apptainer."""
 
 import asyncio
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from shakedown.core.errors import InputError
 
 APPTAINER = "apptainer >=1.4,<1.5"
+
+
+def _fetch(prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: Any = None) -> None:
+    import rattler
+
+    channel = os.environ.get("SHAKEDOWN_CONDA_MIRROR") or "conda-forge"
+
+    async def fetch() -> None:
+        found = await rattler.solve([channel], specs, platforms=platforms, virtual_packages=host)
+        await rattler.install(found, prefix, show_progress=False)
+
+    try:
+        asyncio.run(fetch())
+    except Exception as error:  # rattler's errors have no common base class.
+        raise InputError(
+            f"can't install {', '.join(specs)} from {channel} into {prefix}: {error}; "
+            "check the network, https_proxy and SHAKEDOWN_CONDA_MIRROR"
+        ) from error
 
 
 def install(prefix: Path, *specs: str) -> None:
@@ -16,15 +37,13 @@ def install(prefix: Path, *specs: str) -> None:
         return
     import rattler
 
-    async def fetch() -> None:
-        found = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(found, prefix, show_progress=False)
-
-    try:
-        asyncio.run(fetch())
-    except Exception as error:  # rattler's errors have no common base class.
-        raise InputError(
-            f"can't install {', '.join(specs)} from conda-forge into {prefix}: {error}; "
-            "check the network and https_proxy"
-        ) from error
+    _fetch(prefix, specs, rattler.VirtualPackage.detect())
     stamp.write_text(wanted)
+
+
+def install_for(prefix: Path, spec: str, platform: str, glibc: str) -> None:
+    """The same for another Linux machine."""
+    import rattler
+
+    overrides = rattler.VirtualPackageOverrides(libc=rattler.Override.string(glibc))
+    _fetch(prefix, [spec], rattler.VirtualPackage.detect(overrides), [platform, "noarch"])
