@@ -1,56 +1,209 @@
-"""A user with no root and no SSH to the nodes installs the wheel on the login node, and gets to a result."""
+"""A user with no root, no internet and no SSH to the nodes installs on the login node, and gets to a result."""
 
+import io
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
+import zipfile
+from hashlib import sha256
+from pathlib import Path
 
 import pytest
-from bench.cluster import shell
+from bench.cluster import Deployment, checked, on_node, shell
+from mocks import serving
 
 from shakedown.lab import layout
 from shakedown.paths import ROOT
 
-pytestmark = pytest.mark.extended
-
 HOME = layout.SHARED / "home"
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+NO_MONITORING = [f"--set={name}_download=false" for name in ("prometheus", "node_exporter", "grafana")]
 
 
-def test_from_a_wheel_to_a_verdict_and_back_to_nothing(deployed):
-    installed, project = HOME / "installed", HOME / "my bench"
-    for directory in (installed, project):
-        shutil.rmtree(directory, ignore_errors=True)
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", installed, ROOT], check=True)
-    for_the_head = ["--python-version=3.11", "--only-binary=:all:", "--no-compile", "--target", installed]
-    subprocess.run([*pip, "install", *for_the_head, *installed.glob("*.whl")], check=True)
+class User:
+    """`python` is the command that runs the installed Shakedown's Python on the head."""
 
-    def as_user(module, *arguments):
-        path = f"PATH={layout.APPTAINER}/bin:/usr/bin:/bin"
-        return shell(
-            "env", f"PYTHONPATH={installed}", path, "LANG=C.UTF-8", "python3", "-m", module, *arguments
+    def __init__(self, project, *python, **settings):
+        self.project, self.python, self.shared = project, ["env", "LANG=C.UTF-8", *python], project / "shared"
+        self.settings = {
+            "shakedown_studies": [{"study": "first.yml", "size": "smoke", "repeats": 2}],
+            **settings,
+        }
+
+    def shakedown(self, *arguments):
+        return shell(*self.python, "-m", "shakedown", *arguments)
+
+    def play(self, name, *options):
+        inventory = ["-i", self.project / "hosts.yml", "-e", json.dumps(self.settings)]
+        return on_node(
+            *self.python, "-m", "ansible", "playbook", *inventory, *options, f"hpc.shakedown.{name}"
         )
 
-    assert "hpc.shakedown.site" in as_user("shakedown", "init", project)
-    # The lab has no container registry to build from, so the image is supplied.
-    (image,) = deployed.site["images"].values()
-    settings = {
-        "shakedown_mpi": {"default": {"image": image["path"]}},
-        "shakedown_studies": [{"study": "first.yml", "size": "smoke", "repeats": 2}],
-    }
-    play = ["ansible", "playbook", "-i", project / "hosts.yml", "-e", json.dumps(settings)]
-    (script,) = re.findall(r"sbatch '(.*\.sbatch)'", as_user(*play, "hpc.shakedown.site"))
-    assert "0 problem(s)" in as_user("shakedown", "doctor", "--site", project / "shared/site.json")
-    shell("sbatch", script)
-    campaign = os.path.dirname(script)
-    assert "8 ok" in as_user("shakedown", "status", "--watch", "--interval", "1", campaign)
-    assert {
-        each["level"] for each in json.loads(as_user("shakedown", "compare", campaign, "--format", "json"))
-    } == {"auto"}
-    assert "changed=0" in as_user(*play, "--check", "hpc.shakedown.site")
+    def get_a_verdict(self):
+        (script,) = re.findall(r"sbatch '(.*\.sbatch)'", checked(self.play("site")))
+        shell("sbatch", script)
+        campaign = Path(script).parent
+        assert "8 ok" in self.shakedown("status", "--watch", "--interval", "1", campaign)
+        verdicts = json.loads(self.shakedown("compare", campaign, "--format", "json"))
+        assert {each["level"] for each in verdicts} == {"auto"}
+        return campaign
 
-    as_user(*play, "hpc.shakedown.remove")
-    assert os.listdir(project / "shared") == ["campaigns"]
-    as_user("shakedown", "report", campaign)
+
+@pytest.fixture
+def place(lab):
+    directory = HOME / "my work"
+    shutil.rmtree(directory, ignore_errors=True)
+    shell("mkdir", directory)
+    yield directory
+    shutil.rmtree(directory)
+
+
+@pytest.fixture(scope="module")
+def probed(lab):
+    """A probe.json, of a site that has no image yet."""
+    deployment = Deployment("only probed")
+    deployment.wipe()
+    checked(deployment.play("probe"))
+    return deployment.directory / "probe.json"
+
+
+def on_host(*command, **options):
+    return checked(subprocess.run(command, capture_output=True, text=True, check=False, **options))
+
+
+def bundle(out, *options, **how):
+    command = [sys.executable, "-m", "shakedown", "bundle", f"--set=shakedown_cache_dir={layout.HOME}"]
+    return on_host(*command, "--out", out, *options, **how)
+
+
+def install(archive):
+    shell("tar", "-xf", archive, "-C", archive.parent)
+    return on_node("sh", archive.parent / "shakedown-kit/install.sh")
+
+
+def install_by_pip(source, target):
+    on_host(
+        *PIP,
+        "install",
+        "--python-version=3.11",
+        "--only-binary=:all:",
+        "--no-compile",
+        "--target",
+        target,
+        source,
+    )
+    return [f"PYTHONPATH={target}", "python3"]
+
+
+def test_from_a_kit_to_a_verdict_without_internet(probed, place):
+    assert not shell("ip", "route", "show", "default")
+    archive, damaged = place / "kit.tar", place / "damaged/kit.tar"
+    said = bundle(archive, "--site", probed, *NO_MONITORING)
+    content = bytearray(archive.read_bytes())
+    assert sha256(content).hexdigest() in said
+
+    with tarfile.open(archive) as tar:
+        (image,) = [entry for entry in tar if entry.name.endswith(".sif")]
+    content[image.offset_data + image.size // 2] ^= 1
+    shell("mkdir", damaged.parent)
+    damaged.write_bytes(content)
+    refused = install(damaged)
+    assert refused.returncode == 2 and f"{Path(image.name).name}: FAILED" in refused.stderr
+    assert not (damaged.parent / "shakedown-kit/env").exists()
+
+    checked(install(archive))
+    user = User(place / "my bench", place / "shakedown-kit/env/bin/python")
+    assert "hpc.shakedown.site" in shell(place / "shakedown-kit/env/bin/shakedown", "init", user.project)
+    user.get_a_verdict()
+
+    (deployed,) = json.loads((user.shared / "site.json").read_text())["images"].values()
+    assert Path(deployed["path"]).name == Path(image.name).name
+    root = Path(deployed["unpacked"])
+    listed = [line.split("\t") for line in (root / "opt/shakedown/packages.tsv").read_text().splitlines()]
+    assert {"openmpi-bin", "libucx0", "hpcc", "libc6"} <= {name for name, _, _ in listed}
+    assert [name for name, _, licence in listed if not (root / licence.lstrip("/")).is_file()] == []
+
+
+@pytest.mark.extended
+def test_a_site_without_python_or_prometheus_gets_both_in_two_trips(place):
+    """The kits are made by an installed Shakedown, which has no checkout to build its wheel from."""
+    install_by_pip(ROOT, place / "connected")
+    connected = {"env": os.environ | {"PYTHONPATH": str(place / "connected")}, "cwd": place}
+    shell("cp", "-Rs", "/usr/bin", place / "bin")
+    for program in ("prometheus", "python3.11"):
+        (place / "bin" / program).unlink()
+    kit = place / "shakedown-kit"
+    ports = {"prometheus_port": 19090, "results_exporter_port": 19464, "grafana_download": False}
+    user = User(
+        place / "my bench", f"PATH={place}/bin:{layout.APPTAINER}/bin", kit / "env/bin/python", **ports
+    )
+
+    bundle(place / "first.tar", "--python=3.12", "--with-python", **connected)
+    checked(install(place / "first.tar"))
+    assert (kit / "env/bin/python").resolve() == kit / "python/bin/python3.12"
+    user.shakedown("init", user.project)
+    assert "the kit holds no image" in user.play("site").stdout
+
+    with tarfile.open(fileobj=(release := io.BytesIO()), mode="w:gz", compresslevel=1) as tar:
+        shell("cp", "/usr/bin/prometheus", place)
+        tar.add(place / "prometheus", "release/prometheus")
+    pinned = dict.fromkeys(("amd64", "arm64"), sha256(release.getvalue()).hexdigest())
+    user.settings |= {"prometheus_version": "0.0.0", "prometheus_sha256": pinned}
+    with serving(lambda _: release.getvalue()) as (mirror, _):
+        options = [f"--set=prometheus_release_url={mirror}", f"--set=prometheus_sha256={json.dumps(pinned)}"]
+        options += ["--set=prometheus_version=0.0.0", *NO_MONITORING[1:], "--python=3.12", "--with-python"]
+        options += ["--set=shakedown_image={compression: zstd}", "--site", user.shared / "probe.json"]
+        bundle(place / "second.tar", *options, **connected)
+    for fetched in layout.HOME.glob("prometheus-0.0.0.*"):
+        fetched.unlink()
+    shutil.rmtree(kit)
+    checked(install(place / "second.tar"))
+
+    hosts = user.project / "hosts.yml"
+    hosts.write_text(
+        hosts.read_text().replace("monitoring:\n  hosts: {}", "monitoring:\n  hosts: {this-node: }")
+    )
+    (user.shared / "bin/mine").touch()
+    try:
+        assert "Prometheus is at" in checked(user.play("monitoring"))
+        assert list(user.shared.glob("monitoring/programs/prometheus-0.0.0.*/prometheus"))
+        user.get_a_verdict()
+    finally:
+        checked(user.play("remove"))
+    left = {str(path.relative_to(user.shared)) for path in user.shared.rglob("*") if path.is_file()}
+    assert {name for name in left if not name.startswith(("campaigns/", "monitoring/prometheus-data/"))} == {
+        "bin/mine",
+        "monitoring/secrets/grafana-admin",
+    }
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_from_a_wheel_or_a_git_url_to_a_verdict_and_back_to_nothing(deployed, place, source):
+    if source == "wheel":
+        on_host(*PIP, "wheel", "--no-deps", "--wheel-dir", place, ROOT)
+        (address,) = place.glob("*.whl")
+        assert not any(name.endswith(".sif") for name in zipfile.ZipFile(address).namelist())
+    else:  # A repository of the tree as it stands, committed or not.
+        git = ["git", f"--git-dir={place}/origin", f"--work-tree={ROOT}", "-c", "user.name=test"]
+        on_host("git", "init", "--bare", place / "origin")
+        on_host(*git, "add", "--all", cwd=ROOT)
+        on_host(*git, "-c", "user.email=test@example.org", "commit", "--message=Snapshot")
+        address = "git+" + (place / "origin").as_uri()
+    (image,) = deployed.site["images"].values()  # The head has nothing to build from.
+    supplied = {"default": {"image": image["path"]}}
+    user = User(place / "my bench", *install_by_pip(address, place / "installed"), shakedown_mpi=supplied)
+    user.shakedown("init", user.project)
+    checked(user.play("site", "--check"))
+    assert not user.shared.exists()
+
+    campaign = user.get_a_verdict()
+    assert "0 problem(s)" in user.shakedown("doctor", "--site", user.shared / "site.json")
+    assert "changed=0" in checked(user.play("site", "--check"))
+    checked(user.play("remove"))
+    assert os.listdir(user.shared) == ["campaigns"]
+    user.shakedown("report", campaign)

@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "demo",
     "lab": "lab",
     "init": "init",
+    "bundle": "bundle",
     "doctor": "doctor",
     "list": "list",
     "plan": "plan",
@@ -23,18 +24,24 @@ COMMANDS = {
     "resume": "queue",
     "stage": "stage",
     "compare": "compare",
+    "search": "search",
+    "explain": "explain",
+    "predict": "predict",
     "outliers": "outliers",
+    "history": "outliers",
+    "patrol": "outliers",
     "export": "transfer",
     "import": "transfer",
     "report": "report",
     "monitor": "monitor",
     "timeline": "timeline",
+    "completion": "completion",
 }
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS]  # Here `list` may be the command's module.
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -50,6 +57,11 @@ def shakedown() -> None:
     """Find which configuration of an HPC cluster is best, by how much, and why.
 
     Exit status: 0 done; 1 the answer is bad (failed runs, a regression); 2 bad input or set-up.
+
+    \b
+    shakedown init /scratch/me/bench
+    shakedown list studies
+    shakedown report campaigns/networks
     """
 
 

@@ -16,6 +16,7 @@ from shakedown.core.campaign import HEADER
 from shakedown.core.levels import Spec
 from shakedown.core.schema import FORMAT
 from shakedown.image.build import fit
+from shakedown.kit import manifest
 from shakedown.pack import node_program
 from shakedown.plan import catalog, summary, workload
 from shakedown.plan.design import design
@@ -64,7 +65,8 @@ def _trial_plan(site: Site) -> Spec:
 
 def build(given: Spec) -> Spec:
     site, settings = _site(given, "probe.json"), _settings(given)
-    built = fit(site, settings, Path(given["cache"]))
+    kit = manifest.installed()
+    built = fit(site, settings, Path(given["cache"]), manifest.images(kit) if kit else None)
     trial = {"settings": settings.model_dump(), "plan": _trial_plan(site)}
     return {"changed": built.changed, "files": built.files, "trial": trial}
 

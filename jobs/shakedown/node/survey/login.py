@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from shakedown.core.levels import Spec
@@ -30,6 +31,7 @@ def _pythons() -> dict[str, str]:
     return found
 
 
+@cache
 def _version_of(python: str) -> str:
     try:
         done = subprocess.run([python, "-I", "-c", _ASK], capture_output=True, timeout=30, check=False)
