@@ -11,6 +11,7 @@ from shakedown.analysis.differences import Difference, differences
 from shakedown.analysis.estimate import Sample, estimate
 from shakedown.analysis.matching import Lineup, Match, line_up, matches, sample_values
 from shakedown.analysis.question import ask
+from shakedown.analysis.selected import fair
 from shakedown.analysis.sources import Source, open_all
 from shakedown.analysis.verdicts import Verdict, decide, interval_miss
 from shakedown.core.schema import Better
@@ -183,7 +184,7 @@ def compare(
     compares times as node-seconds and rates as rates a node (or a core), and leaves out other metrics and
     micro-benchmarks. The verdicts allow for all the comparisons that one call returns.
     """
-    named = open_all(campaigns)
+    named = {name: fair(campaign) for name, campaign in open_all(campaigns).items()}
     question = ask(named, by, baseline, margin)
     workloads = gather(named, question.apart, curves, per)
     drafts: list[tuple[Comparison, Sample | None]] = []

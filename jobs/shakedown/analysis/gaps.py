@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from shakedown.analysis.selected import Fair
 from shakedown.core.campaign import Campaign
 
 
 def cautions(campaigns: Sequence[Campaign]) -> Iterator[str]:
     for campaign in campaigns:
+        if isinstance(campaign, Fair):
+            yield f"{campaign.directory}: {campaign.note}"
         for attempt in campaign.attempts:
             if attempt.damaged:
                 lines = ", ".join(map(str, attempt.damaged[:10])) + (", ..." if attempt.damaged[10:] else "")
@@ -21,6 +24,8 @@ def cautions(campaigns: Sequence[Campaign]) -> Iterator[str]:
 def why_empty(campaigns: Sequence[Campaign], by: str | None, per: str | None) -> str:
     where = ", ".join(str(campaign.directory) for campaign in campaigns)
     runs = [run for campaign in campaigns for run in campaign.runs]
+    if not runs and any("search" in campaign.header for campaign in campaigns):
+        return f"{where}: its search has no fresh runs of a winner; see `shakedown search`"
     if not runs:
         return f"{where}: has no runs yet; submit it, or import results into it"
     if not any("better" in each for run in runs for each in run["measurements"]):

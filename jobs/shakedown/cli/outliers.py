@@ -1,62 +1,167 @@
+import re
 import sys
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from shakedown.cli.compare import parse_fraction
 from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError
+
+if TYPE_CHECKING:
+    from shakedown.outliers.findings import Result
 
 _FILE = click.Path(path_type=Path)
 _MOST_CAUTIONS = 20
+_margin_option = click.option(
+    "--margin", metavar="5%", default="5%", callback=parse_fraction, help="Name nothing less slow than this."
+)
+_CRITERIA = (
+    click.option("--limit", metavar="'METRIC>=VALUE'", multiple=True, help="A threshold of the site's."),
+    click.option("--limits", "limit_file", metavar="FILE", type=_FILE, help="Such thresholds, one a line."),
+    click.option(
+        "--nominal", metavar="80%", callback=parse_fraction, help="The least share of the link rate."
+    ),
+    click.option("--topology", "topology_file", metavar="FILE", type=_FILE, help="Slurm's topology.conf."),
+    _margin_option,
+    click.option("--ignore", metavar="FACTOR", multiple=True, help="Compare across this factor's levels."),
+)
+
+
+def _criteria(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_CRITERIA):
+        command = option(command)
+    return command
+
+
+def _judge(
+    limit: tuple[str, ...],
+    limit_file: Path | None,
+    topology_file: Path | None,
+    ignore: tuple[str, ...],
+    **rest: Any,
+) -> "Callable[[Campaign], Result]":
+    from shakedown.outliers import limits, topology
+    from shakedown.outliers.search import find
+
+    thresholds = [*map(limits.parse, limit), *(limits.read(limit_file) if limit_file else ())]
+    switches = topology.read(topology_file) if topology_file else None
+    return partial(find, limits=thresholds, switches=switches, ignored=ignore, **rest)
+
+
+def _retest(campaign: Campaign, result: "Result") -> None:
+    from shakedown.node import queue
+    from shakedown.outliers import retest
+    from shakedown.plan.waves import is_done
+
+    where = campaign.directory
+    if not campaign.header.get("arrays"):
+        raise InputError(f"{where}: holds imported results, which can't be run again; plan `acceptance`")
+    if campaign.header.keys() & {"search", "adaptive"}:
+        raise InputError(
+            f"{where}: adds waves of its own; plan `acceptance` with a `nodelist` of the suspects"
+        )
+    if not is_done(campaign):
+        raise InputError(f"{where}: has blocks yet to finish; wait, or see `shakedown status`")
+    added, news = retest.add(campaign, result)
+    click.echo(news)
+    if added:
+        queue.submit(where, click.echo)
 
 
 @click.command("outliers")
 @click.argument("campaign", type=_FILE)
-@click.option(
-    "--limit", "limit_texts", metavar="'METRIC>=VALUE'", multiple=True, help="A threshold of the site's."
-)
-@click.option("--limits", "limit_file", metavar="FILE", type=_FILE, help="Such thresholds, one a line.")
-@click.option("--topology", "topology_file", metavar="FILE", type=_FILE, help="Slurm's topology.conf.")
-@click.option(
-    "--margin", metavar="5%", default="5%", callback=parse_fraction, help="Name nothing less slow than this."
-)
-@click.option("--ignore", metavar="FACTOR", multiple=True, help="Compare across this factor's levels.")
+@_criteria
+@click.option("--retest", is_flag=True, help="Queue fresh jobs on what looks slow, and give no findings yet.")
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["table", "json", "csv", "hostlist"]),
+    type=click.Choice(["table", "json", "csv", "hostlist", "svg"]),
     default="table",
     show_default=True,
 )
-def outliers_command(
-    campaign: Path,
-    limit_texts: tuple[str, ...],
-    limit_file: Path | None,
-    topology_file: Path | None,
-    margin: float,
-    ignore: tuple[str, ...],
-    form: str,
-) -> None:
+def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -> None:
     """Name slow nodes, links and switches.
 
     The exit status is 1 if any is named, or if a failed run left nodes untested. No node is drained.
 
     \b
-    shakedown outliers acceptance --topology /etc/slurm/topology.conf
+    shakedown outliers acceptance --topology /etc/slurm/topology.conf --format svg > heat.svg
     shakedown outliers acceptance --limit 'stream:triad>=180 GB/s' --format csv > sheet.csv
     sbatch --exclude="$(shakedown outliers acceptance --format hostlist)" job.sbatch
     """
-    from shakedown.outliers import limits, topology
     from shakedown.outliers.formats import FORMATS
-    from shakedown.outliers.search import find
 
-    thresholds = [*map(limits.parse, limit_texts), *(limits.read(limit_file) if limit_file else ())]
-    switches = topology.read(topology_file) if topology_file else None
-    result = find(Campaign(campaign), thresholds, switches, margin, ignore)
+    judge, opened = _judge(**criteria), Campaign(campaign)
+    result = judge(opened)
+    if retest:
+        return _retest(opened, result)
+    if result.awaiting and opened.header.get("arrays"):
+        result.cautions.insert(0, "some findings have had no retest; add --retest to queue one")
     for caution in result.cautions[:_MOST_CAUTIONS]:
         click.echo(f"shakedown: {caution}", err=True)
     if more := len(result.cautions[_MOST_CAUTIONS:]):
         click.echo(f"shakedown: and {more} more; if a factor parts like nodes, --ignore it", err=True)
-    click.echo(FORMATS[form](result))
-    if any(finding.is_bad for finding in result.findings):
-        sys.exit(1)
+    for note in result.notes if form not in ("table", "svg") else ():
+        click.echo(f"shakedown: {note}", err=True)
+    if form == "svg":
+        from shakedown.outliers.heat import as_svg
+
+        click.echo(as_svg(result))
+    else:
+        click.echo(FORMATS[form](result))
+    sys.exit(int(any(finding.is_bad for finding in result.findings)))
+
+
+@click.command("history")
+@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=_FILE)
+@_margin_option
+@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
+def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> None:
+    """Mark when a figure stepped, and what changed then. A directory stands for the campaigns in it.
+
+    \b
+    shakedown history campaigns/patrol
+    """
+    from shakedown.outliers import history
+
+    found = history.trace(campaigns, margin)
+    for caution in found.cautions:
+        click.echo(f"shakedown: {caution}", err=True)
+    click.echo(history.as_json(found) if form == "json" else history.as_table(found))
+
+
+def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> float:
+    if not (match := re.fullmatch(r"([1-9]\d{0,5}) ?([mhd])", text.strip().lower(), re.ASCII)):
+        raise click.BadParameter(f"'{text}' is no period; write it like 7d, 12h or 30m")
+    return int(match[1]) * {"m": 60, "h": 3600, "d": 86400}[match[2]]
+
+
+@click.command("patrol")
+@click.argument("study")
+@click.option("--site", type=_FILE, required=True, help="The site.json that the playbook wrote.")
+@click.option(
+    "--into", type=_FILE, required=True, help="A directory for its campaigns, which the nodes can see."
+)
+@click.option(
+    "--every", metavar="7d", default="7d", callback=_parse_period, help="From one's start to the next's."
+)
+@_criteria
+def patrol_command(study: str, site: Path, into: Path, every: float, **criteria: Any) -> None:
+    """For cron: take the next step in running a study again and again, and end.
+
+    It prints only when a campaign has ended: the findings, and new steps. It then exits 1 if anything is wrong.
+
+    \b
+    17 * * * * shakedown patrol acceptance --site /shared/site.json --into /shared/patrol --every 7d
+    """
+    from shakedown.outliers.patrol import Patrol
+    from shakedown.plan import catalog
+    from shakedown.site import model
+
+    patrol = Patrol(catalog.find_study(study), model.load(site), into, every, _judge(**criteria), click.echo)
+    sys.exit(0 if patrol.step(time.time()) else 1)

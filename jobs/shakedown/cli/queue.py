@@ -5,7 +5,9 @@ import click
 
 campaign_argument = click.argument("campaign", type=click.Path(path_type=Path))
 follow_option = click.option(
-    "--follow", is_flag=True, help="Stay until it ends, adding the waves of `repeats: auto`."
+    "--follow",
+    is_flag=True,
+    help="Stay until it ends, adding the waves of `repeats: auto`, `search` or `retest`.",
 )
 interval_option = click.option(
     "--interval", type=click.FloatRange(0.5), default=10, show_default=True, help="Seconds between looks."
@@ -13,7 +15,6 @@ interval_option = click.option(
 
 
 def _submit(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
-    from shakedown.core.campaign import Campaign
     from shakedown.node import queue
 
     queue.submit(campaign, click.echo, retry)
@@ -21,11 +22,10 @@ def _submit(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
         from shakedown.plan.waves import add_wave
         from shakedown.watch import watch
 
-        went_well, opened = watch(campaign, interval), Campaign(campaign)
-        follow = "adaptive" in opened.header and all(block.state == "done" for block in queue.survey(opened))
-        if follow:
-            follow, sentence = add_wave(campaign)
-            click.echo(sentence)
+        went_well = watch(campaign, interval)
+        follow, news = add_wave(campaign)
+        if news:
+            click.echo(news)
         if not follow:
             sys.exit(0 if went_well else 1)
         queue.submit(campaign, click.echo)

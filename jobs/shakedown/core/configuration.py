@@ -6,6 +6,7 @@ can't disagree.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -17,6 +18,7 @@ from shakedown.core.levels.layout import Placement, is_allowed, place
 from shakedown.core.levels.tuning import Tuning, tune
 
 USABLE_MEMORY = 0.9
+ALONE_AT_ONCE = 256  # Steps of a workload that runs on each node alone. Each is an srun on the first node.
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
         layout["smt"] or layout["reserve_threads"]
     ):
         raise Unavailable(f"the layout uses hardware threads, and '{tuning.spec['profile']}' turns them off")
-    if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks):
+    if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks or workload["alone"]):
         raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
 
     return Configuration(
@@ -166,6 +168,6 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
         parameters=parameters,
         env={key: text.format_map(values) for key, text in workload["env"].items()}
         | _prefixed(levels, "env."),
-        seconds=size["seconds"],
+        seconds=size["seconds"] * (math.ceil(placement.nodes / ALONE_AT_ONCE) if workload["alone"] else 1),
         timeout=plan["timeout"] or 60 + 10 * size["seconds"],
     )

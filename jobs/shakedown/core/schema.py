@@ -62,6 +62,7 @@ class _Run(TypedDict):
 class Run(_Run, total=False):
     reason: str  # Why the status is not `ok`, with the cure if it is known.
     check: Check
+    alone: dict[str, dict[str, str]]  # If it ran on each node alone: the status and reason of those not ok.
     phases: dict[str, float]  # Seconds, on the slowest rank.
     proof: list[Claim]
     flags: dict[str, str]  # Name (lab, oversubscribed, busy-node...) to a sentence for the reader.
@@ -125,6 +126,6 @@ class Header(_Header, total=False):
     adaptive: dict[str, Any]  # For `repeats: auto`: first, step and most blocks; waves so far; budget.
     digests: dict[str, str]  # The SHA-256 of plan.json and study.yml, as they were planned.
     search: dict[str, Any]  # budget; rounds so far; each workload's state; confirm_from, a block's number.
-    retest: dict[str, Any]  # budget; from, the first retest's block; jobs, each one's blocks and nodes.
+    retest: dict[str, Any]  # budget; from, the number of the first retest's block.
     runs: int
     node_hours: float

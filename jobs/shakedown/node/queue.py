@@ -144,7 +144,10 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
         return f"Next: shakedown resume {where}"
     if set(states) - {"done"}:
         return "Next: wait"
-    return f"Next: shakedown report {where}" + (f", or shakedown resume --retry {where}" if bad else "")
+    if search := campaign.header.get("search"):
+        return f"Next: shakedown {'search' if 'confirm_from' in search else 'submit --follow'} {where}"
+    reader = "outliers" if "retest" in campaign.header else "report"
+    return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if bad else "")
 
 
 def _warnings(campaign: Campaign) -> Iterator[str]:

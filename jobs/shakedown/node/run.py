@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +25,7 @@ from shakedown.core.outcome import read_output
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.proofs import prove
 from shakedown.core.verdict import Ending, describe_flags, describe_provenance, judge, total_counters
+from shakedown.node import alone
 from shakedown.node.crew import Crew, CrewLost
 from shakedown.node.workdir import stage_inputs
 
@@ -111,8 +112,31 @@ def _from_each_nodes_own_image(config: Configuration, crew: Crew, words: list[st
     return [target if word == shared else word for word in words]
 
 
+def _assess(config: Configuration, ending: Ending, nodes: Mapping[str, Spec]) -> tuple[Spec, str]:
+    """What a record says of how it went, and the output to keep."""
+    parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
+    output = ending.output + "".join(
+        f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
+    )
+    proof = prove(config, nodes, parsed.ranks)
+    status, reason = judge(config, ending._replace(output=output), parsed, proof)
+    fields = {
+        "status": status,
+        "reason": reason,
+        "measurements": parsed.measurements,
+        "phases": parsed.phases,
+    }
+    return {
+        **fields,
+        "proof": proof,
+        "flags": parsed.flags,
+        **({"check": parsed.check} if parsed.check else {}),
+    }, output
+
+
 def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, timeline: str | None) -> Result:
     workload, place = config.workload, config.placement
+    config = alone.on_one_node(config) if workload["alone"] else config
     inputs = stage_inputs(config, campaign)
     if inputs:
         shutil.copytree(inputs, work, dirs_exist_ok=True)
@@ -128,43 +152,39 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
     launched = _from_each_nodes_own_image(config, crew, words)
     crew.order("start")
     started = time.time()
-    ending = _launch(launched, work, env, config.timeout)
+    start = partial(_launch, directory=work, env=env, timeout=config.timeout)
+    written = work / workload["output_file"] if workload["output_file"] else None
+    ending, apart = (
+        alone.launch(start, launched, crew.hosts, written) if workload["alone"] else (start(launched), {})
+    )
     nodes = crew.order("stop", abnormal=ending.code != 0)
 
-    output = ending.output
-    if workload["output_file"]:
-        with contextlib.suppress(OSError), (work / workload["output_file"]).open("rb") as file:
-            output += "\n" + _read_bounded(file)
-    parsed: Parsed = read_output(workload, output, config.placeholders)
-    output += "".join(
-        f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
-    )
-    proof = prove(config, nodes, parsed.ranks)
-    status, reason = judge(config, ending._replace(output=output), parsed, proof)
+    if apart:
+        fields, output = alone.merge(workload, {h: _assess(config, apart[h], {h: nodes[h]}) for h in apart})
+    else:
+        if written:
+            with contextlib.suppress(OSError), written.open("rb") as file:
+                ending = ending._replace(output=f"{ending.output}\n{_read_bounded(file)}")
+        fields, output = _assess(config, ending, nodes)
     inherited = {k: v for k, v in os.environ.items() if _INHERITED.match(k) and not modules.is_secret(k)}
     cores = sum(map(len, config.site["node"]["cores"]))
     record: dict[str, Any] = {
-        "status": status,
-        "reason": reason,
-        "measurements": parsed.measurements,
-        "phases": parsed.phases,
-        "proof": proof,
-        "flags": parsed.flags | describe_flags(config, nodes),
+        **fields,
+        "flags": fields["flags"] | describe_flags(config, nodes),
         "command": _pasteable(words, inputs, campaign),
         "started": round(started, 3),
         "seconds": round(ending.seconds, 3),
         "shape": {
             "nodes": place.nodes,
-            "ranks": place.ranks,
+            "ranks": place.nodes * place.ranks_per_node if apart else place.ranks,
             "threads": place.threads,
             "cores_per_node": cores,
         },
         "provenance": describe_provenance(config, nodes, inherited),
         "counters": total_counters(nodes),
-        **({"check": parsed.check} if parsed.check else {}),
     }
     result = Result(record, output, nodes)
-    if profiler and status == "ok":
+    if profiler and record["status"] == "ok":
         _add_profile(result, work / ".profile")
     return result
 

@@ -118,6 +118,9 @@ class Inquiry:
             verdicts = judging.against_like(figure, like, self._margin, self._chance, self._repeats, centre)
             slow |= verdicts.slow
             result.judged |= ends
+            if noun == "nodes":
+                losses = result.losses.setdefault(str(figure), {})
+                losses.update((subject[0], loss) for subject, loss in verdicts.losses.items())
             self._centres.append(verdicts.centre)
             if verdicts.resolution > 2 * self._margin:
                 result.cautions.append(

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from shakedown.analysis.selected import is_retest
 from shakedown.analysis.sources import coordinate
 from shakedown.analysis.units import CommonUnits
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.hostlist import brief
+from shakedown.core.proofs.network import device_bytes
 from shakedown.core.schema import Run
 
 TRAITS = ("cpu", "kernel", "microcode", "memory", "link_rate", "firmware", "bios")
@@ -55,6 +58,24 @@ class Evidence:
     switches: dict[str, str] = field(default_factory=dict)  # By node.
     nodes: set[str] = field(default_factory=set)
     cautions: list[str] = field(default_factory=list)
+    moved: dict[tuple[str, Levels], Counter[str]] = field(default_factory=dict)  # Bytes, by device.
+    coverage: dict[str, None] = field(default_factory=dict)  # Which pairs were measured, in words.
+    retests: list[Evidence] = field(default_factory=list)  # One for each run, and no part of the rest.
+
+
+def _coverage(run: Run) -> str:
+    """all-pairs runs in rounds, in each of which a node meets one other."""
+    given = re.search(r"\brounds=(\d+)", run.get("provenance", {}).get("parameters", ""))
+    rounds, count = run["factors"].get("param.rounds", given[1] if given else ""), len(run.get("hosts", ()))
+    if not rounds.isdecimal() or count < 2:
+        return ""
+    pairs, every = count * (count - 1) // 2, count - 1 + count % 2
+    if not 0 < int(rounds) < every:
+        return f"{run['workload']}: all {pairs:,} pair(s) were measured"
+    return (
+        f"{run['workload']}: a sample of {int(rounds) * (count // 2):,} of the {pairs:,} pairs was measured, "
+        f"{rounds} a node; a fault of one other pair alone is not seen"
+    )
 
 
 def _slurm_names(run: Run, detail: Mapping[str, Any]) -> dict[str, str]:
@@ -93,7 +114,7 @@ def _unfinished(campaign: Campaign) -> Iterator[Run]:
         if (start := attempt.running) and start["run"] not in recorded:
             yield {
                 "run": start["run"],
-                "block": "",
+                "block": attempt.path.name.partition(".")[0],
                 "attempt": "",
                 "workload": start["workload"],
                 "factors": start["factors"],
@@ -107,11 +128,11 @@ def _unfinished(campaign: Campaign) -> Iterator[Run]:
 
 
 class _Reader:
-    def __init__(self, campaign: Campaign, ignored: Collection[str]) -> None:
+    def __init__(self, campaign: Campaign, trait_columns: set[str], ignored: Collection[str]) -> None:
         self.evidence = Evidence()
         self._campaign = campaign
         self._units = CommonUnits()
-        self._trait_columns = _trait_columns(campaign.runs)
+        self._trait_columns = trait_columns
         self._no_factors = {*_PLACES, *_REPEATS, *self._trait_columns, *ignored}
         self.strangers: set[str] = set()
 
@@ -123,12 +144,20 @@ class _Reader:
         detail = self._campaign.unpack(run.get("detail")).get("nodes", {})
         self.evidence.nodes.update(hosts)
         self._describe(run, hosts, detail)
-        if run["status"] != "ok":
+        if run["status"] == "failed" and (bad := run.get("alone")):
+            self.evidence.failures += (Failure(run["workload"], levels, (host,), **bad[host]) for host in bad)
+            self.evidence.passed[run["workload"], levels].update((host,) for host in hosts if host not in bad)
+            self._measure(run, labelled, levels, {})
+        elif run["status"] != "ok":
             failure = Failure(run["workload"], levels, hosts, run["status"], run.get("reason", ""))
             self.evidence.failures.append(failure)
         elif not run.get("profiled"):
             self.evidence.passed[run["workload"], levels].update([hosts], ((host,) for host in hosts))
             self._measure(run, labelled, levels, _slurm_names(run, detail))
+            if any("peer" in each.get("at", ()) for each in run["measurements"]):
+                self.evidence.coverage.update(dict.fromkeys(filter(None, [_coverage(run)])))
+                moved = device_bytes({host: node for host, node in detail.items() if "devices" in node})
+                self.evidence.moved.setdefault((run["workload"], levels), Counter()).update(moved)
 
     def _describe(self, run: Run, hosts: Subject, detail: Mapping[str, Any]) -> None:
         factors = run["factors"]
@@ -166,24 +195,32 @@ class _Reader:
                 self.evidence.figures[figure][subject].append(each["value"] * multiple)
 
 
+def read(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
+    columns = _trait_columns(campaign.runs)
+    reader = _Reader(campaign, columns, ignored)
+    for run in (*campaign.runs, *_unfinished(campaign)):
+        if is_retest(campaign, run):
+            (apart := _Reader(campaign, columns, ignored)).add(run)
+            reader.evidence.retests.append(apart.evidence)
+        else:
+            reader.add(run)
+    if strangers := brief(sorted(reader.strangers)):
+        reader.evidence.cautions.append(
+            f"these host names match none of Slurm's, and stand as they are: {strangers}"
+        )
+    return reader.evidence
+
+
 def gather(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
     factors = {name for run in campaign.runs for name in run["factors"]}
     for name in sorted(set(ignored) - factors):
         raise InputError(
             f"--ignore {name}: {campaign.directory} has no such factor; {suggest(name, factors)}"
         )
-    reader = _Reader(campaign, ignored)
-    for run in (*campaign.runs, *_unfinished(campaign)):
-        reader.add(run)
-    evidence = reader.evidence
+    evidence = read(campaign, ignored)
     if not evidence.figures and not any(failure.hosts for failure in evidence.failures):
         raise InputError(
             f"{campaign.directory}: has no result of a single node or link; "
             "run the `acceptance` study, or import a table with a column named `node`"
-        )
-    if reader.strangers:
-        strangers = brief(sorted(reader.strangers))
-        evidence.cautions.append(
-            f"these host names match none of Slurm's, and stand as they are: {strangers}"
         )
     return evidence

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["node", "switch", "link", "untested", "suspect", "differs"]
+Kind = Literal["node", "switch", "link", "untested", "suspect", "cleared", "differs"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Finding:
 
     @property
     def is_bad(self) -> bool:
-        return self.kind not in ("suspect", "differs")
+        return self.kind not in ("suspect", "cleared", "differs")
 
 
 @dataclass
@@ -32,6 +32,12 @@ class Result:
     judged: set[str] = field(default_factory=set)  # Compared with their like, or held to a limit.
     unjudged: dict[str, str] = field(default_factory=dict)  # A figure of the node's that could not be.
     cautions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What was covered, and how it stands to the nominal.
+    margin: float = 0.05
+    switches: dict[str, str] = field(default_factory=dict)  # By node.
+    cpus: dict[str, str] = field(default_factory=dict)
+    losses: dict[str, dict[str, float]] = field(default_factory=dict)  # Beside its like, by figure and node.
+    awaiting: list[tuple[tuple[str, ...], Reason]] = field(default_factory=list)  # What has had no retest.
     found: dict[tuple[Kind, str, tuple[str, ...]], Finding] = field(default_factory=dict)
 
     def add(self, kind: Kind, name: str, nodes: tuple[str, ...], reason: Reason) -> None:
@@ -42,7 +48,8 @@ class Result:
     @property
     def findings(self) -> list[Finding]:
         """The gravest first. What is named is not also listed as a suspect."""
-        order = ("switch", "node", "link", "untested", "suspect", "differs")
+        order = ("switch", "node", "link", "untested", "suspect", "cleared", "differs")
         named = {each.nodes for each in self.found.values() if each.kind in ("node", "link")}
-        listed = (each for each in self.found.values() if each.kind != "suspect" or each.nodes not in named)
+        lesser = ("suspect", "cleared")
+        listed = (each for each in self.found.values() if each.kind not in lesser or each.nodes not in named)
         return sorted(listed, key=lambda each: (order.index(each.kind), each.name))

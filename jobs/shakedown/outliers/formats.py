@@ -23,7 +23,7 @@ def sheet(result: Result) -> dict[str, tuple[str, list[str]]]:
     """Each node's result, and the remarks on it. A slow link fails neither end, nor does it let them pass."""
     results: dict[str, set[str]] = defaultdict(set)
     remarks: dict[str, list[str]] = defaultdict(list)
-    words = {"node": "fail", "switch": "fail", "link": "suspect", "differs": "pass"}
+    words = {"node": "fail", "switch": "fail", "link": "suspect", "cleared": "pass", "differs": "pass"}
     for finding in result.findings:
         lead = f"{finding.kind} {finding.name}: " if finding.kind in ("link", "switch") else ""
         for node in finding.nodes:
@@ -38,6 +38,15 @@ def sheet(result: Result) -> dict[str, tuple[str, list[str]]]:
     return {node: (min(results[node], key=_RESULTS.index), remarks[node]) for node in sorted(result.nodes)}
 
 
+def printable(line: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+
+
+def tally(result: Result) -> str:
+    counts = Counter(word for word, _ in sheet(result).values())
+    return "Nodes: " + ", ".join(f"{counts[word]} {word}" for word in _RESULTS if counts[word]) + "."
+
+
 def as_table(result: Result) -> str:
     lines = []
     shown: Counter[str] = Counter()
@@ -49,9 +58,8 @@ def as_table(result: Result) -> str:
             lines += (f"{'':11}{reason.text}" for reason in finding.reasons)
         elif shown[finding.kind] == _MOST_LINES + 1:
             lines.append(f"{finding.kind:9}and more, which --format json lists")
-    counts = Counter(word for word, _ in sheet(result).values())
-    lines.append("Nodes: " + ", ".join(f"{counts[word]} {word}" for word in _RESULTS if counts[word]) + ".")
-    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+    lines += (f"{'note':9}{note}" for note in result.notes)
+    return "\n".join(map(printable, [*lines, tally(result)]))
 
 
 def _entry(finding: Finding) -> dict[str, Any]:

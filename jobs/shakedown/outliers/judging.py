@@ -25,6 +25,7 @@ class Slow(NamedTuple):
 class Verdicts:
     slow: dict[Subject, Slow] = field(default_factory=dict)
     faster: list[Subject] = field(default_factory=list)
+    losses: dict[Subject, float] = field(default_factory=dict)
     centre: float = 0.0
     resolution: float = 0.0  # The least loss of speed that would be named.
 
@@ -80,6 +81,7 @@ def against_like(
     verdicts = Verdicts(centre=centre, resolution=-math.expm1(-of_medians.limit - bias))
     for subject, own in costs.items():
         excess = middles[subject] - centre
+        verdicts.losses[subject] = -math.expm1(-excess)
         limit = bias + (of_medians.limit if len(own) >= usual else max(of_medians.limit, of_runs.limit))
         slow = sum(each - centre > least for each in own)
         stands_out = excess > min(limit, bias + max(of_medians.bulk, 2 * least))

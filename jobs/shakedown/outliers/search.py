@@ -9,6 +9,8 @@ from shakedown.analysis.gaps import cautions
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import brief
+from shakedown.outliers import nominal as nominal_rates
+from shakedown.outliers import second_look
 from shakedown.outliers.blame import Inquiry
 from shakedown.outliers.evidence import TRAITS, Evidence, Figure, gather
 from shakedown.outliers.findings import Reason, Result
@@ -33,9 +35,13 @@ def _add_failures(evidence: Evidence, result: Result) -> None:
         elif hosts in passed or (len(hosts) > 2 and all((host,) in passed for host in hosts)):
             result.add("suspect", fold(hosts), hosts, Reason(f"{text}; another was ok", facts))
         elif (
-            len(hosts) == 1 and status in ("failed", "timeout") and len(passed) > len(lone[workload, factors])
+            len(hosts) == 1
+            and status in ("failed", "timeout")
+            and len(passed) >= len(lone[workload, factors])
         ):
-            result.add("node", hosts[0], hosts, Reason(f"{text}; it was ok on most nodes", facts))
+            result.add(
+                "node", hosts[0], hosts, Reason(f"{text}; it was ok on {len(passed)} other node(s)", facts)
+            )
         else:
             left = tuple(host for host in hosts if len(hosts) <= 2 or (host,) not in passed)
             result.add("untested", fold(left), left, Reason(text, facts))
@@ -60,11 +66,15 @@ def find(
     switches: Mapping[str, str] | None = None,
     margin: float = 0.05,
     ignored: Collection[str] = (),
+    nominal: float | None = None,
 ) -> Result:
+    """`nominal` is the share of its link's rate that a bandwidth must reach."""
     if not 0 < margin < 1:
         raise InputError(f"--margin: {margin:.0%} is not between 0 and 100%; write it like 5% or 0.05")
     evidence = gather(campaign, ignored)
-    result = Result(evidence.nodes, cautions=[*cautions([campaign]), *evidence.cautions])
+    result = Result(evidence.nodes, margin=margin, switches=evidence.switches, cpus=evidence.traits["cpu"])
+    result.cautions += [*cautions([campaign]), *evidence.cautions]
+    result.notes += evidence.coverage
     if switches:
         if evidence.nodes.isdisjoint(switches):
             raise InputError(
@@ -78,9 +88,15 @@ def find(
     for limit in limits if evidence.figures else ():
         for figure in limit.select(evidence.figures):
             held[figure].append(limit)
+    rated = nominal_rates.ratings(campaign, evidence)
+    nominal_rates.describe(evidence, rated, result)
+    for figure, limit in nominal_rates.as_limits(rated, nominal) if nominal is not None else ():
+        held[figure].append(limit)
     comparisons = sum(map(len, evidence.figures.values()))
     for figure in evidence.figures:
         Inquiry(figure, evidence, held[figure], margin, FALSE_ALARMS / comparisons, result).run()
     _add_failures(evidence, result)
+    applied = [limit for each in held.values() for limit in each]
+    second_look.revise(evidence, result, applied, margin, "retest" in campaign.header)
     _add_differences(evidence, result)
     return result

@@ -33,6 +33,7 @@ class Design:
     factors: dict[str, list[str]]
     baseline: dict[str, str]
     notes: list[str]
+    search: Spec | None = None  # Its state, and then `cells` are only its first round.
 
 
 def make_cell(plan: Spec, config: str, workload: str, factors: dict[str, str], repeats: int) -> Cell:
@@ -71,10 +72,11 @@ def _cross(document: Document, study: Study, resolved: Resolved) -> tuple[list[C
     if not cells:
         reasons = dict.fromkeys(f"{skip['workload']}: {skip['reason']}" for skip in skipped)
         raise document.error((), "none of it can run on this site:\n  " + "\n  ".join(list(reasons)[:10]))
+    one_world = {name: each["mpi"] and not each["alone"] for name, each in resolved.plan["workloads"].items()}
     if study.profile == "all":
-        cells = [replace(cell, profiled=resolved.plan["workloads"][cell.workload]["mpi"]) for cell in cells]
+        cells = [replace(cell, profiled=one_world[cell.workload]) for cell in cells]
     elif study.profile == "once":
-        wanted = [cell for cell in cells if resolved.plan["workloads"][cell.workload]["mpi"]]
+        wanted = [cell for cell in cells if one_world[cell.workload]]
         cells += [replace(cell, config=f"{cell.config}p", repeats=1, profiled=True) for cell in wanted]
     return cells, skipped
 
@@ -118,4 +120,11 @@ def design(path: Path, site: Site, overrides: dict[str, Any]) -> Design:
             notes.append(
                 f"Levels of {factor} need jobs of their own, so they are compared unpaired, {where}."
             )
-    return Design(document, study, resolved.plan, cells, skipped, factors, baseline, notes)
+    search = None
+    if study.search:
+        from shakedown.search.opening import open_search
+
+        cells, search = open_search(document, study, resolved, cells, baseline)
+    elif study.retest and study.repeats == "auto":
+        raise document.error(("retest",), "it can't go with `repeats: auto`; give a number of repeats")
+    return Design(document, study, resolved.plan, cells, skipped, factors, baseline, notes, search)

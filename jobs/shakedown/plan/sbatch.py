@@ -1,5 +1,6 @@
 """The job script of an array."""
 
+import os
 import re
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from shakedown.templating import render
 TEMPLATE = Path(__file__).with_name("array.sbatch.j2")
 
 
-def _directive(option: str) -> str:
+def directive(option: str) -> str:
     """sbatch splits a directive at spaces and ends it at #, unless in quotes, where a backslash escapes."""
     name, equals, value = option.partition("=")
     if re.fullmatch(r"[\w./:,%+@\[\]-]*", value):
@@ -33,23 +34,29 @@ def describe(array: Array, campaign_id: str, site: Spec, pinned: bool) -> Spec:
     }
 
 
+def with_features(settings: Spec, features: tuple[str, ...]) -> Spec:
+    if not features:
+        return settings
+    constraint = settings["options"].get("constraint", "")
+    wanted = [f"({constraint})" if "|" in constraint else constraint, *features]
+    return settings | {"options": settings["options"] | {"constraint": "&".join(filter(None, wanted))}}
+
+
+def share(site: Spec) -> list[str]:
+    """A shared node gives only what is asked for; an exclusive one is laid out by each run's srun."""
+    return [] if site["slurm"]["exclusive"] else [f"--ntasks-per-node={sum(map(len, site['node']['cores']))}"]
+
+
 def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> str:
-    entry, settings = describe(array, campaign_id, site, bool(nodelist)), site["slurm"]
-    if array.shape.features:
-        constraint = settings["options"].get("constraint", "")
-        wanted = [f"({constraint})" if "|" in constraint else constraint, *array.shape.features]
-        settings = settings | {
-            "options": settings["options"] | {"constraint": "&".join(filter(None, wanted))}
-        }
-    # A shared node gives only what is asked for; an exclusive one is laid out by each run's srun.
-    share = [] if settings["exclusive"] else [f"--ntasks-per-node={sum(map(len, site['node']['cores']))}"]
+    entry = describe(array, campaign_id, site, bool(nodelist))
+    settings = with_features(site["slurm"], array.shape.features)
     options = [
         f"--job-name={entry['job_name']}",
         f"--array=0-{array.blocks - 1}%{entry['throttle']}",
         f"--nodes={array.shape.nodes}",
         f"--time={array.minutes}",
         *slurm.job_options(settings),
-        *share,
+        *share(site),
         *array.shape.options,
         *([f"--nodelist={','.join(hostlist.expand(nodelist)[: array.shape.nodes])}"] if nodelist else []),
         f"--chdir={location}",
@@ -57,4 +64,9 @@ def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: 
         "--open-mode=append",
     ]
     values = {"array": array, "id": campaign_id, "location": location, "python": site["python"]}
-    return render(TEMPLATE, options=map(_directive, options), **values)
+    return render(TEMPLATE, options=map(directive, options), **values)
+
+
+def write(directory: Path, array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> None:
+    text = script(array, campaign_id, site, location, nodelist)
+    (directory / describe(array, campaign_id, site, False)["file"]).write_bytes(os.fsencode(text))

@@ -25,6 +25,16 @@ def _profile_word(value: Any) -> Any:
     return {"true": "once", "yes": "once", "false": "never", "no": "never"}.get(word, word)
 
 
+def _switch(value: Any) -> Any:
+    words: dict[str, Any] = {"true": {}, "yes": {}, "false": None, "no": None}
+    return words.get(str(value).lower(), value)
+
+
+class Search(Model):
+    metric: Line = ""
+    runs: Annotated[int, Field(ge=1, le=1000)] | None = None
+
+
 class Entry(Model):
     """A workload, and what this study does differently for it."""
 
@@ -45,6 +55,8 @@ class Study(Model):
     baseline: dict[Line, Text] = {}
     repeats: Annotated[Count | Literal["auto"], Lower] = 5
     budget: Positive | None = None
+    search: Annotated[Search | None, BeforeValidator(_switch)] = None
+    retest: bool = False
     size: Name | None = None
     profile: Annotated[Literal["never", "once", "all"], BeforeValidator(_profile_word)] = "never"
     timeline: Annotated[str, Field(pattern=r"^(\d+\.?\d*:\d+\.?\d*)?$")] = ""

@@ -41,4 +41,12 @@ def summarise(header: Header) -> Iterator[str]:
     yield from (f"note: {note}" for note in header["notes"])
     if "adaptive" in header:
         yield "note: sbatch runs the first wave; `shakedown submit --follow` adds waves until all is decided."
+    for name, own in header.get("search", {}).get("workloads", {}).items():
+        yield (
+            f"note: sbatch runs the first round; `shakedown submit --follow` searches {name}'s "
+            f"{own['combinations']:,} combinations by {own['metric']}, in at most {own['runs']:,} runs "
+            f"and about {own['node_hours']:,.2f} node-hours."
+        )
+    if "retest" in header:
+        yield "note: `shakedown submit --follow` also retests the nodes that look slow."
     yield from sbatch_lines(header)

@@ -1,30 +1,30 @@
-"""`repeats: auto`: a further wave of blocks for what is still undecided, within the study's budget."""
+"""The next wave of a campaign whose results decide what else runs: `repeats: auto`, `search` and `retest`."""
 
-import json
 from pathlib import Path
 
 from shakedown.analysis.adaptive import undecided
-from shakedown.core import records
-from shakedown.core.campaign import HEADER, MANIFEST, PLAN, Campaign
-from shakedown.plan import sbatch
+from shakedown.core.campaign import Campaign
+from shakedown.node import queue
+from shakedown.plan import batches
 from shakedown.plan.design import make_cell
 from shakedown.plan.schedule import schedule
-from shakedown.plan.write import manifest_lines, write_scripts
 
 
-def add_wave(directory: Path) -> tuple[bool, str]:
-    """Whether one was added, and a sentence on it. Call it when every planned block is done."""
-    campaign = Campaign(directory)
+def is_done(campaign: Campaign) -> bool:
+    """Whether every block that has a job script has run."""
+    end = batches.next_place(campaign)[0]
+    return all(block.state == "done" for block in queue.survey(campaign) if int(block.name[1:]) < end)
+
+
+def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
     header, adaptive = campaign.header, campaign.header["adaptive"]
     wanted = undecided(campaign)
     if not wanted:
         return False, "Every comparison is decided, or has had its most repeats"
-    plan = json.loads((directory / PLAN).read_bytes())
-    # A wave that was being added when its command was killed has lines here and no arrays: it is dropped.
-    planned = list(campaign.planned())[: header["runs"]]
+    plan = campaign.plan()
     configs = {
         (r["workload"], frozenset(r["factors"].items())): r["config"]
-        for r in planned
+        for r in campaign.planned()
         if not r.get("profiled")
     }
     cells = [
@@ -37,27 +37,39 @@ def add_wave(directory: Path) -> tuple[bool, str]:
         )
         for each in wanted
     ]
-    blocks = sum(array["blocks"] for array in header["arrays"])
-    made = schedule(
-        cells, plan["site"]["slurm"], f"{header['id']} {adaptive['waves']}", blocks + 1, len(planned) + 1
+    seed = f"{header['id']} {adaptive['waves']}"
+    made, spent = (
+        schedule(cells, plan["site"]["slurm"], seed, *batches.next_place(campaign)),
+        batches.spent(campaign),
     )
-    recorded = [run for attempt in campaign.attempts for run in attempt.runs if "shape" in run]
-    spent = sum(run["seconds"] * run["shape"]["nodes"] for run in recorded) / 3600
     if adaptive["budget"] and spent + made.node_hours > adaptive["budget"]:
         return False, (
             f"{len(cells)} configuration(s) stay undecided: another wave needs {made.node_hours:.3g} node-hours, "
             f"and {spent:.3g} of the budget's {adaptive['budget']:g} are spent"
         )
-    write_scripts(directory, header, plan["site"], made)
-    records.replace(directory / MANIFEST, manifest_lines([*planned, *made.runs]))
-    header["arrays"] += [
-        sbatch.describe(a, header["id"], plan["site"], bool(header["nodelist"])) for a in made.arrays
-    ]
-    header["runs"] += len(made.runs)
-    header["node_hours"] += made.node_hours
     adaptive["waves"] += 1
-    records.replace(directory / HEADER, json.dumps(header, indent=1).encode() + b"\n")
+    batches.append(campaign, plan["site"], made)
     return (
         True,
         f"Wave {adaptive['waves']}: {len(made.runs)} more runs of {len(cells)} undecided configuration(s)",
     )
+
+
+def add_wave(directory: Path) -> tuple[bool, str]:
+    """Whether one was added, and what to tell the user. None is while a block has yet to finish.
+
+    A wave follows from the records alone, so two commands that race add the same one.
+    """
+    campaign = Campaign(directory)
+    header = campaign.header
+    if not (header.keys() & {"adaptive", "search", "retest"} and is_done(campaign)):
+        return False, ""
+    if "search" in header:
+        from shakedown.search.rounds import add_round
+
+        return add_round(campaign)
+    if "adaptive" in header:
+        return _more_repeats(campaign)
+    from shakedown.outliers.retest import add_automatically
+
+    return add_automatically(campaign)

@@ -147,6 +147,7 @@ class Workload(Model):
     threads: Annotated[Literal[True, False, "fill"], BeforeValidator(_fill_or_flag)] = False
     mpi: bool = True
     traffic: bool = True
+    alone: bool = False
     disruptive: bool = False
     inputs: dict[FileName, Input] = {}
     parser: Annotated[str, Lower] = ""

@@ -1,0 +1,95 @@
+"""Runs that were chosen by earlier results are no fair sample, so comparisons and reports leave them out.
+
+A search's rounds favour what was lucky, and a retest's nodes are those that looked slow.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from shakedown.core.campaign import Campaign
+from shakedown.core.schema import Measurement, PlannedRun, Run
+
+FACTOR, BASELINE = "configuration", "baseline"
+
+_Record = TypeVar("_Record", Run, PlannedRun)
+
+
+def _is_from(state: Mapping[str, Any], key: str, run: Run | PlannedRun) -> bool:
+    number = run["block"][1:]
+    return key in state and number.isdecimal() and int(number) >= state[key]
+
+
+def is_confirming(campaign: Campaign, run: Run | PlannedRun) -> bool:
+    return _is_from(campaign.header.get("search", {}), "confirm_from", run)
+
+
+def is_retest(campaign: Campaign, run: Run | PlannedRun) -> bool:
+    return _is_from(campaign.header.get("retest", {}), "from", run)
+
+
+def figure_of(run: Run, metric: str) -> Measurement | None:
+    found = (m for m in reversed(run["measurements"]) if m["metric"] == metric and not m.get("at"))
+    return next((each for each in found if "better" in each), None)
+
+
+def changes(factors: Mapping[str, str], baseline: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={level}" for name, level in factors.items() if baseline[name] != level)
+
+
+def _note(campaign: Campaign, left_out: list[Run]) -> str:
+    bad = sum(run["status"] != "ok" for run in left_out)
+    runs = f"{len(left_out):,} runs" + (f" ({bad:,} not ok)" if bad else "")
+    if "search" in campaign.header:
+        return (
+            "This is a search, and only the fresh runs that set its winner against the baseline are compared. "
+            f"The {runs} that chose the winner are left out, and another combination may be better. "
+            "`shakedown search` gives the result."
+        )
+    return f"The {runs} that retested suspect nodes are left out. `shakedown outliers` reads them."
+
+
+class Fair(Campaign):
+    """A campaign without its selected runs. A search's two configurations become the levels of one factor."""
+
+    def __init__(self, whole: Campaign) -> None:
+        super().__init__(whole.directory)
+        self._whole, self.header = whole, copy.deepcopy(whole.header)
+        self.attempts = whole.attempts
+        self.note = _note(whole, [run for run in whole.runs if not self._keeps(run)])
+        self.header["notes"] = [*self.header.get("notes", ()), self.note]
+        if search := self.header.get("search"):
+            states = search["workloads"].values()
+            winners = (changes(each.get("winner") or {}, each["baseline"]) for each in states)
+            self.header["factors"] = {FACTOR: [BASELINE, *dict.fromkeys(filter(None, winners))]}
+            self.header["baseline"] = {FACTOR: BASELINE}
+            self.header["sections"] = []
+
+    def _keeps(self, run: Run | PlannedRun) -> bool:
+        whole = self._whole
+        return is_confirming(whole, run) if "search" in whole.header else not is_retest(whole, run)
+
+    def _labelled(self, run: _Record) -> _Record:
+        if "search" not in self.header:
+            return run
+        level = changes(run["factors"], self.header["search"]["workloads"][run["workload"]]["baseline"])
+        return cast(_Record, {**run, "factors": {FACTOR: level or BASELINE}})
+
+    def planned(self) -> Iterator[PlannedRun]:
+        return (self._labelled(run) for run in self._whole.planned() if self._keeps(run))
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return [self._labelled(run) for run in self._whole.runs if self._keeps(run)]
+
+    @cached_property
+    def superseded(self) -> list[Run]:
+        return [self._labelled(run) for run in self._whole.superseded if self._keeps(run)]
+
+
+def fair(campaign: Campaign) -> Campaign:
+    is_selective = "search" in campaign.header or "from" in campaign.header.get("retest", ())
+    return Fair(campaign) if is_selective and not isinstance(campaign, Fair) else campaign

@@ -1,0 +1,30 @@
+import sys
+from pathlib import Path
+
+import click
+
+from shakedown.core.campaign import Campaign
+
+
+@click.command("search")
+@click.argument("campaign", type=click.Path(path_type=Path))
+@click.option("--workload", metavar="NAME", help="Only this one of the study's.")
+@click.option(
+    "--format", "form", type=click.Choice(["table", "json", "sbatch"]), default="table", show_default=True
+)
+def search_command(campaign: Path, workload: str | None, form: str) -> None:
+    """Give the winner of a study that has `search: true`, with its srun options and environment.
+
+    The exit status is 1 unless each winner is confirmed, or is the baseline.
+
+    \b
+    shakedown submit --follow campaigns/tune
+    shakedown search campaigns/tune
+    shakedown search campaigns/tune --format sbatch > best.sbatch
+    """
+    from shakedown.search import outcome
+
+    found = outcome.outcomes(Campaign(campaign), workload)
+    click.echo(outcome.FORMATS[form](found))
+    if any(each.status not in ("confirmed", "baseline") for each in found):
+        sys.exit(1)

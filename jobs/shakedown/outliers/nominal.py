@@ -1,0 +1,94 @@
+"""Figures beside what the hardware is rated for, as far as an ordinary user can know that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from shakedown.analysis.units import in_base
+from shakedown.core.campaign import PLAN, Campaign
+from shakedown.core.errors import InputError
+from shakedown.core.levels import Spec
+from shakedown.outliers.evidence import Evidence, Figure, Samples
+from shakedown.outliers.findings import Result
+from shakedown.outliers.limits import Limit
+
+_CARRYING = 0.2  # Of the busiest device's bytes.
+_LOW, _IMPOSSIBLE = 0.6, 1.05
+
+
+class Rating(NamedTuple):
+    text: str
+    value: float  # In the figure's unit.
+
+
+def _carriers(moved: Mapping[str, int], devices: Sequence[Spec]) -> list[Spec]:
+    """The ports that carried the traffic, without the interfaces that lie over them and count it again."""
+    most = max(moved.values(), default=0)
+    busy = {name for name, count in moved.items() if count > _CARRYING * most}
+    known = [device for device in devices if device["name"] in busy]
+    return [d for d in known if busy.isdisjoint(d["under"])] if len(known) == len(busy) else []
+
+
+def _typical(samples: Samples) -> float:
+    """The median node's, or else the median link's."""
+    return median([median(v) for s, v in samples.items() if len(s) == 1] or map(median, samples.values()))
+
+
+def ratings(campaign: Campaign, evidence: Evidence) -> dict[Figure, Rating]:
+    """Of each bandwidth between nodes whose ports told the probe their rate."""
+    devices = campaign.plan()["site"]["devices"] if (campaign.directory / PLAN).exists() else []
+    found = {}
+    for figure, samples in evidence.figures.items():
+        base, size = in_base(figure.unit)
+        ports = _carriers(evidence.moved.get((figure.workload, figure.factors), {}), devices)
+        if (
+            base == "B/s"
+            and any(len(each) == 2 for each in samples)
+            and ports
+            and all(p["gbit_s"] for p in ports)
+        ):
+            gbit_s = sum(port["gbit_s"] for port in ports)
+            names = " and ".join(port["name"] for port in ports)
+            found[figure] = Rating(f"the nominal {gbit_s:g} Gbit/s of {names}", gbit_s * 1e9 / 8 / size)
+    return found
+
+
+def as_limits(rated: Mapping[Figure, Rating], share: float) -> Iterator[tuple[Figure, Limit]]:
+    if not 0 < share <= 1:
+        raise InputError(f"--nominal: {share:.0%} is not between 0 and 100%; write it like 80% or 0.8")
+    if not rated:
+        raise InputError("--nominal: no figure here has a known link rate; give the rate itself with --limit")
+    for figure, rating in rated.items():
+        text = f"{100 * share:g}% of {rating.text}"
+        yield figure, Limit("--nominal", text, figure.metric, "higher", share * rating.value, "")
+
+
+def _flops(evidence: Evidence, workload: str) -> dict[object, float]:
+    return {
+        figure.factors: _typical(samples) * in_base(figure.unit)[1]
+        for figure, samples in evidence.figures.items()
+        if figure.workload == workload and in_base(figure.unit)[0] == "flop/s"
+    }
+
+
+def describe(evidence: Evidence, rated: Mapping[Figure, Rating], result: Result) -> None:
+    for figure, rating in rated.items():
+        typical = _typical(evidence.figures[figure])
+        text = (
+            f"{figure}: typically {typical:.5g} {figure.unit}, {typical / rating.value:.0%} of {rating.text}"
+        )
+        result.notes.append(text)
+        if typical > _IMPOSSIBLE * rating.value:
+            result.cautions.append(f"{text}, which no such link can carry; its rate is misreported")
+        elif typical < _LOW * rating.value:
+            result.cautions.append(
+                f"{text}; TCP, a narrow PCIe slot or a blocking fabric can each do that, and --nominal fails it"
+            )
+    peaks = _flops(evidence, "peak-flops")
+    for factors, rate in _flops(evidence, "node-hpl").items():
+        if peaks.get(factors):
+            result.notes.append(
+                f"node-hpl: typically {rate / peaks[factors]:.0%} of the peak that peak-flops measured"
+            )

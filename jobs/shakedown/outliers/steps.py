@@ -1,0 +1,42 @@
+"""Where a series of costs moved to a new level and stayed there."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
+
+FEWEST = 4  # Three to set a level, and one to leave it.
+_SIGMAS = 5
+_MEDIAN_JUMP = 0.954  # Between successive values of normal noise, in standard deviations.
+
+
+class Step(NamedTuple):
+    place: int
+    before: range
+    after: range
+
+
+def jumps(costs: Sequence[float]) -> list[float]:
+    return [abs(later - earlier) for earlier, later in itertools.pairwise(costs)]
+
+
+def scatter(of_jumps: Sequence[float]) -> float:
+    """A step is one jump, so it doesn't swell this. Few jumps can be small by luck, so then it is raised."""
+    return median(of_jumps) / _MEDIAN_JUMP * (1 + 2 / len(of_jumps)) if of_jumps else 0
+
+
+def find(costs: Sequence[float], least: float, usual: float = 0) -> Iterator[Step]:
+    """A value steps if it, and the next if there is one, lie beyond both `least` and the noise. `usual` is the
+    scatter of the series' like, which its own is never taken to be under."""
+    noise, starts = max(scatter(jumps(costs)), usual), [0]
+    for place in range(FEWEST - 1, len(costs)):
+        level = costs[starts[-1] : place]
+        reach = max(least, _SIGMAS * noise * math.sqrt(1 + 1 / len(level)))
+        away = [each - median(level) for each in costs[place : place + 2]]
+        if len(level) > 1 and (min(away) > reach or max(away) < -reach):
+            starts.append(place)
+    levels = [range(*pair) for pair in itertools.pairwise([*starts, len(costs)])]
+    return (Step(after.start, before, after) for before, after in itertools.pairwise(levels))

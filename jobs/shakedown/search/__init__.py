@@ -1,0 +1,1 @@
+"""Finding the best of too many combinations to run. docs/search.md describes the method."""

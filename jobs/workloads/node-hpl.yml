@@ -1,0 +1,20 @@
+name: node-hpl
+summary: HPC Challenge's HPL on every node alone, to find a slow or faulty node
+kind: micro
+bundle: hpcc
+command: hpcc
+alone: true
+traffic: false
+parameters:
+  memory_fraction: 0.2 # Of a node's memory, for the matrix. HPCC's other tests also run, and must pass.
+  n: 0 # The matrix's order; 0 takes it from memory_fraction.
+inputs:
+  hpccinf.txt: {generator: hpcc}
+sizes:
+  smoke: {seconds: 5, memory_mb_per_rank: 100, parameters: {n: 500}}
+  quick: {seconds: 120, parameters: {memory_fraction: 0.01}}
+  study: {seconds: 1200}
+parser: hpcc
+output_file: hpccoutf.txt
+metrics:
+  hpl: {unit: Tflop/s, better: higher}
