@@ -1,0 +1,78 @@
+/* A hydrostatic ocean with an implicit free surface, in the manner of POP.
+ *
+ * Models: a climate model's ocean, as an explicit 3-D baroclinic step and a 2-D barotropic solve, with land.
+ * Stresses: memory bandwidth in the first; in the second, the latency of a hundred reductions a step, and so
+ * the noise of the operating system.
+ * Leaves out: the sphere's metric, eddy and boundary-layer closures, ice, and dropping blocks of land. */
+#include "analytic.h"
+#include "model.h"
+#include "world.h"
+
+enum { WEAK, STRONG };
+
+/* The least that a step must move for each cell of water. The momentum's prediction and the tracers each read
+ * four fields and write two; the correction reads two and writes two. */
+enum { BYTES_PER_CELL = 16 * sizeof(double) };
+
+static const double YEAR_DAYS = 365;
+
+static void check(const model *ocean, const census *before, const census *after)
+{
+    sd_check_within("volume drift", after->volume / before->volume - 1, 1e-11);
+    sd_check_within("heat drift", after->heat / before->heat - 1, 1e-11);
+    sd_check_within("salt drift", after->salt / before->salt - 1, 1e-11);
+    sd_check_within("solve's residual (m)", ocean->residual_m, 1e-7);
+    sd_check_within("flow through the floor (m)", ocean->leak_m, 1e-10);
+    sd_check_within("Courant number", after->courant, 0.25);
+}
+
+static void report(const basin *sea, const census *after, int steps, double seconds)
+{
+    double computing = sd_phase_seconds("momentum") + sd_phase_seconds("tracers");
+    double baroclinic = sd_max(computing + sd_phase_seconds("halo"));
+    double barotropic = sd_max(sd_phase_seconds("solve") + sd_phase_seconds("surface"));
+    double years_times_day = steps * sea->physics.dt_s / YEAR_DAYS;
+    sd_figure("simulation_rate", years_times_day / seconds, "years/day", SD_HIGHER);
+    sd_figure("baroclinic_rate", years_times_day / baroclinic, "years/day", SD_HIGHER);
+    sd_figure("barotropic_rate", years_times_day / barotropic, "years/day", SD_HIGHER);
+    sd_figure("baroclinic_bandwidth", 1e-9 * BYTES_PER_CELL * after->wet_cells * steps / sd_max(computing),
+              "GB/s", SD_HIGHER);
+    sd_figure("time", seconds, "s", SD_LOWER);
+    sd_figure("rms_speed", after->rms_speed_m_s, "m/s", SD_NEITHER);
+    sd_figure("rms_height", after->rms_height_m, "m", SD_NEITHER);
+}
+
+int main(int argc, char **argv)
+{
+    int cells[3] = {192, 128, 40}, scaling = WEAK, steps = 100, wavelength = 32;
+    const sd_option options[] = {
+        SD_EXTENT("cells", cells, 3, 2, 100000, "x, y and levels: each rank's if weak, the whole if strong"),
+        SD_CHOICE("scaling", &scaling, "weak|strong", "whether the ocean widens with the ranks"),
+        SD_INT("steps", &steps, 1, 100000, "time steps of 20 minutes"),
+        SD_INT("check-wavelength", &wavelength, 32, 128, "cells in a wave of the analytic problems"),
+        SD_END,
+    };
+    sd_start(argc, argv, "ocean", "A 3-D ocean with land and an implicit free surface", options);
+    basin sea = world_create(cells, scaling == WEAK);
+    const sd_grid *grid = &sea.grid;
+    const census before = world_census(&sea);
+    sd_note("%dx%dx%d cells on %dx%d ranks; %.0f cells of water; %.0f%% of the surface is land", grid->global[0],
+            grid->global[2], sea.levels, grid->ranks[0], grid->ranks[2], before.wet_cells,
+            100 - 100 * before.wet_columns / grid->global[0] / grid->global[2]);
+    analytic_check(grid, wavelength);
+
+    model ocean = model_create(&sea);
+    model_step(&ocean);
+    ocean.timed = true;
+    double start = sd_synchronized_now();
+    for (int step = 0; step < steps; step++)
+        model_step(&ocean);
+    double seconds = sd_max(sd_now() - start);
+
+    const census after = world_census(&sea);
+    check(&ocean, &before, &after);
+    report(&sea, &after, steps, seconds);
+    model_free(&ocean);
+    basin_free(&sea);
+    return sd_finish();
+}

@@ -1,0 +1,9 @@
+/* The velocities' step, in two parts on either side of the barotropic solve. */
+#pragma once
+
+#include "basin.h"
+
+/* Sets the own cells of next_velocity and transport, under the old surface's pressure. */
+void momentum_predict(const basin *sea);
+/* Sets the own cells of `velocity`, adding the pressure of `change_m`. */
+void momentum_correct(const basin *sea);

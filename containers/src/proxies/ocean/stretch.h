@@ -1,0 +1,23 @@
+/* A thread's piece of work in the 3-D step: a stretch of columns along one row. It goes down them a level at
+ * a time, so that memory is read in order, and skips each strip below its deepest water. */
+#pragma once
+
+#include "basin.h"
+#include "tridiagonal.h"
+
+enum { STRETCH = 256, STRIPS = STRETCH / LANES };
+
+typedef struct {
+    int j, first, strips, deepest;
+    int levels[STRIPS];       /* of each strip's deepest column */
+    vector water[STRIPS];     /* the levels of each column; 0 beyond the block */
+    sd_tridiagonal_row *rows; /* strip n's equation at level k is at k * strips + n; level -1 is zeros */
+} stretch;
+
+/* Calls `work` for every stretch of the block, on all threads. `levels` is the basin's `wet` or `open`.
+ * Returns the largest that it returned. */
+double for_each_stretch(const basin *sea, const double *levels,
+                        double work(const basin *sea, const stretch *part));
+
+/* Finishes the vertical solves, and stores the two solutions in deep fields. */
+void stretch_solve(const basin *sea, const stretch *part, double *const solutions[2]);
