@@ -74,6 +74,14 @@ class Inquiry:
         self._blame_nodes(slow)
         at_fault = {subject[0] for subject, each in slow.items() if each.named}
         links = {link: values for link, values in self._links.items() if at_fault.isdisjoint(link)}
+        hidden = (
+            {end for link in self._links for end in link} - at_fault - {e for link in links for e in link}
+        )
+        if self._only_worst and hidden:
+            self._result.cautions.append(
+                f"{self._figure}: the worst links of {len(hidden)} node(s) all lead to slow nodes, and may hide "
+                "a slow link; run it again once those are mended"
+            )
         centre = max(self._centres) if self._only_worst and self._centres else None
         slow_links = self._judge(links, "links", self._class_of_link, centre)
         # A node's passing slowness shows in all its links, and is told once.

@@ -18,7 +18,7 @@ from shakedown.report.charts.colours import INK, MUTED, NEUTRAL, Style
 _BOUNDS = (0.5, 1, 2, 4)
 _COLOURS = ("#e9eef3", "#fbe3a3", "#f5a653", "#d5502b", "#7a1030")
 _MARKS = {"fail": "\N{MULTIPLICATION SIGN}", "suspect": "?", "untested": "!"}
-_CELL, _LABEL, _GAP = 14, 84, 12
+_CELL, _LABEL, _GAP = 14, 82, 8
 _MOST_ROWS, _MOST_COLUMNS = 25, 12
 
 

@@ -9,7 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 FEWEST = 4  # Three to set a level, and one to leave it.
-_SIGMAS = 5
+_SIGMAS, _SIGMAS_ALONE = 3.5, 6  # For two values in a row, and for the latest alone.
 _MEDIAN_JUMP = 0.954  # Between successive values of normal noise, in standard deviations.
 
 
@@ -34,7 +34,8 @@ def find(costs: Sequence[float], least: float, usual: float = 0) -> Iterator[Ste
     noise, starts = max(scatter(jumps(costs)), usual), [0]
     for place in range(FEWEST - 1, len(costs)):
         level = costs[starts[-1] : place]
-        reach = max(least, _SIGMAS * noise * math.sqrt(1 + 1 / len(level)))
+        sigmas = _SIGMAS if place + 1 < len(costs) else _SIGMAS_ALONE
+        reach = max(least, sigmas * noise * math.sqrt(1 + 1 / len(level)))
         away = [each - median(level) for each in costs[place : place + 2]]
         if len(level) > 1 and (min(away) > reach or max(away) < -reach):
             starts.append(place)
