@@ -1,0 +1,86 @@
+/* A hydrostatic atmosphere by finite volumes on a longitude-latitude grid, in the manner of CAM.
+ *
+ * Models: a climate model's atmosphere: dynamics in floating layers, with a polar filter; then tracers, a
+ * vertical remap and column physics.
+ * Stresses: arithmetic on data in cache, the bandwidth of transposes, and waiting for sunlit and polar ranks.
+ * Leaves out: real radiation, clouds and chemistry, mountains, and balancing the physics among ranks. */
+#include "analytic.h"
+#include "dynamics.h"
+#include "layout.h"
+#include "model.h"
+#include "weather.h"
+
+enum { WEAK, STRONG };
+
+static void check(const model *air, const census *before, const census *after)
+{
+    const int constant = CONSTANT - VAPOUR;
+    double drift = 0, overshoot = 0;
+    for (int t = constant; t < air->globe->tracers; t++)
+        drift = sd_worse(drift, fabs(after->tracer_mass[t] / before->tracer_mass[t] - 1));
+    for (int t = constant + 1; t < air->globe->tracers; t++)
+        overshoot = sd_worse(overshoot, sd_worse(after->greatest[t] - before->greatest[t],
+                                                 before->least[t] - after->least[t]));
+    const double water = after->tracer_mass[0] + sd_sum(air->ledger.rain);
+    const double heat = after->heat - sd_sum(air->ledger.heating);
+    sd_check_within("mass drift", after->mass / before->mass - 1, 1e-12);
+    sd_check_within("tracer drift", drift, 1e-12);
+    sd_check_within("water drift", water / before->tracer_mass[0] - 1, 1e-12);
+    sd_check_within("heat drift", heat / before->heat - 1, 1e-12);
+    sd_check_within("constant tracer", sd_worse(after->greatest[constant] - 1, 1 - after->least[constant]), 1e-10);
+    sd_check_within("new extrema", overshoot, 1e-10);
+    sd_check_within("supersaturation", air->ledger.supersaturation, 1e-6);
+    sd_check_within("failed sweeps", air->overruns, 0);
+}
+
+static void report(const model *air, const census *after, int steps, double seconds)
+{
+    const sphere *globe = air->globe;
+    const double simulated_s = steps * SUBSTEPS * globe->substep_s, sunlit = air->ledger.sunlit_columns;
+    const double flops = dynamics_flops(globe) * STAGES * SUBSTEPS * steps, most_sunlit = sd_max(sunlit);
+    sd_figure("simulation_rate", simulated_s / 365 / seconds, "years/day", SD_HIGHER);
+    sd_figure("cell_rate", 1e-6 * globe->grid.global_cells * steps / seconds, "Mcell-steps/s", SD_HIGHER);
+    sd_figure("dynamics_flop_rate", 1e-9 * flops / sd_max(sd_phase_seconds("dynamics")), "Gflop/s", SD_HIGHER);
+    sd_figure("time", seconds, "s", SD_LOWER);
+    sd_figure("sunlit_imbalance", most_sunlit * sd_ranks() / sd_sum(sunlit), "1", SD_NEITHER);
+    sd_figure("rms_northward_wind", after->rms_northward_m_s, "m/s", SD_NEITHER);
+    sd_figure("rainfall", sd_sum(air->ledger.rain) / (GRAVITY * 4 * M_PI * RADIUS_M * RADIUS_M), "mm", SD_NEITHER);
+}
+
+int main(int argc, char **argv)
+{
+    int cells[3] = {144, 96, 24}, scaling = WEAK, steps = 40, tracers = 3, check_latitudes = 36;
+    double check_days = 0;
+    const sd_option options[] = {
+        SD_EXTENT("cells", cells, 3, 2, 100000,
+                  "longitudes, latitudes and levels: each rank's if weak, the whole if strong"),
+        SD_CHOICE("scaling", &scaling, "weak|strong", "whether the grid gets finer with the ranks"),
+        SD_INT("steps", &steps, 1, 2000, "steps of tracers and physics, each with four of the dynamics"),
+        SD_INT("tracers", &tracers, 3, MOST_TRACERS, "water vapour, a constant, and passive ones"),
+        SD_INT("check-latitudes", &check_latitudes, 36, 360, "the grid of the analytic problems"),
+        SD_REAL("check-days", &check_days, 0, 5, "how long Williamson's case 2 runs; 0 is four steps"),
+        SD_END,
+    };
+    sd_start(argc, argv, "atmosphere", "Finite-volume dynamics on the sphere, with column physics", options);
+    sphere globe = layout_create(cells, scaling == WEAK, tracers);
+    sd_note("%dx%dx%d cells, in %d bands of latitude with %d ranks each; a step is %.0f s", globe.longitudes,
+            globe.latitudes, globe.levels, globe.grid.ranks[2], globe.grid.ranks[1], SUBSTEPS * globe.substep_s);
+    analytic_check(&globe.grid, check_latitudes, check_days);
+
+    weather_begin(&globe);
+    const census before = weather_census(&globe);
+    model air = model_create(&globe, true);
+    model_step(&air);
+    air.timed = true;
+    const double start = sd_synchronized_now();
+    while (air.steps <= steps)
+        model_step(&air);
+    const double seconds = sd_max(sd_now() - start);
+
+    const census after = weather_census(&globe);
+    check(&air, &before, &after);
+    report(&air, &after, steps, seconds);
+    model_free(&air);
+    sphere_free(&globe);
+    return sd_finish();
+}
