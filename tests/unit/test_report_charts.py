@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shakedown.report import words
+from shakedown import words
 from shakedown.report.charts import bars, forest, lines, mosaic
 from shakedown.report.charts.colours import Palette, Style
 from shakedown.report.packing import as_csv

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shakedown import words
 from shakedown.analysis import Comparison, compare
 from shakedown.analysis.best import Ranking, best_by_workload, best_overall
 from shakedown.analysis.cells import CAMPAIGN, PROFILED, Per
 from shakedown.analysis.matching import sets_problem
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.report import words
 from shakedown.report.blocks import Record, Value
 from shakedown.report.material import AMOUNTS, Material, labelled
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from shakedown import words
 from shakedown.core.counters import COUNTERS, Counter
-from shakedown.report import words
 
 
 def describe(name: str, catalog: Mapping[str, Counter] = COUNTERS) -> Counter:

@@ -8,14 +8,13 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from shakedown import analysis
+from shakedown import analysis, words
 from shakedown.analysis import derived
 from shakedown.analysis.cells import CAMPAIGN
 from shakedown.analysis.sources import factor_levels
 from shakedown.analysis.table import factor_column
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
-from shakedown.report import words
 from shakedown.report.blocks import Record
 from shakedown.report.charts.colours import Palette
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from shakedown import words
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
 from shakedown.monitor import links
 from shakedown.monitor.series import Series
-from shakedown.report import words
 from shakedown.report.blocks import Figure, Record
 from shakedown.report.charts import lines
 from shakedown.report.charts.colours import Palette

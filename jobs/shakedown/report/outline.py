@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator
 
-from shakedown.report import monitoring, page, runs, studies, words
+from shakedown import words
+from shakedown.report import monitoring, page, runs, studies
 from shakedown.report.blocks import Block, Bullets, Figures, Links, Section
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material
@@ -19,6 +20,7 @@ from shakedown.report.sections import (
     results,
     scaling,
     system,
+    why,
 )
 
 
@@ -40,7 +42,8 @@ def _lead(material: Material) -> Iterator[str]:
 
 def assemble(material: Material) -> str:
     made, gaps = Comparisons(material), accounting.gaps(material)
-    opening: list[Block] = [Bullets(list(findings.sentences(material, made)), "findings")]
+    reasons = why.Reasons(material, made)
+    opening: list[Block] = [Bullets([*findings.sentences(material, made), *reasons.findings()], "findings")]
     if warnings := list(caveats.sentences(material, made, gaps)):
         opening.append(Bullets(warnings, "caveats"))
     for name, campaign in material.campaigns.items():
@@ -54,6 +57,7 @@ def assemble(material: Material) -> str:
     sections = [
         Section("findings", "Findings", opening),
         ratios.section(material, made),
+        reasons.section(),
         curves.section(material, drawn),
         scaling.section(material, studies.SCALING in studies.asked(material), drawn),
         phases.section(material),

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from shakedown import __version__
-from shakedown.report import words
+from shakedown import __version__, words
 from shakedown.report.blocks import Record, Section, Table, Value
 from shakedown.report.packing import Packs, as_csv
 

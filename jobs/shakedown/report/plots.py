@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from shakedown.report import words
+from shakedown import words
 from shakedown.report.blocks import Figure, Record
 from shakedown.report.charts import bars, lines
 from shakedown.report.charts.colours import DASHES, SHAPES, Style, nth

@@ -1,11 +1,11 @@
 """The profiled run that stands for each configuration, and the little that is kept of its profile."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from shakedown import profiles
 from shakedown.core.profile import Profile, measurements
-from shakedown.core.schema import FORMAT, Run
+from shakedown.core.schema import Run
+from shakedown.profiles import stored
 from shakedown.profiles.calls import FunctionTotal
 from shakedown.profiles.traffic import Locality
 from shakedown.report.blocks import Record
@@ -60,8 +60,7 @@ def choose(material: Material) -> list[Choice]:
 
 
 def read(material: Material, choice: Choice) -> Profile | None:
-    stored = material.campaigns[choice.campaign].unpack(choice.run["profile"])
-    return cast(Profile, stored) if stored.get("format") == FORMAT and stored.get("ranks") else None
+    return stored.read(material.campaigns[choice.campaign], choice.run)
 
 
 def totals(choice: Choice, profile: Profile) -> Totals:

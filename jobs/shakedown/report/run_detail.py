@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from shakedown import words
 from shakedown.core.campaign import Campaign
 from shakedown.core.counters import DEVICE_COUNTERS
 from shakedown.core.schema import Run, Span
 from shakedown.monitor.series import Series
-from shakedown.report import counters, monitoring, words
+from shakedown.report import counters, monitoring
 from shakedown.report.material import source
 from shakedown.report.packing import as_csv
 

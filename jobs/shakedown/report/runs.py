@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from shakedown import words
 from shakedown.core.schema import Run
 from shakedown.monitor import series
-from shakedown.report import run_detail, words
+from shakedown.report import run_detail
 from shakedown.report.material import Material
 from shakedown.report.packing import Packs
 from shakedown.report.run_detail import Room

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shakedown.report import words
+from shakedown import words
 from shakedown.report.charts import scales
 from shakedown.report.charts.canvas import EDGE, FULL, Canvas, Chart, width_of
 from shakedown.report.charts.colours import INK, MUTED, Style

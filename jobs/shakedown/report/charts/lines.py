@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from shakedown.report import words
+from shakedown import words
 from shakedown.report.charts import scales
 from shakedown.report.charts.canvas import EDGE, HALF, HALO, Canvas, Chart, width_of
 from shakedown.report.charts.colours import MUTED, Style

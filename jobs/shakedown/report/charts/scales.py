@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from shakedown.report import words
+from shakedown import words
 
 
 @dataclass(frozen=True)

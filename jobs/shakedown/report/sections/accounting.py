@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from shakedown import words
 from shakedown.core.campaign import Attempt, Campaign
-from shakedown.report import words
 from shakedown.report.blocks import Block, Section, Table, Text, Value
 from shakedown.report.material import Material, source
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from shakedown import words
 from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
-from shakedown.report import comparisons, words
+from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped
 from shakedown.report.sections import accounting

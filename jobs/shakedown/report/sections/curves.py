@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from shakedown.report import plots, words
+from shakedown import words
+from shakedown.report import plots
 from shakedown.report.blocks import Block, Figure, Figures, Section, Text
 from shakedown.report.charts.lines import Point
 from shakedown.report.material import Material, Result, Setting, grouped

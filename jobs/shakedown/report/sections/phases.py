@@ -1,6 +1,7 @@
 """Time by phase, as each workload timed it."""
 
-from shakedown.report import plots, words
+from shakedown import words
+from shakedown.report import plots
 from shakedown.report.blocks import Block, Figures, Section, Text
 from shakedown.report.material import Material, grouped
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 
-from shakedown import profiles
+from shakedown import profiles, words
 from shakedown.core.profile import Profile
 from shakedown.profiles.calls import ORIGINATING
-from shakedown.report import words
 from shakedown.report.blocks import Figure, Record
 from shakedown.report.charts import bars, mosaic, timeline
 from shakedown.report.charts.colours import NEUTRAL, Style

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from shakedown.report import plots, profiled, words
+from shakedown import words
+from shakedown.report import plots, profiled
 from shakedown.report.blocks import Block, Figure, Figures, Heading, Section, Table, Text, Value
 from shakedown.report.charts import bars
 from shakedown.report.charts.colours import FUNCTIONS, Style

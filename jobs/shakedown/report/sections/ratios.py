@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from shakedown import words
 from shakedown.analysis import Comparison, Side
-from shakedown.report import comparisons, plots, words
+from shakedown.report import comparisons, plots
 from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
 from shakedown.report.charts import forest
 from shakedown.report.comparisons import Comparisons

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from shakedown import words
 from shakedown.core.counters import COUNTERS
-from shakedown.report import counters, words
+from shakedown.report import counters
 from shakedown.report.blocks import Block, Section, Table, Text, Value
 from shakedown.report.material import Material, Result, Setting, grouped, varying
 from shakedown.report.sections.curves import COLUMNS

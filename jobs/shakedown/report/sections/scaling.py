@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Iterable, Sequence
 
+from shakedown import words
 from shakedown.analysis import derived
-from shakedown.report import plots, words
+from shakedown.report import plots
 from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
 from shakedown.report.charts.lines import Mark, Point
 from shakedown.report.material import SCALE, Material, Result, Setting, grouped, without

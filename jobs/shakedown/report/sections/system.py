@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from shakedown import words
 from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
-from shakedown.report import words
 from shakedown.report.blocks import Block, Bullets, Section, Table, Text, Value
 from shakedown.report.material import Material
 

@@ -2,8 +2,8 @@
 
 import re
 
+from shakedown import words
 from shakedown.analysis import derived
-from shakedown.report import words
 from shakedown.report.blocks import Block, Figures, Table, Text, Value
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, Result, grouped

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from shakedown import words
 from shakedown.analysis import Comparison, derived
-from shakedown.report import comparisons, plots, words
+from shakedown.report import comparisons, plots
 from shakedown.report.blocks import Block, Figure, Figures, Record, Table, Text, Value
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, Result, grouped, without

@@ -4,8 +4,9 @@ import re
 
 import polars as pl
 
+from shakedown import words
 from shakedown.analysis import derived
-from shakedown.report import comparisons, plots, words
+from shakedown.report import comparisons, plots
 from shakedown.report.blocks import Block, Figures, Table, Text, Value
 from shakedown.report.charts.lines import Mark, Point
 from shakedown.report.comparisons import Comparisons

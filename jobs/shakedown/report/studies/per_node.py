@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from shakedown import words
 from shakedown.analysis import Comparison, derived
 from shakedown.analysis.cells import CAMPAIGN
-from shakedown.report import comparisons, plots, words
+from shakedown.report import comparisons, plots
 from shakedown.report.blocks import Block, Figure, Figures, Record, Table, Text, Value
 from shakedown.report.charts import bars
 from shakedown.report.comparisons import Comparisons

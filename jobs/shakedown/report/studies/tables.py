@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from shakedown import words
 from shakedown.analysis import Comparison
 from shakedown.analysis.derived import improvement
-from shakedown.report import comparisons, words
+from shakedown.report import comparisons
 from shakedown.report.blocks import Block, Record, Table, Text, Value
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.material import Material, grouped

@@ -1,4 +1,4 @@
-"""Numbers, sizes and lists as the report writes them."""
+"""Numbers, sizes and lists as they are written for people."""
 
 import math
 import re
@@ -50,6 +50,13 @@ def size(count: float) -> str:
             return f"{number(count, 3)} {unit}"
         count /= 1024
     return f"{number(count, 3)} PiB"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("s", 1.0), ("ms", 1e-3), ("us", 1e-6)):
+        if abs(seconds) >= length:
+            return f"{number(seconds / length, 3)} {unit}"
+    return f"{number(seconds / 1e-9, 3)} ns" if seconds else "0 s"
 
 
 def compact(value: float) -> str:

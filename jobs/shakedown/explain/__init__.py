@@ -1,0 +1,114 @@
+"""Why one side of a comparison is slower. docs/explaining.md gives the method."""
+
+import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from shakedown.analysis import Comparison, compare
+from shakedown.analysis.cells import CAMPAIGN
+from shakedown.analysis.sources import Source
+from shakedown.core.campaign import Campaign
+from shakedown.core.schema import Run
+from shakedown.explain import changes, verdict
+from shakedown.explain.result import Cause, Change, Evidence, Explanation
+from shakedown.explain.sides import Side, Sides
+from shakedown.explain.suspects import EXAMINERS, Suspect
+from shakedown.predict.benchmarks import applications, opened
+
+__all__ = ["Cause", "Change", "Evidence", "Explanation", "explain", "explain_each", "main_comparisons"]
+
+_NO_RESULTS = ("mpi_share", "load_imbalance")
+_UNLIKE = 3  # How far the profiles' extra time may be from the timed runs', as a ratio.
+
+
+def _explain(comparison: Comparison, fast: Side, slow: Side) -> Explanation:
+    assert comparison.ratio
+    levels = (comparison.level, comparison.baseline)[:: 1 if comparison.ratio > 1 else -1]
+    timed = slow.time - fast.time if slow.time and fast.time else None
+    parts, gaps = [], []
+    if fast.profiles and slow.profiles:
+        parts = changes.by_part(fast, slow)
+        seen = sum(each.extra for each in parts)
+        if seen <= 0 or (timed and timed > 0 and not timed / _UNLIKE < seen < timed * _UNLIKE):
+            parts = []
+            gaps.append("the split (the profiled runs don't differ as the timed ones do; use `profile: all`)")
+    else:
+        gaps.append("the split (run the study with `profile: true`)")
+    extra = sum(each.extra for each in parts) if parts else timed if timed and timed > 0 else None
+    listed = changes.by_call(fast, slow) if parts else changes.by_own_phase(fast, slow)
+    findings = [found for examine in EXAMINERS for found in examine(fast, slow)]
+    suspects = [each for each in findings if isinstance(each, Suspect)]
+    budget = {each.part: each.extra for each in parts if each.part}
+    # Without a split, nothing shows that computing took longer.
+    claiming = [each for each in suspects if parts or "moving" in each.parts]
+    return Explanation(
+        comparison,
+        faster=levels[0],
+        slower=levels[1],
+        slowdown=max(comparison.ratio, 1 / comparison.ratio),
+        extra_seconds=extra,
+        parts=tuple(parts),
+        changes=tuple(sorted(listed, key=lambda each: -abs(each.extra))),
+        evidence=tuple(each.evidence for each in suspects),
+        causes=verdict.causes(claiming, extra, budget) if extra else (),
+        gaps=(*gaps, *(each for each in findings if isinstance(each, str))),
+    )
+
+
+def explain_each(
+    campaigns: Mapping[str, Campaign], comparisons: Iterable[Comparison]
+) -> Iterator[Explanation]:
+    """Those of these campaigns' comparisons that found a difference."""
+    indexes: dict[bool, Sides] = {}
+    own_factor = any(CAMPAIGN in run["factors"] for each in campaigns.values() for run in each.runs)
+    for each in comparisons:
+        if each.verdict in ("better", "worse") and each.ratio:
+            apart = each.by == CAMPAIGN and not own_factor
+            sides = indexes.get(apart) or indexes.setdefault(apart, Sides(campaigns, apart))
+            level, baseline = (
+                sides.of(each.workload, s.factors) for s in (each.level_side, each.baseline_side)
+            )
+            yield _explain(each, level, baseline) if each.ratio > 1 else _explain(each, baseline, level)
+
+
+def _main_metric(runs: Iterable[Run]) -> dict[str, str]:
+    chosen: dict[str, str] = {}
+    for run in runs:
+        if run["status"] == "ok" and run["workload"] not in chosen:
+            names = [m["metric"] for m in run["measurements"] if "better" in m and not m.get("at")]
+            names = [
+                name for name in ("grind_time", "time", *names) if name in names and name not in _NO_RESULTS
+            ]
+            chosen.update({run["workload"]: names[0]} if names else {})
+    return chosen
+
+
+def main_comparisons(
+    campaigns: Mapping[str, Campaign], by: str | None, baseline: str | None, workloads: Collection[str]
+) -> list[Comparison]:
+    """Of each application's main metric alone. They are fewer than `compare` makes, and so decide more."""
+    wanted = applications(campaigns, workloads)
+    metrics = _main_metric(
+        run for each in campaigns.values() for run in each.runs if run["workload"] in wanted
+    )
+    narrowed = [copy.copy(each) for each in campaigns.values()]
+    for campaign in narrowed:
+        campaign.runs = [
+            {
+                **run,
+                "measurements": [m for m in run["measurements"] if m["metric"] == metrics[run["workload"]]],
+            }
+            for run in campaign.runs
+            if run["workload"] in metrics
+        ]
+    return compare(narrowed, by, baseline)
+
+
+def explain(
+    campaigns: Source | Sequence[Source],
+    by: str | None = None,
+    baseline: str | None = None,
+    workloads: Collection[str] = (),
+) -> list[Explanation]:
+    """Each difference in an application's main metric. `by` and `baseline` are as for `compare`."""
+    named = opened(campaigns)
+    return list(explain_each(named, main_comparisons(named, by, baseline, workloads)))

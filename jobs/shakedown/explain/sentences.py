@@ -1,0 +1,67 @@
+"""An explanation in words, for the terminal and the report alike."""
+
+from shakedown import words
+from shakedown.core.hostlist import brief
+from shakedown.explain.result import CAUSES, Cause, Change, Evidence, Explanation
+from shakedown.profiles.split import PARTS
+
+SHOWN_SHARE = 0.03  # Of the extra time. Smaller changes are left out of tables.
+
+
+def place(change: Change) -> str:
+    """Such as "MPI_Wait on 48 KiB messages in halo"."""
+    call = change.function or ("computing" if change.part else "")
+    if change.message_bytes:
+        call += f" on {words.size(change.message_bytes)} messages"
+    if not change.phase:
+        return call
+    return f"{call} in {change.phase}" if call else f"the phase {change.phase}"
+
+
+def headline(each: Explanation, subject: str, times: str = "x") -> str:
+    by = each.comparison.by
+    return f"{subject} is {words.ratio(each.slowdown)}{times} slower with {by}={each.slower} than with {each.faster}."
+
+
+def _cause(cause: Cause) -> str:
+    where = f" on {brief(cause.nodes)}" if cause.nodes else ""
+    return f"{CAUSES[cause.name]}{where} can account for {cause.share:.0%}: {cause.detail}."
+
+
+def where(each: Explanation) -> str:
+    if not each.parts:
+        return ""
+    part = max(each.parts, key=lambda change: change.extra)
+    assert part.part
+    most = max(
+        (change for change in each.changes if change.part == part.part), key=lambda change: change.extra
+    )
+    text = f"{each.share(part):.0%} of the extra time is {PARTS[part.part]}"
+    if most.function or most.phase:
+        text += f", and {each.share(most):.0%} is {place(most)}"
+    return text + "."
+
+
+def why(each: Explanation) -> str:
+    if each.causes:
+        return " ".join(text[0].upper() + text[1:] for text in map(_cause, each.causes))
+    moved = dict.fromkeys(CAUSES[found.cause] for found in each.evidence if found.moved)
+    if moved:
+        return f"Unexplained: {words.series(moved, 8)} moved too, but can't be shown to account for it."
+    return "Unexplained: nothing that was measured moved with it."
+
+
+def cells(found: Evidence) -> list[str]:
+    """What it is, its two values, and the runs behind them."""
+    amounts = (f"{words.number(value, 3)} {found.unit}".strip() for value in (found.faster, found.slower))
+    return [found.what, *amounts, "{}, {}".format(*found.runs)]
+
+
+def shown(each: Explanation) -> list[Change]:
+    least = SHOWN_SHARE * (each.extra_seconds or 0)
+    return [change for change in each.changes if abs(change.extra) >= least][:12]
+
+
+def share(each: Explanation, change: Change) -> str:
+    found = each.share(change)
+    return "" if found is None else f"{round(100 * found):d}%".replace("-", words.MINUS)

@@ -1,0 +1,151 @@
+"""What a workload would take on another network, or on more nodes. docs/predicting.md gives the method."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+
+from shakedown import words
+from shakedown.analysis.sources import Source, factor_levels
+from shakedown.analysis.units import is_time
+from shakedown.core.campaign import HEADER, Campaign
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.schema import Run
+from shakedown.predict import benchmarks, network, other_network, scaling
+from shakedown.predict.network import Description, Network
+from shakedown.predict.result import Estimate, Prediction, Refusal
+from shakedown.profiles import stored
+
+__all__ = ["Estimate", "Network", "Prediction", "networks", "on_network", "on_nodes"]
+
+INTERCONNECT = "interconnect"
+
+Factors = Mapping[str, str]
+Group = tuple[str, Campaign, Factors, list[Run]]  # A campaign and its name, a configuration and its ok runs.
+
+
+def _groups(
+    campaigns: Mapping[str, Campaign], wanted: Collection[str], without: Collection[str] = ()
+) -> Iterator[Group]:
+    for name, campaign in campaigns.items():
+        groups: dict[tuple[str, tuple[tuple[str, str], ...]], list[Run]] = defaultdict(list)
+        for run in campaign.runs:
+            if run["status"] == "ok" and run["workload"] in wanted:
+                levels = tuple(sorted(item for item in run["factors"].items() if item[0] not in without))
+                groups[run["workload"], levels].append(run)
+        for key in sorted(groups, key=lambda key: words.natural(str(key))):
+            yield name, campaign, dict(key[1]), groups[key]
+
+
+def _fit(campaign_name: str, campaign: Campaign, factors: Factors) -> Network:
+    return network.fit(factors.get(INTERCONNECT, campaign_name), campaign.runs, factors)
+
+
+def networks(campaigns: Source | Sequence[Source]) -> list[tuple[str, Factors, Network | str]]:
+    """For each configuration that ran a ping-pong: its campaign, its levels, and its model or why it has none."""
+    found: list[tuple[str, Factors, Network | str]] = []
+    for name, campaign, factors, _ in _groups(benchmarks.opened(campaigns), benchmarks.PINGPONG):
+        try:
+            found.append((name, factors, _fit(name, campaign, factors)))
+        except Refusal as refusal:
+            found.append((name, factors, str(refusal)))
+    return found
+
+
+def _target(
+    text: str, campaigns: Mapping[str, Campaign]
+) -> Description | Callable[[Campaign, Factors], Network]:
+    """A level of `interconnect`, a campaign that measured one network, or a description."""
+    levels = factor_levels(campaigns).get(INTERCONNECT, [])
+    if text in levels:
+        having = [
+            each for each in campaigns.values() if text in factor_levels({"": each}).get(INTERCONNECT, ())
+        ]
+        return lambda own, factors: _fit(
+            text, own if own in having else having[0], {**factors, INTERCONNECT: text}
+        )
+    if text and os.path.isfile(os.path.join(text, HEADER)):
+        other = Campaign(text)
+        if len(measured := factor_levels({text: other}).get(INTERCONNECT, [])) > 1:
+            raise InputError(
+                f"--network {text}: has {words.series(measured)}; list it among the campaigns, and name one"
+            )
+        return lambda _, factors: network.fit(
+            text, other.runs, {k: v for k, v in factors.items() if k != INTERCONNECT}
+        )
+    try:
+        return network.describe(text)
+    except InputError as error:
+        raise InputError(f"{error}; or name a measured network: {suggest(text, levels)}") from None
+
+
+def _attempt(group: Group, target: str, metric: str, unit: str, make: Callable[[], Estimate]) -> Prediction:
+    name, _, factors, runs = group
+    subject = name, runs[0]["workload"], factors, target, metric, unit
+    try:
+        return Prediction(*subject, make())
+    except Refusal as refusal:
+        return Prediction(*subject, None, str(refusal))
+
+
+def on_network(
+    campaigns: Source | Sequence[Source],
+    target: str,
+    workloads: Collection[str] = (),
+    source: str | None = None,
+) -> list[Prediction]:
+    """Each configuration's time on `target`. `source` keeps to those on one level of `interconnect`."""
+    named = benchmarks.opened(campaigns)
+    levels = factor_levels(named).get(INTERCONNECT, [])
+    if source is not None and source not in levels:
+        raise InputError(f"--from {source}: no run has that interconnect; {suggest(source, levels)}")
+    wanted, other = benchmarks.applications(named, workloads), _target(target, named)
+
+    def estimate(name: str, campaign: Campaign, factors: Factors, runs: list[Run]) -> Estimate:
+        if not (profiled := stored.some((campaign, run) for run in runs)):
+            raise Refusal("it has no MPI profile; run the study with `profile: true`")
+        own = _fit(name, campaign, factors)
+        theirs = other.applied_to(own) if isinstance(other, Description) else other(campaign, factors)
+        return other_network.on_network(runs, profiled, own, theirs)
+
+    found = []
+    for group in _groups(named, wanted):
+        level = group[2].get(INTERCONNECT)
+        if level != target and source in (None, level):
+            metric = "time" if benchmarks.headline(group[3][0], "time") else "wall_time"
+            found.append(_attempt(group, target, metric, "s", partial(estimate, *group)))
+    if not found:
+        raise InputError(f"--network {target}: every result is on that network already; name another")
+    return found
+
+
+def _series(runs: Sequence[Run], metric: str) -> dict[int, list[float]]:
+    series = defaultdict(list)
+    for run in [run for run in runs if not run.get("profiled")] or runs:
+        if "oversubscribed" in run.get("flags", {}):
+            raise Refusal("its ranks shared cores, so its times show no scaling; give each a core")
+        nodes = str(run["shape"]["nodes"]) if "shape" in run else run["factors"].get("nodes", "")
+        if nodes.lstrip("0").isdecimal() and (value := benchmarks.headline(run, metric)) and value > 0:
+            series[int(nodes)].append(value)
+    return series
+
+
+def on_nodes(
+    campaigns: Source | Sequence[Source], counts: Sequence[int], workloads: Collection[str] = ()
+) -> list[Prediction]:
+    """Each scaling series' time at each of `counts`. A grind time goes before `time`, as in the report."""
+    named = benchmarks.opened(campaigns)
+
+    def estimate(runs: list[Run], metric: str, nodes: int) -> Estimate:
+        if not metric:
+            raise Refusal("it has no metric `time`; add one to the workload")
+        return scaling.on_nodes(_series(runs, metric), nodes)
+
+    found = []
+    for group in _groups(named, benchmarks.applications(named, workloads), without=("nodes", "ranks")):
+        times = {each["metric"] for each in group[3][0]["measurements"] if is_time(each["unit"])}
+        metric = next((name for name in ("grind_time", "time") if name in times), "")
+        for nodes in counts:
+            make = partial(estimate, group[3], metric, nodes)
+            found.append(_attempt(group, words.count(nodes, "node"), metric, "s", make))
+    return found

@@ -1,0 +1,89 @@
+"""The micro-benchmarks that ran beside a workload, and their figures."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from statistics import median
+
+from shakedown.analysis.matching import sets_problem
+from shakedown.analysis.selected import fair
+from shakedown.analysis.sources import Source, open_all
+from shakedown.analysis.units import in_base
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.schema import Run
+
+PINGPONG = ("pingpong", "osu-latency", "imb-pingpong")
+STREAMING = ("bandwidth", "osu-bw")
+
+_SCALE = ("nodes", "ranks")
+
+
+def opened(campaigns: Source | Sequence[Source]) -> dict[str, Campaign]:
+    """Without the runs that were chosen by earlier results."""
+    return {name: fair(campaign) for name, campaign in open_all(campaigns).items()}
+
+
+def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> Collection[str]:
+    """The workloads that have results and are no micro-benchmarks; or those of them that are `asked` for."""
+    kinds = {
+        run["workload"]: campaign.header.get("workloads", {}).get(run["workload"], {}).get("kind")
+        for campaign in campaigns.values()
+        for run in campaign.runs
+        if run["status"] == "ok"
+    }
+    known = [
+        name
+        for name, kind in kinds.items()
+        if kind != "micro" and name not in (*PINGPONG, *STREAMING, "stream")
+    ]
+    for name in asked:
+        if name not in known:
+            raise InputError(
+                f"--workload {name}: no application of that name has a result; {suggest(name, known)}"
+            )
+    if not known:
+        raise InputError(f"{', '.join(campaigns)}: has no result of an application or a proxy; run one first")
+    return asked or known
+
+
+def beside(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str, str]) -> list[Run]:
+    """The ok runs of one configuration that has these levels, but for those that only set a problem's size.
+
+    It is the one that shares most levels. Profiled runs count only where it has no others.
+    """
+    groups: dict[object, list[Run]] = defaultdict(list)
+    for run in runs:
+        if run["workload"] in workloads and run["status"] == "ok":
+            own = run["factors"]
+            unlike = [name for name, level in own.items() if factors.get(name, level) != level]
+            if all(name in _SCALE or sets_problem(name) for name in unlike):
+                groups[run["workload"], frozenset(own.items()), run.get("profiled", False)].append(run)
+
+    def closeness(group: list[Run]) -> tuple[int, bool]:
+        return len(group[0]["factors"].items() & factors.items()), not group[0].get("profiled")
+
+    return max(groups.values(), key=closeness, default=[])
+
+
+def curve(run: Run, metric: str, statistic: str = "median") -> dict[float, float]:
+    """By message size, in base units. `statistic` is over the iterations, where the benchmark gives it."""
+    points = {}
+    for each in run["measurements"]:
+        size = each.get("at", {}).get("bytes")
+        if each["metric"] == metric and isinstance(size, int | float):
+            points[size] = each.get("spread", {}).get(statistic, each["value"]) * in_base(each["unit"])[1]
+    return {size: points[size] for size in sorted(points) if points[size] > 0}
+
+
+def typical_curve(runs: Iterable[Run], metric: str) -> dict[float, float]:
+    values = defaultdict(list)
+    for run in runs:
+        for size, value in curve(run, metric).items():
+            values[size].append(value)
+    return {size: median(values[size]) for size in sorted(values)}
+
+
+def headline(run: Run, metric: str) -> float | None:
+    """In base units."""
+    found = (each for each in run["measurements"] if each["metric"] == metric and not each.get("at"))
+    return next((each["value"] * in_base(each["unit"])[1] for each in found), None)

@@ -1,0 +1,145 @@
+"""A workload's time on another network, from its profiles on a measured one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean, median
+from typing import NamedTuple
+
+from shakedown import words
+from shakedown.core.profile import Profile
+from shakedown.core.schema import Run
+from shakedown.predict import benchmarks
+from shakedown.predict.network import PAYLOAD_SHARE, Network
+from shakedown.predict.replay import added_seconds
+from shakedown.predict.result import Estimate, Refusal
+from shakedown.profiles import size_histogram, stored
+from shakedown.profiles.demand import Demand, demand
+
+_REPLAYED_RANKS = 6
+_LEAST_CALLS = 50
+_LEAST_DOUBT = 0.1  # Of the change, for what the model leaves out.
+_FARTHEST = 16  # Times the largest message that pingpong measured.
+
+
+class _Change(NamedTuple):
+    """Seconds added to the timed part."""
+
+    likely: float
+    bounds: tuple[float, float]
+    replayed: bool
+
+
+def _from_timeline(
+    profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]
+) -> _Change | None:
+    """None if the timeline is missing, or its traffic is unlike the whole run's."""
+    if "timeline" not in profile:
+        return None
+    tracks, families = profile["timeline"]["tracks"], profile["families"]
+    found = []
+    for number in range(0, len(tracks), -(-len(tracks) // _REPLAYED_RANKS)):
+        rank, own = profile["ranks"][number], need.rank_bytes[number]
+        events = [
+            each for each in tracks[number]["events"] if each[0] >= rank["seconds"] - timed and not each[3]
+        ]
+        if len(events) < _LEAST_CALLS:
+            continue
+        covered = events[-1][0] + events[-1][1] - events[0][0]
+        sent = sum(each[5] or 0 for each in events if families[each[2]] in ("send", "exchange", "one-sided"))
+        if covered <= 0 or (covered < timed / 2 and sent / covered < own / rank["seconds"] / 2):
+            continue
+        load = need.link_bytes[rank["host"]] / own if own else 0.0
+        found.append(
+            [
+                added_seconds(events, families, need, load, pair, each) * timed / covered
+                for each in (True, False)
+            ]
+        )
+    if not found:
+        return None
+    likely, exposed = max(found)
+    return _Change(likely, (likely, exposed), True)
+
+
+def _from_totals(profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]) -> _Change:
+    """Totals don't show what overlaps. At one end nothing does, and at the other all that can."""
+    source, target = pair
+    timed_share = min(timed / stored.wall_seconds(profile), 1.0)
+    size = max(need.link_bytes.values()) / max(need.messages, 1)
+    was, will = (
+        need.messages * each.seconds(size)
+        + need.rounds * need.collective_calls * each.latency
+        + need.collective_bytes / each.bandwidth
+        for each in pair
+    )
+    in_mpi = fmean(rank["mpi_seconds"] for rank in profile["ranks"])
+    exposed = timed_share * max(will - was, -in_mpi)
+    hidden = max(timed_share * need.busiest_link_bytes / target.bandwidth - timed, 0.0)
+    hidden *= target.bandwidth < source.bandwidth
+    # A rank that sends by blocking calls and then receives uses its link one way at a time.
+    in_turn = timed_share * need.busiest_link_bytes * (1 / target.bandwidth - 1 / source.bandwidth)
+    serial = max(exposed + in_turn * ("MPI_Recv" in profile["families"]), -timed_share * in_mpi)
+    return _Change(exposed, (hidden, serial), False)
+
+
+def _check(runs: Sequence[Run], profile: Profile, need: Demand, pair: tuple[Network, Network]) -> None:
+    if need.nodes < 2:
+        raise Refusal("it ran on one node, so its profile holds no traffic between nodes; run it on more")
+    if any("oversubscribed" in run.get("flags", {}) for run in runs):
+        raise Refusal("its ranks shared cores, so its time in MPI is not the network's; give each a core")
+    sizes = size_histogram(profile)
+    for network in pair:
+        beyond = sum(
+            each.bytes for each in sizes if each.up_to > _FARTHEST * (network.largest_bytes or each.up_to)
+        )
+        if beyond > sum(each.bytes for each in sizes) / 4:
+            raise Refusal(
+                f"it sends messages of up to {words.size(sizes[-1].up_to)}, and pingpong on {network.name} "
+                f"stopped at {words.size(network.largest_bytes or 0)}; raise pingpong's max_bytes"
+            )
+
+
+def _assumptions(source: Network, target: Network, replayed: bool) -> Iterator[str]:
+    yield "Computing, waiting for late ranks and the messages themselves stay as they were."
+    yield "Each node has one full-duplex link, and nothing in the fabric is shared or congested."
+    if replayed:
+        yield "The timed part is the end of the run, and its calls are like those in the timeline."
+    else:
+        yield (
+            "No transfer overlaps with computing, since no timeline of the timed part shows what does. "
+            "For a narrower range, give the study a `timeline`."
+        )
+    if target.largest_bytes is None and target.bandwidth != source.bandwidth:
+        yield f"Messages get {PAYLOAD_SHARE:.0%} of the link's stated rate."
+    if target.largest_bytes is None and target.bandwidth > source.bandwidth:
+        yield "The nodes can drive the faster link, which was not measured."
+    if target.largest_bytes is None and target.latency == source.latency:
+        yield f"Latency stays at {words.duration(source.latency)}, as on {source.name}."
+
+
+def on_network(
+    runs: Sequence[Run], profiled: Sequence[tuple[Run, Profile]], source: Network, target: Network
+) -> Estimate:
+    """Of the metric `time`; or, for a workload that has none, of the time from MPI_Init to MPI_Finalize."""
+    pair, own, changes = (source, target), [], []
+    for run, profile in profiled:
+        need = demand(profile)
+        _check(runs, profile, need, pair)
+        own.append(timed := benchmarks.headline(run, "time") or stored.wall_seconds(profile))
+        changes.append(_from_timeline(profile, need, timed, pair) or _from_totals(profile, need, timed, pair))
+    plain = [time for run in runs if not run.get("profiled") and (time := benchmarks.headline(run, "time"))]
+    times = plain or own
+    measured = median(times)
+    # As ratios, so that what the profiler itself costs is left behind.
+    scale = measured / median(own)
+    value = median(scale * (time + each.likely) for time, each in zip(own, changes, strict=True))
+    ends = [scale * (time + end) for time, each in zip(own, changes, strict=True) for end in each.bounds]
+    doubt = max(_LEAST_DOUBT, source.misfit, target.misfit) * abs(value - measured)
+    low, high = min(value * min(times) / measured, *ends), max(value * max(times) / measured, *ends)
+    said = tuple(_assumptions(source, target, all(each.replayed for each in changes)))
+    estimate = Estimate(measured, value, max(low - doubt, 0.0), high + doubt, said)
+    if len(times) == 1:
+        return replace(
+            estimate, assumptions=(*said, "The one run is typical: the range holds no run-to-run noise.")
+        )
+    return estimate
