@@ -159,11 +159,11 @@ def measurement(run: Run, metric: str) -> Measurement:
 
 
 @contextlib.contextmanager
-def fresh_lab(*playbooks: str) -> Iterator[Deployment]:
+def fresh_lab(*playbooks: str, **variables: Any) -> Iterator[Deployment]:
     control.down()
     control.up(2, 1, "bookworm", lambda _: None)
     try:
-        deployment = Deployment("bench")
+        deployment = Deployment("bench", **variables)
         deployment.wipe()
         checked(deployment.play("probe", "image", *playbooks))
         yield deployment

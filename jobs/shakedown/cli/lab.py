@@ -73,6 +73,26 @@ def shell(node: str, root: bool, command: tuple[str, ...]) -> None:
 
 
 @lab_command.command()
+@click.argument("kind", type=click.Choice(["throttle", "delay", "loss", "hog", "imbalance"]))
+@click.option("--node", default="n2", show_default=True)
+@click.option("--amount", type=float, help="Mbit/s, ms, % of packets, processes a CPU or times the work.")
+@click.argument("command", nargs=-1)
+def fault(kind: str, node: str, amount: float | None, command: tuple[str, ...]) -> None:
+    """Plant a fault while COMMAND runs on the head, or else until Ctrl-C.
+
+    A link's faults are on the network `unshaped`.
+
+    \b
+    shakedown lab fault throttle --amount 500
+    shakedown lab fault hog --node n1 -- sbatch --wait CAMPAIGN/b00001-2n.sbatch
+    """
+    from shakedown.lab import faults
+
+    become_root()
+    sys.exit(faults.hold(kind, node, amount, command, click.echo))
+
+
+@lab_command.command()
 def down() -> None:
     """Stop the lab. Results stay in its shared directory.
 

@@ -1,0 +1,116 @@
+"""Faults to plant in the lab. Each lasts only as long as the process that asked for it."""
+
+import contextlib
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shakedown.core.errors import InputError, suggest
+from shakedown.lab import control, layout
+
+DEVICE = layout.NETWORKS[3].device  # The unshaped network, so that there is no shaping to put back.
+SHARE_FILE = "/tmp/share-of-work"  # The lab's `solver` workload reads it.
+STUDY = Path(__file__).with_name("faults.yml")
+
+_SCRIPT = Path(__file__).with_name("faults.sh")
+_BURST_SECONDS = 100e-6  # What a token bucket lets through at once. A real link has no such credit.
+
+
+class Kind(NamedTuple):
+    unit: str
+    usual: float
+    least: float
+    most: float
+
+
+KINDS = {
+    "throttle": Kind("Mbit/s", 30, 10, 10_000),
+    "delay": Kind("ms", 1, 1, 100),
+    "loss": Kind("% of packets", 2, 0.01, 20),
+    "hog": Kind("processes a CPU", 1, 1, 8),
+    "imbalance": Kind("times the work", 2, 1.1, 10),
+}
+
+Part = tuple[str, list[object]]  # A node, and the arguments of faults.sh there.
+
+
+def _parts(kind: str, amount: float, node: str, others: list[str]) -> list[Part]:
+    port = f"{node}-{DEVICE}"
+    if kind == "throttle":
+        rate = round(amount * 1e6)
+        packet = min(max(round(rate / 8 * _BURST_SECONDS / 2), 3200), 65536)
+        burst = round(2.2 * packet)
+        return [
+            (node, ["throttle", DEVICE, rate, burst, packet]),
+            ("head", ["shape", port, rate, burst]),
+            *((other, ["packets", DEVICE, packet]) for other in others),
+        ]
+    parts: dict[str, Part] = {
+        "delay": ("head", ["delay", port, DEVICE, amount]),
+        "loss": (node, ["loss", DEVICE, round(amount * 1e4)]),
+        "hog": (node, ["hog", round(amount)]),
+        "imbalance": (node, ["share", SHARE_FILE, round(100 * amount)]),
+    }
+    return [parts[kind]]
+
+
+def _hold(node: str, arguments: list[object]) -> subprocess.Popen[str]:
+    """In a session of its own, so that Ctrl-C lets it finish undoing."""
+    command = ["bash", "-c", _SCRIPT.read_text(), _SCRIPT.name, *map(str, arguments)]
+    return subprocess.Popen(
+        control.ssh_command(node, command, "root"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def _release(holder: subprocess.Popen[str]) -> None:
+    if holder.returncode is None:
+        holder.communicate()
+
+
+@contextlib.contextmanager
+def planted(kind: str, node: str, amount: float | None = None) -> Iterator[None]:
+    """`amount` is in the kind's unit."""
+    if kind not in KINDS:
+        raise InputError(f"there is no fault '{kind}'; {suggest(kind, KINDS)}")
+    unit, usual, least, most = KINDS[kind]
+    amount = usual if amount is None else amount
+    if not least <= amount <= most:
+        raise InputError(f"--amount {amount:g}: {kind} takes from {least:g} to {most:g} ({unit})")
+    running = control.state()
+    if not running:
+        raise InputError("the lab is not up; start it: shakedown lab up")
+    nodes = [name for name in running["ports"] if name not in ("head", *layout.WEB_PORTS)]
+    if node not in nodes:
+        raise InputError(f"the lab has no compute node '{node}'; {suggest(node, nodes)}")
+    with contextlib.ExitStack() as stack:
+        holders = []
+        for where, arguments in _parts(kind, amount, node, [name for name in nodes if name != node]):
+            holders.append((where, _hold(where, arguments)))
+            stack.callback(_release, holders[-1][1])
+        for where, holder in holders:
+            assert holder.stdout
+            if holder.stdout.readline() != "planted\n":
+                raise InputError(f"{kind} could not be planted on {where}: {holder.communicate()[1].strip()}")
+        yield
+
+
+def hold(
+    kind: str, node: str, amount: float | None, command: Sequence[str], say: Callable[[str], None]
+) -> int:
+    """Gives the exit status of `command`. Without one, it waits for Ctrl-C."""
+    with planted(kind, node, amount):
+        if command:
+            return subprocess.run(control.ssh_command("head", command), check=False).returncode
+        say(
+            f"Planted {kind} on {node}: {amount or KINDS[kind].usual:g} {KINDS[kind].unit}. Ctrl-C undoes it."
+        )
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.pause()
+        return 0
