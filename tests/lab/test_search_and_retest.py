@@ -1,6 +1,7 @@
 """Campaigns whose results decide what else runs, on real Slurm."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -75,3 +76,35 @@ def test_a_search_outlives_its_command_and_its_script_runs(deployed, cli):
     (directory / "best.sbatch").write_text(cli("search", directory, "--format", "sbatch").stdout)
     shell("sbatch", "--wait", f"--chdir={directory}", "--output=best.out", directory / "best.sbatch")
     assert "bandwidth_large" in (directory / "best.out").read_text()
+
+
+@pytest.mark.extended
+def test_a_patrol_runs_retests_and_reports_a_link_far_below_its_nominal_rate(deployed, cli):
+    """The lab's ports say 10 Gbit/s, and this one is shaped to 1."""
+    study = deployed.shipped(
+        "acceptance", size="smoke", repeats=1, workloads=["all-pairs"], factors={"interconnect": "1gbe"}
+    )
+    into = deployed.directory / "patrol"
+    shutil.rmtree(into, ignore_errors=True)
+    into.mkdir()
+    into.chmod(0o777)
+    (into / "study.yml").write_text(json.dumps(study))
+    call = (
+        "patrol",
+        into / "study.yml",
+        "--site",
+        deployed.directory / "site.json",
+        "--into",
+        into,
+        "--nominal",
+        "50%",
+    )
+    for _ in ("the study", "its retest"):
+        assert cli(*call, umask=0).stdout == ""
+        (directory,) = into.glob("*Z")
+        deployed.finish(directory)
+    assert "misses the limit 50% of the nominal 10 Gbit/s of eth1" in cli(*call, expect=1).stdout
+    assert "in 3 of 3 retests" in (directory / "sheet.csv").read_text()
+    assert (directory / "exclude.txt").read_text() == "n[1-2]\n"
+    assert cli(*call).stdout == ""
+    assert list(into.glob("*Z")) == [directory]

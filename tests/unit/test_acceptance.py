@@ -154,7 +154,7 @@ def test_nodes_that_run_alone_each_get_a_step_and_leave_no_file(tmp_path):
 )
 def test_bandwidth_is_set_beside_the_rate_of_the_ports_that_carried_it(directory, busy, told):
     devices = {name: {"tx_bytes": 10**9, "rx_bytes": 10**9} for name in busy}
-    packed = gzip.compress(json.dumps({"nodes": dict.fromkeys(NODES, {"devices": devices})}).encode())
+    packed = gzip.compress(json.dumps({"nodes": {node: {"devices": devices} for node in NODES}}).encode())
     (directory / "detail.gz").write_bytes(packed)
     detail = {"detail": {"file": "detail.gz", "offset": 0, "length": len(packed)}}
     run_on(directory, Fleet(NODES), change=lambda run, fields: fields | detail)

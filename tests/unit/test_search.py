@@ -178,6 +178,7 @@ def test_where_more_ranks_get_more_work_the_search_is_by_a_rate(plan):
         ({"search": {"run": 12}}, "did you mean 'runs'"),
         ({"budget": 0.01}, "needs a budget of about"),
         ({"repeats": "auto"}, "can't go with"),
+        ({"workloads": ["node-hpl"]}, "is for comparing nodes"),
         ({"repeats": 1}, "give 2 or more"),
     ],
 )

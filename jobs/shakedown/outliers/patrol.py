@@ -69,8 +69,10 @@ class Patrol:
     def _go_on(self, campaign: Campaign) -> bool:
         """Whether there is more to wait for."""
         blocks = queue.survey(campaign)
-        if any(block.state in queue.ACTIVE for block in blocks):
-            return True
+        if active := [block for block in blocks if block.state in queue.ACTIVE]:
+            # A suspect that has since been drained must not hold the findings back.
+            retesting = "from" in campaign.header.get("retest", ())
+            return not (retesting and all(block.reason.startswith("ReqNodeNotAvail") for block in active))
         if not waves.is_done(campaign):
             more = all(len(block.attempts) < _MOST_ATTEMPTS for block in blocks if block.state != "done")
         elif "retest" in campaign.header:
@@ -119,10 +121,9 @@ class Patrol:
             # cron's minute wavers, and that must not put the next campaign off by a whole call.
             is_due = not latest or now - calendar.timegm(time.strptime(latest.name, _STAMP)) > self.every - 30
             if latest and not (latest / FINDINGS).exists():
-                if is_due and not waves.is_done(Campaign(latest)):
-                    queue.cancel(latest, _quietly)
-                elif not is_due and self._go_on(Campaign(latest)):
+                if not is_due and self._go_on(Campaign(latest)):
                     return True
+                queue.cancel(latest, _quietly)
                 return self._conclude(Campaign(latest))
             if is_due:
                 self._begin(now)

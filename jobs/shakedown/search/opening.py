@@ -86,6 +86,8 @@ def open_search(
     rows = [row for row in resolved.rows if any(cell.workload == row.workload for cell in cells)]
     for row in rows:
         own = [cell for cell in cells if cell.workload == row.workload]
+        if resolved.plan["workloads"][row.workload]["alone"]:
+            raise document.error(("workloads",), f"{row.workload} is for comparing nodes; search another")
         _check_alike(document, row, own)
         base = {f: baseline[f] if baseline[f] in levels else levels[0] for f, levels in row.factors.items()}
         start = next((place for place, cell in enumerate(own) if cell.factors == base), None)
