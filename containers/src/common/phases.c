@@ -15,6 +15,7 @@ typedef struct {
 
 static phase phases[PHASES];
 static int phase_count;
+static bool in_trial;
 
 static phase *find(const char *name)
 {
@@ -26,6 +27,8 @@ static phase *find(const char *name)
 
 void sd_phase_begin(const char *name)
 {
+    if (in_trial)
+        return;
     phase *entered = find(name);
     if (!entered) {
         if (phase_count == PHASES || strlen(name) >= NAME)
@@ -42,6 +45,8 @@ void sd_phase_begin(const char *name)
 
 void sd_phase_end(const char *name)
 {
+    if (in_trial)
+        return;
     double now = sd_now();
     phase *left = find(name);
     if (!left || !left->open)
@@ -50,6 +55,18 @@ void sd_phase_end(const char *name)
     left->open = false;
     left->unreported = true;
     MPI_Pcontrol(-1, left->name);
+}
+
+void sd_trial_begin(void)
+{
+    sd_phase_begin("check");
+    in_trial = true;
+}
+
+void sd_trial_end(void)
+{
+    in_trial = false;
+    sd_phase_end("check");
 }
 
 void sd_phases_reset(void)

@@ -6,6 +6,11 @@
 void sd_phase_begin(const char *name);
 void sd_phase_end(const char *name);
 
+/* Brackets a small problem that checks the kernels. It is the one phase "check", and phases inside it are
+ * ignored, so that a profile does not mix its messages with the timed problem's. */
+void sd_trial_begin(void);
+void sd_trial_end(void);
+
 /* Forgets the time so far, such as a warm-up's. */
 void sd_phases_reset(void);
 /* This rank's total; sd_max of it is the slowest rank's. */
