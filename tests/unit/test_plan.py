@@ -194,6 +194,31 @@ def test_a_boot_time_level_gets_jobs_of_its_own_on_the_pinned_nodes(plan):
     assert "unpaired, on the study's node list" in campaign.header["notes"][0]
 
 
+@pytest.mark.parametrize(
+    ("study", "harm"),
+    [
+        ("workloads: cg\nfactors: {tuning: tickless}", "reboot nodes"),
+        ("workloads: congestion\nfactors: {nodes: 4}", "disturb other users"),
+    ],
+)
+def test_what_can_disturb_others_needs_consent_or_a_reservation(plan, study, harm):
+    with pytest.raises(InputError, match=f"it can {harm}; use a reservation"):
+        plan(f"name: a\n{study}\n", slurm={"reboots": True}, allow_disruptive=False)
+    reserved = {"reboots": True, "options": {"reservation": "ours"}}
+    assert plan(f"name: a\n{study}\n", "reserved", slurm=reserved, allow_disruptive=False).header["runs"]
+    assert plan(f"name: a\n{study}\n", "allowed", slurm={"reboots": True}, allow_disruptive=True).header[
+        "runs"
+    ]
+
+
+def test_a_layout_with_hardware_threads_is_skipped_under_a_profile_that_turns_them_off(plan):
+    privileged = {"program": "/opt/tune", "profiles": {"quiet": ""}, "smt_off": ["quiet"]}
+    study = "name: a\nworkloads: cg\nfactors: {tuning: [default, quiet], layout: [mpi, mpi-smt]}\n"
+    (skip,) = plan(study, privileged=privileged).header["skipped"]
+    assert skip["factors"] == {"tuning": "quiet", "layout": "mpi-smt"}
+    assert "turns them off" in skip["reason"]
+
+
 def test_users_text_stays_text_in_the_job_script(plan, tmp_path):
     name = "a b'c\"$(touch x) #{{ y }}"
     echo = tmp_path / "echo"

@@ -110,8 +110,12 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
     levels |= {"runtime": usual_runtime, "size": workload["size"], **factors}
     if not in_own_image and levels["runtime"] != usual_runtime:
         raise Unavailable(f"it is not in Shakedown's image, so its only runtime is {usual_runtime}")
-    if workload["disruptive"] and not (site["allow_disruptive"] or "reservation" in site["slurm"]["options"]):
-        raise Unavailable("it can disturb other users; use a reservation, or set shakedown_allow_disruptive")
+    reboots = site["slurm"]["reboots"] and plan["tunings"][levels["tuning"]]["feature"]
+    if (workload["disruptive"] or reboots) and not (
+        site["allow_disruptive"] or "reservation" in site["slurm"]["options"]
+    ):
+        harm = "reboot nodes" if reboots else "disturb other users"
+        raise Unavailable(f"it can {harm}; use a reservation, or set shakedown_allow_disruptive")
     if levels["size"] not in workload["sizes"]:
         raise Unavailable(f"it has no size '{levels['size']}', only {', '.join(workload['sizes'])}")
     stack, size = site["mpi"][levels["mpi"]], workload["sizes"][levels["size"]]

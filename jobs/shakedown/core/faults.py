@@ -7,7 +7,7 @@ import re
 _KNOWN = (
     (
         r"GLIBC_[\d.]+' not found",
-        "a library needs a newer glibc than the image has; deploy again, or set a newer shakedown_image_base",
+        "a library needs a newer glibc than the image has; deploy again, or set a newer shakedown_image.base",
     ),
     (
         r"process_vm_readv|open\(file_name=/proc/\d+/fd/\d+|Read -1, expected \d+, errno = 1",
@@ -53,7 +53,7 @@ _KNOWN = (
         "a parameter file sets btl_tcp_if_exclude, so Open MPI's own TCP can't be given a device; use `via: ucx`",
     ),
     (r"oom[-_]kill|Out Of Memory", "it ran out of memory; use a smaller size or more nodes"),
-    (r"Illegal instruction", "the image was tuned for a newer CPU than this node's; set shakedown_image_cpu"),
+    (r"Illegal instruction", "the image was tuned for a newer CPU than this node's; set shakedown_image.cpu"),
     (r"No space left on device|Disk quota exceeded", "the disk is full; free some space, then resume"),
     (
         r"^env: .*No such file or directory",

@@ -141,6 +141,7 @@ def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: lis
         "topology": config.get("TopologyPlugin", ""),
         "governors": config.get("CpuFreqGovernors", "").lower().split(","),
         "features": sorted({feature for node in nodes for feature in _features(node)}),
+        "reboots": "NodeFeaturesPlugins" in config,
     }
 
 

@@ -79,6 +79,7 @@ class Slurm(SlurmSettings):
     topology: str = ""
     governors: list[str] = []
     features: list[str] = []
+    reboots: bool = False  # Asking for a feature may reboot a node into it.
 
 
 class Domain(Model):
