@@ -1,4 +1,4 @@
-"""Campaigns of an imaginary halo-exchange code on two nodes, worked out from a machine whose faults are known."""
+"""Campaigns of an imaginary halo-exchange code on two nodes, worked out from a machine with known faults."""
 
 import math
 import random

@@ -51,7 +51,7 @@ def errors(unshaped: Path, throttled: Path, megabits: int) -> Iterator[Row]:
         times = [measurement(run, "time")["value"] for run in runs if run["workload"] == each.workload]
         middle = statistics.median(times)
         error = abs(100 * (found.value / middle - 1))
-        name = f"{each.workload}, {megabits} Mbit/s: {found.measured:.2f} to {middle:.2f} s, said {found.value:.2f}"
+        name = f"{each.workload} at {megabits} Mbit/s: said {found.value:.2f} s, took {middle:.2f}"
         spread = [abs(100 * (found.value / time - 1)) for time in times]
         ratio, low, high = (value / _MOST_ERROR for value in (error, min(*spread, error), max(spread)))
         yield Row(name, "% off", error, "limit", _MOST_ERROR, ratio, low, high, "at most", 1.0)

@@ -54,7 +54,7 @@ def size(count: float) -> str:
 
 def duration(seconds: float) -> str:
     for unit, length in (("s", 1.0), ("ms", 1e-3), ("us", 1e-6)):
-        if abs(seconds) >= length:
+        if abs(seconds) >= 0.9995 * length:
             return f"{number(seconds / length, 3)} {unit}"
     return f"{number(seconds / 1e-9, 3)} ns" if seconds else "0 s"
 

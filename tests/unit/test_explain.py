@@ -120,7 +120,7 @@ def test_the_table_gives_the_call_the_size_and_how_busy_the_link_was(tmp_path):
     output = CliRunner().invoke(shakedown, ["explain", str(campaign)], color=True).output
     text = " ".join(output.split())
     assert "halo is 2.79x slower with interconnect=1gbe\\x1b[2J than with ib." in text
-    assert "100% is MPI_Wait on 48 KiB messages in halo" in text
+    assert "is moving data (100% in MPI_Wait on 48 KiB messages, in halo)" in text
     assert "46.9 MiB at 25 MB/s, which kept it 66% busy" in text
 
 

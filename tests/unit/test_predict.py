@@ -114,7 +114,7 @@ def test_a_measured_network_can_be_a_level_or_another_campaign_and_can_be_the_fa
 
 
 def test_a_wavefront_pays_for_each_direction_in_turn():
-    """Ten sends and then ten receives, with 1 ms of work between calls, on a link that needs 3 ms for each."""
+    """Ten sends, then ten receives, with 1 ms of work between calls, on a link that needs 3 ms for each."""
     calls = (["MPI_Send"] * 10 + ["MPI_Recv"] * 10) * 20
     events = [[n * 1e-3, 0, call, 0, "", 3000] for n, call in enumerate(calls)]
     links = [network.Network("", 0, rate, (network.Range(0, 0, 1 / rate),)) for rate in (1e12, 1e6)]

@@ -17,6 +17,7 @@ from shakedown.predict.benchmarks import applications, opened
 __all__ = ["Cause", "Change", "Evidence", "Explanation", "explain", "explain_each", "main_comparisons"]
 
 _NO_RESULTS = ("mpi_share", "load_imbalance")
+_AMOUNTS = ("nodes", "ranks", "size")  # These change the time by design, so they wait to be asked for.
 _UNLIKE = 3  # How far the profiles' extra time may be from the timed runs', as a ratio.
 
 
@@ -100,7 +101,7 @@ def main_comparisons(
             for run in campaign.runs
             if run["workload"] in metrics
         ]
-    return compare(narrowed, by, baseline)
+    return [each for each in compare(narrowed, by, baseline) if by or each.by not in _AMOUNTS]
 
 
 def explain(

@@ -15,12 +15,13 @@ def place(change: Change) -> str:
         call += f" on {words.size(change.message_bytes)} messages"
     if not change.phase:
         return call
-    return f"{call} in {change.phase}" if call else f"the phase {change.phase}"
+    return f"{call}, in {change.phase}" if call else f"the phase {change.phase}"
 
 
 def headline(each: Explanation, subject: str, times: str = "x") -> str:
     by = each.comparison.by
-    return f"{subject} is {words.ratio(each.slowdown)}{times} slower with {by}={each.slower} than with {each.faster}."
+    ratio = words.ratio(each.slowdown) + times
+    return f"{subject} is {ratio} slower with {by}={each.slower} than with {each.faster}."
 
 
 def _cause(cause: Cause) -> str:
@@ -29,17 +30,15 @@ def _cause(cause: Cause) -> str:
 
 
 def where(each: Explanation) -> str:
-    if not each.parts:
-        return ""
-    part = max(each.parts, key=lambda change: change.extra)
-    assert part.part
-    most = max(
-        (change for change in each.changes if change.part == part.part), key=lambda change: change.extra
-    )
-    text = f"{each.share(part):.0%} of the extra time is {PARTS[part.part]}"
-    if most.function or most.phase:
-        text += f", and {each.share(most):.0%} is {place(most)}"
-    return text + "."
+    """The largest part, any other that is a quarter of the extra time, and the largest change within each."""
+    clauses: list[str] = []
+    for part in sorted(each.parts, key=lambda change: -change.extra):
+        if part.part and (not clauses or (each.share(part) or 0) >= 0.25):
+            most = max((c for c in each.changes if c.part == part.part), key=lambda change: change.extra)
+            inside = f"in {place(most)}" if most.function else most.phase and f"in {most.phase}"
+            clause = f"{share(each, part)}{'' if clauses else ' of the extra time'} is {PARTS[part.part]}"
+            clauses.append(clause + (f" ({share(each, most)} {inside})" if inside else ""))
+    return f"{words.series(clauses)}." if clauses else ""
 
 
 def why(each: Explanation) -> str:

@@ -34,7 +34,7 @@ class Side:
 
     @cached_property
     def seconds(self) -> dict[Place, float]:
-        """Of the middle run by wall time, or the mean of the middle two, so that they add up to the median."""
+        """Of the middle run, or the mean of the middle two, so that they add up to the median wall time."""
         middle = self.splits[(len(self.splits) - 1) // 2 : len(self.splits) // 2 + 1]
         places = dict.fromkeys(place for each in middle for place in each.seconds)
         return {place: fmean(each.seconds.get(place, 0.0) for each in middle) for place in places}

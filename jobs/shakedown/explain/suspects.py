@@ -72,7 +72,11 @@ def _link_bytes(side: Side) -> float | None:
         return side.demand.busiest_link_bytes
     busiest = [
         max(
-            (device.get("tx_bytes", 0) for node in nodes.values() for device in node["devices"].values()),
+            (
+                device.get("tx_bytes", 0)
+                for node in nodes.values()
+                for device in node.get("devices", {}).values()
+            ),
             default=0,
         )
         for nodes in side.nodes

@@ -42,7 +42,7 @@ def _fit(campaign_name: str, campaign: Campaign, factors: Factors) -> Network:
 
 
 def networks(campaigns: Source | Sequence[Source]) -> list[tuple[str, Factors, Network | str]]:
-    """For each configuration that ran a ping-pong: its campaign, its levels, and its model or why it has none."""
+    """For each configuration that ran a ping-pong: its campaign, its levels, and its model or a refusal."""
     found: list[tuple[str, Factors, Network | str]] = []
     for name, campaign, factors, _ in _groups(benchmarks.opened(campaigns), benchmarks.PINGPONG):
         try:

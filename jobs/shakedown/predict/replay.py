@@ -1,7 +1,7 @@
 """How much longer a rank's calls would take on another network.
 
 Its timeline is played twice in step, against a queue for each network's link. A send joins the queue, which
-drains while the rank computes. A timeline names no partners, so a call that waits is taken to wait for as much
+drains while the rank computes. A timeline names no partners, so a blocking call is taken to wait for as much
 as the rank itself has sent, as it does in an exchange; and a blocking receive, for its own bytes as well.
 """
 
@@ -61,7 +61,7 @@ def added_seconds(
     networks: tuple[Network, Network],
     overlaps: bool = True,
 ) -> float:
-    """`networks` are the one that was measured and the other. Without `overlaps`, nothing hides a transfer."""
+    """`networks` are the measured one and the other. Without `overlaps`, nothing hides a transfer."""
     source, target = networks
     old, new = _Link(source, load, overlaps), _Link(target, load, overlaps)
     later = max(target.latency - source.latency, 0.0)

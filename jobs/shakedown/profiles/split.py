@@ -1,7 +1,7 @@
 """A run's time as computing, waiting for late ranks and moving data.
 
-No rank can finish before the one that computes longest. So whatever the mean rank computes less than that one,
-it spends waiting, and the rest of its time in MPI is put down to moving data. Ranks that take turns at being
+No rank can finish before the one that computes longest. So whatever the mean rank computes less than it
+does is waiting, and the rest of its time in MPI is put down to moving data. Ranks that take turns at being
 late don't show in totals, so the waiting is a lower bound.
 """
 
