@@ -63,8 +63,14 @@ void gas_move_faces(gas_pencil *pencil)
     for (int which = 0; which < 2; which++)
         (pencil->ghosts == GAS_WIDE ? trace_five_cells : trace_three_cells)(
             first, last, which ? PRESSURE : VELOCITY, which);
-    for (gas_cell *cell = first + 1; cell <= last; cell++)
-        solve_riemann(cell, step);
+    const gas_rows next = pencil->next;
+    for (int face = -2; face <= pencil->cells + 2; face++) {
+        /* The divisions leave time for it. Where lanes are far apart, each gets its turn. */
+        const double *coming = next.first + face * next.cell + (face & (LANES - 1)) * next.lane;
+        for (int v = 0; v < pencil->variables; v++)
+            __builtin_prefetch(coming + v * next.variable, 0, 2);
+        solve_riemann(pencil->cell + face, step);
+    }
 }
 
 int gas_move_faces_flops(int ghosts)

@@ -29,19 +29,20 @@ typedef struct {
     vector flux[MIXTURE_VARIABLES];
 } gas_cell;
 
-typedef struct {
-    gas_cell *cell; /* from -ghosts to cells + ghosts - 1 */
-    int cells, ghosts, variables, axis;
-    double gamma, step;
-    vector fastest; /* raised by each sweep to the largest |velocity| + sound speed that it found */
-} gas_pencil;
-
 /* Where a mesh keeps a pencil's cells: strides in doubles, and how many lanes are in use. */
 typedef struct {
     double *first;
     ptrdiff_t variable, cell, lane;
     int lanes;
 } gas_rows;
+
+typedef struct {
+    gas_cell *cell; /* from -ghosts to cells + ghosts - 1 */
+    int cells, ghosts, variables, axis;
+    double gamma, step;
+    gas_rows next;  /* cells soon to be loaded, which a sweep fetches while it computes */
+    vector fastest; /* raised by each sweep to the largest |velocity| + sound speed that it found */
+} gas_pencil;
 
 /* Fills `count` cells from `begin` on. Idle lanes repeat the last one in use. */
 void gas_load(gas_pencil *pencil, int begin, int count, const gas_rows *rows);

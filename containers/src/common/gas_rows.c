@@ -2,9 +2,6 @@
  * row, so that it passes over the cells once and tests nothing. */
 #include "gas.h"
 
-/* The next pencils lie beside these, in cache lines that the processor would not foresee. */
-enum { DOUBLES_AHEAD = 8 };
-
 typedef enum { DENSE, STRIDED, PARTLY_IDLE } spacing;
 
 /* The offset of each of a pencil's variables: the momenta are rotated. */
@@ -31,10 +28,9 @@ INLINE void load(gas_pencil *pencil, int begin, int count, const gas_rows *rows,
     for (gas_cell *cell = pencil->cell + begin, *end = cell + count; cell < end; cell++, from += stride)
         for (int v = 0; v < variables; v++) {
             vector gathered = {0};
-            if (dense) {
-                __builtin_prefetch(from + at[v] + DOUBLES_AHEAD, 0, 2);
+            if (dense)
                 gathered = *(const vector *)(from + at[v]);
-            } else
+            else
                 for (int lane = 0; lane < LANES; lane++)
                     gathered[lane] = from[at[v] + offset[lane]];
             cell->amount[v] = gathered;

@@ -12,20 +12,31 @@ enum { ROOTS_BETWEEN_BLASTS = 4, BLAST_STREAM = 1 };
 /* If all were refined. It keeps every message below 2 GB. */
 static const double most_blocks_a_rank = 1e5;
 
-/* A ball of hot gas in each cube of side `length`, off its centre at random so that the load is uneven. */
+/* A ball of hot gas in each box of sides `length`, off its centre at random so that the load is uneven. */
 static gas_state blasts_at(const gas_flow *flow, const double place[3], double time)
 {
     (void)time;
-    uint64_t cube = 0;
+    uint64_t which = 0;
     for (int d = 0; d < 3; d++)
-        cube = sd_mix(cube) + (uint64_t)(place[d] / flow->length[d]);
+        which = sd_mix(which) + (uint64_t)(place[d] / flow->length[d]);
     double squared = 0;
     for (int d = 0; d < 3; d++) {
-        double centre = 0.3 + 0.4 * sd_random_uniform(BLAST_STREAM + d, cube);
-        double offset = fmod(place[d] / flow->length[d], 1) - centre;
+        double centre = 0.3 + 0.4 * sd_random_uniform(BLAST_STREAM + d, which);
+        double offset = fmod(place[d], flow->length[d]) - centre * flow->length[d];
         squared += offset * offset;
     }
-    return (gas_state){{[DENSITY] = 1, [PRESSURE] = squared < 0.1 * 0.1 ? 30 : 1}};
+    /* Even in a single root, this holds the centre of an unrefined cell. */
+    double radius = 0.11 * fmin(flow->length[0], fmin(flow->length[1], flow->length[2]));
+    return (gas_state){{[DENSITY] = 1, [PRESSURE] = squared < radius * radius ? 30 : 1}};
+}
+
+/* A whole number of them fits these roots, so that no run is of a gas at rest. */
+static gas_flow blasts(const int roots[3], int levels)
+{
+    gas_flow flow = {.at = blasts_at};
+    for (int d = 0; d < 3; d++)
+        flow.length[d] = ldexp(SIDE * roots[d], levels) / SD_MAX(roots[d] / ROOTS_BETWEEN_BLASTS, 1);
+    return flow;
 }
 
 static sd_grid lay_out(const int roots[3], int levels, bool weak)
@@ -62,11 +73,13 @@ int main(int argc, char **argv)
     sd_start(argc, argv, "amr", "Gas dynamics with adaptive refinement of blocks", options);
     sd_grid box = lay_out(roots, levels, scaling == WEAK);
     sd_note("%d x %d x %d roots", box.global[0], box.global[1], box.global[2]);
+    sd_trial_begin();
     check_known_flows(long_tube ? 400 : 96);
+    sd_trial_end();
 
-    const double spacing = ROOTS_BETWEEN_BLASTS * SIDE << levels;
+    gas_flow flow = blasts(roots, levels);
     mesh grid = mesh_create(box.global, levels);
-    start_flow(&grid, &(gas_flow){.at = blasts_at, .length = {spacing, spacing, spacing}});
+    start_flow(&grid, &flow);
     gas_totals before = mesh_totals(&grid);
     grid.split = grid.merged = grid.moved = 0;
     sd_phases_reset();

@@ -20,14 +20,6 @@ static double roughness(const gas_pencil *pencil)
     return gas_largest(most);
 }
 
-/* Blocks lie anywhere in memory, so the next one is fetched a part at a time while this one is swept. */
-static void fetch_part(const block *next, int part, int parts)
-{
-    const size_t line = 64, bytes = offsetof(block, flux) / parts;
-    for (size_t byte = 0; byte < bytes; byte += line)
-        __builtin_prefetch((const char *)next + part * bytes + byte, 0, 2);
-}
-
 /* Returns the block's roughness along the axis, if `marking`. */
 static double sweep_block(const mesh *grid, int index, gas_pencil *pencil, bool marking)
 {
@@ -35,7 +27,7 @@ static double sweep_block(const mesh *grid, int index, gas_pencil *pencil, bool 
     const int axis = pencil->axis, level = trees->own[index].level;
     const int lane = block_stride(face_axis(axis, 0)), row = block_stride(face_axis(axis, 1));
     const neighbors *across = trees->across[index][axis];
-    block *cube = grid->blocks[index];
+    block *cube = grid->blocks[index], *next = grid->blocks[SD_MIN(index + 1, trees->count - 1)];
     double rough = 0;
     for (int at = 0; at < FACE; at += LANES) {
         double *first = (double *)cube->cells + at % SIDE * lane + at / SIDE * row;
@@ -49,8 +41,7 @@ static double sweep_block(const mesh *grid, int index, gas_pencil *pencil, bool 
                 gas_reflect(pencil, side);
         if (marking)
             rough = fmax(rough, roughness(pencil));
-        if (index + 1 < trees->count)
-            fetch_part(grid->blocks[index + 1], at / LANES, FACE / LANES);
+        pencil->next = (gas_rows){(double *)next->cells + 2 * FACE + at, CELLS, FACE, 0, LANES};
         gas_sweep(pencil);
         gas_store(pencil, &rows);
         for (int side = 0; side < 2; side++)

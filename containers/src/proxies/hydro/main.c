@@ -47,7 +47,9 @@ int main(int argc, char **argv)
     sd_grid grid = lay_out(mode, cells, scaling == WEAK);
     sd_note("%d x %d x %d cells on %d x %d x %d ranks", grid.global[0], grid.global[1], grid.global[2],
             grid.ranks[0], grid.ranks[1], grid.ranks[2]);
+    sd_trial_begin();
     check_known_flows(mode, grid.ranks);
+    sd_trial_end();
 
     bool solid = mode == MATERIALS;
     domain box = domain_create(mode, grid.global, grid.ranks, solid ? PRODUCTS_GAMMA : GAS_AIR_GAMMA);

@@ -5,7 +5,7 @@
 #include "materials.h"
 
 /* Threads take pencils in runs of whole cache lines. */
-enum { RUN = 16 };
+enum { LINE = 8, RUN = 2 * LINE };
 
 static void sweep_rows(const domain *box, const sd_box *own, gas_pencil *pencil, gas_rows rows)
 {
@@ -18,6 +18,8 @@ static void sweep_rows(const domain *box, const sd_box *own, gas_pencil *pencil,
     for (int side = 0; side < 2; side++)
         if (wall[side])
             gas_reflect(pencil, side);
+    pencil->next = rows;
+    pencil->next.first += (axis ? LINE : LANES) * rows.lane;
     (box->mode == MATERIALS ? materials_sweep : gas_sweep)(pencil);
     gas_store(pencil, &rows);
 }
