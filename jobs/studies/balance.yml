@@ -10,7 +10,10 @@ workloads:
   - {name: random-messaging, factors: {nodes: [2, up to 4, up to 16, up to 64]}}
   - {name: bucket-brigade, factors: {nodes: [2, up to 4, up to 16, up to 64]}}
   - {name: cg, factors: {layout: [default, unbound]}}
-  - amg
+  - contact-search
+  - hydro-materials
+  - contact
+  - {name: amg, parameters: {scaling: strong}}
   - lammps
 factors:
   nodes: [1, up to 4, up to 16, up to 64]

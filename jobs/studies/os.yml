@@ -2,7 +2,20 @@
 # a quiet Linux with huge pages. Levels that the site lacks are skipped.
 name: os
 question: What does a quieter operating system, or another page size, gain on the same nodes?
-workloads: [hpcc, os-noise, sweep, torus-pic]
+workloads:
+  - hpcc
+  - os-noise
+  - hydro-materials
+  - torus-pic
+  - scattering
+  - sweep
+  - ocean
+  - contact
+  - flame
+  - amr
+  - hydro
+  - mesh-transport
+  - {name: hydro-transpose, factors: {layout: 2-nodes-full}}
 factors:
   tuning: [default, no-thp, quiet, tickless]
   layout: [2-nodes-full, 16-on-4, 4-on-4, 4-on-2, 4-on-1]

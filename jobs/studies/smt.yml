@@ -14,7 +14,10 @@ workloads:
     as: overlap-1-pair
     without: ranks
     factors: {layout: [default, core-spec], nodes: 2, ranks_per_node: 1}
+  - atmosphere
   - torus-pic
+  - beam-pic
+  - low-mach
   - lattice
   - {name: espresso, factors: {ranks: up to 64}}
   - {name: nwchem, factors: {ranks: up to 256}}

@@ -35,6 +35,17 @@ def deployed(lab):
     return deployment
 
 
+@pytest.fixture(scope="session")
+def with_applications(lab):
+    """A deployment whose image has every bundle."""
+    image = {"bundles": ["espresso", "hpcc", "hypre", "lammps", "nwchem"], "compression": "zstd"}
+    deployment = Deployment("applications site", shakedown_image=image, shakedown_studies=[])
+    if not (KEEP and (deployment.directory / "site.json").exists()):
+        deployment.wipe()
+        checked(deployment.play("probe", "image"))
+    return deployment
+
+
 @pytest.fixture(autouse=True)
 def no_job_is_left():
     yield

@@ -1,7 +1,6 @@
 """An image with the real applications, and each of them from it on two nodes."""
 
 import pytest
-from bench.cluster import Deployment, checked
 
 pytestmark = [pytest.mark.extended, pytest.mark.timeout(3600)]
 
@@ -9,11 +8,8 @@ WORKLOADS = ["lammps", "lammps-weak", "espresso", "espresso-weak", "nwchem", "am
 
 
 @pytest.fixture(scope="module")
-def campaign(lab):
-    image = {"bundles": ["espresso", "hypre", "lammps", "nwchem"], "compression": "zstd"}
-    deployment = Deployment("applications site", shakedown_image=image, shakedown_studies=[])
-    deployment.wipe()
-    checked(deployment.play("probe", "image"))
+def campaign(with_applications):
+    deployment = with_applications
     factors = {"nodes": [2], "runtime": ["apptainer", "native"]}
     study = {
         "name": "applications",

@@ -3,7 +3,7 @@
 import pytest
 from report_reader import Report
 
-pytestmark = pytest.mark.extended
+pytestmark = [pytest.mark.extended, pytest.mark.timeout(3600)]
 
 LACKING = {"balance": ["ratios"]}  # They need a second system.
 
@@ -20,8 +20,10 @@ def run_whole(deployed, name, **changes):
 
 
 @pytest.mark.parametrize("name", ["quick", "smt", "balance", "os", "acceptance"])
-def test_a_study_runs_whole(deployed, name):
-    run_whole(deployed, name)
+def test_a_study_runs_whole_with_every_one_of_its_applications(with_applications, name):
+    campaign = run_whole(with_applications, name)
+    applications = {key for key, each in campaign.header["workloads"].items() if each["kind"] != "micro"}
+    assert {run["workload"] for run in campaign.runs} >= applications
 
 
 @pytest.mark.parametrize(

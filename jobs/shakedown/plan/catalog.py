@@ -65,15 +65,16 @@ def layouts(site: Site | None) -> dict[str, Layout]:
     return _levels("layouts", Layout) | (site.layouts if site else {})
 
 
+def _with_originals(each: workload.Workload) -> str:
+    role = "a proxy for" if each.kind == "proxy" else "it stands for"
+    return each.summary + (f" ({role} {', '.join(each.stands_for)})" if each.stands_for else "")
+
+
 def summaries(kind: str, site: Site | None) -> dict[str, str]:
     if kind == "studies":
         return {name: yamlfile.read(path).validate(Study).question for name, path in shipped(kind).items()}
     if kind == "workloads":
-        return {
-            name: each.summary
-            + (f" (a proxy for {', '.join(each.stands_for)})" if each.kind == "proxy" else "")
-            for name, each in workloads().items()
-        }
+        return {name: _with_originals(each) for name, each in workloads().items()}
     levels = (
         interconnects(site)
         if kind == "interconnects"
