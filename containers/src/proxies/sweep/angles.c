@@ -4,41 +4,8 @@
 #include <stdlib.h>
 
 #include "common.h"
+#include "quadrature.h"
 #include "vector.h"
-
-/* The index-th largest root of P_n, by Newton's method, and its Gauss weight on [-1, 1]. */
-static double legendre_root(int n, int index, double *weight)
-{
-    double x = cos(M_PI * (index + 0.75) / (n + 0.5)), slope = 1;
-    for (int round = 0; round < 10; round++) {
-        double value = x, lower = 1;
-        for (int l = 2; l <= n; l++) {
-            double next = ((2 * l - 1) * x * value - (l - 1) * lower) / l;
-            lower = value;
-            value = next;
-        }
-        slope = n * (x * value - lower) / (x * x - 1);
-        x -= value / slope;
-    }
-    *weight = 2 / ((1 - x * x) * slope * slope);
-    return x;
-}
-
-static void place_directions(angles *set)
-{
-    int levels = (int)sqrt(set->count);
-    while (set->count % levels)
-        levels--;
-    int around = set->count / levels;
-    for (int angle = 0; angle < set->count; angle++) {
-        double weight, z = legendre_root(2 * levels, angle / around, &weight);
-        double azimuth = M_PI / 2 * (angle % around + 0.5) / around;
-        set->cosines[0][angle] = sqrt(1 - z * z) * cos(azimuth);
-        set->cosines[1][angle] = sqrt(1 - z * z) * sin(azimuth);
-        set->cosines[2][angle] = z;
-        set->weights[angle] = weight / (OCTANTS * around);
-    }
-}
 
 void spherical_harmonics(const double direction[3], double values[MAX_MOMENTS])
 {
@@ -88,7 +55,7 @@ angles angles_create(int count, int orders)
     set.padded = (set.moments + LANES - 1) / LANES * LANES;
     for (int axis = 0; axis < 3; axis++)
         set.cosines[axis] = SD_NEW(double, count);
-    place_directions(&set);
+    sd_quadrature(count, set.cosines, set.weights);
     for (int octant = 0; octant < OCTANTS; octant++)
         tabulate(&set, octant);
     return set;
