@@ -1,0 +1,12 @@
+/* Where the particles of a solved problem go. */
+#pragma once
+
+#include "transport.h"
+
+/* Over all ranks and groups. Only what leaves by a wall has leaked, so what is lost between ranks shows. */
+typedef struct {
+    double emitted, absorbed, leaked;
+} balance;
+
+/* Collective. */
+balance balance_of(const transport *problem);
