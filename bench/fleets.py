@@ -123,8 +123,8 @@ class Fleet:
 def misjudged(fleet: Fleet, directory: Path) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
     """The faults that were missed, and the names that were false."""
     result = find(Campaign(directory), switches=fleet.switches)
-    named = {(each.kind, each.name) for each in result.findings if each.is_bad}
-    return fleet.faults - named, {*named} - fleet.faults
+    named = {(str(each.kind), each.name) for each in result.findings if each.is_bad}
+    return fleet.faults - named, named - fleet.faults
 
 
 def main(fleets: int) -> None:

@@ -93,6 +93,14 @@ def test_a_retest_confirms_promotes_demotes_and_clears(directory):
     assert (len(Campaign(directory).runs), len(fair(Campaign(directory)).runs)) == (18, 9)
 
 
+def test_one_slow_measurement_names_nothing_before_its_retest(directory):
+    fleet = Fleet(NODES, 1, {"n00": "stream"})
+    run_on(directory, fleet, most=1)
+    assert kinds(directory) == {"n00": "untested"}
+    retest.add(Campaign(directory), find(Campaign(directory)))
+    assert hosts_of(directory, {"block": "b00004"}) == ["n00", "n01", "n05", "n10", "n15"]
+
+
 def test_a_bad_day_for_all_the_retested_nodes_names_no_suspect(directory):
     run_on(directory, Fleet(NODES, 1, {"n09": "stream"}), most=1)
     run_on(directory, Fleet(NODES, 2))

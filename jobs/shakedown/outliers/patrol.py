@@ -98,6 +98,9 @@ class Patrol:
             for name, form in files.items():
                 records.replace(campaign.directory / name, f"{form(result)}\n".encode())
             lines += [*result.cautions[:20], formats.as_table(result)]
+            lines += ["Some findings have had no retest; see `shakedown outliers --retest`."] * bool(
+                result.awaiting
+            )
             is_well &= not any(finding.is_bad for finding in result.findings)
         except InputError as error:
             lines, is_well = [*lines, str(error)], False

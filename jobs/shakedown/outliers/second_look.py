@@ -21,7 +21,8 @@ def can_be_retested(finding: Finding) -> bool:
 
 
 def implicated(result: Result) -> set[str]:
-    return {n for f in result.found.values() if can_be_retested(f) or f.kind == "switch" for n in f.nodes}
+    found = (each.nodes for each in result.found.values() if can_be_retested(each) or each.kind == "switch")
+    return set().union(*found, *(nodes for nodes, _ in result.awaiting))
 
 
 def _kept(factors: Levels | Mapping[str, str]) -> dict[str, str]:

@@ -36,6 +36,8 @@ def _grows_with_ranks(plan: Spec, cells: Sequence[Cell]) -> bool:
 def _metric(document: Document, asked: str, plan: Spec, cells: Sequence[Cell]) -> str:
     name = cells[0].workload
     listed = {key: rule for key, rule in plan["workloads"][name]["metrics"].items() if rule["better"]}
+    if asked not in listed:
+        asked = next((key for key in listed if key.lower() == asked.strip().lower()), asked)
     if asked and asked not in listed:
         message = f"{name} lists no metric '{asked}' with a `better`; {suggest(asked, listed)}"
         raise document.error(("search", "metric"), message)
