@@ -15,6 +15,11 @@ static void react_batch(const flow *gas, const double log_factor[], double kept,
     vector log_t[BATCH], over_t[BATCH], moles[BATCH];
     vector gibbs[SPECIES + 1][BATCH], activity[SPECIES + 1][BATCH], made[SPECIES + 1][BATCH];
     for (int b = 0; b < count; b++) {
+        /* These lie too scattered for the processor to foresee. */
+        for (int s = 0; s < SPECIES; s++) {
+            __builtin_prefetch(field_at(&gas->state, i + b * LANES, j + 1, k) + s * gas->state.pitch);
+            __builtin_prefetch(field_at(&gas->change, i + b * LANES, j, k) + s * gas->change.pitch, 1);
+        }
         log_t[b] = vector_log(t[b]);
         over_t[b] = 1 / t[b];
         moles[b] = gibbs[NOTHING][b] = made[NOTHING][b] = splat(0);

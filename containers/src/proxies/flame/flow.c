@@ -102,10 +102,7 @@ void flow_decode_row(const flow *gas, const field *state, int j, int k)
             thermal -= 0.5 * momentum * velocity;
             VECTOR_AT(out + (VELOCITY + d) * to) = velocity;
         }
-        vector root = heat * heat + 2 * heat_slope * thermal;
-#pragma omp simd
-        for (int lane = 0; lane < LANES; lane++)
-            root[lane] = sqrt(root[lane]);
+        vector root = square_root(heat * heat + 2 * heat_slope * thermal);
         VECTOR_AT(out + TEMPERATURE * to) = 2 * thermal / (heat + root);
         VECTOR_AT(out + DENSITY * to) = density;
     }

@@ -38,6 +38,13 @@ void flow_decode_row(const flow *gas, const field *state, int j, int k);
     for (int k = 0; k < (grid).local[2]; k++) \
         for (int j = 0; j < (grid).local[1]; j++)
 
+/* Shares the rows among threads, in strips narrow enough that a stencil's planes stay in the cache. */
+enum { STRIP = 6 };
+#define FOR_EACH_ROW_BY_STRIPS(grid, j, k)                                                           \
+    _Pragma("omp parallel") for (int strip = 0; strip < (grid).local[1]; strip += STRIP)             \
+        _Pragma("omp for collapse(2) nowait") for (int k = 0; k < (grid).local[2]; k++)              \
+            for (int j = strip; j < SD_MIN(strip + STRIP, (grid).local[1]); j++)
+
 /* The eighth-order central difference. */
 INLINE vector derivative(const double *at, ptrdiff_t step)
 {

@@ -2,6 +2,8 @@
 
 #include "vector_math.h"
 
+enum { BATCH = 64 / LANES };
+
 /* What the fluxes need to know of the gas at a point. */
 typedef struct {
     vector pressure, viscosity, conductivity, total_enthalpy;
@@ -60,28 +62,40 @@ INLINE void flux_along(int d, const double *at, ptrdiff_t pitch, const propertie
     VECTOR_AT(out + ENERGY * out_pitch) = energy;
 }
 
-static void fluxes_of_row(const flow *gas, int j, int k)
+/* Derivatives are taken a variable at a time, which reads memory in order. */
+static void fluxes_of_batch(const flow *gas, int first, int j, int k)
 {
     const ptrdiff_t pitch = gas->primitive.pitch, *stride = gas->primitive.halo.stride;
-    const ptrdiff_t step[] = {1, stride[1], stride[2]};
-    for (int i = 0; i < gas->grid.local[0]; i += LANES) {
-        const double *at = field_at(&gas->primitive, i, j, k);
-        vector slope[VARIABLES][3];
-        for (int d = 0; d < 3; d++)
-#pragma GCC unroll 1
-            for (int v = 0; v < VARIABLES; v++)
-                slope[v][d] = derivative(at + v * pitch, step[d]);
+    const ptrdiff_t y_step = stride[1], z_step = stride[2];
+    const int count = SD_MIN(BATCH, (gas->grid.local[0] - first + LANES - 1) / LANES);
+    const double *row = field_at(&gas->primitive, first, j, k);
+    double *out[3];
+    for (int d = 0; d < 3; d++)
+        out[d] = field_at(&gas->flux[d], first, j, k);
+
+    vector slope[BATCH][VARIABLES][3];
+    for (int v = 0; v < VARIABLES; v++)
+        for (int b = 0; b < count; b++) {
+            const double *at = row + v * pitch + b * LANES;
+            slope[b][v][0] = derivative(at, 1);
+            slope[b][v][1] = derivative(at, y_step);
+            slope[b][v][2] = derivative(at, z_step);
+            for (int d = 0; d < 3; d++)
+                __builtin_prefetch(out[d] + v * gas->flux[d].pitch + b * LANES, 1);
+        }
+    for (int b = 0; b < count; b++) {
+        const double *at = row + b * LANES;
         properties found;
         find_properties(gas, at, pitch, &found);
 #pragma GCC unroll 3
         for (int d = 0; d < 3; d++)
-            flux_along(d, at, pitch, &found, slope, field_at(&gas->flux[d], i, j, k), gas->flux[d].pitch);
+            flux_along(d, at, pitch, &found, slope[b], out[d] + b * LANES, gas->flux[d].pitch);
     }
 }
 
 void find_fluxes(const flow *gas)
 {
-#pragma omp parallel for collapse(2)
-    FOR_EACH_ROW(gas->grid, j, k)
-        fluxes_of_row(gas, j, k);
+    FOR_EACH_ROW_BY_STRIPS(gas->grid, j, k)
+        for (int i = 0; i < gas->grid.local[0]; i += BATCH * LANES)
+            fluxes_of_batch(gas, i, j, k);
 }

@@ -9,15 +9,17 @@
 
 enum { WEAK, STRONG };
 
-/* Sound and diffusion in the burnt gas would allow about twice this. */
+/* Fixed, so that a step needs no reduction. Sound in the burnt gas crosses about a third of a cell in it. */
 static const double time_step = 0.1;
 
-/* A Taylor-Green vortex and one hot spot in each tile of `context` cells. */
+/* A Taylor-Green vortex and one hot spot in each tile. A tile is at most 50 cells long, since a larger spot
+ * would explode with stronger waves, which central differences can't follow. */
 static conditions hot_spots(const void *context, const double position[3])
 {
-    const int *tile = context;
-    double sine[3], cosine[3], heat = 1;
+    const int *cells = context;
+    double tile[3], sine[3], cosine[3], heat = 1;
     for (int d = 0; d < 3; d++) {
+        tile[d] = cells[d] / ceil(cells[d] / 50.);
         double angle = 2 * M_PI * position[d] / tile[d];
         sine[d] = sin(angle);
         cosine[d] = cos(angle);
@@ -46,7 +48,7 @@ int main(int argc, char **argv)
 {
     sd_grid_spec box = {
         .dimensions = 3, .cells = {50, 50, 50}, .periodic = {true, true, true}, .min_cells = FILTER_REACH};
-    int scaling = WEAK, steps = 40;
+    int scaling = WEAK, steps = 20;
     const sd_option options[] = {
         SD_EXTENT("cells", box.cells, 3, 8, 100000, "the points: each rank's if weak, the whole if strong"),
         SD_CHOICE("scaling", &scaling, "weak|strong", "whether the box grows with the ranks"),
@@ -57,7 +59,9 @@ int main(int argc, char **argv)
     box.weak = scaling == WEAK;
     flow gas = flow_create(&box, &model_gas);
     sd_report_begin();
+    sd_trial_begin();
     check_known_answers(&gas.grid);
+    sd_trial_end();
 
     flow_fill(&gas, hot_spots, box.cells);
     const totals before = totals_of(&gas);

@@ -58,8 +58,7 @@ void take_stage(flow *gas, double kept, double weight)
     sd_phase_end("halo");
 
     sd_phase_begin("update");
-#pragma omp parallel for collapse(2)
-    FOR_EACH_ROW(gas->grid, j, k)
+    FOR_EACH_ROW_BY_STRIPS(gas->grid, j, k)
         update_row(gas, kept, weight, j, k);
     sd_phase_end("update");
 }
@@ -95,8 +94,7 @@ void apply_filter(flow *gas)
     sd_phase_end("halo");
 
     sd_phase_begin("filter");
-#pragma omp parallel for collapse(2)
-    FOR_EACH_ROW(gas->grid, j, k)
+    FOR_EACH_ROW_BY_STRIPS(gas->grid, j, k)
         filter_row(gas, j, k);
     field filtered = gas->change;
     gas->change = gas->state;

@@ -98,7 +98,8 @@ static double error_in_filter(const sd_grid *layout)
         left -= FILTER_STRENGTH * pow(sin(radians_per_cell(grid, d) / 2), 10);
     FOR_EACH_ROW(*grid, j, k)
         for (int i = 0; i < grid->local[0]; i++) {
-            double exact[VARIABLES], position[] = {grid->start[0] + i, grid->start[1] + j, grid->start[2] + k};
+            double position[] = {grid->start[0] + i, grid->start[1] + j, grid->start[2] + k};
+            double exact[VARIABLES];
             conditions point = ripple(grid, position);
             point.pressure = 2 + left * (point.pressure - 2);
             conserved_of(&model_gas, &point, exact);
