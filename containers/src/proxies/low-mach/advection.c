@@ -1,22 +1,16 @@
 #include "advection.h"
 
-INLINE vector lesser(vector a, vector b)
-{
-    return -larger(-a, -b);
-}
-
 /* Half of the monotonized central slope. */
 INLINE vector half_slope(vector below, vector above)
 {
-    const vector central = 0.25 * (below + above), zero = {0};
-    return larger(zero, lesser(central, lesser(below, above))) +
-           lesser(zero, larger(central, larger(below, above)));
+    const vector most = larger(splat(0), smaller(below, above));
+    const vector least = smaller(splat(0), larger(below, above));
+    return larger(least, smaller(most, 0.25 * (below + above)));
 }
 
 INLINE vector upwind_flux(vector speed, vector from_below, vector from_above)
 {
-    const vector upward = larger(splat(0), speed);
-    return upward * from_below + (speed - upward) * from_above;
+    return speed * chosen((mask)(speed > 0), from_below, from_above);
 }
 
 /* What leaves a variable's own cell along one axis, given the speeds at that cell's two faces. */
@@ -51,7 +45,8 @@ void advect(const flow *fluid, double *const from[VARIABLES], double *const to[V
                                     (VECTOR_AT(upper) + VECTOR_AT(upper - back)) / 2, v == DENSITY);
                 }
                 if (v == VERTICAL) {
-                    vector density = (VECTOR_AT(from[DENSITY] + at) + VECTOR_AT(from[DENSITY] + at - back)) / 2;
+                    const double *above = from[DENSITY] + at;
+                    vector density = (VECTOR_AT(above) + VECTOR_AT(above - back)) / 2;
                     rate -= fluid->gravity * (1 - resting / density);
                 }
                 vector advanced = VECTOR_AT(from[v] + at) + dt * rate;

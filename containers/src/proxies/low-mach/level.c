@@ -26,10 +26,10 @@ void level_free(level *on)
     sd_halo_free(&on->halo);
 }
 
-INLINE vector relaxed(const level *on, ptrdiff_t at, mask chosen)
+INLINE vector relaxed(const level *on, ptrdiff_t at, mask coloured)
 {
     vector total, excess = inflows(on, on->phi, at, &total) - VECTOR_AT(on->source + at);
-    return VECTOR_AT(on->phi + at) + kept_where(chosen, relaxation * excess / total);
+    return VECTOR_AT(on->phi + at) + kept_where(coloured, relaxation * excess / total);
 }
 
 /* Lanes of the other colour are stored as they were, so a neighbouring thread reads the same either way.
@@ -41,12 +41,13 @@ void relax(const level *shared, int colour)
     const int cells = on.grid.local[0];
 #pragma omp parallel for collapse(2) firstprivate(on) if (on.grid.local_cells >= WORTH_THREADS)
     FOR_EACH_ROW(on.grid, j, k) {
-        mask chosen;
-        memcpy(&chosen, stripes + (j + k + colour) % 2, sizeof chosen);
+        mask coloured;
+        memcpy(&coloured, stripes + (j + k + colour) % 2, sizeof coloured);
         ptrdiff_t at = sd_halo_index(&on.halo, 0, j, k);
-        vector held = relaxed(&on, at, chosen & in_row(0, cells));
+        vector held = relaxed(&on, at, coloured & in_row(0, cells));
         for (int i = LANES; i < cells; i += LANES, at += LANES) {
-            vector next = relaxed(&on, at + LANES, i + LANES <= cells ? chosen : chosen & in_row(i, cells));
+            mask lanes = i + LANES <= cells ? coloured : coloured & in_row(i, cells);
+            vector next = relaxed(&on, at + LANES, lanes);
             VECTOR_AT(on.phi + at) = held;
             held = next;
         }

@@ -21,7 +21,8 @@ static void check(const flow *fluid, const totals *before, const totals *after)
 static void report(const flow *fluid, int steps, double seconds, const totals *after)
 {
     const double cycles = 2.0 * CYCLES * steps, bytes = cycles * sd_sum(finest_cycle_bytes(&fluid->solver));
-    sd_figure("cell_rate", 1e-6 * (double)fluid->grid.global_cells * steps / seconds, "Mcell-steps/s", SD_HIGHER);
+    const double cell_steps = (double)fluid->grid.global_cells * steps;
+    sd_figure("cell_rate", 1e-6 * cell_steps / seconds, "Mcell-steps/s", SD_HIGHER);
     sd_figure("cycle_time", 1e3 * sd_max(sd_phase_seconds("multigrid")) / cycles, "ms", SD_LOWER);
     sd_figure("time", seconds, "s", SD_LOWER);
     sd_figure("memory_rate", 1e-9 * bytes / sd_max(sd_phase_seconds("level-0")), "GB/s", SD_HIGHER);
@@ -32,17 +33,19 @@ static void report(const flow *fluid, int steps, double seconds, const totals *a
 
 int main(int argc, char **argv)
 {
-    int cells[3] = {64, 64, 64}, scaling = WEAK, steps = 40;
+    int cells[3] = {64, 64, 64}, scaling = WEAK, steps = 30;
     const sd_option options[] = {
-        SD_EXTENT("cells", cells, 3, BRICK, 100000, "multiples of 8: each rank's if weak, the whole if strong"),
+        SD_EXTENT("cells", cells, 3, BRICK, 100000, "multiples of 8: each rank's if weak, all if strong"),
         SD_CHOICE("scaling", &scaling, "weak|strong", "whether the box grows with the ranks"),
         SD_INT("steps", &steps, 1, 10000, "timed steps, of two projections each"),
         SD_END,
     };
-    sd_start(argc, argv, "low-mach", "Stratified flow by Godunov advection and multigrid projection", options);
+    sd_start(argc, argv, "low-mach", "Stratified flow by Godunov advection and multigrid", options);
     const sd_grid grid = grid_of_bricks(cells, scaling == WEAK, (int[3]){0});
     sd_report_begin();
+    sd_trial_begin();
     check_second_order(&grid);
+    sd_trial_end();
 
     flow fluid = plumes_create(&grid); /* Its first projection is the warm-up. */
     const totals before = totals_of(&fluid);

@@ -28,8 +28,9 @@ static pattern pattern_at(const sd_grid *grid, double time)
     for (int d = 0; d < 3; d++) {
         /* A block holds the same waves on any layout, so the ratio of errors hardly depends on the ranks. */
         made.wavenumber[d] = (d == VERTICAL ? 1 : 2) * M_PI * grid->ranks[d] / grid->global[d];
+        const double first = grid->start[d] - (d ? 0 : drift * time);
         for (int n = 0; n < 2 * grid->local[d]; n++)
-            made.wave[d][n] = cexp(I * made.wavenumber[d] * (grid->start[d] + n / 2. - (d ? 0 : drift * time)));
+            made.wave[d][n] = cexp(I * made.wavenumber[d] * (first + n / 2.));
     }
     for (int n = 0; n < 2 * grid->local[2]; n++) {
         made.resting[n] = exp(-(2 * grid->start[2] + n) / made.height);
@@ -47,7 +48,8 @@ INLINE sample sample_of(const pattern *given, int f, const int spot[3])
 {
     static const double mean[FIELDS] = {0.4, -0.4, 0, 1, 0.5, 0};
     const double complex x = given->wave[0][spot[0]], y = given->wave[1][spot[1]];
-    const double complex one = 0.2 * given->phase[f][0] * x * y, other = 0.1 * given->phase[f][1] * x * conj(y);
+    const double complex one = 0.2 * given->phase[f][0] * x * y;
+    const double complex other = 0.1 * given->phase[f][1] * x * conj(y);
     const double complex z = given->wave[2][spot[2]] * (f == VERTICAL ? -I : 1);
     const double *k = given->wavenumber;
     sample found = {mean[f] + creal(one + other) * creal(z),
@@ -111,7 +113,8 @@ static void find_errors(const sd_grid *layout, int cells, double errors[VARIABLE
     for (int v = 0; v < VARIABLES; v++) {
         fluid.force[v] = array_create(&fluid.halo);
         FOR_EACH_CELL(grid, i, j, k)
-            fluid.state[v][sd_halo_index(&fluid.halo, i, j, k)] = sample_of(&exact, v, SPOT(v, i, j, k)).value;
+            fluid.state[v][sd_halo_index(&fluid.halo, i, j, k)] =
+                sample_of(&exact, v, SPOT(v, i, j, k)).value;
     }
     fill_ghosts(&fluid, fluid.state);
     set_forces(&fluid, &exact);

@@ -43,8 +43,8 @@ static double set_source(const flow *fluid, const level *finest, double *const s
             double *source = finest->source + sd_halo_index(&finest->halo, 0, j, k);
 #pragma omp simd reduction(+ : squares)
             for (int i = 0; i < fluid->grid.local[0]; i++) {
-                source[i] = beta[0] * (u[i + 1] - u[i] + v[i + stride[1]] - v[i] - fluid->expansion[row + i]) +
-                            beta[3] * w[i + stride[2]] - beta[VERTICAL] * w[i];
+                double spreading = u[i + 1] - u[i] + v[i + stride[1]] - v[i] - fluid->expansion[row + i];
+                source[i] = beta[0] * spreading + beta[3] * w[i + stride[2]] - beta[VERTICAL] * w[i];
                 squares += source[i] * source[i];
             }
         }
