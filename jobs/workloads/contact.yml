@@ -15,7 +15,7 @@ requires:
   a collision takes 50 to 1000 steps: steps >= 50 and steps <= 1000
 memory_mb_per_rank: >-
   45 + (8 + bricks / (ranks if scaling == 'strong' else 1)) * volume(elements, 3)
-  * (72e-6 + 2400e-6 / min(box(elements, 3)[0], box(elements, 3)[1], box(elements, 3)[2]))
+  * (72e-6 + 2000e-6 / min(box(elements, 3)[0], box(elements, 3)[1], box(elements, 3)[2]))
 sizes:
   smoke: {seconds: 1, parameters: {bricks: 8, steps: 100}}
   quick: {seconds: 5, parameters: {collisions: 20}}

@@ -19,8 +19,8 @@ memory_mb_per_rank: >-
   / max(4, min(box(cells, 3)[0], box(cells, 3)[1], box(cells, 3)[2]) / (sqrt(ranks) if scaling == 'strong' else 1)))
 sizes:
   smoke: {seconds: 1, parameters: {cells: 8x8x8, angles: 2, groups: 8}}
-  quick: {seconds: 5, parameters: {solves: 10}}
-  study: {seconds: 60, parameters: {solves: 120}}
+  quick: {seconds: 5, parameters: {solves: 8}}
+  study: {seconds: 60, parameters: {solves: 90}}
 parser: shakedown
 metrics:
   unknown_rate: {unit: Munknowns/s, better: higher}

@@ -21,11 +21,6 @@ def gears(run):
     return run("contact", *GEARS, "--exhaustive")
 
 
-def assert_same_collision(result, walls):
-    assert value(result, "contacts") == value(walls, "contacts")
-    assert value(result, "kinetic_energy") == pytest.approx(value(walls, "kinetic_energy"), rel=1e-12)
-
-
 def test_bars_touch_for_two_transits_at_the_acoustic_stress(walls):
     assert value(walls, "bar_stress") == pytest.approx(1, abs=0.01)
     assert value(walls, "bar_duration") == pytest.approx(1, abs=0.03)
@@ -38,7 +33,9 @@ def test_the_collision_turns_some_motion_into_strain(walls):
 
 @pytest.mark.parametrize(("ranks", "threads"), LAYOUTS)
 def test_the_collision_does_not_depend_on_ranks_or_threads(run, walls, ranks, threads):
-    assert_same_collision(run("contact", *WALLS, ranks=ranks, threads=threads), walls)
+    shared = run("contact", *WALLS, ranks=ranks, threads=threads)
+    assert value(shared, "contacts") == value(walls, "contacts")
+    assert value(shared, "kinetic_energy") == pytest.approx(value(walls, "kinetic_energy"), rel=1e-12)
 
 
 def test_the_rate_counts_every_element_of_every_rank_and_collision(run):
@@ -60,7 +57,8 @@ def test_pairs_that_lie_across_a_cut_are_found_once(run):
 
 def test_the_regions_share_the_search_evenly(run):
     assert value(run("contact", *GEARS, ranks=5), "imbalance") < 1.15
-    assert value(run("contact", "--scaling", "strong", "--steps", 100, ranks=3), "imbalance") < 1.15
+    walls = run("contact", "--scaling", "strong", "--steps", 100, ranks=3, threads=2)
+    assert value(walls, "imbalance") < 1.15
 
 
 @pytest.mark.parametrize(

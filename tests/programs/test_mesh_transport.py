@@ -41,16 +41,27 @@ def test_any_number_of_ranks_converges_to_the_same_answer(run, alone, ranks, thr
     assert answer(shared) == pytest.approx(answer(alone), rel=1e-8)
 
 
+def test_the_iterations_suffice_for_an_endless_lattice_of_the_thinnest_parts(run, broken):
+    # A rank that is its own neighbour on all sides converges as slowly as one amid thousands. Its opposite
+    # sides differ in shape, so the checks of balance and of beams fail; those of convergence must not.
+    periodic = "weak, .periodic = {1, 1, 1}, .min_cells"
+    program = broken("mesh-transport", "proxies/mesh-transport/mesh.c", "weak, .min_cells", periodic)
+    result = run(program, "--cells", 4, "--angles", 1, "--groups", 256, "--jitter", 0.2, expect=1)
+    assert "imbalance" in result.reason
+    assert "uniform flux" not in result.reason
+    assert "last change" not in result.reason
+
+
 def test_the_rate_counts_every_corner_direction_group_and_iteration(run):
     result = run("mesh-transport", "--cells", "4x5x6", "--angles", 3, "--groups", 24, "--solves", 2, ranks=2)
     unknowns = 1e6 * value(result, "unknown_rate") * value(result, "time")
-    assert unknowns == pytest.approx(2 * 120 * 8 * 24 * 24 * 30 * 2)
+    assert unknowns == pytest.approx(2 * 120 * 8 * 24 * 24 * 40 * 2)
     assert set(result.phases) == {"source", "sweep", "exchange", "reduce"}
 
 
 def test_each_iteration_sends_a_neighbour_one_message_with_all_directions_and_groups(build, tmp_path):
     found = profiled(tmp_path, build("mesh-transport"), "--cells", 6, "--angles", 3, ranks=3)
-    exact, timed = 45 + 8, 1 + 30
+    exact, timed = 60 + 8, 1 + 40
     in_bytes = 8 * 4 * (exact * 4 * 4 * 8 * 8 + timed * 6 * 6 * 12 * 16)
     neighbours = [(0, 1), (1, 0), (1, 2), (2, 1)]
     assert matrix(found, "exchange") == dict.fromkeys(neighbours, (exact + timed, in_bytes))

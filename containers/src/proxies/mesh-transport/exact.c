@@ -1,6 +1,6 @@
 #include "exact.h"
 
-enum { ANGLES = 2, GROUPS = 8, UNIFORM_ITERATIONS = 45, BEAM_ITERATIONS = 8 };
+enum { ANGLES = 2, GROUPS = 8, UNIFORM_ITERATIONS = 60, BEAM_ITERATIONS = 8 };
 
 typedef double exact_flux(const transport *problem, const double point[3], int n, int group);
 
@@ -17,6 +17,16 @@ static void set_inflow(transport *problem, exact_flux *psi, bool only_at_walls)
                     in->flux[i * GROUPS + g] = psi(problem, point, n, g);
             }
     }
+}
+
+static void set_rings(transport *problem, exact_flux *psi)
+{
+    for (int n = 0; n < problem->directions; n++)
+        for (int i = 0; i < problem->orders[n].lagged_count; i++) {
+            const double *point = problem->part->vertex[problem->orders[n].lagged_rows[i]];
+            for (int g = 0; g < GROUPS; g++)
+                problem->ring_flux[n][i * GROUPS + g] = psi(problem, point, n, g);
+        }
 }
 
 /* The relative error in phi: this rank's largest, and the root mean square over all. */
@@ -74,13 +84,14 @@ double exact_check(const material *medium, int cells, double jitter)
     compare(&problem, uniform, &largest, &typical);
     sd_check_within("error in a uniform flux", largest, 1e-10);
 
-    /* The box is about one mean free path long, so fluxes cross many ranks. Starting each from the exact
-     * inflow spares an iteration for every rank on the way. */
+    /* The box is about one mean free path long, so fluxes cross many ranks. Starting all that is lagged
+     * from the exact flux spares an iteration for every rank on the way. */
     int longest = SD_MAX(part.grid.global[0], SD_MAX(part.grid.global[1], part.grid.global[2]));
     problem.medium = (material){0};
     for (int g = 0; g < GROUPS; g++)
         problem.medium.total[g] = (1 + 0.1 * g) / longest;
     set_inflow(&problem, beam, false);
+    set_rings(&problem, beam);
     transport_solve(&problem, BEAM_ITERATIONS);
     compare(&problem, beam, &largest, &typical);
     sd_check_within("error in attenuated beams", typical, 0.1 / longest);

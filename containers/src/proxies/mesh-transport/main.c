@@ -8,8 +8,8 @@
 
 enum { WEAK, STRONG };
 
-/* Fixed, so that the work is. It is enough for the thinnest parts allowed. */
-enum { ITERATIONS = 30, WIDEST_VECTOR = 8 };
+/* Fixed, so that the work is. It is enough for any number of the thinnest parts allowed. */
+enum { ITERATIONS = 40, WIDEST_VECTOR = 8 };
 static const double TOLERANCE = 1e-8;
 
 static material make_medium(int groups)
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
         SD_CHOICE("scaling", &scaling, "weak|strong", "whether the mesh grows with the ranks"),
         SD_INT("angles", &angles, 1, 256, "directions in each octant"),
         SD_INT("groups", &groups, WIDEST_VECTOR, MAX_GROUPS, "energy groups, a multiple of 8"),
-        SD_INT("solves", &solves, 1, 1000000, "how many times to solve, with 30 iterations each"),
+        SD_INT("solves", &solves, 1, 1000000, "how many times to solve, with 40 iterations each"),
         SD_REAL("jitter", &jitter, 0, 0.2, "how far each vertex may stray at random, in cell edges"),
         SD_INT("check-cells", &check_cells, 4, 64, "a rank's cells along each axis, in the exact problems"),
         SD_END,
