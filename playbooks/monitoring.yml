@@ -12,6 +12,11 @@
   hosts: monitoring
   gather_facts: false
   tags: [monitoring]
+  pre_tasks:
+    - name: Deploy the node program, unless an earlier stage has
+      ansible.builtin.include_role:
+        name: shakedown
+      when: shakedown_node_program is not defined and monitoring_state == 'started'
   roles:
     - results_exporter
     - prometheus
@@ -21,3 +26,9 @@
       ansible.builtin.include_role:
         name: monitoring
         tasks_from: endpoints
+
+    - name: Remove the programs and their configuration
+      ansible.builtin.include_role:
+        name: monitoring
+        tasks_from: remove
+      when: monitoring_removing | bool

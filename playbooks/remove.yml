@@ -4,6 +4,7 @@
   ansible.builtin.import_playbook: monitoring.yml
   vars:
     monitoring_state: stopped
+    monitoring_uninstall: true
 
 - name: Restore the nodes, and take root's tunings off them
   ansible.builtin.import_playbook: tuning.yml
@@ -15,8 +16,7 @@
   hosts: login[0]
   gather_facts: false
   tasks:
-    - name: Delete them from the shared directory
-      ansible.builtin.file:
-        path: "{{ shakedown_dir }}/{{ item }}"
-        state: absent
-      loop: [site.json, probe.json, images, stacks, bin]
+    - name: Take them off the shared directory
+      ansible.builtin.include_role:
+        name: shakedown
+        tasks_from: remove

@@ -1,6 +1,7 @@
 ---
 monitoring_mode: user
 monitoring_state: started
+monitoring_uninstall: false
 monitoring_dir: "{{ shakedown_dir }}/monitoring"
 monitoring_cache_dir: "{{ lookup('ansible.builtin.env', 'HOME') }}/.cache/shakedown"
 monitoring_cpus: ""

@@ -15,6 +15,9 @@ argument_specs:
         description: Whether the services run. Their data stays when they stop.
         type: str
         choices: [started, stopped]
+      monitoring_uninstall:
+        description: When they stop, also delete their units, programs and configuration. remove.yml sets it.
+        type: bool
       monitoring_dir:
         description: Where configuration, logs and fetched programs go. Every host must see it.
         type: str

@@ -3,7 +3,8 @@
   vars:
     monitoring_stem: "{{ monitoring_release.name }}.linux-{{ monitoring_found.arch }}"
     monitoring_home: "{{ monitoring_dir }}/programs/{{ monitoring_stem }}"
-    monitoring_archive: "{{ monitoring_cache_dir }}/{{ monitoring_stem }}.tar.gz"
+    monitoring_carried: "{{ monitoring_kit_programs }}/{{ monitoring_stem }}.tar.gz"
+    monitoring_archive: "{{ monitoring_carried if monitoring_carried is file else monitoring_cache_dir ~ '/' ~ monitoring_stem ~ '.tar.gz' }}"
     # The directory is shared, so one host of each architecture does the work.
     monitoring_fetcher: >-
       {{ ansible_play_batch[(ansible_play_batch | map('extract', hostvars, 'monitoring_program_wanted') | list)
@@ -32,7 +33,7 @@
       delegate_to: localhost
       register: monitoring_download
       failed_when: false
-      when: monitoring_fetching | bool
+      when: monitoring_fetching | bool and monitoring_carried is not file
 
     - name: Take the checksum of what is there
       ansible.builtin.stat:
@@ -69,5 +70,6 @@
         monitoring_program: >-
           {{ monitoring_home ~ '/' ~ monitoring_release.inside if ansible_check_mode or monitoring_verified | bool else '' }}
         monitoring_program_lack: >-
-          it could not be fetched from {{ monitoring_release.url }}
-          ({{ 'its checksum is not the pinned one' if 'did not match' in monitoring_complaint else monitoring_complaint }})
+          it could not be fetched from {{ monitoring_carried if monitoring_carried is file else monitoring_release.url }}
+          ({{ monitoring_complaint if monitoring_complaint and 'did not match' not in monitoring_complaint
+              else 'its checksum is not the pinned one' }})

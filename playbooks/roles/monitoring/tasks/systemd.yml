@@ -36,3 +36,10 @@
     daemon_reload: "{{ monitoring_unit is changed }}"
   become: true
   when: monitoring_unit_file.stat.exists
+
+- name: Take away the unit of {{ monitoring_service.name }}
+  ansible.builtin.file:
+    path: /etc/systemd/system/shakedown-{{ monitoring_service.name }}.service
+    state: absent
+  become: true
+  when: monitoring_unit_file.stat.exists and monitoring_removing | bool

@@ -1,6 +1,9 @@
 ---
 monitoring_source: "{{ role_path }}/../../../monitoring"
+# Where Shakedown was installed from an offline kit, its Python is in the kit's env/bin.
+monitoring_kit_programs: "{{ ansible_playbook_python | dirname | dirname | dirname }}/programs"
 monitoring_started: "{{ monitoring_state == 'started' }}"
+monitoring_removing: "{{ not monitoring_started | bool and monitoring_uninstall | bool }}"
 monitoring_scheme: "{{ 'https' if monitoring_tls_cert else 'http' }}"
 monitoring_secured: "{{ (monitoring_tls_cert ~ monitoring_password) | length > 0 }}"
 monitoring_password_file: "{{ monitoring_dir }}/secrets/password"
