@@ -129,56 +129,56 @@ def test_from_a_kit_to_a_verdict_without_internet(probed, place):
 
 
 @pytest.mark.extended
-def test_a_site_without_python_or_prometheus_gets_both_in_two_trips(place):
-    """The kits are made by an installed Shakedown, which has no checkout to build its wheel from."""
-    install_by_pip(ROOT, place / "connected")
-    connected = {"env": os.environ | {"PYTHONPATH": str(place / "connected")}, "cwd": place}
-    shell("cp", "-Rs", "/usr/bin", place / "bin")
-    for program in ("prometheus", "python3.11"):
-        (place / "bin" / program).unlink()
+def test_a_kit_without_a_site_brings_its_python_and_is_enough_to_probe(place):
     kit = place / "shakedown-kit"
-    ports = {"prometheus_port": 19090, "results_exporter_port": 19464, "grafana_download": False}
-    user = User(
-        place / "my bench", f"PATH={place}/bin:{layout.APPTAINER}/bin", kit / "env/bin/python", **ports
-    )
-
-    bundle(place / "first.tar", "--python=3.12", "--with-python", **connected)
+    bundle(place / "first.tar", "--python=3.12", "--with-python")
     checked(install(place / "first.tar"))
     assert (kit / "env/bin/python").resolve() == kit / "python/bin/python3.12"
+    user = User(place / "my bench", kit / "env/bin/python")
     user.shakedown("init", user.project)
     assert "the kit holds no image" in user.play("site").stdout
+    login = json.loads((user.shared / "probe.json").read_text())["login"]
+    assert login["pythons"] == {"3.11": "/usr/bin/python3.11"}
 
+
+@pytest.mark.extended
+def test_a_kit_brings_prometheus_and_removal_leaves_only_data(probed, place):
+    """The kit is made by an installed Shakedown, which has no checkout to build its wheel from."""
+    on_host(*PIP, "install", "--no-deps", "--no-compile", "--target", place / "connected", ROOT)
+    shell("cp", "-Rs", "/usr/bin", place / "bin")
+    (
+        place / "bin/prometheus"
+    ).unlink()  # So the head has none, and its own stands in for the makers' release.
+    shell("cp", "/usr/bin/prometheus", place)
     with tarfile.open(fileobj=(release := io.BytesIO()), mode="w:gz", compresslevel=1) as tar:
-        shell("cp", "/usr/bin/prometheus", place)
         tar.add(place / "prometheus", "release/prometheus")
     pinned = dict.fromkeys(("amd64", "arm64"), sha256(release.getvalue()).hexdigest())
-    user.settings |= {"prometheus_version": "0.0.0", "prometheus_sha256": pinned}
     with serving(lambda _: release.getvalue()) as (mirror, _):
         options = [f"--set=prometheus_release_url={mirror}", f"--set=prometheus_sha256={json.dumps(pinned)}"]
-        options += ["--set=prometheus_version=0.0.0", *NO_MONITORING[1:], "--python=3.12", "--with-python"]
-        options += ["--set=shakedown_image={compression: zstd}", "--site", user.shared / "probe.json"]
-        bundle(place / "second.tar", *options, **connected)
-    for fetched in layout.HOME.glob("prometheus-0.0.0.*"):
-        fetched.unlink()
-    shutil.rmtree(kit)
-    checked(install(place / "second.tar"))
+        options += ["--set=prometheus_version=0.0.0", *NO_MONITORING[1:], "--site", probed]
+        bundle(
+            place / "kit.tar", *options, env=os.environ | {"PYTHONPATH": str(place / "connected")}, cwd=place
+        )
+    next(layout.HOME.glob("prometheus-0.0.0.*")).unlink()
+    checked(install(place / "kit.tar"))
 
+    user = User(place / "my bench", f"PATH={place}/bin", place / "shakedown-kit/env/bin/python")
+    user.settings |= {"prometheus_version": "0.0.0", "prometheus_sha256": pinned, "grafana_download": False}
+    user.settings |= {"prometheus_port": 19090, "results_exporter_port": 19464}
+    user.shakedown("init", user.project)
     hosts = user.project / "hosts.yml"
     hosts.write_text(
         hosts.read_text().replace("monitoring:\n  hosts: {}", "monitoring:\n  hosts: {this-node: }")
     )
-    (user.shared / "bin/mine").touch()
     try:
-        assert "Prometheus is at" in checked(user.play("monitoring"))
+        assert "Prometheus is at" in checked(user.play("monitoring"))  # With no stage before it.
         assert list(user.shared.glob("monitoring/programs/prometheus-0.0.0.*/prometheus"))
-        user.get_a_verdict()
+        (user.shared / "bin/mine").touch()
     finally:
         checked(user.play("remove"))
     left = {str(path.relative_to(user.shared)) for path in user.shared.rglob("*") if path.is_file()}
-    assert {name for name in left if not name.startswith(("campaigns/", "monitoring/prometheus-data/"))} == {
-        "bin/mine",
-        "monitoring/secrets/grafana-admin",
-    }
+    data = {name for name in left if name.startswith("monitoring/prometheus-data/")}
+    assert data and left - data == {"bin/mine", "monitoring/secrets/grafana-admin"}
 
 
 @pytest.mark.extended

@@ -91,7 +91,7 @@ def assert_works(home, image):
     inside = ["apptainer", "exec", "--userns", "root"]
     assert "openmpi-bin\t" in checked(as_nobody(home, *inside, "cat", "/opt/shakedown/packages.tsv"))
     alone = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": "1"}
-    assert "GFLOP/s" in checked(as_nobody(home, *inside, "cg", "--cells", "16x16x16", **alone))
+    assert '"passed":true' in checked(as_nobody(home, *inside, "cg", "--cells", "16x16x16", **alone))
 
 
 def test_with_subordinate_ids_a_user_builds_without_any_registry(home):

@@ -184,6 +184,12 @@ def test_a_kit_for_another_cluster_is_refused_with_the_cure(tmp_path, changes, r
         )
 
 
+def test_a_site_files_text_does_not_reach_the_definition(tmp_path):
+    site = sites.site(node={"cpu_level": "x86-64\n%setup"})
+    with pytest.raises(InputError, match=r"node\.cpu_level.*is no CPU"):
+        fit(site, Settings(directory="/shared"), tmp_path)
+
+
 def unpacked(tmp_path, damage=lambda data: data, **changes):
     """A small kit, as its user has it."""
     target = Target(

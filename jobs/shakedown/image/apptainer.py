@@ -12,6 +12,7 @@ from shakedown.core.errors import InputError
 from shakedown.image import conda
 from shakedown.process import run_logged, succeeds
 
+_PROGRAMS = ("apptainer", "singularity")
 _OTHER_WAYS = (
     "If a download failed, set https_proxy, SHAKEDOWN_APT_MIRROR or shakedown_image.source. If this machine may "
     "not build, take probe.json to one that may, and run `shakedown bundle --site probe.json` there."
@@ -31,7 +32,8 @@ class Builder:
     def __init__(self, cache: Path, probed: str) -> None:
         """`probed` is the cluster's own, which a login node has even if it takes a module to put it on PATH."""
         self._cache = cache
-        found = shutil.which("apptainer") or shutil.which("singularity") or shutil.which(probed)
+        paths = [*_PROGRAMS, *([probed] if Path(probed).name in _PROGRAMS else [])]
+        found = next(filter(None, map(shutil.which, paths)), None)
         if not found:
             conda.install(cache / "apptainer", conda.APPTAINER)
         self._program = found or str(cache / "apptainer/bin/apptainer")

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -29,6 +30,12 @@ def define(name: str, stack: Stack, site: Site, wanted: ImageSettings) -> tuple[
     """And the bundles that it can't hold, with the reasons."""
     base_name, family = choose_base(name, stack, wanted.base), family_of(stack)
     definition = Definition(base_name, family, wanted.cpu or site.node.cpu_level or "generic", {})
+    if not re.fullmatch(
+        r"[\w.+-]+", definition.cpu
+    ):  # A site file may be a stranger's, and this is written out.
+        raise InputError(
+            f"the site's node.cpu_level is {definition.cpu[:80]!r}, which is no CPU; probe again"
+        )
     recipes, lacks = bundles.shipped_recipes(wanted.bundles, family, definition.base.manager)
     definition.recipes.update(recipes)
     for path in wanted.workloads:
