@@ -104,7 +104,7 @@ def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
             f"trends that fit differ {high / low:.0f}-fold at {nodes:,} nodes; run it on more nodes"
         )
     assumptions = (
-        f"The trend from {min(times):,} to {largest:,} nodes goes on, with no new tier of switches or algorithm.",
+        f"The trend from {min(times):,} to {largest:,} nodes goes on, with no new switch tier or algorithm.",
         f"The cost of more nodes {' or '.join(fit.growth for fit in fits)}.",
         f"It is as good as its test: without the runs on {largest:,} nodes, it misses them by {missed:.0%}.",
     )
