@@ -140,17 +140,18 @@ void gas_add(gas_totals *totals, const double *amounts, ptrdiff_t stride, int va
     totals->unphysical += !(mass > 0 && energy > kinetic && solid >= 0 && share >= 0 && share < 1);
 }
 
-static void check_drift(const char *what, long double before, long double after)
+double gas_drift(long double before, long double after)
 {
-    sd_check_within(what, sd_sum((double)after) / sd_sum((double)before) - 1, 1e-12);
+    double start = sd_sum((double)before);
+    return fabs(sd_sum((double)after) / start - 1);
 }
 
 void gas_check_totals(const gas_totals *before, const gas_totals *after)
 {
-    check_drift("mass drift", before->mass, after->mass);
+    sd_check_within("mass drift", gas_drift(before->mass, after->mass), 1e-12);
     if (sd_sum((double)before->solid_mass) > 0)
-        check_drift("solid's mass drift", before->solid_mass, after->solid_mass);
-    check_drift("energy drift", before->energy, after->energy);
+        sd_check_within("solid's mass drift", gas_drift(before->solid_mass, after->solid_mass), 1e-12);
+    sd_check_within("energy drift", gas_drift(before->energy, after->energy), 1e-12);
     long long unphysical = sd_total(after->unphysical);
     sd_check(unphysical == 0, "%lld unphysical cells", unphysical);
 }

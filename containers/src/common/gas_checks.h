@@ -44,6 +44,8 @@ typedef struct {
 } gas_totals;
 
 void gas_add(gas_totals *totals, const double *amounts, ptrdiff_t stride, int variables, double volume);
+/* Collective. The relative change in a total over all ranks. */
+double gas_drift(long double before, long double after);
 /* Collective. Checks that the masses and the energy have held, and that every cell is physical. */
 void gas_check_totals(const gas_totals *before, const gas_totals *after);
 /* Collective. Reports the figures by which two runs can be seen to have given the same answer. */

@@ -57,9 +57,34 @@ static void check_sound_wave(void)
     mesh_free(&grid);
 }
 
+static gas_state ripples_at(const gas_flow *flow, const double place[3], double time)
+{
+    (void)flow, (void)time;
+    double ripple = 0.3 * sin(0.21 * place[0] + 0.17 * place[1] + 0.13 * place[2]);
+    return (gas_state){{1 + ripple, 0.2 + ripple, -ripple, 0.1 - ripple, 1 + ripple}};
+}
+
+/* A mesh that follows the flow keeps its faces between levels in calm gas, where a short run would not miss
+ * the flux correction. Here a strong flow crosses them, and is split and merged. */
+static void check_conservation_across_levels(void)
+{
+    mesh grid = mesh_create((int[]){3, 2, 2}, 1);
+    mesh_fill(&grid, &(gas_flow){.at = ripples_at});
+    gas_totals before = mesh_totals(&grid);
+    for (int step = 0; step < 4; step++) {
+        refine_some(&grid, step);
+        take_step(&grid, false);
+    }
+    gas_totals after = mesh_totals(&grid);
+    double drift = sd_worse(gas_drift(before.mass, after.mass), gas_drift(before.energy, after.energy));
+    sd_check_within("drift across levels", drift, 1e-12);
+    mesh_free(&grid);
+}
+
 void check_known_flows(int tube_cells)
 {
     for (int axis = 0; axis < 3; axis++)
         check_shock_tube(axis, tube_cells);
     check_sound_wave();
+    check_conservation_across_levels();
 }
