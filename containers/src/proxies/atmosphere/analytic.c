@@ -55,7 +55,8 @@ static void set_flow(const sphere *globe)
             const solution wanted = in_cell(globe, i, j, 0);
             const double dp = wanted.surface_pa / globe->levels, power = 1 + globe->kappa;
             for (int k = 0; k < globe->levels; k++) {
-                double cooling = pow(dp / REFERENCE_PA, globe->kappa) * (pow(k + 1, power) - pow(k, power)) / power;
+                double cooling =
+                    pow(dp / REFERENCE_PA, globe->kappa) * (pow(k + 1, power) - pow(k, power)) / power;
                 double theta = globe->kappa == 1 ? GEOPOTENTIAL / HEAT_CAPACITY : KELVIN / cooling;
                 const double values[] = {wanted.u, wanted.v, dp, theta, 0, 1, wanted.dye};
                 for (int field = U; field <= PASSIVE; field++)
@@ -85,9 +86,12 @@ static void judge_flow(const sphere *globe, const char *problem, double seconds)
                 const double *cell = row_of(columns, 0, j, k) + i;
                 const ptrdiff_t field = columns->field;
                 const double terms[] = {
-                    cell[DP * field] * globe->levels - wanted.surface_pa,        wanted.surface_pa,
-                    hypot(cell[U * field] - wanted.u, cell[V * field] - wanted.v), hypot(wanted.u, wanted.v),
-                    cell[PASSIVE * field] - wanted.dye,                          wanted.dye,
+                    cell[DP * field] * globe->levels - wanted.surface_pa,
+                    wanted.surface_pa,
+                    hypot(cell[U * field] - wanted.u, cell[V * field] - wanted.v),
+                    hypot(wanted.u, wanted.v),
+                    cell[PASSIVE * field] - wanted.dye,
+                    wanted.dye,
                 };
                 for (int n = 0; n < 6; n++)
                     sums[n] += globe->metric[globe->first_row + j].area * terms[n] * terms[n];

@@ -8,18 +8,13 @@
 enum { BAND = 8 };
 enum { D_U, D_V, D_MASS, D_HEAT };
 
-/* For each cell, counted from the loops below: vorticity 8, energy 20, northward fluxes 17, eastward fluxes
- * 17, their convergence 8, the winds' tendencies 25 and 22, and the update 10. Absolute values, and rows that
- * two bands both work out, are not counted. */
-enum { FLOPS_PER_CELL = 127 };
-
 static const double DIVERGENCE_DAMPING = 0.02;
 
 /* The rows from `first` to before `end` of level k. Row n of each array is at n * pitch; `vorticity` begins a
  * row before the band, and so does `energy`. */
 typedef struct {
     const sphere *globe;
-    int from, k, first, end;
+    int from, to, k, first, end;
     double *vorticity, *energy, *north_mass, *north_heat, *east_mass, *east_heat, *tendency[STATE_FIELDS];
 } band;
 
@@ -50,7 +45,8 @@ INLINE vector upwind_flux(vector flow, const double *after, ptrdiff_t step)
 static void find_vorticity(const band *in, int row)
 {
     const sphere *globe = in->globe;
-    const int n = globe->longitudes, south_pole = -globe->first_row, north_pole = south_pole + globe->latitudes;
+    const int n = globe->longitudes, south_pole = -globe->first_row,
+              north_pole = south_pole + globe->latitudes;
     const int j = SD_MIN(SD_MAX(row, south_pole), north_pole);
     const row_metric *metric = metric_of(in, j);
     const double upright = 2 * ROTATION * cos(globe->tilt) * sin(metric->south_latitude);
@@ -91,7 +87,8 @@ static void find_energy(const band *in, int j)
     for (int i = 0; i < n; i += LANES) {
         vector west = LANES_AT(u + i), east = LANES_AT(u + i + 1);
         vector entering = south * LANES_AT(v + i), leaving = north * LANES_AT(v_north + i);
-        vector squares = west * west + east * east + entering * LANES_AT(v + i) + leaving * LANES_AT(v_north + i);
+        vector squares =
+            west * west + east * east + entering * LANES_AT(v + i) + leaving * LANES_AT(v_north + i);
         LANES_AT(energy + i) = LANES_AT(potential + i) + 0.25 * squares - damping_x * (east - west) -
                                damping_y * (leaving - entering);
     }
@@ -103,7 +100,8 @@ INLINE void find_fluxes(const band *in, int j, int wind, ptrdiff_t step, double 
                         double *heat)
 {
     const int n = in->globe->longitudes;
-    const double *speed = state_row(in, wind, j), *dp = state_row(in, DP, j), *theta = state_row(in, THETA, j);
+    const double *speed = state_row(in, wind, j), *dp = state_row(in, DP, j),
+                 *theta = state_row(in, THETA, j);
     for (int i = 0; i < n; i += LANES) {
         vector flow = 0.5 * length * LANES_AT(speed + i) * (LANES_AT(dp + i) + LANES_AT(dp + i - step));
         LANES_AT(mass + i) = flow;
@@ -128,7 +126,8 @@ static void find_mass_and_heat_tendencies(const band *in, int j)
     east_mass[in->globe->longitudes] = east_mass[0];
     in->east_heat[in->globe->longitudes] = in->east_heat[0];
     converge(in, j, east_mass, scratch_row(in, in->north_mass, j), scratch_row(in, in->tendency[D_MASS], j));
-    converge(in, j, in->east_heat, scratch_row(in, in->north_heat, j), scratch_row(in, in->tendency[D_HEAT], j));
+    converge(in, j, in->east_heat, scratch_row(in, in->north_heat, j),
+             scratch_row(in, in->tendency[D_HEAT], j));
 }
 
 /* Times the distance to the cell before. The fields lie `step` from it, and the energy `energy_step`. */
@@ -137,6 +136,15 @@ INLINE vector push(const double *energy, ptrdiff_t energy_step, const double *ex
 {
     return 0.5 * (LANES_AT(exner) + LANES_AT(exner - step)) * (LANES_AT(theta) - LANES_AT(theta - step)) -
            (LANES_AT(energy) - LANES_AT(energy - energy_step));
+}
+
+/* A band's rows lie too far apart for the processor to foresee, so the two longest loops ask for those that
+ * the update and the next band will need. */
+INLINE void prefetch(const double *first, ptrdiff_t field, int fields)
+{
+#pragma GCC unroll 4
+    for (int n = 0; n < fields; n++)
+        __builtin_prefetch(first + n * field, 0, 2);
 }
 
 static void find_wind_tendencies(const band *in, int j)
@@ -149,23 +157,30 @@ static void find_wind_tendencies(const band *in, int j)
     const double south = 0.25 * metric[0].south_dx * per_dx, north = 0.25 * metric[1].south_dx * per_dx;
     const double *u = state_row(in, U, j), *v = state_row(in, V, j), *theta = state_row(in, THETA, j);
     const double *exner = row_of(&globe->layers, EXNER, j, in->k);
-    const double *vorticity = scratch_row(in, in->vorticity, j + 1), *energy = scratch_row(in, in->energy, j + 1);
+    const double *vorticity = scratch_row(in, in->vorticity, j + 1),
+                 *energy = scratch_row(in, in->energy, j + 1);
     double *du = scratch_row(in, in->tendency[D_U], j), *dv = scratch_row(in, in->tendency[D_V], j);
+    const ptrdiff_t field = globe->layers.field, ahead = BAND * slab;
+    const double *old = row_of(&globe->layers, U, j, in->k), *new = row_of(&globe->layers, in->to, j, in->k);
     for (int i = 0; i < n; i += LANES) {
+        prefetch(u + ahead + 2 * slab + i, field, STATE_FIELDS);
+        prefetch(exner + ahead + i, -field, 2);
         vector across = south * (LANES_AT(v + i - 1) + LANES_AT(v + i)) +
                         north * (LANES_AT(v + slab + i - 1) + LANES_AT(v + slab + i));
-        LANES_AT(du + i) =
-            per_dx * push(energy + i, 1, exner + i, theta + i, 1) + upwind_flux(across, vorticity + pitch + i, pitch);
+        LANES_AT(du + i) = per_dx * push(energy + i, 1, exner + i, theta + i, 1) +
+                           upwind_flux(across, vorticity + pitch + i, pitch);
     }
     if (globe->first_row + j == 0) {
         memset(dv, 0, n * sizeof *dv);
         return;
     }
     for (int i = 0; i < n; i += LANES) {
+        prefetch(old + i, field, STATE_FIELDS);
+        prefetch(new + i, field, STATE_FIELDS);
         vector across = 0.25 * ((LANES_AT(u + i) + LANES_AT(u + i + 1)) +
                                 (LANES_AT(u - slab + i) + LANES_AT(u - slab + i + 1)));
-        LANES_AT(dv + i) =
-            per_dy * push(energy + i, pitch, exner + i, theta + i, slab) - upwind_flux(across, vorticity + i + 1, 1);
+        LANES_AT(dv + i) = per_dy * push(energy + i, pitch, exner + i, theta + i, slab) -
+                           upwind_flux(across, vorticity + i + 1, 1);
     }
 }
 
@@ -182,7 +197,7 @@ static void filter_tendencies(const band *in, const polar_filter *filter, sd_fft
     filter_apply(filter, pairs, count, scratch);
 }
 
-static void update(const band *in, int j, int to, double seconds)
+static void update(const band *in, int j, double seconds)
 {
     const block *layers = &in->globe->layers;
     const int n = in->globe->longitudes;
@@ -191,13 +206,14 @@ static void update(const band *in, int j, int to, double seconds)
     const double *du = scratch_row(in, in->tendency[D_U], j), *dv = scratch_row(in, in->tendency[D_V], j);
     const double *mass = scratch_row(in, in->tendency[D_MASS], j);
     const double *heat = scratch_row(in, in->tendency[D_HEAT], j);
-    double *new = row_of(layers, to, j, in->k);
+    double *new = row_of(layers, in->to, j, in->k);
     for (int i = 0; i < n; i += LANES) {
         vector old_dp = LANES_AT(old + 2 * field + i), dp = old_dp + seconds * LANES_AT(mass + i);
         LANES_AT(new + i) = LANES_AT(old + i) + seconds * LANES_AT(du + i);
         LANES_AT(new + field + i) = LANES_AT(old + field + i) + seconds * LANES_AT(dv + i);
         LANES_AT(new + 2 * field + i) = dp;
-        LANES_AT(new + 3 * field + i) = (old_dp * LANES_AT(old + 3 * field + i) + seconds * LANES_AT(heat + i)) / dp;
+        LANES_AT(new + 3 * field + i) =
+            (old_dp * LANES_AT(old + 3 * field + i) + seconds * LANES_AT(heat + i)) / dp;
     }
     for (int each = 0; each < STATE_FIELDS; each++)
         wrap(new + each * field, n);
@@ -261,12 +277,13 @@ void dynamics_stage(const sphere *globe, const polar_filter *filter, int from, i
 {
 #pragma omp parallel
     {
-        band in = {.globe = globe, .from = from};
-        double **arrays[] = {&in.vorticity, &in.energy,      &in.north_mass,  &in.north_heat,  &in.east_mass,
-                             &in.east_heat, &in.tendency[0], &in.tendency[1], &in.tendency[2], &in.tendency[3]};
+        band in = {.globe = globe, .from = from, .to = to};
+        double **arrays[] = {&in.vorticity,   &in.energy,     &in.north_mass,  &in.north_heat,
+                             &in.east_mass,   &in.east_heat,  &in.tendency[0], &in.tendency[1],
+                             &in.tendency[2], &in.tendency[3]};
         const size_t count = sizeof arrays / sizeof *arrays, each = (BAND + 3) * globe->layers.pitch;
-        double *memory = memset(sd_alloc_untouched(count * each, sizeof *memory), 0,
-                                          count * each * sizeof *memory);
+        double *memory =
+            memset(sd_alloc_untouched(count * each, sizeof *memory), 0, count * each * sizeof *memory);
         for (size_t n = 0; n < count; n++)
             *arrays[n] = memory + n * each + MARGIN;
         sd_fft_point *points = sd_alloc_untouched(2 * globe->longitudes, sizeof *points);
@@ -281,20 +298,11 @@ void dynamics_stage(const sphere *globe, const polar_filter *filter, int from, i
                 find_tendencies(&in);
                 filter_tendencies(&in, filter, points);
                 for (int j = first; j < in.end; j++)
-                    update(&in, j, to, seconds);
+                    update(&in, j, seconds);
                 if (to == U)
                     record_fluxes(&in, seconds);
             }
         free(points);
         free(memory);
     }
-}
-
-/* A filtered row takes two complex transforms each way, at the conventional 5 n log2 n. */
-double dynamics_flops(const sphere *globe)
-{
-    double per_column = 0;
-    for (int j = 0; j < globe->latitudes; j++)
-        per_column += FLOPS_PER_CELL + (filter_narrowness(globe, j) < 1 ? 20 * log2(globe->longitudes) : 0);
-    return per_column * globe->longitudes * globe->levels;
 }

@@ -7,6 +7,3 @@
  * at `from`, whose ghost rows, MONTGOMERY and EXNER must be current. If `to` is U, this ends a substep, and
  * the mass that crossed each face is added to flux_x and flux_y. */
 void dynamics_stage(const sphere *globe, const polar_filter *filter, int from, int to, double seconds);
-
-/* Of one stage on all ranks. */
-double dynamics_flops(const sphere *globe);

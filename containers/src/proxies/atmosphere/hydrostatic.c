@@ -32,7 +32,8 @@ static void integrate_stretch(const sphere *globe, int thickness, int j, int fir
         const double *theta = row_of(columns, thickness + 1, j, k) + first;
         double *potential = row_of(columns, MONTGOMERY, j, k) + first;
         for (int i = 0; i < count; i += LANES) {
-            vector jump = LANES_AT(theta + i) - (k < bottom ? LANES_AT(theta + columns->pitch + i) : splat(0));
+            vector jump =
+                LANES_AT(theta + i) - (k < bottom ? LANES_AT(theta + columns->pitch + i) : splat(0));
             LANES_AT(potential + i) = LANES_AT(beneath + i) + jump * LANES_AT(potential + i);
         }
         beneath = potential;

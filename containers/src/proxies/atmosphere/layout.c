@@ -44,9 +44,10 @@ sphere layout_create(const int cells[3], bool weak, int tracers)
     }
     const int across = choose_level_ranks(cells, weak);
     if (!across)
-        sd_refuse("%d ranks can't each have a level and %d latitudes of %dx%dx%d cells; use a larger problem or "
-                  "another rank count",
-                  sd_ranks(), GHOSTS, cells[0], cells[1], cells[2]);
+        sd_refuse(
+            "%d ranks can't each have a level and %d latitudes of %dx%dx%d cells; use a larger problem or "
+            "another rank count",
+            sd_ranks(), GHOSTS, cells[0], cells[1], cells[2]);
     const double longitudes = (double)cells[0] * (weak ? across : 1);
     const double latitudes = (double)cells[1] * (weak ? sd_ranks() / across : 1);
     if (longitudes * latitudes * cells[2] / sd_ranks() * (20 + tracers) > MOST_VALUES ||

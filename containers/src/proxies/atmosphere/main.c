@@ -2,15 +2,19 @@
  *
  * Models: a climate model's atmosphere: dynamics in floating layers, with a polar filter; then tracers, a
  * vertical remap and column physics.
- * Stresses: arithmetic on data in cache, the bandwidth of transposes, and waiting for sunlit and polar ranks.
- * Leaves out: real radiation, clouds and chemistry, mountains, and balancing the physics among ranks. */
+ * Stresses: memory bandwidth, exponentials, the bandwidth of transposes, and waiting for sunlit and polar
+ * ranks. Leaves out: real radiation, clouds and chemistry, mountains, and balancing the physics among ranks.
+ */
 #include "analytic.h"
-#include "dynamics.h"
 #include "layout.h"
 #include "model.h"
 #include "weather.h"
 
 enum { WEAK, STRONG };
+
+/* The least that a substep's dynamics must move for each cell. Each stage reads six fields and writes four.
+ * The last two also read the old state, and the last adds to two sums. */
+enum { BYTES_PER_CELL = (3 * (6 + 4) + 2 * 4 + 2 * 2) * sizeof(double) };
 
 static void check(const model *air, const census *before, const census *after)
 {
@@ -27,9 +31,10 @@ static void check(const model *air, const census *before, const census *after)
     sd_check_within("tracer drift", drift, 1e-12);
     sd_check_within("water drift", water / before->tracer_mass[0] - 1, 1e-12);
     sd_check_within("heat drift", heat / before->heat - 1, 1e-12);
-    sd_check_within("constant tracer", sd_worse(after->greatest[constant] - 1, 1 - after->least[constant]), 1e-10);
+    sd_check_within("constant tracer", sd_worse(after->greatest[constant] - 1, 1 - after->least[constant]),
+                    1e-10);
     sd_check_within("new extrema", overshoot, 1e-10);
-    sd_check_within("supersaturation", air->ledger.supersaturation, 1e-6);
+    sd_check_within("saturation error", air->ledger.saturation_error, 1e-6);
     sd_check_within("failed sweeps", air->overruns, 0);
 }
 
@@ -37,19 +42,22 @@ static void report(const model *air, const census *after, int steps, double seco
 {
     const sphere *globe = air->globe;
     const double simulated_s = steps * SUBSTEPS * globe->substep_s, sunlit = air->ledger.sunlit_columns;
-    const double flops = dynamics_flops(globe) * STAGES * SUBSTEPS * steps, most_sunlit = sd_max(sunlit);
+    const double cell_steps = (double)globe->grid.global_cells * steps, most_sunlit = sd_max(sunlit);
     sd_figure("simulation_rate", simulated_s / 365 / seconds, "years/day", SD_HIGHER);
-    sd_figure("cell_rate", 1e-6 * globe->grid.global_cells * steps / seconds, "Mcell-steps/s", SD_HIGHER);
-    sd_figure("dynamics_flop_rate", 1e-9 * flops / sd_max(sd_phase_seconds("dynamics")), "Gflop/s", SD_HIGHER);
+    sd_figure("cell_rate", 1e-6 * cell_steps / seconds, "Mcell-steps/s", SD_HIGHER);
+    sd_figure("dynamics_bandwidth",
+              1e-9 * BYTES_PER_CELL * SUBSTEPS * cell_steps / sd_max(sd_phase_seconds("dynamics")), "GB/s",
+              SD_HIGHER);
     sd_figure("time", seconds, "s", SD_LOWER);
     sd_figure("sunlit_imbalance", most_sunlit * sd_ranks() / sd_sum(sunlit), "1", SD_NEITHER);
     sd_figure("rms_northward_wind", after->rms_northward_m_s, "m/s", SD_NEITHER);
-    sd_figure("rainfall", sd_sum(air->ledger.rain) / (GRAVITY * 4 * M_PI * RADIUS_M * RADIUS_M), "mm", SD_NEITHER);
+    sd_figure("rainfall", sd_sum(air->ledger.rain) / (GRAVITY * 4 * M_PI * RADIUS_M * RADIUS_M), "mm",
+              SD_NEITHER);
 }
 
 int main(int argc, char **argv)
 {
-    int cells[3] = {144, 96, 24}, scaling = WEAK, steps = 40, tracers = 3, check_latitudes = 36;
+    int cells[3] = {144, 96, 24}, scaling = WEAK, steps = 24, tracers = 3, check_latitudes = 36;
     double check_days = 0;
     const sd_option options[] = {
         SD_EXTENT("cells", cells, 3, 2, 100000,
@@ -62,9 +70,14 @@ int main(int argc, char **argv)
         SD_END,
     };
     sd_start(argc, argv, "atmosphere", "Finite-volume dynamics on the sphere, with column physics", options);
+    if (check_days > 1 && check_latitudes < 60)
+        sd_refuse("a grid of %d latitudes is too coarse to stay within the limits for over a day; give "
+                  "--check-latitudes 60 or more",
+                  check_latitudes);
     sphere globe = layout_create(cells, scaling == WEAK, tracers);
     sd_note("%dx%dx%d cells, in %d bands of latitude with %d ranks each; a step is %.0f s", globe.longitudes,
-            globe.latitudes, globe.levels, globe.grid.ranks[2], globe.grid.ranks[1], SUBSTEPS * globe.substep_s);
+            globe.latitudes, globe.levels, globe.grid.ranks[2], globe.grid.ranks[1],
+            SUBSTEPS * globe.substep_s);
     analytic_check(&globe.grid, check_latitudes, check_days);
 
     weather_begin(&globe);

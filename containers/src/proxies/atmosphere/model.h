@@ -4,8 +4,6 @@
 #include "filter.h"
 #include "physics.h"
 
-enum { STAGES = 3 };
-
 typedef struct {
     const sphere *globe;
     polar_filter filter;

@@ -36,7 +36,8 @@ static void mix(int levels, double seconds, vector theta[], vector vapour[])
                     (BOUNDARY_MIXING * nearness_to_ground(k + 1, levels) +
                      CONVECTIVE_MIXING / (1 + stability * stability));
         }
-        sd_tridiagonal_eliminate(&rows[k + 1], &rows[k], -above, 1 + above + below, -below, theta[k], vapour[k]);
+        sd_tridiagonal_eliminate(&rows[k + 1], &rows[k], -above, 1 + above + below, -below, theta[k],
+                                 vapour[k]);
         above = below;
     }
     for (int k = levels - 1; k >= 0; k--) {
@@ -47,8 +48,8 @@ static void mix(int levels, double seconds, vector theta[], vector vapour[])
     }
 }
 
-/* Newton's method finds how much must condense, and warm the air, to leave it just saturated. Returns the
- * supersaturation that remains. */
+/* Newton's method finds how much must condense, and warm the air, to leave it just saturated. Returns how
+ * far it missed. */
 static vector condense(vector *kelvin, vector *vapour, vector pressure)
 {
     const double warming = LATENT_HEAT / HEAT_CAPACITY;
@@ -64,7 +65,8 @@ static vector condense(vector *kelvin, vector *vapour, vector pressure)
         *kelvin += warming * rain;
         saturated = physics_saturation(*kelvin, pressure);
     }
-    return *vapour / saturated - 1;
+    vector excess = *vapour / saturated - 1;
+    return larger(excess, kept_where(raining, -excess));
 }
 
 static vector sun_height(const sphere *globe, int i, double latitude, double clock_s)
@@ -72,7 +74,8 @@ static vector sun_height(const sphere *globe, int i, double latitude, double clo
     vector height = {0};
     for (int lane = 0; lane < LANES; lane++) {
         int own = i + lane < globe->columns.longitudes ? i + lane : i;
-        double hour = longitude_of(globe, globe->columns.first_longitude + own + 0.5) + 2 * M_PI * clock_s / DAY_S;
+        double hour = longitude_of(globe, globe->columns.first_longitude + own + 0.5) +
+                      2 * M_PI * (clock_s / DAY_S - 0.25);
         height[lane] = sin(latitude) * sin(DECLINATION) + cos(latitude) * cos(DECLINATION) * cos(hour);
     }
     return height;
@@ -103,11 +106,11 @@ static void step_columns(const sphere *globe, const spectrum *strengths, int i, 
         air.kelvin[k] = theta[k] * exner[k];
     radiation_heating(strengths, &air, gain);
 
-    vector rain = splat(0), heating = splat(0), supersaturation = splat(0);
+    vector rain = splat(0), heating = splat(0), saturation_error = splat(0);
     for (int k = 0; k < levels; k++) {
         vector kelvin = air.kelvin[k] + seconds * GRAVITY / HEAT_CAPACITY * gain[k] / air.dp;
         vector vapour = air.vapour[k];
-        supersaturation = larger(supersaturation, condense(&kelvin, &vapour, air.dp * (k + 0.5)));
+        saturation_error = larger(saturation_error, condense(&kelvin, &vapour, air.dp * (k + 0.5)));
         rain += air.vapour[k] - vapour;
         heating += kelvin / exner[k] - theta[k];
         LANES_AT(row_of(columns, THETA, j, k) + i) = kelvin / exner[k];
@@ -120,7 +123,7 @@ static void step_columns(const sphere *globe, const spectrum *strengths, int i, 
         ledger->rain += metric->area * air.dp[lane] * rain[lane];
         ledger->heating += metric->area * air.dp[lane] * heating[lane];
         ledger->sunlit_columns += air.sun[lane] > 0;
-        ledger->supersaturation = sd_worse(ledger->supersaturation, supersaturation[lane]);
+        ledger->saturation_error = sd_worse(ledger->saturation_error, saturation_error[lane]);
     }
 }
 
@@ -139,7 +142,7 @@ void physics_step(const sphere *globe, double clock_s, double seconds, physics_l
             ledger->rain += own.rain;
             ledger->heating += own.heating;
             ledger->sunlit_columns += own.sunlit_columns;
-            ledger->supersaturation = sd_worse(ledger->supersaturation, own.supersaturation);
+            ledger->saturation_error = sd_worse(ledger->saturation_error, own.saturation_error);
         }
     }
 }

@@ -61,7 +61,8 @@ static void move_values(const line *along, vector *q)
     for (int i = 0; i <= cells; i++) {
         parabola after = fit(q + i, &edge);
         mask forward = (mask)(moved[i] > 0);
-        vector near = chosen(forward, before.right, -after.left), far = chosen(forward, before.left, -after.right);
+        vector near = chosen(forward, before.right, -after.left),
+               far = chosen(forward, before.left, -after.right);
         vector mean = chosen(forward, q[i - 1], q[i]) + (1 - share[i]) * (near + share[i] * (far - near));
         vector left = moved[i] * mean;
         if (i > 0)

@@ -24,7 +24,8 @@ static void add_thermal(const spectrum *strengths, const air_column *air, const 
         for (int k = 0; k < air->levels; k++)
             opacity[k] = 1 - vector_exp(-strengths->thermal[n] * path[k]);
         for (int k = 0, rising = air->levels - 1; k < air->levels; k++, rising--) {
-            vector from_above = opacity[k] * (down - glow[k]), from_below = opacity[rising] * (up - glow[rising]);
+            vector from_above = opacity[k] * (down - glow[k]),
+                   from_below = opacity[rising] * (up - glow[rising]);
             gain[k] += from_above;
             gain[rising] += from_below;
             down -= from_above;

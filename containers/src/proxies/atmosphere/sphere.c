@@ -12,7 +12,8 @@ static void measure(sphere *globe)
     const double step = M_PI / globe->latitudes, dx = RADIUS_M * longitude_of(globe, 1);
     globe->dy = RADIUS_M * step;
     globe->shortest_dx = fmin(dx * cos(M_PI / 4), globe->dy);
-    globe->substep_s = FREQUENCY_LIMIT / (2 * FASTEST_WAVE_M_S * hypot(1 / globe->dy, 1 / globe->shortest_dx));
+    globe->substep_s =
+        FREQUENCY_LIMIT / (2 * FASTEST_WAVE_M_S * hypot(1 / globe->dy, 1 / globe->shortest_dx));
     globe->metric = SD_NEW(row_metric, globe->latitudes + 1);
     for (int j = 0; j <= globe->latitudes; j++) {
         row_metric *row = &globe->metric[j];
@@ -95,7 +96,7 @@ sphere sphere_create(const int cells[3], int level_ranks, int tracers)
         globe.pair = plan_transpose(&globe, 2);
         globe.whole = plan_transpose(&globe, STATE_FIELDS + tracers);
     }
-    globe.ground = SD_NEW(double, globe.rows * globe.columns.pitch);
+    globe.ground = SD_NEW(double, globe.rows *globe.columns.pitch);
     globe.dynamics_halo = plan_halo(&globe, 2, STATE_FIELDS + 2);
     globe.tracer_halo = plan_halo(&globe, GHOSTS, tracers + 1);
     globe.thickness_halo = plan_halo(&globe, 1, 1);

@@ -62,9 +62,9 @@ typedef struct {
     row_metric *metric;            /* of all rows, and of the north pole's face */
     double *west_cosine;           /* of each western face's longitude */
 
-    block layers, columns;         /* one and the same, if a rank has all the levels */
+    block layers, columns;            /* one and the same, if a rank has all the levels */
     int stages, flux_x, flux_y, mass; /* the further fields of `layers`; `stages` is two states */
-    double *ground;                /* the surface's geopotential, as one level of `columns` */
+    double *ground;                   /* the surface's geopotential, as one level of `columns` */
     MPI_Comm band;
     sd_transpose *pair, *whole;
     sd_halo dynamics_halo, tracer_halo, thickness_halo;

@@ -1,5 +1,6 @@
 /* The jets, their temperature and the ground beneath them follow Jablonowski and Williamson's test of 2006.
- * The moisture and the passive tracers are made up. `sigma` is pressure over that at the ground. */
+ * The moisture, which saturates the lower tropics, and the passive tracers are made up. `sigma` is pressure
+ * over that at the ground. */
 #include "weather.h"
 
 #include "physics.h"
@@ -53,7 +54,8 @@ static void set_row(const sphere *globe, int j)
         const double sigma = (k + 0.5) / globe->levels, kelvin = kelvin_at(latitude, sigma);
         const double theta = kelvin * pow(sigma, -globe->kappa);
         const double jet = jet_speed(sigma) * pow(sin(2 * latitude), 2);
-        const double vapour = sigma * physics_saturation(splat(kelvin), splat(sigma * REFERENCE_PA))[0];
+        const double humidity = fmin(1, sigma * (0.8 + 0.6 * pow(cos(latitude), 2)));
+        const double vapour = humidity * physics_saturation(splat(kelvin), splat(sigma * REFERENCE_PA))[0];
         for (int i = 0; i < columns->longitudes; i++) {
             row_of(columns, U, j, k)[i] = jet + bump[i];
             row_of(columns, DP, j, k)[i] = REFERENCE_PA / globe->levels;

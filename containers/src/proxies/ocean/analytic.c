@@ -32,7 +32,7 @@ static tank tank_create(const sd_grid *layout, int wavelength)
         spec.ranks[d] = layout->ranks[d];
         spec.cells[d] = SD_MAX(GHOSTS, (wavelength + spec.ranks[d] - 1) / spec.ranks[d]);
     }
-    tank made = {.sea = basin_create(&spec, false, (ocean_physics){.iterations = 4}), .steps = wavelength};
+    tank made = {.sea = basin_create(&spec, false, (ocean_physics){.iterations = 4})};
     basin *sea = &made.sea;
     for (int k = 0; k < sea->levels; k++)
         sea->dz_m[k] = DEPTH_M / sea->levels;
@@ -41,8 +41,10 @@ static tank tank_create(const sd_grid *layout, int wavelength)
             sea->wet[i + j * sea->pitch] = sea->levels;
     basin_shape(sea);
     const int *global = sea->grid.global;
-    made.kx = 2 * M_PI * (global[0] / wavelength) / (global[0] * DX_M);
-    made.ky = -2 * M_PI * (global[2] / wavelength) / (global[2] * DY_M);
+    const int waves_x = global[0] / wavelength, waves_y = global[2] / wavelength;
+    made.kx = 2 * M_PI * waves_x / (global[0] * DX_M);
+    made.ky = -2 * M_PI * waves_y / (global[2] * DY_M);
+    made.steps = SD_MAX(global[0] / waves_x, global[2] / waves_y);
     made.k = hypot(made.kx, made.ky);
     made.m = M_PI / DEPTH_M;
     return made;
@@ -83,7 +85,8 @@ static double complex size_in(const tank *in, const double *field, pattern of)
         norm += 0.5 * shape * shape * sea->grid.global[0] * sea->grid.global[2];
         for (int j = 0; j < sea->ny; j++)
             for (int i = 0; i < sea->nx; i++)
-                sum += field[i + k * sea->pitch + j * sea->slab] * shape * conj(wave_at(in, of.stagger, i, j));
+                sum +=
+                    field[i + k * sea->pitch + j * sea->slab] * shape * conj(wave_at(in, of.stagger, i, j));
     }
     double real = sd_sum(creal(sum));
     return (real + I * sd_sum(cimag(sum))) / norm;
@@ -176,7 +179,8 @@ static void drift(tank *in)
 {
     basin *sea = &in->sea;
     const double dt = 60, seconds = dt * in->steps, size = 1e-3;
-    const double across = 0.2 / (dt * (pow(DX_M, -2) + pow(DY_M, -2))), down = 0.2 / (seconds * in->m * in->m);
+    const double across = 0.2 / (dt * (pow(DX_M, -2) + pow(DY_M, -2))),
+                 down = 0.2 / (seconds * in->m * in->m);
     sea->physics = (ocean_physics){dt, across, 0.7 * across, 0.8 * down, down, .iterations = 1};
     const double complex current = 0.4 / (in->k * seconds) * heading(in);
     const pattern tracer = {0, cos}, flow = {0.5, cos};

@@ -18,8 +18,13 @@ static double coupling(const basin *sea, double spacing_m)
 
 barotropic barotropic_create(const basin *sea)
 {
-    barotropic solver = {surface_field(sea), surface_field(sea), surface_field(sea), surface_field(sea),
-                         surface_field(sea), surface_field(sea), NULL};
+    barotropic solver = {surface_field(sea),
+                         surface_field(sea),
+                         surface_field(sea),
+                         surface_field(sea),
+                         surface_field(sea),
+                         surface_field(sea),
+                         NULL};
     solver.thread_sums = sd_alloc(sd_threads(), sizeof *solver.thread_sums);
     const double both = coupling(sea, DX_M) + coupling(sea, DY_M);
     for (int j = 0; j < sea->ny; j++)
@@ -64,7 +69,8 @@ void barotropic_prepare(const basin *sea, const barotropic *solver)
 }
 
 /* The rows from -1 to ny, with their rims, as one run of strips. */
-#define FOR_ALL_STRIPS(at) for (ptrdiff_t at = -sea->pitch - LANES; at < (sea->ny + 1) * sea->pitch; at += LANES)
+#define FOR_ALL_STRIPS(at) \
+    for (ptrdiff_t at = -sea->pitch - LANES; at < (sea->ny + 1) * sea->pitch; at += LANES)
 
 static void begin(const basin *sea, const barotropic cg)
 {

@@ -44,7 +44,7 @@ static void report(const basin *sea, const census *after, int steps, double seco
 
 int main(int argc, char **argv)
 {
-    int cells[3] = {192, 128, 40}, scaling = WEAK, steps = 100, wavelength = 32;
+    int cells[3] = {192, 128, 40}, scaling = WEAK, steps = 180, wavelength = 32;
     const sd_option options[] = {
         SD_EXTENT("cells", cells, 3, 2, 100000, "x, y and levels: each rank's if weak, the whole if strong"),
         SD_CHOICE("scaling", &scaling, "weak|strong", "whether the ocean widens with the ranks"),
@@ -56,8 +56,8 @@ int main(int argc, char **argv)
     basin sea = world_create(cells, scaling == WEAK);
     const sd_grid *grid = &sea.grid;
     const census before = world_census(&sea);
-    sd_note("%dx%dx%d cells on %dx%d ranks; %.0f cells of water; %.0f%% of the surface is land", grid->global[0],
-            grid->global[2], sea.levels, grid->ranks[0], grid->ranks[2], before.wet_cells,
+    sd_note("%dx%dx%d cells on %dx%d ranks; %.0f cells of water; %.0f%% of the surface is land",
+            grid->global[0], grid->global[2], sea.levels, grid->ranks[0], grid->ranks[2], before.wet_cells,
             100 - 100 * before.wet_columns / grid->global[0] / grid->global[2]);
     analytic_check(grid, wavelength);
 

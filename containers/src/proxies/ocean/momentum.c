@@ -85,7 +85,8 @@ static double predict(const basin *sea, const stretch *part)
     for (int n = 0; n < part->strips; n++) {
         const double *height = sea->height_m + flat + n * LANES, *rise = sea->rise_m + flat + n * LANES;
         vector lift = 0.25 * (STRIP(rise) + STRIP(rise + 1) + STRIP(rise + pitch) + STRIP(rise + pitch + 1));
-        carried[n] = (descent){east_less_west(height, pitch), north_less_south(height, pitch), lift, splat(0)};
+        carried[n] =
+            (descent){east_less_west(height, pitch), north_less_south(height, pitch), lift, splat(0)};
     }
     for (int k = 0; k < part->deepest; k++)
         predict_level(sea, part, k, carried);

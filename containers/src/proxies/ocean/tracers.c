@@ -56,7 +56,8 @@ typedef struct {
 
 static void cross_sides(const basin *sea, const stretch *part, int k, descent *restrict carried)
 {
-    const double dt = sea->physics.dt_s, half_x = 0.5 * dt / DX_M, half_y = 0.5 * dt / DY_M, dz = sea->dz_m[k];
+    const double dt = sea->physics.dt_s, half_x = 0.5 * dt / DX_M, half_y = 0.5 * dt / DY_M,
+                 dz = sea->dz_m[k];
     const double diffusion_x = sea->physics.diffusivity * dt / (DX_M * DX_M);
     const double diffusion_y = sea->physics.diffusivity * dt / (DY_M * DY_M);
     const ptrdiff_t slab = sea->slab, at = part->first + k * sea->pitch + part->j * slab;
@@ -99,7 +100,8 @@ static void couple_levels(const basin *sea, const stretch *part, int k, descent 
         }
         mask water = (mask)(part->water[n] > splat(k)), water_below = (mask)(part->water[n] > splat(k + 1));
         vector density = density_anomaly(&physics, STRIP(t + pitch), STRIP(s + pitch));
-        vector stability = GRAVITY / WEAK_STRATIFICATION * per_gap * larger(density - down->density, splat(0));
+        vector stability =
+            GRAVITY / WEAK_STRATIFICATION * per_gap * larger(density - down->density, splat(0));
         vector diffusivity = physics.vertical_diffusivity + physics.convection / (1 + stability * stability);
         vector mixing = kept_where(water_below, physics.dt_s * per_gap * diffusivity);
         vector half_crossing = kept_where(water_below, 0.5 * down->lift);
@@ -119,7 +121,8 @@ static double advance(const basin *sea, const stretch *part)
     descent carried[STRIPS];
     for (int n = 0; n < part->strips; n++) {
         const ptrdiff_t i = part->first + n * LANES, flat = i + part->j * sea->pitch;
-        const double *t = sea->tracer[0] + i + part->j * sea->slab, *s = sea->tracer[1] + i + part->j * sea->slab;
+        const double *t = sea->tracer[0] + i + part->j * sea->slab,
+                     *s = sea->tracer[1] + i + part->j * sea->slab;
         carried[n] = (descent){.lift = STRIP(sea->rise_m + flat),
                                .density = density_anomaly(&sea->physics, STRIP(t), STRIP(s))};
         count_joined(sea->wet + flat, 1, carried[n].joined_x);
@@ -133,7 +136,8 @@ static double advance(const basin *sea, const stretch *part)
 
     vector leak_m = splat(0);
     for (int n = 0; n < part->strips; n++)
-        leak_m = larger(leak_m, kept_where((mask)(part->water[n] > 0), larger(carried[n].lift, -carried[n].lift)));
+        leak_m =
+            larger(leak_m, kept_where((mask)(part->water[n] > 0), larger(carried[n].lift, -carried[n].lift)));
     return largest_lane(leak_m);
 }
 

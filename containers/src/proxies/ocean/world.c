@@ -53,9 +53,10 @@ basin world_create(const int cells[3], bool weak)
         sd_refuse("%d levels are too many; give --cells as XxYxLEVELS, with at most %d", cells[2],
                   MOST_LEVELS);
     if (cells[0] < 16 || cells[1] < 16)
-        sd_refuse("%dx%d columns can't hold the coasts; give --cells at least 16 each way", cells[0], cells[1]);
-    basin sea = basin_create(&(sd_grid_spec){.cells = {cells[0], cells[2], cells[1]}, .weak = weak}, true,
-                             SEAWATER);
+        sd_refuse("%dx%d columns can't hold the coasts; give --cells at least 16 each way", cells[0],
+                  cells[1]);
+    basin sea =
+        basin_create(&(sd_grid_spec){.cells = {cells[0], cells[2], cells[1]}, .weak = weak}, true, SEAWATER);
     for (int k = 0; k < sea.levels; k++)
         sea.dz_m[k] = DEPTH_M / sea.levels * (0.25 + 1.5 * (k + 0.5) / sea.levels);
 #pragma omp parallel for
@@ -63,9 +64,9 @@ basin world_create(const int cells[3], bool weak)
         sea.coriolis[j] = 2 * ROTATION * sin(latitude(&sea, j + 1));
         sea.wind[j] = -1e-4 * cos(4 * latitude(&sea, j + 1));
         for (int i = 0; i < sea.nx; i++)
-            sea.wet[i + j * sea.pitch] = levels_at(((sea.grid.start[0] + i) % cells[0] + 0.5) / cells[0],
-                                                   ((sea.grid.start[2] + j) % cells[1] + 0.5) / cells[1],
-                                                   sea.levels);
+            sea.wet[i + j * sea.pitch] =
+                levels_at(((sea.grid.start[0] + i) % cells[0] + 0.5) / cells[0],
+                          ((sea.grid.start[2] + j) % cells[1] + 0.5) / cells[1], sea.levels);
         stratify_row(&sea, j);
     }
     basin_shape(&sea);
