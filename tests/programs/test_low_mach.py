@@ -40,7 +40,7 @@ def test_the_answer_does_not_depend_on_ranks_or_threads(run, alone, ranks, threa
         *(
             pytest.param(*fault, marks=pytest.mark.extended)
             for fault in [
-                ("flow.c", "VARIABLES, true", "VARIABLES, false", "error ratio"),
+                ("flow.c", "VARIABLES, true", "VARIABLES, false", "error in the ghosts"),
                 ("stepping.c", "dt, 0.5", "dt, 0.55", "error ratio"),
                 (
                     "advection.c",

@@ -1,7 +1,5 @@
 #include "flow.h"
 
-enum { GHOSTS = 2 };
-
 flow flow_create(const sd_grid *grid, double gravity)
 {
     flow made = {.grid = *grid,

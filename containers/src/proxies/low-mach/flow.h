@@ -10,6 +10,7 @@
 
 /* The first three variables are the velocity's components, each on the faces across its own axis. */
 enum { VERTICAL = 2, DENSITY, TRACER, VARIABLES };
+enum { GHOSTS = 2 };
 
 typedef struct {
     sd_grid grid;

@@ -5,7 +5,7 @@
 #include "projection.h"
 #include "stepping.h"
 
-enum { PRESSURE = VARIABLES, FIELDS, COARSE = 16, FINE = 32 };
+enum { PRESSURE = VARIABLES, FIELDS, COARSE = 16, FINE = 32, SPOTS = 2 * (FINE + 2 * GHOSTS) };
 
 /* The pattern's speed along x. */
 static const double drift = 0.75;
@@ -17,9 +17,9 @@ typedef struct {
 typedef struct {
     double wavenumber[3], height;
     double complex phase[FIELDS][2];
-    /* exp(i k x) and the background, at every half cell of the block */
-    double complex wave[3][2 * FINE];
-    double resting[2 * FINE], beta[2 * FINE];
+    /* exp(i k x) and the background, at every half cell of the block and its ghosts */
+    double complex wave[3][SPOTS];
+    double resting[SPOTS], beta[SPOTS];
 } pattern;
 
 static pattern pattern_at(const sd_grid *grid, double time)
@@ -28,13 +28,13 @@ static pattern pattern_at(const sd_grid *grid, double time)
     for (int d = 0; d < 3; d++) {
         /* A block holds the same waves on any layout, so the ratio of errors hardly depends on the ranks. */
         made.wavenumber[d] = (d == VERTICAL ? 1 : 2) * M_PI * grid->ranks[d] / grid->global[d];
-        const double first = grid->start[d] - (d ? 0 : drift * time);
-        for (int n = 0; n < 2 * grid->local[d]; n++)
+        const double first = grid->start[d] - GHOSTS - (d ? 0 : drift * time);
+        for (int n = 0; n < SPOTS; n++)
             made.wave[d][n] = cexp(I * made.wavenumber[d] * (first + n / 2.));
     }
-    for (int n = 0; n < 2 * grid->local[2]; n++) {
-        made.resting[n] = exp(-(2 * grid->start[2] + n) / made.height);
-        made.beta[n] = exp(-0.6 * (2 * grid->start[2] + n) / made.height);
+    for (int n = 0; n < SPOTS; n++) {
+        made.resting[n] = exp(-(2 * (grid->start[2] - GHOSTS) + n) / made.height);
+        made.beta[n] = exp(-0.6 * (2 * (grid->start[2] - GHOSTS) + n) / made.height);
     }
     for (int f = 0; f < FIELDS; f++)
         for (int d = 0; d < 2; d++)
@@ -65,7 +65,8 @@ INLINE sample sample_of(const pattern *given, int f, const int spot[3])
 }
 
 /* Where the variable `v` of a cell lies. */
-#define SPOT(v, i, j, k) ((int[]){2 * i + (v != 0), 2 * j + (v != 1), 2 * k + (v != 2)})
+#define SPOT(v, i, j, k) \
+    ((int[]){2 * (i + GHOSTS) + (v != 0), 2 * (j + GHOSTS) + (v != 1), 2 * (k + GHOSTS) + (v != 2)})
 
 static double force_on(const pattern *given, int v, const int spot[3], double gravity)
 {
@@ -103,6 +104,21 @@ static void set_expansion(const flow *fluid, const pattern *given)
     }
 }
 
+/* A block's edges are too few cells for a fault there to spoil the order, so ghosts are checked outright. */
+static void check_ghosts(const flow *fluid, const pattern *given)
+{
+    const sd_grid *grid = &fluid->grid;
+    const int top = SD_MIN(grid->local[2] + GHOSTS, grid->global[2] - grid->start[2]);
+    double error = 0;
+    for (int v = 0; v < VARIABLES; v++)
+        for (int k = SD_MAX(-GHOSTS, -grid->start[2]); k < top; k++)
+            for (int j = -GHOSTS; j < grid->local[1] + GHOSTS; j++)
+                for (int i = -GHOSTS; i < grid->local[0] + GHOSTS; i++)
+                    error = sd_worse(error, fabs(fluid->state[v][sd_halo_index(&fluid->halo, i, j, k)] -
+                                                 sample_of(given, v, SPOT(v, i, j, k)).value));
+    sd_check_within("error in the ghosts", error, 1e-10);
+}
+
 /* Each variable's mean absolute error. The finer grid takes twice the steps, each as long in its units. */
 static void find_errors(const sd_grid *layout, int cells, double errors[VARIABLES])
 {
@@ -117,6 +133,8 @@ static void find_errors(const sd_grid *layout, int cells, double errors[VARIABLE
                 sample_of(&exact, v, SPOT(v, i, j, k)).value;
     }
     fill_ghosts(&fluid, fluid.state);
+    if (cells == COARSE)
+        check_ghosts(&fluid, &exact);
     set_forces(&fluid, &exact);
     for (int step = 1; step <= cells / 8; step++) {
         exact = pattern_at(&grid, step * dt);
