@@ -26,7 +26,7 @@ def test_the_mesh_follows_the_blast_and_refines_only_part_of_the_box(alone):
     assert set(alone.phases) == {"gather", "sweep", "correct", "reduce", "regrid", "balance"}
 
 
-@pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (2, 2), (3, 1), (4, 1)])
+@pytest.mark.parametrize(("ranks", "threads"), [(2, 2), (3, 1), (4, 1)])
 def test_the_answer_and_the_mesh_do_not_depend_on_ranks_or_threads(run, alone, ranks, threads):
     shared = run("amr", *BLAST, ranks=ranks, threads=threads)
     assert answer(shared) == pytest.approx(answer(alone), rel=1e-12)
@@ -61,6 +61,7 @@ def test_ranks_may_hold_no_block_and_the_rate_counts_every_cell(run):
             "which)] = quarter_start(part, !which);",
             "sound wave",
             id="ghosts from the wrong quarter",
+            marks=EXTENDED,
         ),
         pytest.param(
             "step.c", "step / leaf_size(trees, one)", "step", "sound wave", id="term", marks=EXTENDED

@@ -47,7 +47,7 @@ def test_each_mode_has_its_own_name_and_phases(alone):
     [
         ("blocks", 1, 2),
         ("blocks", 2, 1),
-        ("blocks", 3, 1),
+        pytest.param("blocks", 3, 1, marks=EXTENDED),
         ("transpose", 3, 2),
         ("transpose", 4, 1),
         ("materials", 2, 2),
@@ -82,7 +82,13 @@ def test_transposes_and_halos_solve_the_same_weak_problem(run):
             "blocks", "common/gas.c", "= step * pressure;", "= 1.05 * step * pressure;", "Sod", id="term"
         ),
         pytest.param(
-            "materials", "proxies/hydro/materials.c", "slope = 1.489", "slope = 1.3", "Hugoniot", id="copper"
+            "materials",
+            "proxies/hydro/materials.c",
+            "slope = 1.489",
+            "slope = 1.3",
+            "Hugoniot",
+            id="copper",
+            marks=EXTENDED,
         ),
         pytest.param(
             "transpose",

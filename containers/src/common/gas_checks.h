@@ -37,15 +37,20 @@ double gas_wave_time(const gas_flow *wave);
 /* The sum of the squared errors in a cell's values, in units of the wave's amplitude. */
 double gas_wave_error(const gas_flow *wave, const double place[3], double time, const gas_state *found);
 
+/* Compensated, since the rounding in a plain sum over a large block would pass for a drift. */
+typedef struct {
+    double value, excess;
+} gas_sum;
+
 /* One rank's sums. Start them at zero. */
 typedef struct {
-    long double mass, solid_mass, energy, kinetic;
-    int64_t unphysical; /* cells whose density or internal energy is not positive, or whose mix is absurd */
+    gas_sum mass, solid_mass, energy, kinetic;
+    int64_t unphysical; /* cells with an impossible mass, internal energy or share of solid */
 } gas_totals;
 
 void gas_add(gas_totals *totals, const double *amounts, ptrdiff_t stride, int variables, double volume);
 /* Collective. The relative change in a total over all ranks. */
-double gas_drift(long double before, long double after);
+double gas_drift(gas_sum before, gas_sum after);
 /* Collective. Checks that the masses and the energy have held, and that every cell is physical. */
 void gas_check_totals(const gas_totals *before, const gas_totals *after);
 /* Collective. Reports the figures by which two runs can be seen to have given the same answer. */
