@@ -47,10 +47,9 @@ def test_native_and_container_runs_over_ucx_and_the_mpis_own_tcp(deployed):
 
 def test_libfabric_says_which_provider_it_opened(deployed):
     levels = {"ofi": {"transport": "tcp", "devices": "eth3", "via": "ofi"}}
-    levels["misnamed"] = levels["ofi"] | {"env": {"OMPI_MCA_mtl_ofi_provider_include": "tcp;ofi_rxm"}}
     study = {"name": "ofi", "workloads": SHORT, "interconnects": levels, "repeats": 1}
-    for run in all_proved(deployed.run(study | {"factors": {"interconnect": ["ofi", "misnamed"]}})):
-        assert "libfabric opened tcp" in claims(run)["interconnect"]["detail"]
+    (run,) = all_proved(deployed.run(study | {"factors": {"interconnect": "ofi"}}))
+    assert "libfabric opened tcp" in claims(run)["interconnect"]["detail"]
 
 
 def test_each_node_can_run_from_an_image_of_its_own(deployed):

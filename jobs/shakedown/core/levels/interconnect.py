@@ -88,6 +88,7 @@ def _through_ofi(level: Spec, devices: list[str], stack: Spec, local: str) -> di
         env |= {"I_MPI_FABRICS": "shm:ofi", "I_MPI_OFI_PROVIDER": env["FI_PROVIDER"]}
     if stack["family"] == "openmpi":
         env |= {"OMPI_MCA_pml": "cm", "OMPI_MCA_mtl": "ofi", "OMPI_MCA_btl": "self"}
+        env["OMPI_MCA_mtl_ofi_provider_include"] = env["FI_PROVIDER"]  # Else it declines tcp and shm.
     return env
 
 
