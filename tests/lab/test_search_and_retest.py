@@ -57,25 +57,20 @@ def test_a_node_that_fails_alone_fails_the_run_and_not_its_neighbour(deployed, c
 
 @pytest.mark.extended
 def test_a_search_outlives_its_command_and_its_script_runs(deployed, cli):
-    study = {
-        "name": "tune",
-        "workloads": [{"name": "pingpong", "size": "smoke"}],
-        "factors": {"interconnect": ["1gbe", "10gbe", "unshaped"], "tuning": ["default", "no-thp"]},
-        "search": {"metric": "bandwidth_large", "runs": 18},
-        "repeats": 4,
-    }
-    directory = deployed.plan(study)
+    product = script("product", "echo rate $((A * B * 1000 + RANDOM % 10))", runs_in="image")
+    factors = {"env.A": [1, 2, 3], "env.B": [1, 2, 4], "nodes": 1}
+    study = {"name": "tune", "workloads": ["product.yml"], "factors": factors, "search": True, "repeats": 3}
+    directory = deployed.plan(study, {"product.yml": product})
     with subprocess.Popen([sys.executable, "-m", "shakedown", *FOLLOW, directory]) as first:
         wait_until(lambda: len(Campaign(directory).header["arrays"]) > 1, "a second wave")
         first.kill()
     cli(*FOLLOW, directory)
     (found,) = json.loads(cli("search", directory, "--format", "json").stdout)
-    assert found["status"] == "confirmed"
-    assert found["winner"]["interconnect"] != "1gbe"
-    assert found["gain"]["low"] > 1.5
+    assert (found["status"], found["winner"]) == ("confirmed", {"env.A": "3", "env.B": "4", "nodes": "1"})
+    assert 11.8 < found["gain"]["ratio"] < 12.1
     (directory / "best.sbatch").write_text(cli("search", directory, "--format", "sbatch").stdout)
     shell("sbatch", "--wait", f"--chdir={directory}", "--output=best.out", directory / "best.sbatch")
-    assert "bandwidth_large" in (directory / "best.out").read_text()
+    assert "rate 1200" in (directory / "best.out").read_text()
 
 
 @pytest.mark.extended

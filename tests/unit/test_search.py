@@ -1,4 +1,5 @@
 import json
+import math
 import random
 import shlex
 import subprocess
@@ -55,6 +56,21 @@ def test_simulated_searches_end_within_2_percent_on_under_a_fifth_of_the_runs():
     found = [landscapes.search(landscapes.WORLDS["usual"], seed) for seed in range(500, 512)]
     assert sum(shortfall <= 0.02 for shortfall, _ in found) >= 11
     assert max(runs for _, runs in found) < 100
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(s, marks=pytest.mark.extended) for s in range(1, 10))])
+def test_so_does_a_planned_campaign_of_500_combinations(plan, seed):
+    landscape = landscapes.Landscape(landscapes.WORLDS["usual"], seed)
+
+    def perform(run):
+        place = int(run["config"][1:]) - 1
+        failed = {"status": "failed"} if landscape.fails[place] else {}
+        return timed(run, math.exp(-landscape.truth[place])) | failed
+
+    (found,) = finish(plan(factors={f"env.F{n}": each for n, each in enumerate(landscape.levels)}), perform)
+    assert landscape.shortfall(landscape.combinations.index(tuple(found.winner.values()))) <= 0.02
+    assert (found.combinations, found.status) == (500, "confirmed")
+    assert found.runs < 100
 
 
 def test_the_best_is_found_and_only_fresh_runs_give_its_gain(plan, cli):

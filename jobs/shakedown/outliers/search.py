@@ -90,8 +90,13 @@ def find(
             held[figure].append(limit)
     rated = nominal_rates.ratings(campaign, evidence)
     nominal_rates.describe(evidence, rated, result)
-    for figure, limit in nominal_rates.as_limits(rated, nominal) if nominal is not None else ():
-        held[figure].append(limit)
+    if (
+        nominal is not None and not rated and evidence.failures
+    ):  # The failures are the news, and must be told.
+        result.cautions.append("--nominal: nothing was held to it, since no figure has a known link rate")
+    elif nominal is not None:
+        for figure, limit in nominal_rates.as_limits(rated, nominal):
+            held[figure].append(limit)
     comparisons = sum(map(len, evidence.figures.values()))
     for figure in evidence.figures:
         Inquiry(figure, evidence, held[figure], margin, FALSE_ALARMS / comparisons, result).run()

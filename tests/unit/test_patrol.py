@@ -1,0 +1,48 @@
+"""What the lab can't easily stage for a patrol: nodes out of service, and weeks passing."""
+
+import subprocess
+
+import pytest
+from bench.fleets import Fleet
+from pretend import run_blocks
+from sites import site
+
+from shakedown.core import slurm
+from shakedown.core.campaign import Campaign
+from shakedown.outliers.patrol import FINDINGS, Patrol
+from shakedown.outliers.search import find
+
+STATES = ["idle", "alloc", "mix-", "idle~", "comp", "idle*", "drain", "drng", "down*", "resv"]
+WEEK, START = 604800, 1.7e9
+
+
+@pytest.fixture
+def patrol(tmp_path, monkeypatch):
+    def call(command, *_):
+        answers = {"sinfo": "".join(f"n{n} {state}\n" for n, state in enumerate(STATES)), "sbatch": "1\n"}
+        return subprocess.CompletedProcess(command, 0, answers.get(command[0], ""))
+
+    monkeypatch.setattr(slurm, "call", call)
+    (tmp_path / "s.yml").write_text("{name: s, workloads: stream, factors: {nodes: up to 99}, retest: true}")
+    return Patrol(tmp_path / "s.yml", site(slurm={"nodes": 10}), tmp_path, WEEK, find, print)
+
+
+def test_it_runs_on_the_nodes_that_are_up_speaks_once_and_waits_for_the_next_week(patrol, capsys):
+    assert patrol.step(START)
+    (first,) = patrol.directory.glob("*Z")
+    assert Campaign(first).header["arrays"][0]["nodes"] == 5
+    fleet = Fleet([f"n{n}" for n in range(5)])
+    run_blocks(first, lambda run: fleet.run("stream", fleet.nodes))
+    assert patrol.step(START + 3600)
+    assert capsys.readouterr().out == (first / FINDINGS).read_text()
+    assert "5 node(s) were down" in (first / FINDINGS).read_text()
+    for now, campaigns in ((START + 7200, 1), (START + WEEK - 5, 2)):
+        assert patrol.step(now)
+        assert (len(list(patrol.directory.glob("*Z"))), capsys.readouterr().out) == (campaigns, "")
+
+
+def test_a_campaign_that_never_ran_is_reported_when_the_next_is_due(patrol, capsys):
+    assert patrol.step(START)
+    assert patrol.step(START + 3600)
+    assert not patrol.step(START + WEEK)
+    assert "did not finish" in capsys.readouterr().out
