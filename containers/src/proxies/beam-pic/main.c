@@ -50,8 +50,10 @@ int main(int argc, char **argv)
     sd_parameter("rank_grid", "%dx%d", mesh.grid.ranks[1], mesh.grid.ranks[2]);
     sd_report_begin();
     Beam beam = beam_create(&mesh);
+    sd_trial_begin();
     SphereErrors sphere = check_sphere(&beam); /* also the warm-up */
     Moments start = bunch_load(&beam, particles);
+    sd_trial_end();
     sd_phases_reset();
 
     double began = sd_synchronized_now();

@@ -96,7 +96,9 @@ void walls_run(int64_t total, const int elements[3], int steps, int collisions)
     refuse_bad_size(total, elements, steps);
     sd_note("%lld bricks of %d elements", (long long)total, elements[0] * elements[1] * elements[2]);
     double bar_stress, bar_duration;
+    sd_trial_begin();
     bars_check(&bar_stress, &bar_duration);
+    sd_trial_end();
 
     scene walls = {{elements[0], elements[1], elements[2]}, (int)total, POISSON_RATIO, place_brick};
     bricks all = bricks_create(&walls);

@@ -67,7 +67,9 @@ int main(int argc, char **argv)
     mesh part = mesh_create(cells, scaling == WEAK, jitter);
     sd_note("%lld cells, %d directions, %d groups", (long long)part.grid.global_cells, 8 * angles, groups);
     material medium = make_medium(groups);
+    sd_trial_begin();
     double beam_error = exact_check(&medium, check_cells, jitter);
+    sd_trial_end();
 
     transport problem = transport_create(&part, &medium, angles, groups);
     shape_source(&problem);
