@@ -5,6 +5,8 @@ import pytest
 from bench.programs import value
 from programs.profiling import matrix, profiled, totals
 
+from shakedown.profiles import mosaic
+
 MODES = ["blocks", "transpose", "materials"]
 UNEVEN = ("--cells", "19x23x17", "--scaling", "strong", "--steps", 15)
 EXTENDED = pytest.mark.extended
@@ -127,7 +129,9 @@ def test_it_is_clean_under_the_sanitizers(run, alone, mode):
 )
 def test_the_mosaic_is_a_few_bands_of_large_messages(build, tmp_path, ranks, strides):
     arguments = ("--mode", "materials", "--cells", 20, "--steps", 2)
-    used = matrix(profiled(tmp_path, build("hydro"), *arguments, ranks=ranks), "halo")
+    found = profiled(tmp_path, build("hydro"), *arguments, ranks=ranks)
+    used, drawn = matrix(found, "halo"), mosaic(found).messages
+    assert {(i, j) for i, row in enumerate(drawn) for j, count in enumerate(row) if count} == used.keys()
     assert {target - source for source, target in used} == strides | {-stride for stride in strides}
     # A message in the warm-up and in each step: a face, five deep, of seven variables.
     assert set(used.values()) == {(3, 3 * 20 * 20 * 5 * 7 * 8)}

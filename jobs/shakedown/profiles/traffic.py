@@ -65,7 +65,12 @@ def locality(profile: Profile, phase: str | None = None, route: Route | None = N
 
 
 def mosaic(profile: Profile, side: int = 64, phase: str | None = None, route: Route | None = None) -> Mosaic:
-    """The rank-by-rank matrix, summed into at most `side` x `side` bins of consecutive ranks."""
+    """The rank-by-rank matrix, summed into at most `side` x `side` bins of consecutive ranks.
+
+    The phase `check`, in which a proxy solves another and smaller problem, is left out unless it is asked for.
+    """
+    if phase is None:
+        profile = {**profile, "phases": [each for each in profile["phases"] if each["name"] != "check"]}
     if side < 1:
         raise ValueError(f"a mosaic needs a side of at least 1, not {side}")
     ranks = len(profile["ranks"])
