@@ -88,7 +88,8 @@ def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: 
         kind = "node" if len(finding.nodes) == 1 else "link"
     elif not any(shown) and finding.kind == "suspect":
         kind = "cleared"
-    text = f"{text.replace(', which could be chance', '')}, and in {sum(shown)} of {len(shown)} retests"
+    text = text.replace(", which could be chance", "").replace("; measured once", "; in its one run")
+    text = f"{text}, and in {sum(shown)} of {len(shown)} retests"
     return kind, Reason(text, facts | {"slow_retests": sum(shown), "retests": len(shown)})
 
 
