@@ -113,7 +113,9 @@ def urgent_partition():
     )
 
 
-@pytest.mark.parametrize("cause", ["requeued", "preempted", "node failed"])
+@pytest.mark.parametrize(
+    "cause", [pytest.param("requeued", marks=pytest.mark.extended), "preempted", "node failed"]
+)
 def test_a_job_that_slurm_puts_back_runs_again_with_a_fresh_baseline(
     deployed, campaign, gate, cli, request, cause
 ):
@@ -324,6 +326,7 @@ def test_an_image_that_changes_in_mid_campaign_stops_the_block(deployed, campaig
     assert "is not the image that this campaign was planned for" in cli("status", campaign, expect=1).stdout
 
 
+@pytest.mark.extended
 def test_a_study_of_automatic_repeats_stops_what_is_decided(deployed, cli):
     noisy = {
         **STEP,

@@ -250,10 +250,12 @@ def test_a_node_that_cannot_be_restored_is_drained_with_the_reason(installed):
     assert_restored()
 
 
+@pytest.mark.extended
 def test_a_second_play_changes_nothing(installed):
     assert changed(checked(installed.play("tuning"))) == 0
 
 
+@pytest.mark.extended
 @pytest.mark.extended
 def test_check_mode_tells_of_a_change_and_makes_none(installed, offered):
     config = shell("cat", "/etc/shakedown/tuner.json", node="n1")
@@ -285,6 +287,7 @@ def test_slurm_conf_is_left_alone_unless_every_node_gets_the_epilog(installed):
     assert shell("cat", CONF) == shell("cat", CONF, node="n1") == before
 
 
+@pytest.mark.extended
 @pytest.mark.extended
 def test_a_sites_directory_of_epilogs_is_joined_and_boot_levels_are_set_up(installed):
     remove(installed)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 import yaml
 from dashboard_check import check_dashboards
 from monitoring_rig import Job, Site, busy, eventually, run_campaign
@@ -35,6 +36,7 @@ def test_the_dashboards_work_on_counters_relayed_through_files(tmp_path, program
         site.stop()
 
 
+@pytest.mark.extended
 def test_joining_a_sites_stack_only_adds_files(tmp_path, programs):
     theirs = tmp_path / "provisioning/datasources"
     theirs.mkdir(parents=True, mode=0o750)
@@ -67,6 +69,7 @@ def test_joining_a_sites_stack_only_adds_files(tmp_path, programs):
         subprocess.run([programs / "promtool", "check", kind, written / file], check=True)
 
 
+@pytest.mark.extended
 def test_check_mode_shows_the_systemd_units_and_touches_nothing(tmp_path, programs):
     site = Site(
         tmp_path, programs, {"n1": None}, monitoring_mode="systemd", monitoring_cpus="0", ansible_become=False

@@ -61,10 +61,9 @@ def test_the_rate_counts_every_corner_direction_group_and_iteration(run):
 
 def test_each_iteration_sends_a_neighbour_one_message_with_all_directions_and_groups(build, tmp_path):
     found = profiled(tmp_path, build("mesh-transport"), "--cells", 6, "--angles", 3, ranks=3)
-    exact, timed = 60 + 8, 1 + 40
-    in_bytes = 8 * 4 * (exact * 4 * 4 * 8 * 8 + timed * 6 * 6 * 12 * 16)
+    sweeps = 1 + 40
     neighbours = [(0, 1), (1, 0), (1, 2), (2, 1)]
-    assert matrix(found, "exchange") == dict.fromkeys(neighbours, (exact + timed, in_bytes))
+    assert matrix(found, "exchange") == dict.fromkeys(neighbours, (sweeps, 8 * 4 * sweeps * 6 * 6 * 12 * 16))
 
 
 @pytest.mark.parametrize(

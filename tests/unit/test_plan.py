@@ -198,6 +198,7 @@ def test_a_boot_time_level_gets_jobs_of_its_own_on_the_pinned_nodes(plan):
     ("study", "harm"),
     [
         ("workloads: cg\nfactors: {tuning: tickless}", "reboot nodes"),
+        ("workloads: all-pairs", "disturb other users"),
         ("workloads: congestion\nfactors: {nodes: 4}", "disturb other users"),
     ],
 )

@@ -8,6 +8,9 @@ shakedown_partition: compute
 shakedown_slurm_options:
   account: benchmarks
 
+# Allow, without a reservation, what can disturb other users: congestion, all pairs, reboots.
+shakedown_allow_disruptive: true
+
 # The levels of the factor `mpi`; the first is the default. These have prefixes of their own, so they are
 # bound into the image, with their UCX, PMIx and verbs providers.
 shakedown_mpi:
