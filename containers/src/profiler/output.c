@@ -207,5 +207,7 @@ void output_write(void)
         collect();
     else
         send_line();
+    /* Over libfabric a send can return while its data is still queued, which Open MPI's Finalize drops. */
+    REAL(Barrier)(channel);
     REAL(Comm_free)(&channel);
 }
