@@ -17,7 +17,7 @@ from shakedown.lab import faults
 IMAGE = {"bundles": ["lammps"], "compression": "zstd"}
 MEGABITS = (250, 700, 2000)
 APPLICATIONS = [
-    {"name": "cg", "parameters": {"cells": "96x96x24"}},
+    {"name": "cg", "parameters": {"cells": "128x128x8"}},
     {"name": "lattice", "parameters": {"solves": 2}},
     {"name": "sweep", "parameters": {"cells": "8x8x8", "angles": 32, "chunk": 2, "groups": 8}},
     {"name": "lammps", "size": "quick"},
@@ -26,7 +26,7 @@ MICROS = [
     {"name": "pingpong", "parameters": {"seconds": 1}, "repeats": 2},
     {"name": "bandwidth", "parameters": {"seconds": 0.3, "window": 8}, "repeats": 1},
 ]
-_REPEATS = 3
+_REPEATS = 5
 _MOST_ERROR = 15
 
 

@@ -11,7 +11,7 @@ from shakedown import predict
 from shakedown.cli import shakedown
 from shakedown.core.errors import InputError
 from shakedown.predict import network, scaling
-from shakedown.predict.replay import added_seconds
+from shakedown.predict.replay import added_seconds, calls
 from shakedown.predict.result import Refusal
 from shakedown.profiles.demand import Demand
 
@@ -115,11 +115,11 @@ def test_a_measured_network_can_be_a_level_or_another_campaign_and_can_be_the_fa
 
 def test_a_wavefront_pays_for_each_direction_in_turn():
     """Ten sends, then ten receives, with 1 ms of work between calls, on a link that needs 3 ms for each."""
-    calls = (["MPI_Send"] * 10 + ["MPI_Recv"] * 10) * 20
-    events = [[n * 1e-3, 0, call, 0, "", 3000] for n, call in enumerate(calls)]
+    names = (["MPI_Send"] * 10 + ["MPI_Recv"] * 10) * 20
+    events = [[n * 1e-3, 0, call, 0, "", 3000] for n, call in enumerate(names)]
     links = [network.Network("", 0, rate, (network.Range(0, 0, 1 / rate),)) for rate in (1e12, 1e6)]
     families = {"MPI_Send": "send", "MPI_Recv": "receive"}
-    added = added_seconds(events, families, Demand(2, {}, [0, 0], 0, 0, 0), 1, tuple(links))
+    added = added_seconds(calls(events, families), Demand(2, {}, [0, 0], 0, 0, 0), 1, tuple(links), False)
     assert 0.4 + added == pytest.approx(1.2, rel=0.08)
 
 

@@ -15,7 +15,7 @@ SHARE_FILE = "/tmp/share-of-work"  # The lab's `solver` workload reads it.
 STUDY = Path(__file__).with_name("faults.yml")
 
 _SCRIPT = Path(__file__).with_name("faults.sh")
-_BURST_SECONDS = 100e-6  # What a token bucket lets through at once. A real link has no such credit.
+_BURST_SECONDS = 250e-6  # What the token bucket lets through at once, as on the 1gbe network.
 
 
 class Kind(NamedTuple):
@@ -26,11 +26,11 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "throttle": Kind("Mbit/s", 30, 10, 10_000),
+    "throttle": Kind("Mbit/s", 15, 10, 10_000),
     "delay": Kind("ms", 1, 1, 100),
-    "loss": Kind("% of packets", 2, 0.01, 20),
-    "hog": Kind("processes a CPU", 1, 1, 8),
-    "imbalance": Kind("times the work", 2, 1.1, 10),
+    "loss": Kind("% of packets", 8, 0.01, 20),
+    "hog": Kind("processes a CPU", 3, 1, 8),
+    "imbalance": Kind("times the work", 5, 1.1, 10),
 }
 
 Part = tuple[str, list[object]]  # A node, and the arguments of faults.sh there.

@@ -69,7 +69,8 @@ loss() { # DEVICE PARTS_A_MILLION
 hog() { # PROCESSES_A_CPU
     for cpu in $(python3 -c 'import os; print(*os.sched_getaffinity(0))'); do
         for ((copy = 0; copy < $1; copy++)); do
-            in_background taskset --cpu-list "$cpu" sh -c 'while :; do :; done'
+            # A session each, or a kernel that groups by session would give them one share between them.
+            in_background setsid taskset --cpu-list "$cpu" sh -c 'while :; do :; done'
         done
     done
 }
@@ -83,7 +84,7 @@ case $1 in
     shape | packets | throttle | delay) exec 9> /run/fault-link.lock ;;
     *) exec 9> "/run/fault-$1.lock" ;;
 esac
-flock --wait 3 9 || { echo "another fault of its kind is planted; end that first" >&2; exit 1; }
+flock --wait 1 9 || { echo "another fault of its kind is planted; end that first" >&2; exit 1; }
 "$@"
 echo planted
 read -r _ || true

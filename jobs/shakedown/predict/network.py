@@ -142,7 +142,7 @@ class Description:
         if self.latency is not None and self.bandwidth:
             ranges: tuple[Range, ...] = (Range(0, latency, 1 / bandwidth),)
             return Network(self.text, latency, bandwidth, ranges, rendezvous_bytes=measured.rendezvous_bytes)
-        saved = max(1 / measured.bandwidth - 1 / bandwidth, 0.0)
+        saved = 1 / measured.bandwidth - 1 / bandwidth
         ranges = tuple(
             Range(each.first_bytes, each.latency + latency - measured.latency, each.seconds_per_byte - saved)
             for each in measured.ranges

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from shakedown import words
 from shakedown.core.profile import Profile
 from shakedown.core.schema import Run
-from shakedown.predict import benchmarks
+from shakedown.predict import benchmarks, replay
 from shakedown.predict.network import PAYLOAD_SHARE, Network
-from shakedown.predict.replay import added_seconds
 from shakedown.predict.result import Estimate, Refusal
 from shakedown.profiles import size_histogram, stored
 from shakedown.profiles.demand import Demand, demand
@@ -30,35 +29,33 @@ class _Change(NamedTuple):
 
 
 def _from_timeline(
-    profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]
+    profile: Profile, need: Demand, timed: float, typical: float, pair: tuple[Network, Network]
 ) -> _Change | None:
-    """None if the timeline is missing, or its traffic is unlike the whole run's."""
+    """This run's `timed` seconds are first stretched to the `typical` run's, which the link's time is not.
+
+    None if the timeline is missing, or its traffic is unlike the whole run's.
+    """
     if "timeline" not in profile:
         return None
-    tracks, families = profile["timeline"]["tracks"], profile["families"]
+    tracks, scale = profile["timeline"]["tracks"], typical / timed
     found = []
     for number in range(0, len(tracks), -(-len(tracks) // _REPLAYED_RANKS)):
         rank, own = profile["ranks"][number], need.rank_bytes[number]
-        events = [
-            each for each in tracks[number]["events"] if each[0] >= rank["seconds"] - timed and not each[3]
-        ]
-        if len(events) < _LEAST_CALLS:
+        events = [each for each in tracks[number]["events"] if each[0] >= rank["seconds"] - timed]
+        track = replay.calls(events, profile["families"], scale)
+        if len(track) < _LEAST_CALLS:
             continue
-        covered = events[-1][0] + events[-1][1] - events[0][0]
-        sent = sum(each[5] or 0 for each in events if families[each[2]] in ("send", "exchange", "one-sided"))
-        if covered <= 0 or (covered < timed / 2 and sent / covered < own / rank["seconds"] / 2):
+        covered = (track[-1].start + track[-1].seconds - track[0].start) / typical
+        sent = sum(call.size or 0 for call in track if call.family in replay.SENDING)
+        if covered <= 0 or (covered < 0.5 and sent / covered < own * timed / rank["seconds"] / 2):
             continue
         load = need.link_bytes[rank["host"]] / own if own else 0.0
-        found.append(
-            [
-                added_seconds(events, families, need, load, pair, each) * timed / covered
-                for each in (True, False)
-            ]
+        hidden, exposed = (
+            replay.added_seconds(track, need, load, pair, each) / covered for each in (True, False)
         )
-    if not found:
-        return None
-    likely, exposed = max(found)
-    return _Change(likely, (likely, exposed), True)
+        likely = hidden if replay.progresses(track, pair[0], load) else exposed
+        found.append(_Change(likely, (hidden, exposed), True))
+    return max(found, default=None)
 
 
 def _from_totals(profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]) -> _Change:
@@ -121,19 +118,20 @@ def on_network(
     runs: Sequence[Run], profiled: Sequence[tuple[Run, Profile]], source: Network, target: Network
 ) -> Estimate:
     """Of the metric `time`; or, for a workload that has none, of the time from MPI_Init to MPI_Finalize."""
-    pair, own, changes = (source, target), [], []
-    for run, profile in profiled:
-        need = demand(profile)
-        _check(runs, profile, need, pair)
-        own.append(timed := benchmarks.headline(run, "time") or stored.wall_seconds(profile))
-        changes.append(_from_timeline(profile, need, timed, pair) or _from_totals(profile, need, timed, pair))
+    pair, changes = (source, target), []
+    own = [benchmarks.headline(run, "time") or stored.wall_seconds(profile) for run, profile in profiled]
     plain = [time for run in runs if not run.get("profiled") and (time := benchmarks.headline(run, "time"))]
     times = plain or own
     measured = median(times)
-    # As ratios, so that what the profiler itself costs is left behind.
-    scale = measured / median(own)
-    value = median(scale * (time + each.likely) for time, each in zip(own, changes, strict=True))
-    ends = [scale * (time + end) for time, each in zip(own, changes, strict=True) for end in each.bounds]
+    for timed, (_, profile) in zip(own, profiled, strict=True):
+        need = demand(profile)
+        _check(runs, profile, need, pair)
+        changes.append(
+            _from_timeline(profile, need, timed, measured, pair) or _from_totals(profile, need, timed, pair)
+        )
+    # The profiled run may have been slower than the rest, so what it saves is held to most of their time.
+    value = measured + max(median(each.likely for each in changes), -0.99 * measured)
+    ends = [measured + end for each in changes for end in each.bounds]
     doubt = max(_LEAST_DOUBT, source.misfit, target.misfit) * abs(value - measured)
     low, high = min(value * min(times) / measured, *ends), max(value * max(times) / measured, *ends)
     said = tuple(_assumptions(source, target, all(each.replayed for each in changes)))

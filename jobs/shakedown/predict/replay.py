@@ -6,22 +6,45 @@ as the rank itself has sent, as it does in an exchange; and a blocking receive, 
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from shakedown.core.profile import Family
 from shakedown.predict.network import Network
 from shakedown.profiles.demand import Demand, collective_link_bytes
 
+SENDING = ("send", "exchange", "one-sided")
+
 _RETURNS_AT_ONCE = re.compile(r"MPI_(I[a-z]|Start|Test|R?(put|get|accumulate)|Put|Get|Accumulate|Request)")
+
+
+class Call(NamedTuple):
+    start: float
+    seconds: float
+    function: str
+    family: Family
+    size: int | None
+
+    @property
+    def blocks(self) -> bool:
+        return not _RETURNS_AT_ONCE.match(self.function) or (self.family == "wait" and self.size is not None)
+
+
+def calls(events: Sequence[Sequence[Any]], families: Mapping[str, Family], scale: float = 1) -> list[Call]:
+    """The main thread's calls that may use the network, with all times multiplied by `scale`."""
+    return [
+        Call(scale * start, scale * seconds, function, families[function], size)
+        for start, seconds, function, thread, _, size in events
+        if not thread and families[function] not in ("file", "setup")
+    ]
 
 
 @dataclass
 class _Link:
     network: Network
     load: float  # Bytes through the node's link, for each that this rank sends.
-    overlaps: bool
+    progresses: bool  # A non-blocking send goes on outside MPI.
     sent: float = 0.0  # When the queue is empty.
     arrived: float = 0.0  # When all that was sent is there.
     received: float = 0.0
@@ -31,65 +54,72 @@ class _Link:
         return max(size * self.load / self.network.bandwidth, self.network.gap or 0.0)
 
     def _enqueue(self, now: float, size: float) -> None:
-        self.sent = max(self.sent, now) + self._occupied(size)
-        alone = self.network.seconds(size * min(self.load, 1))
-        self.arrived = max(self.arrived, self.sent + self.network.latency, now + alone)
+        own, start = size * min(self.load, 1), max(self.sent, now)
+        self.sent = start + self._occupied(size)
+        on_the_wire = start + size * self.load / self.network.bandwidth
+        self.arrived = max(
+            self.arrived, on_the_wire + self.network.seconds(own) - own / self.network.bandwidth
+        )
 
-    def send(self, now: float, size: float) -> None:
-        if self.overlaps and size < (self.network.rendezvous_bytes or size + 1):
-            self._enqueue(now, size)
-        else:
-            self.held.append(size)
-
-    def wait(self, now: float, incoming: float) -> float:
-        """For how long the network holds up a call that begins now."""
+    def play(self, call: Call, now: float) -> float | None:
+        """For how long the network holds up a call that begins now. None if it is not one that waits."""
+        waits = call.blocks
+        if call.size is not None and self.load and call.family in SENDING:
+            if waits or self.progresses:
+                self._enqueue(now, call.size)
+            else:
+                self.held.append(call.size)
+            if call.family == "send" and "recv" not in call.function:
+                waits = waits and call.size >= (self.network.rendezvous_bytes or call.size + 1)
+        if not waits:
+            return None
         for size in self.held:
             self._enqueue(now, size)
         self.held.clear()
         due = self.arrived
-        if incoming:
-            due = max(due, (self.received if self.overlaps else now) + self._occupied(incoming))
+        if call.family == "receive" and call.size:
+            due = max(due, self.received + self._occupied(call.size))
             self.received = max(due, now)
         return max(due - now, 0.0)
 
 
+def progresses(track: Sequence[Call], network: Network, load: float) -> bool:
+    """Did non-blocking sends travel while the rank computed? Then its waits were shorter than the transfers."""
+
+    def delays(link: _Link) -> Iterator[float]:
+        for call in track:
+            delay = link.play(call, call.start)
+            if call.family == "wait" and delay:
+                link.sent = link.arrived = call.start  # Later waits for the same messages add nothing.
+                yield delay
+
+    expected = [sum(delays(_Link(network, load, each))) for each in (True, False)]
+    return sum(call.seconds for call in track if call.family == "wait") < sum(expected) / 2
+
+
 def added_seconds(
-    events: Iterable[Sequence[Any]],
-    families: Mapping[str, Family],
-    need: Demand,
-    load: float,
-    networks: tuple[Network, Network],
-    overlaps: bool = True,
+    track: Sequence[Call], need: Demand, load: float, networks: tuple[Network, Network], progress: bool
 ) -> float:
-    """`networks` are the measured one and the other. Without `overlaps`, nothing hides a transfer."""
+    """`networks` are the measured one and the other."""
     source, target = networks
-    old, new = _Link(source, load, overlaps), _Link(target, load, overlaps)
-    later = max(target.latency - source.latency, 0.0)
+    old, new = _Link(source, load, progress), _Link(target, load, progress)
     cpu = (
-        0.0 if None in (source.overhead, target.overhead) else (target.overhead or 0) - (source.overhead or 0)
+        target.overhead - source.overhead
+        if source.overhead is not None and target.overhead is not None
+        else 0
     )
     added = 0.0
-    for start, seconds, function, _, _, size in events:
-        family = families[function]
-        if family in ("file", "setup"):
-            continue
-        waits = not _RETURNS_AT_ONCE.match(function) or (family == "wait" and size is not None)
-        if size is not None and load and family in ("send", "exchange", "one-sided"):
-            old.send(start, size)
-            new.send(start + added, size)
-            if family == "send" and "recv" not in function.lower():
-                waits = waits and size >= (source.rendezvous_bytes or size + 1)
-                added += 0.0 if waits else max(cpu, -seconds)
-        if waits:
-            incoming = (size or 0) if family == "receive" else 0
-            before, after = min(old.wait(start, incoming), seconds), new.wait(start + added, incoming)
-            if after > before and overlaps and family != "collective":
-                # The call's own copying goes on while the bytes arrive.
-                added += max(after - seconds, min(later, after - before))
-            else:
-                added += after - before
-        if family == "collective":
-            volume = collective_link_bytes(function, size or 0, len(need.rank_bytes), need.nodes)
+    for call in track:
+        before, after = old.play(call, call.start), new.play(call, call.start + added)
+        if after is None:
+            added += max(cpu, -call.seconds) if call.family == "send" else 0.0
+        elif call.family == "receive" and after > (before or 0):
+            # In a stream of receives, one is copied while the next arrives.
+            added += max(after - call.seconds, 0.0)
+        else:
+            added += max(after - (before or 0), -call.seconds)
+        if call.family == "collective":
+            volume = collective_link_bytes(call.function, call.size or 0, len(need.rank_bytes), need.nodes)
             was, will = (need.rounds * each.seconds(volume / need.rounds) for each in networks)
-            added += max(will - was, -seconds)
+            added += max(will - was, -call.seconds)
     return added
