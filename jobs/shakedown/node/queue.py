@@ -53,10 +53,8 @@ def _minutes(plan: Spec, history: History, block: Block, retry: bool) -> int:
     """Time for what is left of a block, doubled for each attempt that ran out of it."""
     durations = []
     for run in progress.remaining(block.planned, block.attempts, retry):
-        config, seconds = (
-            configure(plan, run["workload"], run["factors"]),
-            history.seconds(run["workload"], run["factors"]),
-        )
+        config = configure(plan, run["workload"], run["factors"])
+        seconds = history.seconds(run["workload"], run["factors"])
         durations.append(Duration(seconds or config.seconds, config.timeout, bool(seconds)))
     doublings = sum(ending(attempt)[0] == OUT_OF_TIME for attempt in block.attempts)
     wanted: int = minutes(durations) * 2**doublings
@@ -102,12 +100,12 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
         b.name: b for b in blocks if b.name not in queue and progress.remaining(b.planned, b.attempts, retry)
     }
     plan = campaign.plan()
-    history = History(plan, planned_at.parent)
+    history, fixed_time = History(plan, planned_at.parent), "time" in plan["site"]["slurm"]["options"]
     for array in campaign.header["arrays"]:
         due = {task: wanted.get(f"b{array['first'] + task:05}") for task in range(array["blocks"])}
         tasks = {task: block for task, block in due.items() if block}
         options = []
-        if tasks and (history or any(block.attempts for block in tasks.values())):
+        if tasks and not fixed_time and (history or any(block.attempts for block in tasks.values())):
             # Of the blocks that have not begun, none holds more than the first.
             begun = [block for block in tasks.values() if block.attempts]
             fresh = [block for block in tasks.values() if not block.attempts][:1]
