@@ -4,8 +4,9 @@ It is told only the rate. Nothing that ran on the throttled link is among its da
 """
 
 import contextlib
+import random
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.cluster import Deployment, fresh_lab, measurement
@@ -15,7 +16,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.lab import faults
 
 IMAGE = {"bundles": ["lammps"], "compression": "zstd"}
-MEGABITS = (250, 700, 2000)
+MEGABITS = (300, 800, 1600)
 APPLICATIONS = [
     {"name": "cg", "parameters": {"cells": "128x128x8"}},
     {"name": "lattice", "parameters": {"solves": 2}},
@@ -23,23 +24,34 @@ APPLICATIONS = [
     {"name": "lammps", "size": "quick"},
 ]
 MICROS = [
-    {"name": "pingpong", "parameters": {"seconds": 1}, "repeats": 2},
+    {"name": "pingpong", "parameters": {"seconds": 0.7}, "repeats": 3},
     {"name": "bandwidth", "parameters": {"seconds": 0.3, "window": 8}, "repeats": 1},
 ]
-_REPEATS = 5
+_REPEATS = 7
 _MOST_ERROR = 15
 
 
-def campaign(lab: Deployment, megabits: int | None) -> Path:
+def _plan(lab: Deployment, megabits: int | None) -> Path:
     study = {
         "name": f"rate-{megabits or 'unshaped'}",
         "workloads": APPLICATIONS + ([] if megabits else MICROS),
         "factors": {"interconnect": "unshaped", "nodes": 2, "runtime": "native"},
         "repeats": _REPEATS,
-        **({} if megabits else {"profile": "true", "timeline": "0:60"}),
+        **({} if megabits else {"profile": "all", "timeline": "0:60"}),
     }
-    with faults.planted("throttle", "n2", megabits) if megabits else contextlib.nullcontext():
-        return lab.run(study).directory
+    return lab.plan(study)
+
+
+def campaigns(lab: Deployment, rates: Sequence[int]) -> dict[int | None, Path]:
+    """Their blocks take turns, since the machine's own speed drifts by more than the target."""
+    planned = {megabits: _plan(lab, megabits) for megabits in (None, *rates)}
+    order = random.Random(0)
+    for block in range(_REPEATS):
+        for megabits in order.sample(list(planned), len(planned)):
+            with faults.planted("throttle", "n2", megabits) if megabits else contextlib.nullcontext():
+                lab.submit(planned[megabits], f"--array={block}")
+                lab.finish(planned[megabits])
+    return planned
 
 
 def errors(unshaped: Path, throttled: Path, megabits: int) -> Iterator[Row]:
@@ -58,9 +70,9 @@ def errors(unshaped: Path, throttled: Path, megabits: int) -> Iterator[Row]:
 
 
 def measure(lab: Deployment) -> Iterator[Row]:
-    unshaped = campaign(lab, None)
+    made = campaigns(lab, MEGABITS)
     for megabits in MEGABITS:
-        yield from errors(unshaped, campaign(lab, megabits), megabits)
+        yield from errors(made[None], made[megabits], megabits)
 
 
 def rows() -> Iterator[Row]:

@@ -15,7 +15,6 @@ SHARE_FILE = "/tmp/share-of-work"  # The lab's `solver` workload reads it.
 STUDY = Path(__file__).with_name("faults.yml")
 
 _SCRIPT = Path(__file__).with_name("faults.sh")
-_BURST_SECONDS = 250e-6  # What the token bucket lets through at once, as on the 1gbe network.
 
 
 class Kind(NamedTuple):
@@ -36,11 +35,18 @@ KINDS = {
 Part = tuple[str, list[object]]  # A node, and the arguments of faults.sh there.
 
 
+def _packet_bytes(bytes_a_second: float) -> int:
+    """A token bucket lets two packets through at once, and a real link gives no such credit. So packets are
+    small: 125 us' worth, up to the 9 kB that hold one of UCX's segments, or more only if a core needs it.
+    """
+    return round(min(max(3200, min(125e-6 * bytes_a_second, 9000), 30e-6 * bytes_a_second), 65536))
+
+
 def _parts(kind: str, amount: float, node: str, others: list[str]) -> list[Part]:
     port = f"{node}-{DEVICE}"
     if kind == "throttle":
         rate = round(amount * 1e6)
-        packet = min(max(round(rate / 8 * _BURST_SECONDS / 2), 3200), 65536)
+        packet = _packet_bytes(rate / 8)
         burst = round(2.2 * packet)
         return [
             (node, ["throttle", DEVICE, rate, burst, packet]),

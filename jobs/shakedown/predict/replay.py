@@ -84,7 +84,7 @@ class _Link:
 
 
 def progresses(track: Sequence[Call], network: Network, load: float) -> bool:
-    """Did non-blocking sends travel while the rank computed? Then its waits were shorter than the transfers."""
+    """Did non-blocking sends travel while the rank computed? Then the waits were short."""
 
     def delays(link: _Link) -> Iterator[float]:
         for call in track:
