@@ -147,7 +147,7 @@ def test_a_bound_mpi_is_mounted_and_a_native_run_has_no_container():
         ("pingpong", {}, {"nodes": 3}, "2 or more, in multiples of 2"),
         ("hpcc", {}, {"layout": "hybrid-smt"}, "it has no threads"),
         ("hpcc", {"images": {"openmpi": {"bundles": []}}}, {}, "has no hpcc"),
-        ("congestion", {}, {}, "can disturb other users"),
+        ("congestion", {"allow_disruptive": False}, {}, "can disturb other users"),
     ],
 )
 def test_what_cannot_hold_is_skipped_with_the_reason(workload, changes, factors, reason):
