@@ -14,6 +14,7 @@ from shakedown.core.parsers.base import Parsed
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "containers" / "src"
 BUILD = ROOT / "build" / "programs"
+OPTIMIZED = "CFLAGS=-O3 -g1"  # Line numbers alone: tracking variables makes a build far slower.
 
 Mpi = Literal["openmpi", "mpich"]
 
@@ -50,7 +51,7 @@ def make(targets: Sequence[str], directory: Path, *settings: str, source: Path =
 
 def build(name: str, *, sanitize: bool = False, mpi: Mpi = "openmpi") -> Path:
     directory = BUILD / (f"{mpi}-sanitized" if sanitize else mpi)
-    settings = ["SANITIZE=1", "CFLAGS=-O1 -g"] if sanitize else []
+    settings = ["SANITIZE=1", "CFLAGS=-O1 -g1"] if sanitize else [OPTIMIZED]
     make([name], directory, f"MPICC={tool('mpicc', mpi)}", *settings)
     return directory / "bin" / name
 
@@ -74,7 +75,7 @@ def build_altered(name: str, file: str, old: str, new: str, scratch: Path) -> Pa
     (source / file).write_text(text.replace(old, new))
     if file.endswith(".c"):  # Then every other object of the true build still holds.
         shutil.copytree(build(name).parents[1], directory, ignore=_what_others_build(name))
-    make([name], directory, f"MPICC={tool('mpicc')}", "CPPFLAGS=-w", source=source)
+    make([name], directory, f"MPICC={tool('mpicc')}", "CPPFLAGS=-w", OPTIMIZED, source=source)
     return directory / "bin" / name
 
 

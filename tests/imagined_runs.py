@@ -20,6 +20,7 @@ class Machine:
     faults: float = 1e4
     lost: int = 0
     needless: int = 0
+    out_of_sequence: int = 0  # On RDMA.
     stall: float = 0.0  # Seconds a run, inside MPI.
     taken: tuple = (0.0, 0.0)  # The share of each node's core that other work has.
     overlaps: bool = False  # The code computes between its send and its wait.
@@ -128,6 +129,7 @@ def _application(machine, extras, profiled, timeline):
             "page_faults": machine.faults,
             "tcp_retransmits": machine.lost + machine.needless,
             "tcp_needless_retransmits": machine.needless,
+            "roce_sequence_errors": machine.out_of_sequence,
             "ethernet_tx_packets": 70 * STEPS,
         },
     }

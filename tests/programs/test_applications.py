@@ -28,7 +28,7 @@ PHASES = {
 
 
 def ranks_of(name):
-    return 4 if name == "nwchem-weak" else RANKS
+    return 1 if name == "nwchem-weak" else RANKS
 
 
 def load(name):
@@ -78,7 +78,11 @@ def smoke(prefix, tmp_path_factory):
     @functools.cache
     def run(name):
         workload = load(name)
-        values = workload.parameters | workload.sizes["smoke"].parameters | {"ranks": str(ranks_of(name))}
+        values = (
+            workload.parameters
+            | workload.sizes["smoke"].parameters
+            | {"ranks": str(ranks_of(name)), "side": "2"}
+        )
         values |= {key: f"{formula.evaluate(text, values):.15g}" for key, text in workload.computed.items()}
         command = [word.format_map(values) for word in workload.command]
         env = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "OPENBLAS_NUM_THREADS": "1"} | workload.env

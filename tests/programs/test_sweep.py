@@ -78,7 +78,7 @@ def test_a_broken_program_fails_its_check_and_gives_no_grind_time(run, broken, f
     assert {measurement["metric"] for measurement in result.measurements} == {"inner_iterations", "particles"}
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [1, pytest.param(2, marks=pytest.mark.extended)])
 def test_the_study_problem_is_half_send_and_half_recv_of_4096_bytes(build, tmp_path, threads):
     workload = yaml.safe_load((programs.ROOT / "jobs/workloads/sweep.yml").read_text())
     parameters = workload["parameters"] | workload["sizes"]["study"]["parameters"] | {"solves": 1, "steps": 1}

@@ -40,6 +40,7 @@ def test_the_split_adds_up_and_puts_the_waiting_where_the_early_rank_sat():
         ({"bandwidth": 25e6}, "link-bandwidth", ()),
         ({"latency": 1e-3}, "latency", ()),
         ({"lost": 40, "stall": 2}, "packet-loss", ()),
+        ({"out_of_sequence": 40, "stall": 2}, "packet-loss", ()),
         ({"taken": (0, 0.5)}, "os-noise", ("n2",)),
         ({"taken": (0.5, 0.5)}, "os-noise", ()),
         ({"compute": (2e-3, 1e-3)}, "imbalance", ("n1",)),
