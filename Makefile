@@ -29,7 +29,7 @@ lint:
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline --profile production playbooks inventories/example < /dev/null
 	shellcheck $$(grep -rlIE '^#!/bin/(ba)?sh' --exclude='*.j2' --exclude='*.py' .ci containers inventories jobs playbooks tools)
-	$(MAKE) --silent -j2 -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O0
+	$(MAKE) --silent -j2 -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O1
 
 bench:
 	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt bench/apt-packages.txt
