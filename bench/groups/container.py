@@ -9,7 +9,7 @@ from bench.harness import Bound, Row, paired
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Run
 
-PAIRS = 16
+PAIRS = 12
 
 
 class Figure(NamedTuple):

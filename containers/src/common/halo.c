@@ -8,7 +8,7 @@
 #include "program.h"
 
 /* A direction is a step of -1, 0 or 1 along each axis, as a number in base 3. */
-enum { DIRECTIONS = 81, FIRST_TAG = 32000, WORTH_THREADS = 1 << 17 };
+enum { DIRECTIONS = 81, FIRST_TAG = 32000, CACHE_LINE = 64, WORTH_THREADS = 1 << 15 };
 
 typedef struct {
     int rank, direction;
@@ -113,7 +113,9 @@ static void copy_plane(const sd_halo *halo, const neighbor *other, char *buffer,
 static void copy_slab(const sd_halo *halo, const neighbor *other, char *buffer, bool packing)
 {
     int planes = other->extent[2] * other->extent[3] * halo->plan->variables;
-    if (other->bytes >= WORTH_THREADS && sd_threads() > 1) {
+    /* A short row costs a whole line, which is in the cache of the thread that last wrote it. */
+    size_t row_bytes = SD_MAX(other->extent[0] * halo->plan->cell_bytes, CACHE_LINE);
+    if (planes > 1 && row_bytes * other->extent[1] * planes >= WORTH_THREADS && sd_threads() > 1) {
 #pragma omp parallel for
         for (int plane = 0; plane < planes; plane++)
             copy_plane(halo, other, buffer, plane, packing);
