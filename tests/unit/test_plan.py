@@ -335,6 +335,9 @@ def test_wall_times_come_from_the_estimates_and_then_from_earlier_runs(plan):
     assert second.header["node_hours"] > first.header["node_hours"] + 5
     assert "times of 4 configuration(s)" in second.header["notes"][-1]
     assert other_size.header["arrays"][0]["minutes"] < 10
+    with (first.directory / "plan.json").open("a") as edited:
+        edited.write(" ")
+    assert plan(out="fourth").header["arrays"][0]["minutes"] == before[0]["minutes"]
 
 
 def test_a_campaign_that_is_archived_and_unpacked_elsewhere_opens_whole_and_briefly_alike(tmp_path):

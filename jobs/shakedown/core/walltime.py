@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shakedown.core import records
-from shakedown.core.campaign import PLAN, RECORDS
+from shakedown.core.campaign import RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
 
@@ -27,14 +27,22 @@ class Duration(NamedTuple):
     timeout: float
     measured: bool = False
 
+    @property
+    def allowance(self) -> float:
+        return (MEASURED_SLACK if self.measured else SLACK) * self.seconds + LAUNCH_SECONDS
+
 
 def minutes(runs: Iterable[Duration]) -> int:
     """Enough for every run to be slow, and for one to hang."""
     total, hang = 0.0, 0.0
-    for seconds, timeout, measured in runs:
-        total += (MEASURED_SLACK if measured else SLACK) * seconds + LAUNCH_SECONDS
-        hang = max(hang, timeout)
+    for run in runs:
+        total, hang = total + run.allowance, max(hang, run.timeout)
     return math.ceil((BLOCK_SECONDS + total + hang) / 60)
+
+
+def runs_within(limit_minutes: float, run: Duration) -> float:
+    """How many such runs a block can hold."""
+    return (60 * limit_minutes - BLOCK_SECONDS - run.timeout) / run.allowance
 
 
 def _finished(campaign: Path, workloads: set[str]) -> Iterator[Spec]:
@@ -64,9 +72,11 @@ class History:
         with contextlib.suppress(OSError):
             newest = sorted(directory.glob(f"*/{RECORDS}"), key=lambda path: -path.stat().st_mtime)
             for campaign in (path.parent for path in newest[:MOST_CAMPAIGNS] if any(path.iterdir())):
+                if not left:
+                    break
                 # Somebody else's campaign may be closed to us, or of another release.
                 with contextlib.suppress(OSError, ValueError, KeyError, TypeError, InputError):
-                    if workloads := _alike(plan, json.loads((campaign / PLAN).read_bytes())):
+                    if workloads := _alike(plan, Campaign(campaign).plan()):
                         for run in islice(_finished(campaign, workloads), left):
                             key, left = (run["workload"], frozenset(run["factors"].items())), left - 1
                             self._longest[key] = max(self._longest.get(key, 0), run["seconds"])

@@ -9,7 +9,7 @@ from shakedown.core import records
 from shakedown.core.campaign import HEADER, MANIFEST, Campaign
 from shakedown.core.levels import Spec
 from shakedown.core.schema import PlannedRun
-from shakedown.core.walltime import BLOCK_SECONDS, LAUNCH_SECONDS, SLACK
+from shakedown.core.walltime import runs_within
 from shakedown.plan import sbatch
 from shakedown.plan.schedule import Cell, Schedule, schedule
 
@@ -18,11 +18,10 @@ def in_parts(
     cells: Sequence[Cell], slurm: Spec, seed: str, first_block: int = 1, first_run: int = 1
 ) -> Schedule:
     """As `schedule`, for configurations that need not all share an allocation. Two always do."""
-    room = 60 * (slurm["max_minutes"] or math.inf) - BLOCK_SECONDS
     parts: dict[int, list[Cell]] = defaultdict(list)
     placed: dict[object, int] = defaultdict(int)
     for cell in cells:
-        fitting = max(2, min((room - cell.timeout) / (SLACK * cell.seconds + LAUNCH_SECONDS), len(cells)))
+        fitting = max(2, min(runs_within(slurm["max_minutes"] or math.inf, cell.duration), len(cells)))
         parts[placed[cell.workload, cell.shape] // int(fitting)].append(cell)
         placed[cell.workload, cell.shape] += 1
     whole = Schedule()

@@ -33,6 +33,10 @@ class Cell:
     profiled: bool = False
     measured: bool = False  # `seconds` is from earlier runs, not from the workload's estimate.
 
+    @property
+    def duration(self) -> Duration:
+        return Duration(self.seconds, self.timeout, self.measured)
+
 
 @dataclass
 class Array:
@@ -50,7 +54,7 @@ class Schedule:
 
 
 def _minutes(cells: Sequence[Cell]) -> int:
-    return minutes(Duration(cell.seconds, cell.timeout, cell.measured) for cell in cells)
+    return minutes(cell.duration for cell in cells)
 
 
 def _fit(groups: Iterable[list[Cell]], limit: float) -> list[list[list[Cell]]]:
