@@ -63,16 +63,18 @@ def read(path: Path, brief: bool = False) -> tuple[list[dict[str, Any]], list[in
     """A file's sound entries, and the numbers of its damaged lines."""
     entries, damaged = [], []
     with path.open("rb") as file:
-        lines = file.readlines()
-    for number, line in enumerate(lines, 1):
-        if brief and number < len(lines) - 2 and line.startswith(b'"kind":"start"', _BODY):
-            continue  # Only the last one says anything that its run's record doesn't.
-        entry = decode(line, brief)
-        if entry is not None:
-            require_format(entry.get("format"), path)
-            entries.append(entry)
-        elif line.strip():
-            damaged.append(number)
+        # Only the last `start` says anything that its run's record doesn't.
+        last_lines = sum(1 for _ in file) - 2 if brief else 0
+        file.seek(0)
+        for number, line in enumerate(file, 1):
+            if number < last_lines and line.startswith(b'"kind":"start"', _BODY):
+                continue
+            entry = decode(line, brief)
+            if entry is not None:
+                require_format(entry.get("format"), path)
+                entries.append(entry)
+            elif line.strip():
+                damaged.append(number)
     return entries, damaged
 
 
