@@ -83,7 +83,7 @@ def smoke(prefix, tmp_path_factory):
             | workload.sizes["smoke"].parameters
             | {"ranks": str(ranks_of(name)), "side": "2"}
         )
-        values |= {key: f"{formula.evaluate(text, values):.15g}" for key, text in workload.computed.items()}
+        values |= formula.as_words(workload.computed, values)
         command = [word.format_map(values) for word in workload.command]
         env = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "OPENBLAS_NUM_THREADS": "1"} | workload.env
         done = programs.launch(*command, ranks=ranks_of(name), env=env, cwd=tmp_path_factory.mktemp(name))

@@ -2,6 +2,8 @@ import pytest
 from bench.programs import value
 from programs import profiling
 
+from layouts import EACH_LAYOUT
+
 # One rank has no transposes. Two share a band's levels, three take a band each, and four do both.
 UNEVEN = ("--cells", "50x23x8", "--scaling", "strong", "--steps", 3)
 TINY = ("--cells", "16x8x2", "--steps", 1)
@@ -43,16 +45,7 @@ def test_storms_grow_and_everything_is_still_conserved(run):
     assert value(result, "rainfall") > 1
 
 
-@pytest.mark.parametrize(
-    ("ranks", "threads"),
-    [
-        (1, 2),
-        (2, 1),
-        (3, 1),
-        (4, 2),
-        *(pytest.param(*layout, marks=EXTENDED) for layout in [(2, 2), (3, 2), (4, 1), (20, 1)]),
-    ],
-)
+@EACH_LAYOUT
 def test_the_answer_does_not_depend_on_ranks_or_threads(run, alone, ranks, threads):
     shared = run("atmosphere", *UNEVEN, ranks=ranks, threads=threads)
     assert min(answer(alone)) > 0

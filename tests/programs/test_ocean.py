@@ -4,6 +4,7 @@ import pytest
 from bench.programs import value
 from programs import profiling
 
+from layouts import EACH_LAYOUT
 from shakedown import profiles
 
 UNEVEN = ("--cells", "37x30x7", "--scaling", "strong", "--steps", 4)
@@ -31,16 +32,7 @@ def test_the_surface_wave_converges_at_second_order_and_the_rest_at_first_or_bet
         assert gain(problem) > 1.7, problem
 
 
-@pytest.mark.parametrize(
-    ("ranks", "threads"),
-    [
-        (1, 2),
-        (2, 1),
-        (3, 1),
-        (4, 2),
-        *(pytest.param(*layout, marks=EXTENDED) for layout in [(2, 2), (3, 2), (4, 1), (20, 1)]),
-    ],
-)
+@EACH_LAYOUT
 def test_the_answer_does_not_depend_on_ranks_or_threads(run, alone, ranks, threads):
     shared = run("ocean", *UNEVEN, ranks=ranks, threads=threads)
     assert min(answer(alone)) > 0.01

@@ -31,18 +31,6 @@ INLINE vector kept_where(mask holds, vector value)
     return (vector)(holds & (mask)value);
 }
 
-INLINE vector larger(vector a, vector b)
-{
-#if defined(__AVX512F__)
-    return _mm512_max_pd(a, b);
-#elif defined(__AVX__)
-    return _mm256_max_pd(a, b);
-#else
-    mask first = (mask)(a > b);
-    return (vector)((first & (mask)a) | (~first & (mask)b));
-#endif
-}
-
 /* `yes` in the lanes where a comparison held, and `no` in the rest. */
 INLINE vector chosen(mask holds, vector yes, vector no)
 {
@@ -50,6 +38,17 @@ INLINE vector chosen(mask holds, vector yes, vector no)
     return _mm256_blendv_pd(no, yes, (vector)holds);
 #else
     return (vector)((holds & (mask)yes) | (~holds & (mask)no));
+#endif
+}
+
+INLINE vector larger(vector a, vector b)
+{
+#if defined(__AVX512F__)
+    return _mm512_max_pd(a, b);
+#elif defined(__AVX__)
+    return _mm256_max_pd(a, b);
+#else
+    return chosen((mask)(a > b), a, b);
 #endif
 }
 

@@ -135,9 +135,7 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
     values = _placeholders(parameters, placement, site)
     try:
         _check_requirements(sized, values)
-        parameters |= {
-            key: f"{formula.evaluate(text, values):.15g}" for key, text in workload["computed"].items()
-        }
+        parameters |= formula.as_words(workload["computed"], values)
         values |= parameters
         _check_memory(workload, size, values, site)
     except formula.FormulaError as error:

@@ -175,3 +175,8 @@ def evaluate(formula: str, values: Mapping[str, str]) -> float:
             f"'{formula[:60]}' can't be worked out for {given or 'any run'}: {error}"
         ) from None
     return result
+
+
+def as_words(formulas: Mapping[str, str], values: Mapping[str, str]) -> dict[str, str]:
+    """Each result as it stands in a command."""
+    return {name: f"{evaluate(text, values):.15g}" for name, text in formulas.items()}
