@@ -5,9 +5,10 @@ It is told only the rate. Nothing that ran on the throttled link is among its da
 
 import contextlib
 import random
-import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from bench.cluster import Deployment, fresh_lab, measurement
 from bench.harness import Row
@@ -27,7 +28,7 @@ MICROS = [
     {"name": "pingpong", "parameters": {"seconds": 0.7}, "repeats": 3},
     {"name": "bandwidth", "parameters": {"seconds": 0.3, "window": 8}, "repeats": 1},
 ]
-_REPEATS = 7
+_REPEATS = 15
 _MOST_ERROR = 15
 
 
@@ -54,19 +55,35 @@ def campaigns(lab: Deployment, rates: Sequence[int]) -> dict[int | None, Path]:
     return planned
 
 
+def _times(campaign: Campaign, workload: str) -> list[float]:
+    runs = sorted((run for run in campaign.runs if run["workload"] == workload), key=lambda run: run["run"])
+    return [measurement(run, "time")["value"] for run in runs]
+
+
+def error(said: float, before: Sequence[float], after: Sequence[float]) -> tuple[float, float, float]:
+    """In per cent of the median of `after`, with a 95% interval from resampling the rounds.
+
+    The prediction starts from the median of `before`, and is taken to move with it second for second.
+    """
+    rounds = np.random.default_rng(0).integers(len(after), size=(4000, len(after)))
+    start, end = (np.median(np.array(times)[rounds], axis=1) for times in (before, after))
+    low, high = np.percentile((said + start - np.median(before)) / end, [2.5, 97.5])
+    return 100 * float(said / np.median(after) - 1), 100 * float(low - 1), 100 * float(high - 1)
+
+
 def errors(unshaped: Path, throttled: Path, megabits: int) -> Iterator[Row]:
-    """The interval is the error against the slowest and the quickest of the throttled runs."""
-    runs = Campaign(throttled).runs
+    sides = Campaign(unshaped), Campaign(throttled)
     for each in predict.on_network(unshaped, f"{megabits} Mbit/s"):
         if not (found := each.estimate):
             raise RuntimeError(f"{each.workload}: {each.refusal}")
-        times = [measurement(run, "time")["value"] for run in runs if run["workload"] == each.workload]
-        middle = statistics.median(times)
-        error = abs(100 * (found.value / middle - 1))
-        name = f"{each.workload} at {megabits} Mbit/s: said {found.value:.2f} s, took {middle:.2f}"
-        spread = [abs(100 * (found.value / time - 1)) for time in times]
-        ratio, low, high = (value / _MOST_ERROR for value in (error, min(*spread, error), max(spread)))
-        yield Row(name, "% off", error, "limit", _MOST_ERROR, ratio, low, high, "at most", 1.0)
+        before, after = (_times(side, each.workload) for side in sides)
+        off, low, high = error(found.value, before, after)
+        name = (
+            f"{each.workload}, {found.measured:.3g} s, at {megabits} Mbit/s: said {found.value:.3g}, "
+            f"took {np.median(after):.3g}, {off:+.1f}% [{low:+.0f}, {high:+.0f}]"
+        )
+        ratio, least, most = (size / _MOST_ERROR for size in (abs(off), max(low, -high, 0), max(-low, high)))
+        yield Row(name, "% off", abs(off), "limit", _MOST_ERROR, ratio, least, most, "at most", 1.0)
 
 
 def measure(lab: Deployment) -> Iterator[Row]:
