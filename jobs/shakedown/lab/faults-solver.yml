@@ -3,7 +3,7 @@ summary: cg, with as many planes for each rank as its node's share of the work a
 command:
   - sh
   - -c
-  - exec cg --cells 32x32x$((48 * $(cat /tmp/share-of-work 2> /dev/null || echo 100) / 100))
+  - exec cg --solves 4 --cells 32x32x$((48 * $(cat /tmp/share-of-work 2> /dev/null || echo 100) / 100))
 ranks: {per_node: 1}
 sizes:
   quick: {seconds: 1, memory_mb_per_rank: 250}

@@ -25,11 +25,11 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "throttle": Kind("Mbit/s", 15, 10, 10_000),
+    "throttle": Kind("Mbit/s", 100, 10, 10_000),
     "delay": Kind("ms", 1, 1, 100),
-    "loss": Kind("% of packets", 8, 0.01, 20),
-    "hog": Kind("processes a CPU", 3, 1, 8),
-    "imbalance": Kind("times the work", 5, 1.1, 10),
+    "loss": Kind("% of packets", 4, 0.01, 20),
+    "hog": Kind("processes a CPU", 1, 1, 8),
+    "imbalance": Kind("times the work", 2, 1.1, 10),
 }
 
 Part = tuple[str, list[object]]  # A node, and the arguments of faults.sh there.

@@ -10,5 +10,5 @@ factors:
   interconnect: unshaped
   runtime: native
   nodes: 2
-repeats: 4
+repeats: 5
 profile: all
