@@ -97,13 +97,17 @@ def _latency(fast: Side, slow: Side, curves: Curves, size: float) -> Suspect:
     return Suspect(found, trips * added, ("moving",), detail)
 
 
-def _bandwidth(slow: Side, curves: Curves, small: float, large: float) -> Iterator[Suspect]:
-    before, after = (
-        [1e-6 * large / (curve[large] - curve[small]) for curve in side if curve[large] > curve[small]]
-        for side in curves
-    )
+def _bandwidth(slow: Side, curves: Curves, sizes: Sequence[float]) -> Iterator[Suspect]:
+    """No message beats its link's rate, but a lost packet can stall every trip of one size. So it is the best
+    of the largest few."""
+    small, large = sizes[0], [size for size in sizes[1:] if 4 * size >= sizes[-1]]
+
+    def rates(curve: Mapping[float, float]) -> list[float]:
+        return [1e-6 * size / (curve[size] - curve[small]) for size in large if curve[size] > curve[small]]
+
+    before, after = ([max(each) for each in map(rates, side) if each] for side in curves)
     if before and after:
-        what = f"best ping-pong bandwidth at {words.size(large)}"
+        what = f"best ping-pong bandwidth from {words.size(large[0])} up"
         found = _weigh("link-bandwidth", what, "MB/s", before, after, 1 / _NETWORK_STEP)
         volume = _link_bytes(slow) or 0
         wire, wall = 1e-6 * volume / found.slower, sum(slow.seconds.values()) or slow.time
@@ -130,7 +134,7 @@ def _network(fast: Side, slow: Side) -> Iterator[Finding]:
         yield "latency and link bandwidth (run pingpong over the same sizes at both levels)"
         return
     yield _latency(fast, slow, curves, sizes[0])
-    yield from _bandwidth(slow, curves, sizes[0], sizes[-1])
+    yield from _bandwidth(slow, curves, sizes)
 
 
 def _taken(node: Mapping[str, Any]) -> float | None:
