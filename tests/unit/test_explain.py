@@ -8,7 +8,7 @@ from report_reader import Report
 
 from shakedown.cli import shakedown
 from shakedown.core.errors import InputError
-from shakedown.explain import explain
+from shakedown.explain import explain, sentences
 from shakedown.profiles.split import Place, split
 
 WELL = Machine()
@@ -139,5 +139,11 @@ def test_the_report_explains_each_difference_and_keeps_names_as_text(tmp_path):
     assert [row["causes"] for row in rows] == ["link-bandwidth", "unexplained"]
     assert float(rows[1]["computing"]) == pytest.approx(1, abs=0.01)
     assert "Link bandwidth can account for" in report.text("findings")
-    assert "best ping-pong bandwidth at 4 MiB 1,000 MB/s 25 MB/s 5, 5 moved" in report.text("why")
+    assert "best ping-pong bandwidth from 1 MiB up 1,000 MB/s 25 MB/s 5, 5 moved" in report.text("why")
     assert "<img" not in report.sections["why"]
+
+
+def test_a_part_that_grew_by_more_than_the_whole_is_all_of_the_extra_time(tmp_path):
+    found = explained(tmp_path, WELL.but(bandwidth=25e6, compute=(0.5e-3, 0.5e-3)))
+    assert max(map(found.share, found.parts)) > 1.2
+    assert sentences.where(found).startswith("All of the extra time is moving data")

@@ -333,7 +333,7 @@ def test_wall_times_come_from_the_estimates_and_then_from_earlier_runs(plan):
     assert 4 * 1.5 * 500 / 60 < two_nodes["minutes"] < 60
     assert four_nodes["minutes"] == before[1]["minutes"]
     assert second.header["node_hours"] > first.header["node_hours"] + 5
-    assert "times of 4 configuration(s)" in second.header["notes"][-1]
+    assert "earlier runs of 4 configuration(s)" in second.header["notes"][-1]
     assert other_size.header["arrays"][0]["minutes"] < 10
     with (first.directory / "plan.json").open("a") as edited:
         edited.write(" ")

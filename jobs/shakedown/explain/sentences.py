@@ -36,7 +36,10 @@ def where(each: Explanation) -> str:
         if part.part and (not clauses or (each.share(part) or 0) >= 0.25):
             most = max((c for c in each.changes if c.part == part.part), key=lambda change: change.extra)
             inside = f"in {place(most)}" if most.function else most.phase and f"in {most.phase}"
-            clause = f"{share(each, part)}{'' if clauses else ' of the extra time'} is {PARTS[part.part]}"
+            amount = share(each, part)
+            if not clauses:  # Its share is over the whole where another part fell.
+                amount = f"{'All' if (each.share(part) or 0) > 1.005 else amount} of the extra time"
+            clause = f"{amount} is {PARTS[part.part]}"
             clauses.append(clause + (f" ({share(each, most)} {inside})" if inside else ""))
     return f"{words.series(clauses)}." if clauses else ""
 

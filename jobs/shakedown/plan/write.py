@@ -103,10 +103,10 @@ def _with_earlier_times(design: Design, history: History) -> Design:
     found = ((cell, history.seconds(cell.workload, cell.factors)) for cell in design.cells)
     cells = [replace(cell, seconds=seconds, measured=True) if seconds else cell for cell, seconds in found]
     count = sum(cell.measured for cell in cells)
-    notes = (
-        [f"The times of {count:,} configuration(s) are from the campaigns beside this one."] if count else []
+    note = (
+        f"The jobs' time limits go by earlier runs of {count:,} configuration(s), in campaigns beside this."
     )
-    return replace(design, cells=cells, notes=[*design.notes, *notes])
+    return replace(design, cells=cells, notes=[*design.notes, note] if count else design.notes)
 
 
 def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, Path]:

@@ -52,7 +52,7 @@ def _changes(each: Explanation) -> Table:
 def _evidence(each: Explanation) -> Table:
     rows: list[list[str | Value]] = []
     for found in sorted(each.evidence, key=lambda found: not found.moved):
-        moved = Value("moved", tone="worse") if found.moved else Value("no", tone="quiet")
+        moved = Value("moved", tone="worse") if found.moved else Value("not clearly", tone="quiet")
         rows.append([*sentences.cells(found), moved])
     data = [
         {**asdict(found), "runs": min(found.runs), "moved": str(found.moved).lower()}
