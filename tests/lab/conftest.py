@@ -47,9 +47,9 @@ def with_applications(lab):
 
 
 @pytest.fixture(autouse=True)
-def no_job_is_left():
+def no_job_is_left(request):
     yield
-    if control.state():
+    if "lab" in request.fixturenames and control.state():
         on_node("scancel", "--me")
 
 
