@@ -1,8 +1,7 @@
 import pytest
 from bench.programs import value
 from programs import profiling
-
-from layouts import EACH_LAYOUT
+from rank_layouts import EACH_LAYOUT
 
 # One rank has no transposes. Two share a band's levels, three take a band each, and four do both.
 UNEVEN = ("--cells", "50x23x8", "--scaling", "strong", "--steps", 3)

@@ -3,8 +3,8 @@ import itertools
 import pytest
 from bench.programs import value
 from programs import profiling
+from rank_layouts import EACH_LAYOUT
 
-from layouts import EACH_LAYOUT
 from shakedown import profiles
 
 UNEVEN = ("--cells", "37x30x7", "--scaling", "strong", "--steps", 4)
