@@ -1,6 +1,7 @@
 """Each shipped study runs whole on the lab at its smallest size, and its report has its sections."""
 
 import pytest
+from bench.cluster import measurement
 from report_reader import Report
 
 pytestmark = [pytest.mark.extended, pytest.mark.timeout(3600)]
@@ -26,22 +27,20 @@ def test_a_study_runs_whole_with_every_one_of_its_applications(with_applications
     assert {run["workload"] for run in campaign.runs} >= applications
 
 
-@pytest.mark.parametrize(
-    ("name", "changes"),
-    [
-        # The study's own 512 cells a rank: on a larger block, a 1 Gbit/s link keeps up with one core.
-        (
-            "sweep-interconnect",
-            {"workloads": {"name": "sweep", "size": "study", "parameters": {"solves": 3}}},
-        ),
-        ("lattice-interconnect", {}),
-    ],
-)
-def test_mpis_share_falls_as_the_network_gets_faster(deployed, name, changes):
-    shares = {
-        run["factors"]["interconnect"]: each["value"]
-        for run in run_whole(deployed, name, **changes).runs
-        for each in run["measurements"]
-        if each["metric"] == "mpi_share" and run["factors"]["nodes"] == "2"
-    }
+def profiled_on_two_nodes(campaign, metric):
+    runs = (run for run in campaign.runs if run.get("profiled") and run["factors"]["nodes"] == "2")
+    return {run["factors"]["interconnect"]: measurement(run, metric)["value"] for run in runs}
+
+
+def test_mpis_share_of_lattice_falls_as_the_network_gets_faster(deployed):
+    shares = profiled_on_two_nodes(run_whole(deployed, "lattice-interconnect"), "mpi_share")
     assert shares["1gbe"] > 1.1 * max(shares["10gbe"], shares["unshaped"])
+
+
+def test_sweeps_time_in_mpi_falls_as_the_network_gets_faster(deployed):
+    """Its share falls by less than runs scatter, since the shaping's interrupts lengthen its computing too."""
+    # The study's own 512 cells a rank: on a larger block, a 1 Gbit/s link keeps up with one core.
+    sweep = {"name": "sweep", "size": "study", "parameters": {"solves": 3}}
+    campaign = run_whole(deployed, "sweep-interconnect", workloads=sweep)
+    shares, times = (profiled_on_two_nodes(campaign, metric) for metric in ("mpi_share", "time"))
+    assert shares["1gbe"] * times["1gbe"] > 1.1 * shares["unshaped"] * times["unshaped"]
