@@ -63,11 +63,10 @@ def read(path: Path, brief: bool = False) -> tuple[list[dict[str, Any]], list[in
     """A file's sound entries, and the numbers of its damaged lines."""
     entries, damaged = [], []
     with path.open("rb") as file:
-        # Only the last `start` says anything that its run's record doesn't.
-        last_lines = sum(1 for _ in file) - 2 if brief else 0
-        file.seek(0)
-        for number, line in enumerate(file, 1):
-            if number < last_lines and line.startswith(b'"kind":"start"', _BODY):
+        # Only the last `start` says anything that its run's record doesn't, so a brief read must know the end.
+        lines = file.readlines() if brief else []
+        for number, line in enumerate(lines if brief else file, 1):
+            if number < len(lines) - 2 and line.startswith(b'"kind":"start"', _BODY):
                 continue
             entry = decode(line, brief)
             if entry is not None:
