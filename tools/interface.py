@@ -23,8 +23,7 @@ from tools import reference
 LIST = ROOT / "tests/released/interface.txt"
 
 _SHIPPED = ("studies", "interconnects", "tunings", "layouts")
-_PACKAGES = ("analysis", "explain", "predict", "profiles")
-_MODULES = ("analysis.derived", "analysis.best")
+_MODULES = ("analysis", "analysis.derived", "analysis.best", "explain", "predict", "profiles")
 
 Name = tuple[str, str]  # What has it, and the name itself.
 Group = tuple[str, Iterable[str]]
@@ -61,7 +60,7 @@ def _monitoring() -> Iterator[Group]:
 
 
 def _python() -> Iterator[Group]:
-    for name in (*_PACKAGES, *_MODULES):
+    for name in _MODULES:
         module = importlib.import_module(f"shakedown.{name}")
         own = (key for key, value in vars(module).items() if inspect.getmodule(value) is module)
         public = getattr(module, "__all__", None) or [key for key in own if not key.startswith("_")]
