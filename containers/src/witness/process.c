@@ -1,7 +1,6 @@
 /* What the kernel says about this process: CPUs, memory policy, huge pages, libraries. */
 #include "witness.h"
 
-#include <dirent.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <linux/mempolicy.h>
@@ -14,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LINE = 4096, MOST_THREADS = 1024, MOST_NUMA_DOMAINS = 1024, MOST_CPUS = 8192 };
+enum { MOST_NUMA_DOMAINS = 1024, MOST_CPUS = 8192 };
 
 static unsigned long given_cpus[MOST_CPUS / 64];
 
@@ -36,8 +35,7 @@ void put_text(FILE *out, const char *key, const char *text)
     put_string(out, text);
 }
 
-/* The rest of the first line of a file that starts with `label`, or NULL. */
-static const char *field(const char *path, const char *label, char line[LINE])
+const char *field(const char *path, const char *label, char line[LINE])
 {
     FILE *file = fopen(path, "re");
     const char *found = NULL;
@@ -51,37 +49,12 @@ static const char *field(const char *path, const char *label, char line[LINE])
     return found;
 }
 
-static void put_field(FILE *out, const char *key, const char *path, const char *label)
+void put_field(FILE *out, const char *key, const char *path, const char *label)
 {
     char line[LINE];
     const char *value = field(path, label, line);
     if (value)
         put_text(out, key, value);
-}
-
-/* Each thread's CPUs and run time. The time tells a worker from a library's sleeping helper. */
-static void put_threads(FILE *out)
-{
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    fputs(",\"threads\":[", out);
-    for (struct dirent *task; tasks && count < MOST_THREADS && (task = readdir(tasks));) {
-        char path[320], line[LINE];
-        if (task->d_name[0] == '.')
-            continue;
-        snprintf(path, sizeof path, "/proc/self/task/%s/stat", task->d_name);
-        const char *stat = field(path, "", line);
-        unsigned long user = 0, system = 0;
-        if (stat && (stat = strrchr(stat, ')')))
-            sscanf(stat, ") %*c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %lu %lu", &user, &system);
-        fprintf(out, "%s{\"seconds\":%g", count++ ? "," : "", (double)(user + system) / sysconf(_SC_CLK_TCK));
-        snprintf(path, sizeof path, "/proc/self/task/%s/status", task->d_name);
-        put_field(out, "cpus", path, "Cpus_allowed_list:");
-        fputc('}', out);
-    }
-    fputc(']', out);
-    if (tasks)
-        closedir(tasks);
 }
 
 static void put_members(FILE *out, const char *key, const unsigned long *mask, int bits)

@@ -7,9 +7,16 @@
 
 #include <stdio.h>
 
+enum { LINE = 4096 };
+
+/* The rest of the first line of a file that starts with `label`, or NULL. */
+const char *field(const char *path, const char *label, char line[LINE]);
+
 /* Each writes JSON members, every one with a comma before it. */
 void put_text(FILE *out, const char *key, const char *text);
+void put_field(FILE *out, const char *key, const char *path, const char *label);
 void put_process(FILE *out);
+void put_threads(FILE *out);
 void put_fabric(FILE *out);
 void put_malloc_trial(FILE *out);
 
