@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from shakedown import yamlfile
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Measurement, Run
-from shakedown.lab import control, layout
+from shakedown.lab import control, layout, namespaces
 from shakedown.paths import ROOT
 from shakedown.plan import catalog
 
@@ -161,7 +161,7 @@ def measurement(run: Run, metric: str) -> Measurement:
 @contextlib.contextmanager
 def fresh_lab(*playbooks: str, **variables: Any) -> Iterator[Deployment]:
     control.down()
-    control.up(2, 1, "bookworm", lambda _: None)
+    namespaces.up(2, 1, "bookworm", lambda _: None)
     try:
         deployment = Deployment("bench", **variables)
         deployment.wipe()

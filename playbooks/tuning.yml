@@ -8,6 +8,7 @@
   any_errors_fatal: true # Slurm drains a node whose epilog is missing, so all get it or none is told of it.
   tags: [tuning]
   vars:
+    ansible_remote_tmp: /tmp # Root can't read a home directory that is mounted with root_squash.
     tuning_is_wanted: "{{ shakedown_tuning_profiles | default([]) is truthy or tuning_state | default('') == 'absent' }}"
   tasks:
     - name: Set up tuning, as the usual user

@@ -8,7 +8,7 @@ import os
 import pytest
 from bench.cluster import Deployment, checked, on_node
 
-from shakedown.lab import control
+from shakedown.lab import control, namespaces
 
 KEEP = bool(os.environ.get("SHAKEDOWN_KEEP_LAB"))
 
@@ -19,7 +19,7 @@ def lab():
         pytest.fail("the lab needs root; run these tests with `make test`", pytrace=False)
     if not KEEP:
         control.down()
-    control.up(2, 1, "bookworm", print)
+    namespaces.up(2, 1, "bookworm", print)
     yield
     if not KEEP:
         control.down()

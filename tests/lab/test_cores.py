@@ -4,14 +4,14 @@ import pytest
 from bench.cluster import Deployment, checked
 
 from shakedown.core.hostlist import expand_cpus
-from shakedown.lab import control
+from shakedown.lab import control, namespaces
 
 pytestmark = [pytest.mark.extended, pytest.mark.last]
 
 
 def test_ranks_and_threads_get_cores_of_their_own(lab):
     control.down()
-    control.up(2, 2, "bookworm", print)
+    namespaces.up(2, 2, "bookworm", print)
     deployment = Deployment("cores")
     deployment.wipe()
     checked(deployment.play("probe", "image"))

@@ -8,7 +8,7 @@ import pytest
 from bench.cluster import Deployment, checked, on_node, shell
 
 from shakedown.image import conda
-from shakedown.lab import control, layout
+from shakedown.lab import control, layout, namespaces
 
 pytestmark = pytest.mark.extended
 
@@ -174,7 +174,7 @@ check: {pattern: 'sum (\\S+)', value: 3, tolerance: 0}
 def test_open_mpi_5_on_debian_13_with_slurm_24(lab):
     control.down()
     try:
-        control.up(2, 1, "trixie", print)
+        namespaces.up(2, 1, "trixie", print)
         deployment = deploy("trixie")
         stack = deployment.site["mpi"]["openmpi"]
         assert (stack["model"], stack["version"][:3], stack["ucx"][:4]) == ("hybrid", "5.0", "1.18")
@@ -183,4 +183,4 @@ def test_open_mpi_5_on_debian_13_with_slurm_24(lab):
     finally:
         control.down()
         if os.environ.get("SHAKEDOWN_KEEP_LAB"):
-            control.up(2, 1, "bookworm", print)
+            namespaces.up(2, 1, "bookworm", print)

@@ -1,6 +1,9 @@
 ---
 # docs/inventory.md lists every variable. Only shakedown_dir is required.
 
+# One round trip to a host for each task, in place of five. Remove it if sudo there has `requiretty`.
+ansible_pipelining: true
+
 # Images, campaigns and results go here. The login node and every compute node must see it.
 shakedown_dir: /scratch/shakedown
 

@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import click
 
@@ -16,9 +17,28 @@ def become_root() -> None:
             raise InputError("the lab needs root, and there is no sudo here; run this as root") from None
 
 
+def give_to_caller(path: Path) -> None:
+    """What was made under sudo belongs to whoever typed the command."""
+    if "SUDO_UID" in os.environ and path.exists():
+        for each in (path, *path.rglob("*")):
+            os.lchown(each, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))
+
+
 nodes_option = click.option(
     "--nodes", type=click.IntRange(2, 64), default=2, show_default=True, help="Compute nodes."
 )
+
+
+vm_option = click.option(
+    "--vm", is_flag=True, help="Virtual machines, with RDMA, SMT, NUMA and systemd. Their timings mean nothing."
+)
+
+
+def refuse_with_vm(*names: str) -> None:
+    context = click.get_current_context()
+    for name in names:
+        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
+            raise InputError(f"--{name} can't go with --vm, whose two nodes are always the same; leave it out")
 
 
 @click.group("lab")
@@ -33,20 +53,28 @@ def lab_command() -> None:
 
 
 @lab_command.command()
+@vm_option
 @nodes_option
 @click.option("--cores", type=click.IntRange(1), default=1, show_default=True, help="Cores a node.")
 @click.option("--release", type=click.Choice(["bookworm", "trixie"]), default="bookworm", show_default=True)
-def up(nodes: int, cores: int, release: str) -> None:
+def up(vm: bool, nodes: int, cores: int, release: str) -> None:
     """Start a head and compute nodes, unless they are up.
 
     \b
     shakedown lab up --nodes 4 --release trixie
+    shakedown lab up --vm
     """
-    from shakedown.lab import control, layout
+    from shakedown.lab import layout, namespaces
+    from shakedown.lab.vm import guests
 
+    if vm:
+        refuse_with_vm("nodes", "cores", "release")
     become_root()
-    control.up(nodes, cores, release, click.echo)
-    click.echo(f"The lab is up: a head and {nodes} nodes, which share {layout.SHARED}")
+    if vm:
+        guests.up(click.echo)
+    else:
+        namespaces.up(nodes, cores, release, click.echo)
+    click.echo(f"The lab is up: a head and {nodes} nodes, which share {'their /home' if vm else layout.SHARED}")
 
 
 @lab_command.command(context_settings={"allow_interspersed_args": False})
@@ -63,13 +91,29 @@ def shell(node: str, root: bool, command: tuple[str, ...]) -> None:
     from shakedown.lab import control, layout
 
     become_root()
-    running = control.state()
-    if not running:
-        raise InputError("the lab is not up; start it: shakedown lab up")
-    names = set(running["ports"]) - set(layout.WEB_PORTS)
+    names = ["head", *control.compute_nodes()]
     if node not in names:
         raise InputError(f"the lab has no node '{node}'; {suggest(node, names)}")
     os.execvp("ssh", control.ssh_command(node, command, "root" if root else layout.USER, os.isatty(0)))
+
+
+@lab_command.command()
+@click.argument("path")
+def fetch(path: str) -> None:
+    """Copy PATH from the head into the current directory, as the host sees no virtual machine's files.
+
+    \b
+    shakedown lab fetch /home/bench/shakedown/campaigns/demo-vm-1a2b3c4d
+    """
+    from shakedown.lab import control
+
+    become_root()
+    control.running()
+    copy = Path(Path(path).name)
+    if copy.exists():
+        raise InputError(f"{copy}: is here already; move it away, or run this in another directory")
+    give_to_caller(control.fetch(path, Path()))
+    click.echo(f"Copied to {copy}")
 
 
 @lab_command.command()

@@ -15,7 +15,7 @@ from shakedown.core import formula
 from shakedown.core.levels import Spec, Unavailable, version_tuple
 from shakedown.core.levels.interconnect import Network, connect
 from shakedown.core.levels.layout import Placement, is_allowed, place
-from shakedown.core.levels.tuning import Tuning, tune
+from shakedown.core.levels.tuning import Tuning, isolates_cpus, tune
 
 USABLE_MEMORY = 0.9
 ALONE_AT_ONCE = 256  # Steps of a workload that runs on each node alone. Each is an srun on the first node.
@@ -152,9 +152,13 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
         layout["smt"] or layout["reserve_threads"]
     ):
         raise Unavailable(f"the layout uses hardware threads, and '{tuning.spec['profile']}' turns them off")
+    tasks = placement.ranks_per_node * placement.threads
+    if tasks > 1 and not placement.bind and isolates_cpus(tuning.spec, site["node"]):
+        raise Unavailable("with isolcpus the kernel would leave unbound ranks on one CPU; use a layout that binds")
     if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks or workload["alone"]):
         raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
 
+    seconds = size["seconds"] + site.get("launch_seconds", 0)
     return Configuration(
         site=site,
         workload=workload,
@@ -170,6 +174,6 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
         parameters=parameters,
         env={key: text.format_map(values) for key, text in workload["env"].items()}
         | _prefixed(levels, "env."),
-        seconds=size["seconds"] * (math.ceil(placement.nodes / ALONE_AT_ONCE) if workload["alone"] else 1),
-        timeout=plan["timeout"] or 60 + 10 * size["seconds"],
+        seconds=seconds * (math.ceil(placement.nodes / ALONE_AT_ONCE) if workload["alone"] else 1),
+        timeout=plan["timeout"] or 60 + 10 * seconds,
     )

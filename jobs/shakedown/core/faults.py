@@ -35,8 +35,8 @@ _KNOWN = (
     ),
     (
         r"UD endpoint .*(timeout|timed out)|ud_ep\.c.*[Tt]imeout",
-        "packets did not reach the other node; on RoCE the GID may not be routable between switches, "
-        "so set the interconnect's `gid_index` to that of RoCE v2 with IPv4",
+        "packets did not reach the other node; on RoCE this GID may not work here, so remove the "
+        "interconnect's `gid_index` and deploy again, which tries each",
     ),
     (
         r"connect\(.*(172\.17\.0\.1|192\.168\.122\.1).*(refused|unreachable)",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 
 from shakedown.core import modules
@@ -153,13 +154,23 @@ def command(
     return [*launcher, *wrapper, "env", *assignments, *program]
 
 
-def launcher_env(config: Configuration, witness: str, inherited: Mapping[str, str]) -> dict[str, str]:
-    """What the launcher and the container runtime need, from their modules; and where UCX is to log.
-
-    That is kept out of the command because UCX aborts if the directory is gone, as it is when one is pasted.
-    """
+def _launcher_needs(config: Configuration) -> dict[str, str]:
+    """What the launcher and the container runtime need, from their modules."""
     env = dict(config.site["container"]["env"]) if config.in_container else {}
-    env["UCX_LOG_FILE"] = f"{witness}/ucx.%p.log"
-    if config.stack["launcher"] == "mpirun":
-        env |= config.stack["env"]
-    return modules.over(env, inherited)
+    return env | (modules.over(config.stack["env"], env) if config.stack["launcher"] == "mpirun" else {})
+
+
+def launcher_env(config: Configuration, witness: str, inherited: Mapping[str, str]) -> dict[str, str]:
+    """Where UCX is to log is kept out of the command, because UCX aborts if the directory is gone, as it is
+    when one is pasted."""
+    return modules.over(_launcher_needs(config), inherited) | {"UCX_LOG_FILE": f"{witness}/ucx.%p.log"}
+
+
+def shell_line(config: Configuration, words: Sequence[str]) -> str:
+    """A run's command with the launcher's variables, for a shell that has loaded no module."""
+    assignments = [
+        f"{name}={shlex.quote(value)}" + (f'"${{{name}:+:${name}}}"' if name.endswith("PATH") else "")
+        for name, value in _launcher_needs(config).items()
+        if name.isidentifier()
+    ]
+    return " ".join([*assignments, shlex.join(words)])

@@ -6,9 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from shakedown.core import slurm
 from shakedown.core.campaign import Attempt, Campaign
 from shakedown.core.endings import ending
 from shakedown.core.schema import PlannedRun
+
+BARRED = "will never start"
 
 
 def remaining(
@@ -35,7 +38,7 @@ class Block:
     name: str
     planned: list[PlannedRun]
     attempts: list[Attempt]
-    state: str = ""  # done, running, queued or new; or how its last attempt ended
+    state: str = ""  # done, running, queued, new or BARRED; or how its last attempt ended
     reason: str = ""
 
 
@@ -43,6 +46,8 @@ def _settle(block: Block, now: float, queue: dict[str, dict[str, str]] | None) -
     last, job = block.attempts[-1] if block.attempts else None, (queue or {}).get(block.name)
     if not remaining(block.planned, block.attempts) and not (last and last.running and last.is_live(now)):
         block.state = "done"
+    elif job and job["state"] == "PENDING" and slurm.will_never_start(job["reason"]):
+        block.state, block.reason = BARRED, f"its job is over one of Slurm's limits ({job['reason']})"
     elif job:
         block.state = "running" if job["state"] in ("RUNNING", "COMPLETING", "SUSPENDED") else "queued"
         block.reason = job["reason"] if job["reason"] != "None" else ""

@@ -16,6 +16,20 @@ _STEP_OPTIONS = re.compile(
     r"SRUN_|SLURM_(CPU_BIND|MEM_BIND|CPU_FREQ_REQ|DISTRIBUTION|HINT|MPI_TYPE|NTASKS|NPROCS|CPUS_PER_TASK"
     r"|TRES_PER_TASK|THREADS_PER_CORE|LABELIO|OVERCOMMIT|EXPORT_ENV|MEM_PER_CPU|STEP|PMI)"
 )
+# Why a job waits, if no other job's end can change that: it is over a limit by itself, or has no right to run.
+_HOPELESS = re.compile(r"Per(Job|Node)(Limit)?$|^Partition(Time|Node)Limit|^QOSMin|^(QOS|Account)NotAllowed")
+
+
+def will_never_start(reason: str) -> bool:
+    return bool(_HOPELESS.search(reason))
+
+
+def is_queue_full(error: str) -> bool:
+    """Every refusal by accounting speaks of a "job submit limit". The line before it names the true one."""
+    if named := re.search(r"\b(?:QOS|Assoc|Max)[A-Z]\w+", error):
+        return "Submit" in named[0]
+    signs = ("job submit limit", "temporarily unable to accept job", "Resource temporarily unavailable")
+    return any(sign in error for sign in signs)
 
 
 def step_environment(environment: Mapping[str, str]) -> dict[str, str]:
@@ -75,6 +89,11 @@ def wait_for(job: str, seconds: float) -> None:
     try:
         while waiting := [entry for entry in own_jobs() if entry["job"] == job]:
             waited = time.monotonic() - begun
+            if will_never_start(waiting[0]["reason"]):
+                raise InputError(
+                    f"job {job} can never start ({waiting[0]['reason']}); "
+                    "choose another shakedown_partition, or another qos or account in shakedown_slurm_options"
+                )
             if waited > seconds:
                 raise InputError(
                     f"job {job} is still {waiting[0]['state']} ({waiting[0]['reason']}) after {seconds:g} s; "
@@ -121,3 +140,14 @@ def job_options(slurm: Mapping[str, Any]) -> list[str]:
     return options + [
         f"--{name}={value}" if value else f"--{name}" for name, value in slurm["options"].items()
     ]
+
+
+def share(site: Mapping[str, Any]) -> list[str]:
+    """A shared node gives only what is asked for, in Slurm's CPUs, which may be hardware threads. An exclusive
+    one is laid out by each run's srun."""
+    if site["slurm"]["exclusive"]:
+        return []
+    node = site["node"]
+    cores = sum(map(len, node["cores"]))
+    each = node["slurm_cpus"] // cores if node["slurm_cpus"] else node["threads_per_core"]
+    return [f"--ntasks-per-node={cores}", *([f"--cpus-per-task={each}"] if each > 1 else [])]

@@ -11,7 +11,7 @@ from shakedown.image.mirror import apt_sources
 from shakedown.process import run_logged, succeeds
 
 # Its mounts stay in a namespace of its own, and it dies with us, whatever kills us.
-_CONTAINED = ["setpriv", "--pdeathsig=KILL", "unshare", "--pid", "--kill-child", "--mount-proc"]
+CONTAINED = ["setpriv", "--pdeathsig=KILL", "unshare", "--pid", "--kill-child", "--mount-proc"]
 _LEAN = [
     "--variant=apt",
     "--dpkgopt=force-unsafe-io",
@@ -53,7 +53,7 @@ def bootstrap(cache: Path, release: str, packages: Sequence[str]) -> Path:
         apt_sources(release),
     )
     if os.geteuid() == 0:
-        run_logged([*_CONTAINED, *command, str(partial), *sources], log, doing)
+        run_logged([*CONTAINED, *command, str(partial), *sources], log, doing)
         for entry in (partial / "dev").iterdir():  # Whoever uses the root brings its own devices.
             if entry.is_char_device() and not entry.is_symlink():
                 entry.unlink()

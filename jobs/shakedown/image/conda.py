@@ -11,14 +11,14 @@ from shakedown.core.errors import InputError
 APPTAINER = "apptainer >=1.4,<1.5"
 
 
-def _fetch(prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: Any = None) -> None:
+def _fetch(prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: Any = None, runs_at: str | None = None) -> None:
     import rattler
 
     channel = os.environ.get("SHAKEDOWN_CONDA_MIRROR") or "conda-forge"
 
     async def fetch() -> None:
         found = await rattler.solve([channel], specs, platforms=platforms, virtual_packages=host)
-        await rattler.install(found, prefix, show_progress=False)
+        await rattler.install(found, prefix, show_progress=False, alternative_target_prefix=runs_at)
 
     try:
         asyncio.run(fetch())
@@ -29,15 +29,15 @@ def _fetch(prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: A
         ) from error
 
 
-def install(prefix: Path, *specs: str) -> None:
-    """Put packages under `prefix`, unless they are there already."""
+def install(prefix: Path, *specs: str, runs_at: str | None = None) -> None:
+    """Put packages under `prefix`, unless they are there already. `runs_at` is its path where they will run."""
     stamp = prefix / "shakedown-specs.txt"
     wanted = "\n".join(specs)
     if stamp.exists() and stamp.read_text() == wanted:
         return
     import rattler
 
-    _fetch(prefix, specs, rattler.VirtualPackage.detect())
+    _fetch(prefix, specs, rattler.VirtualPackage.detect(), runs_at=runs_at)
     stamp.write_text(wanted)
 
 

@@ -1,4 +1,4 @@
-"""Starting, finding, entering and stopping the lab."""
+"""Starting, finding, entering and stopping the lab, whichever kind its nodes are."""
 
 import contextlib
 import fcntl
@@ -13,33 +13,16 @@ import struct
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from shakedown.core.errors import InputError
-from shakedown.image import conda
-from shakedown.image.bootstrap import bootstrap, location
-from shakedown.lab import config, layout
+from shakedown.lab import layout
 from shakedown.process import log_tail
 
-PACKAGES = (
-    *("slurmctld", "slurmd", "slurm-client", "munge", "openssh-server", "python3", "sudo", "procps"),
-    *("iproute2", "openmpi-bin", "ucx-utils", "mpich", "environment-modules", "vde-switch", "vde-wirefilter"),
-    *("prometheus", "prometheus-node-exporter", "mount", "ethtool", "nftables", "less"),
-    "libpmix-dev",  # Slurm loads PMIx by the name libpmix.so.
-)
-HOST_PROGRAMS = {
-    "ip": "iproute2",
-    "tc": "iproute2",
-    "ssh": "openssh-client",
-    "unshare": "util-linux",
-    "mmdebstrap": "mmdebstrap",
-}
-_USERNS_RESTRICTED = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+HOST_PROGRAMS = {"ip": "iproute2", "ssh": "openssh-client", "unshare": "util-linux", "mmdebstrap": "mmdebstrap"}
 _FLOCK = "hhqqi4x"
-_START_SECONDS = 90
 
 
 def supervisor_pid() -> int | None:
@@ -54,10 +37,20 @@ def supervisor_pid() -> int | None:
 
 
 def state() -> dict[str, Any] | None:
-    """The running lab's nodes, release and ports."""
+    """The running lab's kind, nodes, release and ports."""
     if supervisor_pid() is None or not layout.STATE.exists():
         return None
-    return dict(json.loads(layout.STATE.read_text()))
+    return {"vm": False, **json.loads(layout.STATE.read_text())}
+
+
+def running() -> dict[str, Any]:
+    if found := state():
+        return found
+    raise InputError("the lab is not up; start it: shakedown lab up")
+
+
+def compute_nodes() -> list[str]:
+    return [f"n{number + 1}" for number in range(running()["nodes"])]
 
 
 def ssh_command(node: str, command: Sequence[str], user: str = layout.USER, tty: bool = False) -> list[str]:
@@ -65,24 +58,47 @@ def ssh_command(node: str, command: Sequence[str], user: str = layout.USER, tty:
     return ["ssh", "-F", str(layout.SSH_CONFIG), "-l", user, *(["-t"] if tty else []), node, *words]
 
 
-def _check_host() -> None:
-    missing = sorted({package for program, package in HOST_PROGRAMS.items() if not shutil.which(program)})
-    if missing:
-        raise InputError(f"the lab needs more programs; install them: apt-get install {' '.join(missing)}")
-    if _USERNS_RESTRICTED.exists() and _USERNS_RESTRICTED.read_text().strip() == "1":
-        raise InputError(
-            "AppArmor keeps ordinary users from making user namespaces here, and the lab's Apptainer needs "
-            "them. The lab changes no kernel setting itself; allow them until the next boot with: "
-            "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
-        )
+def _ask_head(*command: str) -> str:
+    """What the command printed, or nothing if the head is not answering."""
+    try:
+        words = ssh_command("head", command, "root")
+        return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30).stdout
+    except subprocess.TimeoutExpired:
+        return ""
+
+
+def fetch(path: str, into: Path) -> Path:
+    """Copy a file or a directory of the ordinary user's from the head."""
+    source = Path(path)
+    command = ssh_command("head", ["tar", "--create", f"--directory={source.parent}", f"./{source.name}"])
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as sender:
+        unpack = ["tar", "--extract", "--no-same-owner", f"--directory={into}"]
+        failed = subprocess.run(unpack, stdin=sender.stdout, check=False).returncode
+    if failed or sender.returncode:
+        raise InputError(f"{path}: could not be copied from the lab's head to {into}, as tar says above")
+    return into / source.name
 
 
 @contextlib.contextmanager
-def _only_starter() -> Iterator[None]:
+def starting(wanted: Mapping[str, Any], programs: Mapping[str, str]) -> Iterator[bool]:
+    """Keeps other starts waiting, and says whether the `wanted` lab has yet to be started."""
+    missing = sorted({package for name, package in {**HOST_PROGRAMS, **programs}.items() if not shutil.which(name)})
+    if missing:
+        raise InputError(f"the lab needs more programs; install them: apt-get install {' '.join(missing)}")
+    os.umask(0o022)
     layout.RUN.mkdir(exist_ok=True)
+    layout.HOME.mkdir(exist_ok=True)
     with (layout.RUN / "starting.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        found = state()
+        if found and any(found[key] != value for key, value in wanted.items()):
+            raise InputError(
+                f"a lab is up with {found['nodes']} {'virtual machines' if found['vm'] else 'nodes'} of "
+                f"{found['cores']} cores, on {found['release']}; stop it first: shakedown lab down"
+            )
+        if not found:
+            down()
+        yield not found
 
 
 def _listen(preferred_port: int) -> socket.socket:
@@ -92,84 +108,71 @@ def _listen(preferred_port: int) -> socket.socket:
         return socket.create_server(("127.0.0.1", 0))
 
 
-def _wait_for_slurm(supervisor: subprocess.Popen[bytes], count: int) -> None:
-    deadline = time.monotonic() + _START_SECONDS
-    ask = ssh_command("head", ["sinfo", "--noheader", "--Node", "--format=%t"])
-    while supervisor.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            answer = subprocess.run(ask, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=15)
-            if answer.stdout.split() == ["idle"] * count:
-                return
-        time.sleep(0.3)
-    raise InputError(f"the lab did not come up. The end of {layout.LOG}:\n{log_tail(layout.LOG)}")
+class Launch:
+    """The supervisor, started with `order`. It ends with the `with` block, or with this process, unless kept.
 
+    `targets` are the addresses in the lab that get a port on the host's loopback. `configure` is told those.
+    """
 
-def _launch(root: Path, machine: layout.Machine, nodes: list[layout.Node], wanted: dict[str, Any]) -> None:
-    targets = {node.name: (node.address(), 22) for node in nodes}
-    targets |= {name: ("127.0.0.1", port) for name, port in layout.WEB_PORTS.items()}
-    with contextlib.ExitStack() as stack:
-        listeners = {name: stack.enter_context(_listen(layout.WEB_PORTS.get(name, 0))) for name in targets}
-        ports = {name: listener.getsockname()[1] for name, listener in listeners.items()}
-        config.write(machine, nodes, ports)
-        order = {
-            "root": str(root),
-            "nodes": [asdict(node) for node in nodes],
-            "relays": [(listeners[name].fileno(), *target) for name, target in targets.items()],
-        }
-        command = ["unshare", "--pid", "--kill-child", "unshare", "--mount-proc", "--net", "--ipc", "--uts"]
-        supervisor = subprocess.Popen(
-            [*command, sys.executable, "-m", "shakedown.lab.supervisor", json.dumps(order)],
-            stdin=subprocess.PIPE,
-            stdout=stack.enter_context(layout.LOG.open("wb")),
-            stderr=subprocess.STDOUT,
-            pass_fds=[listener.fileno() for listener in listeners.values()],
-            env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"},
-            cwd="/",
-            start_new_session=True,
-        )
-    assert supervisor.stdin
-    try:
-        _wait_for_slurm(supervisor, len(nodes) - 1)
-        layout.STATE.write_text(json.dumps({"format": 1, **wanted, "ports": ports}))
-        supervisor.stdin.write(b"keep")
-        supervisor.stdin.close()
-    except BaseException:
-        supervisor.stdin.close()
-        down()
-        raise
+    def __init__(
+        self,
+        order: Mapping[str, Any],
+        targets: Mapping[str, tuple[str, int]],
+        configure: Callable[[dict[str, int]], None],
+    ) -> None:
+        self._order, self._targets, self._configure = order, targets, configure
+        self._kept = False
 
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            listeners = {n: stack.enter_context(_listen(layout.WEB_PORTS.get(n, 0))) for n in self._targets}
+            self._ports = {name: listener.getsockname()[1] for name, listener in listeners.items()}
+            layout.CONFIG.mkdir(mode=0o700)
+            self._configure(self._ports)
+            relays = [(listeners[name].fileno(), *target) for name, target in self._targets.items()]
+            command = ["unshare", "--pid", "--kill-child", "unshare", "--mount-proc", "--net", "--ipc", "--uts"]
+            command += [sys.executable, "-m", "shakedown.lab.supervisor"]
+            self._supervisor = subprocess.Popen(
+                [*command, json.dumps({**self._order, "relays": relays})],
+                stdin=subprocess.PIPE,
+                stdout=stack.enter_context(layout.LOG.open("wb")),
+                stderr=subprocess.STDOUT,
+                pass_fds=[listener.fileno() for listener in listeners.values()],
+                env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"},
+                cwd="/",
+                start_new_session=True,
+            )
+        return self
 
-def up(count: int, cores: int, release: str, say: Callable[[str], None]) -> None:
-    """Start the lab, unless one like it is running."""
-    os.umask(0o022)
-    _check_host()
-    machine = layout.read_machine()
-    nodes = layout.place_nodes(machine, count, cores)
-    wanted = {"nodes": count, "cores": cores, "release": release}
-    with _only_starter():
-        if running := state():
-            if any(running[key] != value for key, value in wanted.items()):
-                raise InputError(
-                    f"a lab is up with {running['nodes']} nodes of {running['cores']} cores, on "
-                    f"{running['release']}; stop it first: shakedown lab down"
-                )
-            return
-        down()
-        layout.HOME.mkdir(exist_ok=True)
-        if not location(layout.ROOTS, release, PACKAGES).exists():
-            say(f"Installing Debian {release} for the nodes, once (about a minute)")
-        root = bootstrap(layout.ROOTS, release, PACKAGES)
-        conda.install(layout.APPTAINER, conda.APPTAINER)
-        for directory in (layout.SHARED, layout.SHARED / "home"):
-            directory.mkdir(exist_ok=True)
-            os.chown(directory, layout.UID, layout.UID)
-        if count * cores > len(machine.cores):
-            say(f"{count} nodes share {len(machine.cores)} cores: results will be marked as oversubscribed")
-        _launch(root, machine, nodes, wanted)
+    def __exit__(self, *error: object) -> None:
+        assert self._supervisor.stdin
+        with contextlib.suppress(BrokenPipeError), self._supervisor.stdin as pipe:
+            pipe.write(b"keep" if self._kept else b"")
+        if not self._kept:
+            down()
+
+    def wait_until(self, condition: Callable[[], bool], seconds: float) -> None:
+        begun = time.monotonic()
+        while self._supervisor.poll() is None and (waited := time.monotonic() - begun) < seconds:
+            with contextlib.suppress(OSError):
+                if condition():
+                    return
+            time.sleep(0.3 + min(waited / 10, 4))
+        raise InputError(f"the lab did not come up. The end of {layout.LOG}:\n{log_tail(layout.LOG)}")
+
+    def wait_for_slurm(self, count: int, seconds: float) -> None:
+        ask = ("sinfo", "--noheader", "--Node", "--format=%t")
+        self.wait_until(lambda: _ask_head(*ask).split() == ["idle"] * count, seconds)
+
+    def keep(self, wanted: Mapping[str, Any]) -> None:
+        layout.STATE.write_text(json.dumps({"format": 1, **wanted, "ports": self._ports}))
+        self._kept = True
 
 
 def down() -> bool:
     """Stop the lab, and say whether there was one. The shared directory stays."""
+    if (state() or {}).get("vm"):
+        _ask_head("sync")
     pid = supervisor_pid()
     if pid is not None:
         with contextlib.suppress(ProcessLookupError), contextlib.ExitStack() as stack:
@@ -181,5 +184,6 @@ def down() -> bool:
                     raise InputError(f"the lab's process {pid} is stuck in the kernel; try again later")
     layout.STATE.unlink(missing_ok=True)
     # Nothing was ever mounted here in the host's namespace.
-    shutil.rmtree(layout.CONFIG, ignore_errors=True)
+    for directory in (layout.CONFIG, layout.VM_RUNNING):
+        shutil.rmtree(directory, ignore_errors=True)
     return pid is not None

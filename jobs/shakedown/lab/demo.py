@@ -10,7 +10,8 @@ from pathlib import Path
 
 from shakedown.core.campaign import RECORDS, Campaign
 from shakedown.core.errors import InputError
-from shakedown.lab import control, layout
+from shakedown.lab import control, layout, namespaces
+from shakedown.lab.vm import guests
 from shakedown.node import queue
 from shakedown.paths import ROOT
 from shakedown.plan.summary import sbatch_lines

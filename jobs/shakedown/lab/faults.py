@@ -89,10 +89,9 @@ def planted(kind: str, node: str, amount: float | None = None) -> Iterator[None]
     amount = usual if amount is None else amount
     if not least <= amount <= most:
         raise InputError(f"--amount {amount:g}: {kind} takes from {least:g} to {most:g} ({unit})")
-    running = control.state()
-    if not running:
-        raise InputError("the lab is not up; start it: shakedown lab up")
-    nodes = [name for name in running["ports"] if name not in ("head", *layout.WEB_PORTS)]
+    if control.running()["vm"]:
+        raise InputError("faults change timings, which mean nothing on virtual machines; use `shakedown lab up`")
+    nodes = control.compute_nodes()
     if node not in nodes:
         raise InputError(f"the lab has no compute node '{node}'; {suggest(node, nodes)}")
     with contextlib.ExitStack() as stack:

@@ -1,8 +1,8 @@
 """The lab's first process. Every other one lives in its PID namespace, and every mount and device in
 namespaces that only those hold, so the kernel takes the whole lab away when this process ends.
 
-It lives in the head's network namespace, where the bridges are, and relays the listening sockets that it
-inherits from the host's loopback to addresses in the lab.
+It relays the listening sockets that it inherits from the host's loopback to addresses in its own network
+namespace. That is the head's, with the bridges; or, for virtual machines, has only a loopback, where QEMU listens.
 """
 
 import asyncio
@@ -69,6 +69,23 @@ def _start(node: Node, root: str) -> None:
         sys.exit(f"the services of {node.name} did not start")
 
 
+def _run_guest(name: str, command: list[str], cables: dict[str, int]) -> None:
+    words = [word.format_map(cables) for word in command]
+    status = subprocess.run(words, stdin=subprocess.DEVNULL, pass_fds=[*cables.values()], check=False).returncode
+    print(f"{name}'s QEMU ended with status {status}, and so does the lab", flush=True)
+    os._exit(1)
+
+
+def _start_guests(commands: dict[str, list[str]], cables: dict[str, list[str]]) -> None:
+    _run("ip", "link", "set", "lo", "up")
+    plugged: dict[str, dict[str, int]] = {name: {} for name in commands}
+    for cable, names in cables.items():
+        for name, end in zip(names, socket.socketpair(), strict=True):
+            plugged[name][cable] = end.detach()
+    for name, command in commands.items():
+        threading.Thread(target=_run_guest, args=(name, command, plugged[name]), daemon=True).start()
+
+
 async def _pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
     with contextlib.suppress(OSError):
         while data := await source.read(1 << 18):
@@ -104,9 +121,12 @@ def main(order: str) -> None:
     # The kernel names the holder of this lock, and forgets it when it ends: that is how the lab is found.
     fcntl.lockf(os.open(layout.LOCK, os.O_RDWR | os.O_CREAT, 0o644), fcntl.LOCK_EX | fcntl.LOCK_NB)
     threading.Thread(target=_end_unless_kept, daemon=True).start()
-    (layout.CONFIG / "mount").mkdir()
-    for fields in plan["nodes"]:
-        _start(Node(**fields), plan["root"])
+    if "guests" in plan:
+        _start_guests(plan["guests"], plan["cables"])
+    else:
+        (layout.CONFIG / "mount").mkdir()
+        for fields in plan["nodes"]:
+            _start(Node(**fields), plan["root"])
     asyncio.run(_relay_all(plan["relays"]))
 
 

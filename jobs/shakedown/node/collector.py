@@ -78,6 +78,9 @@ class Collector:
         told = {**evidence.read_ranks(self._witness), **evidence.read_ucx(self._witness)}
         return {**self._facts, **counted, **told, "profile": root_profile.status(self._tuner)}
 
+    def identify(self, order: dict[str, Any]) -> dict[str, Any]:
+        return hardware.identity()
+
     def clock(self, order: dict[str, Any]) -> dict[str, Any]:
         return {"time": time.time()}
 

@@ -19,10 +19,13 @@ _MOST_LOG_BYTES = 1 << 20
 
 
 def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
-    """Helper threads that slept throughout don't count towards where a rank ran."""
-    threads = [thread for thread in told.pop("threads") if "cpus" in thread]
-    busiest = max(thread["seconds"] for thread in threads)
-    workers = [thread for thread in threads if thread["seconds"] >= busiest / 10]
+    """Helper threads that slept once MPI had started don't count towards where a rank ran.
+
+    The witness of an image from release 0.1 gives only each thread's `seconds` and `cpus`.
+    """
+    threads = [{"worked": each["seconds"], **each} for each in told.pop("threads") if "cpus" in each]
+    busiest = max(thread["worked"] for thread in threads)
+    workers = [thread for thread in threads if thread["worked"] >= busiest / 10]
     return {
         "rank": told.pop("rank", task),
         "finished": told.pop("finished"),
@@ -30,6 +33,11 @@ def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
         "cpus": fold_cpus({cpu for thread in workers for cpu in expand_cpus(thread["cpus"])}),
         "thread_cpus": [thread["cpus"] for thread in workers],
         "threads": len(workers),
+        "ran_on": [
+            {"cpu": each["last_cpu"], "cpus": each["cpus"], "worked": each["worked"], "waited": each["waited"]}
+            for each in workers
+            if "last_cpu" in each and len(expand_cpus(each["cpus"])) > 1  # Else `cpus` says it all.
+        ],
         "cpu_seconds": round(sum(thread["seconds"] for thread in threads), 2),
         "memory_domains": told.pop("memory_domains", []),
     }

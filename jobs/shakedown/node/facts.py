@@ -12,10 +12,8 @@ from typing import Any
 from shakedown.core import modules
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
-from shakedown.node import wire
+from shakedown.node import root_profile, wire
 from shakedown.node.survey import hardware, mpi
-
-TUNING_PROFILES = Path("/etc/shakedown/tuning-profiles.json")
 
 
 def _container(wanted: Spec) -> dict[str, Any]:
@@ -48,7 +46,7 @@ def main(argv: list[str]) -> int:
             "devices": hardware.interfaces(hardware.ipv4_addresses()) + hardware.rdma_devices(),
             "container": _container(settings["container"]),
             "mpi": {name: mpi.describe(name, wanted) for name, wanted in settings["mpi"].items()},
-            "privileged": json.loads(hardware.read(TUNING_PROFILES) or "{}"),
+            "privileged": root_profile.offered(),
         })  # fmt: skip
     except InputError as error:
         wire.send({"error": str(error)})

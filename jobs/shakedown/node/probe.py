@@ -17,7 +17,7 @@ from shakedown.core.schema import FORMAT
 from shakedown.node import wire
 from shakedown.node.crew import on_every_node
 from shakedown.node.jobs import run_job
-from shakedown.node.survey import hardware, libraries, login
+from shakedown.node.survey import hardware, libraries, limits, login
 
 MOST_NODE_TYPES = 8
 # A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
@@ -147,7 +147,7 @@ def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: lis
 
 def _survey(settings: Spec, count: int, options: list[str]) -> dict[str, Spec]:
     asked = json.dumps({key: settings[key] for key in ("mpi", "container")})
-    options = [f"--nodes={count}", "--time=5", *options]
+    options = [f"--nodes={count}", *options]
     heard = wire.Receiver()
     for line in run_job(settings, options, on_every_node(count, "facts", asked), "probe").splitlines():
         heard.take(line)
@@ -253,11 +253,14 @@ def probe(settings: Spec) -> dict[str, Any]:
     nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
     described, types = describe_slurm(config, partition, nodes), node_types(nodes)
     named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
+    if policy := limits.read(config, partition, settings["slurm"]["options"]):
+        described = limits.apply(policy, described, len(nodes), [named[names[0]] for names in types])
     surveys: dict[str, Spec] = {}
     for names in types[:MOST_NODE_TYPES]:
         others = sorted({node["NodeName"] for node in nodes} - set(names)) if len(types) > 1 else []
         barred = ",".join(filter(None, [*others, settings["slurm"]["options"].get("exclude")]))
-        options = [f"--exclude={barred}"] if others else []
+        options = [f"--time={min(5, described['max_minutes'] or 5)}"]
+        options += [f"--exclude={barred}"] if others else []
         if forced or not settings["slurm"]["exclusive"]:  # Else the job would see a node of one core.
             cpus, most = _job_cpus(named[names[0]]), partition.get("MaxCPUsPerNode", "")
             options.append(f"--mincpus={min(cpus, int(most)) if most.isdigit() else cpus}")

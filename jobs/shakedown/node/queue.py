@@ -23,12 +23,6 @@ from shakedown.core.walltime import Duration, History, minutes
 
 Say = Callable[[str], None]
 FEED_SECONDS = 60
-_FULL = (
-    "MaxSubmit",
-    "job submit limit",
-    "temporarily unable to accept job",
-    "Resource temporarily unavailable",
-)
 ACTIVE = ("running", "queued")
 
 
@@ -71,7 +65,7 @@ def _submit_tasks(
         try:
             job = slurm.submit([array, *options, str(script), *(["--retry"] if retry else [])])
         except InputError as error:
-            if not any(sign in str(error) for sign in _FULL):
+            if not slurm.is_queue_full(str(error)):
                 raise
             if size == 1 and not slurm.own_jobs():
                 raise InputError(f"{error}; no job of yours is queued, so waiting won't help") from None
@@ -134,6 +128,8 @@ def _counts(counts: Counter[str]) -> str:
 
 def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
     where = shlex.quote(str(campaign.directory))
+    if states[progress.BARRED]:
+        return f"Next: shakedown cancel {where}; then run the playbook, which reads the limits, and plan again"
     if states["new"] and len(states) == 1:
         return f"Next: shakedown submit {where}" + (
             "" if shutil.which("squeue") else " (unless it is queued)"

@@ -8,7 +8,16 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from shakedown.core.errors import suggest
+from shakedown.node.survey import hardware
+
 ACTIVE = Path("/run/shakedown-tune/active.prom")
+OFFERED = Path("/etc/shakedown/tuning-profiles.json")
+
+
+def offered() -> dict[str, Any]:
+    """The tuner's survey of this node, as the role published it."""
+    return dict(json.loads(hardware.read(OFFERED) or "{}"))
 
 
 def _ask(tuner: str, *words: str) -> dict[str, Any]:
@@ -35,6 +44,9 @@ def apply(tuner: str, profile: str) -> str:
         return (
             f"{profile[:80]!r} is not the name of a profile; root takes a name, and never a path or a value"
         )
+    installed = offered().get("profiles", {})
+    if profile not in installed:  # sudo would only ask for a password.
+        return f"root has installed no profile '{profile}'; {suggest(profile, installed)}"
     answer = _ask(tuner, "apply", profile)
     return "" if answer["ok"] else str(answer["reason"])
 

@@ -84,9 +84,9 @@ def _launch(words: list[str], directory: Path, env: Mapping[str, str], timeout: 
         return Ending(code, expired.is_set(), time.monotonic() - begun, _read_bounded(output))
 
 
-def _pasteable(words: list[str], inputs: Path | None, campaign: Path) -> str:
+def _pasteable(line: str, inputs: Path | None, campaign: Path) -> str:
     fresh = f'cd "$(mktemp -d -p {shlex.quote(str(campaign))})" && cp -RL {shlex.quote(f"{inputs}/.")} . && '
-    return (fresh if inputs else "") + shlex.join(words)
+    return (fresh if inputs else "") + line
 
 
 def _add_profile(result: Result, path: Path) -> None:
@@ -171,7 +171,7 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
     record: dict[str, Any] = {
         **fields,
         "flags": fields["flags"] | describe_flags(config, nodes),
-        "command": _pasteable(words, inputs, campaign),
+        "command": _pasteable(launch.shell_line(config, words), inputs, campaign),
         "started": round(started, 3),
         "seconds": round(ending.seconds, 3),
         "shape": {

@@ -1,7 +1,7 @@
 """Prove the deployment with real MPI runs on two nodes, and finish site.json with what worked.
 
-On the login node this submits itself as a job. There it finds how the image can be mounted, then how each
-MPI can be launched.
+On the login node this submits itself as a job. There it finds how the image can be mounted, how each MPI can be
+launched, and which GID works on each RoCE port.
 """
 
 from __future__ import annotations
@@ -13,17 +13,23 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from shakedown.core import launch, modules, records, slurm
 from shakedown.core.configuration import configure
 from shakedown.core.errors import InputError
+from shakedown.core.hostlist import brief
 from shakedown.core.integrity import ImageGuard, fingerprint
 from shakedown.core.levels import Spec, Unavailable
 from shakedown.node import wire
 from shakedown.node.crew import Crew
 from shakedown.node.jobs import run_job
 from shakedown.node.run import execute
+
+MOST_GIDS = 4
+USUAL_SECONDS = 5  # A trial run that takes longer shows how slow launching is here, which plans then allow for.
 
 
 def _call(site: Spec, command: list[str]) -> subprocess.CompletedProcess[str]:
@@ -98,6 +104,8 @@ def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> 
         if c["claim"] == "world-size" and c["verdict"] != "proved"
     ]
     if result.record["status"] == "ok" and not doubts:
+        beyond = int(result.record["seconds"] - USUAL_SECONDS)
+        plan["site"]["launch_seconds"] = max(plan["site"]["launch_seconds"], beyond)
         return ""
     return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[:500]}]"
 
@@ -138,6 +146,50 @@ def _settle_sharing(plan: Spec, crew: Crew) -> None:
         container["shares_namespace"] = False
 
 
+def gid_candidates(port: Spec, tables: Iterable[Mapping[str, str]]) -> list[int]:
+    """Those of a port's GIDs that are of one type on every node. The routable one is first, then RoCE v2's."""
+    own = [
+        {int(key.rpartition("/")[2]): gid.rpartition(" ")[0] for key, gid in table.items() if key.startswith(f"{port['name']}/")}
+        for table in tables
+    ]
+    common = {index: kind for index, kind in own[0].items() if all(each.get(index) == kind for each in own)}
+    order = sorted(common, key=lambda index: (index != port["gid_index"], "RoCE v2" not in common[index], index))
+    return order[:MOST_GIDS]
+
+
+def _try_gid(plan: Spec, crew: Crew, port: str, index: int) -> str:
+    """Why some MPI that can use the port does not work with this GID, or nothing."""
+    plan["interconnects"]["roce"] |= {"devices": [port], "gid_index": index}
+    for name in plan["site"]["mpi"]:
+        factors = {"mpi": name, "nodes": "2", "ranks": "2", "layout": "trial", "interconnect": "roce"}
+        with contextlib.suppress(Unavailable):
+            configure(plan, "trial", factors)
+            if fault := _attempt(plan, crew, "trial", factors):
+                return fault.partition(" [")[0]
+    return ""
+
+
+def _settle_gids(plan: Spec, crew: Crew) -> None:
+    """The routable GID is the usual choice, but UCX 1.13 fails with it on Soft-RoCE. Like ports go together."""
+    site, tables = plan["site"], [answer["gids"] for answer in crew.order("identify").values()]
+    alike: dict[tuple[int, ...], list[Spec]] = defaultdict(list)
+    for port in site["devices"]:
+        if port["kind"] == "roce" and not port["trouble"]:
+            alike[(bool(port["under"]), *gid_candidates(port, tables))].append(port)
+    for (_, *candidates), ports in alike.items():
+        names, faults = brief(port["name"] for port in ports), []
+        for index in candidates:
+            if not (fault := _try_gid(plan, crew, ports[0]["name"], index)):
+                for port in ports:
+                    port["gid_index"] = index
+                if faults:
+                    site["notes"].append(f"RoCE on {names} uses GID {index}, since it failed with {candidates[0]}.")
+                break
+            faults.append(fault)
+        else:
+            site["notes"] += [f"RoCE on {names} failed with every GID; with {candidates[0]}, {f}" for f in faults[:1]]
+
+
 def _in_job(plan: Spec) -> None:
     site = plan["site"]
     _settle_container(site)
@@ -145,6 +197,8 @@ def _in_job(plan: Spec) -> None:
         for name in site["mpi"]:
             _settle_launcher(plan, crew, name)
         _settle_sharing(plan, crew)
+        if len(crew.hosts) > 1:
+            _settle_gids(plan, crew)
     wire.send(site)
 
 
@@ -173,6 +227,7 @@ def main(argv: list[str]) -> int:
     order = directory / f".trial.{os.getpid()}.json"
     heard, options = wire.Receiver(), [f"--nodes={min(2, plan['site']['slurm']['nodes'])}"]
     options.append(f"--time={min(20, plan['site']['slurm']['max_minutes'] or 20)}")
+    options += slurm.share(plan["site"])
     try:
         order.write_text(json.dumps(plan))
         command = [sys.executable, "-I", os.path.abspath(sys.argv[0]), "trial", str(order)]

@@ -42,21 +42,18 @@ def with_features(settings: Spec, features: tuple[str, ...]) -> Spec:
     return settings | {"options": settings["options"] | {"constraint": "&".join(filter(None, wanted))}}
 
 
-def share(site: Spec) -> list[str]:
-    """A shared node gives only what is asked for; an exclusive one is laid out by each run's srun."""
-    return [] if site["slurm"]["exclusive"] else [f"--ntasks-per-node={sum(map(len, site['node']['cores']))}"]
-
-
 def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> str:
     entry = describe(array, campaign_id, site, bool(nodelist))
     settings = with_features(site["slurm"], array.shape.features)
+    # Such a job has its nodes to itself, and can't have every core.
+    is_specialized = any("-spec=" in option for option in array.shape.options)
     options = [
         f"--job-name={entry['job_name']}",
         f"--array=0-{array.blocks - 1}%{entry['throttle']}",
         f"--nodes={array.shape.nodes}",
         f"--time={array.minutes}",
         *slurm.job_options(settings),
-        *share(site),
+        *([] if is_specialized else slurm.share(site)),
         *array.shape.options,
         *([f"--nodelist={','.join(hostlist.expand(nodelist)[: array.shape.nodes])}"] if nodelist else []),
         f"--chdir={location}",

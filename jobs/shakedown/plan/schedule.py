@@ -57,14 +57,14 @@ def _minutes(cells: Sequence[Cell]) -> int:
     return minutes(cell.duration for cell in cells)
 
 
-def _fit(groups: Iterable[list[Cell]], limit: float) -> list[list[list[Cell]]]:
+def _fit(groups: Iterable[list[Cell]], limit: float, whose: str) -> list[list[list[Cell]]]:
     """Share workloads among as few allocations as the time limit allows. A workload's levels stay together."""
     allocations: list[list[list[Cell]]] = []
     for group in groups:
         if sum(cell.seconds + LAUNCH_SECONDS for cell in group) + BLOCK_SECONDS > 60 * limit:
             raise InputError(
                 f"{group[0].workload}'s {len(group)} configurations must share an allocation to be compared, and "
-                f"need more than the partition's {limit:g} minutes; use a smaller size or fewer levels"
+                f"need more than {whose}'s {limit:g} minutes; use a smaller size or fewer levels"
             )
         if not allocations or _minutes([cell for kept in (*allocations[-1], group) for cell in kept]) > limit:
             allocations.append([])
@@ -77,18 +77,19 @@ def schedule(
 ) -> Schedule:
     """A block takes its workloads in random order, and each one's configurations in random order, so that
     what is compared runs close together in time."""
-    most_tasks = min(slurm["max_array_size"], slurm["max_job_count"] // 2)
+    most_tasks = min(slurm["max_array_size"], slurm["max_job_count"] // 2, slurm.get("max_submit") or math.inf)
     if most_tasks < 1:
         raise InputError(
             "this cluster has job arrays turned off (MaxArraySize=0); ask for them to be allowed"
         )
     limit, order = slurm["max_minutes"] or math.inf, random.Random(seed)
+    whose = slurm.get("limited_by", {}).get("minutes", "the partition")
     by_shape: dict[Shape, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:
         by_shape[cell.shape][cell.workload].append(cell)
     made, number = Schedule(), first_block
     for shape in sorted(by_shape):
-        for groups in _fit(by_shape[shape].values(), limit):
+        for groups in _fit(by_shape[shape].values(), limit, whose):
             array = None
             for repeat in range(max(cell.repeats for group in groups for cell in group)):
                 due = [[cell for cell in group if cell.repeats > repeat] for group in groups]

@@ -51,6 +51,11 @@ def _describe_workload(workload: Spec) -> Spec:
 
 def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> Header:
     study, site = design.study, design.plan["site"]
+    notes, most = design.notes, site["slurm"]["max_submit"]
+    if most and sum(array.blocks for array in made.arrays) > most:
+        whose = site["slurm"]["limited_by"].get("submit", "Slurm")
+        advice = "sbatch would refuse some of these; `shakedown submit` queues them as there is room"
+        notes = [*notes, f"You may queue {most} job(s) under {whose}, so {advice}."]
     header: Header = {
         "format": FORMAT,
         "id": campaign_id,
@@ -73,7 +78,7 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
             **({"grafana_url": site["grafana_url"]} if site["grafana_url"] else {}),
         },
         "skipped": design.skipped,
-        "notes": design.notes,
+        "notes": notes,
         "nodelist": study.nodelist,
         "arrays": [sbatch.describe(array, campaign_id, site, bool(study.nodelist)) for array in made.arrays],
         "runs": len(made.runs),

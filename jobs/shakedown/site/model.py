@@ -71,6 +71,8 @@ class Slurm(SlurmSettings):
     version: str
     nodes: Count  # The most that a job can have.
     max_minutes: int | None = None
+    max_submit: Count | None = None  # Of one user's jobs, queued and running.
+    limited_by: dict[Literal["minutes", "nodes", "submit"], str] = {}  # As "the QOS debug"; else the partition.
     max_array_size: Annotated[int, Field(ge=0)] = 1001
     max_job_count: Count = 10000
     mpi_plugins: list[str] = []
@@ -95,6 +97,7 @@ class Node(Model):
     sockets: Count
     threads_per_core: Count
     cores: list[list[str]]  # For each socket, each core's CPUs.
+    isolated: str = ""  # The CPUs that the scheduler leaves alone.
     numa: list[Domain]
     memory_mb: Count
     os: str
@@ -194,6 +197,7 @@ class Site(_Common):
     login: Login | None = None  # These two are for making an offline kit elsewhere.
     image_settings: ImageSettings | None = None
     privileged: Privileged = Privileged()
+    launch_seconds: int = 0  # What the trial's runs took beyond the usual, as on a slow file system.
     notes: list[str] = []
     grafana_url: str = ""
     proved: str = ""  # A digest of all that the trial run was given.

@@ -20,7 +20,7 @@ from shakedown.kit import manifest
 from shakedown.pack import node_program
 from shakedown.plan import catalog, summary, workload
 from shakedown.plan.design import design
-from shakedown.plan.levels import Layout
+from shakedown.plan.levels import Interconnect, Layout
 from shakedown.plan.write import write
 from shakedown.site import tuning
 from shakedown.site.model import Settings, Site
@@ -56,7 +56,8 @@ def _trial_plan(site: Site) -> Spec:
         "format": FORMAT,
         "site": site.model_dump(),
         "workloads": {"trial": trial.model_dump() | {"size": "smoke", "fixed": {}}},
-        "interconnects": {name: interconnects[name].model_dump() for name in ("auto", "tcp")},
+        "interconnects": {name: interconnects[name].model_dump() for name in ("auto", "tcp")}
+        | {"roce": Interconnect(transport="rc", kind="roce").model_dump()},
         "tunings": {"default": catalog.tunings(None)["default"].model_dump()},
         "layouts": {"trial": Layout(oversubscribe=True).model_dump()},
         "timeout": TRIAL_SECONDS,

@@ -58,6 +58,16 @@ def answer(host: Host, words: list[str], env: Mapping[str, str]) -> dict[str, An
     return {"ok": not reason, "reason": reason, "active": active, "knobs": knobs}
 
 
+def offer(host: Host) -> dict[str, Any]:
+    """What the role publishes for the probe."""
+    installed = host.config.profiles.items()
+    return {
+        "program": f"{host.config.directory}/tune",
+        "profiles": profiles.survey(host),
+        "smt_off": [name for name, each in installed if each["settings"].get("smt") == "off"],
+    }
+
+
 def _inspect(host: Host) -> dict[str, Any]:
     trusted = [CONFIG, sys.executable, os.__file__, *host.glob(f"{host.config.directory}/*")]
     fault = next(filter(None, (unsafe(Path(name)) for name in trusted)), "")
@@ -89,11 +99,7 @@ def main() -> None:
             _feature(host, words[1:])
             return
         if words == ["survey"]:
-            said: dict[str, Any] = {
-                "program": f"{host.config.directory}/tune",
-                "profiles": profiles.survey(host),
-                "smt_off": [name for name, each in host.config.profiles.items() if each.get("smt") == "off"],
-            }
+            said = offer(host)
         else:
             said = _inspect(host) if words == ["inspect"] else answer(host, words, os.environ)
     except Exception as error:  # Callers are promised an answer.

@@ -6,6 +6,7 @@ installed. Failures are OSError.
 
 from __future__ import annotations
 
+import contextlib
 import re
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ from shakedown.tuner.host import Host
 
 _ADAPTIVE = re.compile(r"Adaptive RX: *(\S+) +TX: *(\S+)")
 _TUNED_MODE = "/etc/tuned/profile_mode"
+# The master switch is last. While it is off, merely reading one of the others clears it, as on Linux 6.1.
+WATCHDOGS = tuple(f"/proc/sys/kernel/{name}" for name in ("nmi_watchdog", "soft_watchdog", "watchdog"))
 
 
 class Control(NamedTuple):
-    kind: str  # file, irq, trigger, mtu, coalesce, service, tuned or tuned-mode.
+    kind: str  # file, irq, trigger, mtu, coalesce, service, watchdogs, tuned or tuned-mode.
     place: str = ""  # A path, an interface or a service.
     detail: str = ""
 
@@ -50,6 +53,20 @@ def _tuned_profile(host: Host) -> str:
     raise OSError(f"tuned is not running ({' '.join(text.split())})")
 
 
+def _read_watchdogs(host: Host) -> str:
+    if host.read(WATCHDOGS[-1]) == "0":
+        return "off"
+    return " ".join(host.peek(name) or "0" for name in WATCHDOGS)
+
+
+def _write_watchdogs(host: Host, values: str) -> None:
+    """With no read between the writes. A node without a PMU refuses its NMI watchdog any value."""
+    for name, value in zip(WATCHDOGS[:-1], values.split()[:-1]):
+        with contextlib.suppress(OSError):
+            host.write(name, value)
+    host.write(WATCHDOGS[-1], "0" if values == "off" else "1")
+
+
 def read(host: Host, control: Control) -> str:
     kind, place, detail = control
     if kind == "mtu":
@@ -60,6 +77,8 @@ def read(host: Host, control: Control) -> str:
         return value
     if kind == "service":
         return host.run("systemctl", "show", "--property=ActiveState", "--value", place).strip()
+    if kind == "watchdogs":
+        return _read_watchdogs(host)
     if kind == "tuned":
         return _tuned_profile(host)
     if kind == "tuned-mode":
@@ -77,6 +96,8 @@ def write(host: Host, control: Control, value: str) -> None:
         host.run("ethtool", "--coalesce", place, detail, value)
     elif kind == "service":
         host.run("systemctl", "start" if value == "active" else "stop", place)
+    elif kind == "watchdogs":
+        _write_watchdogs(host, value)
     elif kind == "tuned":
         host.run("tuned-adm", *(["profile", *value.split()] if value else ["off"]))
     elif kind == "tuned-mode":

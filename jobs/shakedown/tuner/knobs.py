@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 import posixpath
 import re
 from collections.abc import Callable
@@ -26,6 +28,8 @@ _PAIRS = (
     ("dirty_background_bytes", "dirty_background_ratio"),
     ("overcommit_kbytes", "overcommit_ratio"),
 )
+# An x86 CPU's vectors for devices; and how many to count on, since drivers reserve some on every CPU.
+_MOST_VECTORS, _SAFE_VECTORS = 200, 150
 
 
 class Change(NamedTuple):
@@ -93,6 +97,11 @@ class Resolver:
 
     def _turbo(self, value: str) -> list[Change]:
         if self._host.path(f"{CPU}/intel_pstate/no_turbo").exists():
+            # The firmware's switch takes the flag away, and the driver then refuses to turn turbo on.
+            flags = re.search(r"^flags\s*:(.*)", self._host.peek("/proc/cpuinfo"), re.MULTILINE)
+            is_off = self._host.peek(f"{CPU}/intel_pstate/no_turbo") == "1"
+            if value == "on" and is_off and flags and "ida" not in flags[1].split():
+                raise Lacking("the firmware has disabled turbo")
             return [_file(f"{CPU}/intel_pstate/no_turbo", "0" if value == "on" else "1")]
         # The global switch comes first: while it is off, a policy's own refuses to go on.
         switches = self._host.glob(f"{CPU}/cpufreq/boost") + [f"{p}/boost" for p in self._policies("boost")]
@@ -143,6 +152,8 @@ class Resolver:
             self._lifelines.spare(scoped[1])
         others = [other for pair in _PAIRS if path.removeprefix("vm/") in pair for other in pair]
         kept = [_file(f"/proc/sys/vm/{other}", None) for other in others]
+        if f"/proc/sys/{path}" in controls.WATCHDOGS:  # Last, so that it is restored first.
+            kept.append(Change(Control("watchdogs"), None))
         return [_file(f"/proc/sys/{path}", value), *kept]
 
     def _interface(self, name: str, program: str) -> None:
@@ -165,12 +176,29 @@ class Resolver:
         self._interface(interface, "ethtool")
         return [Change(Control("coalesce", interface, parameter), value)]
 
-    def _irq_affinity(self, value: str) -> list[Change]:
-        if missing := set(hostlist.expand_cpus(value)) - set(self._online()):
+    def _interrupt_cpus(self, value: str, movable: list[str]) -> str:
+        """NVMe's queues are left out of the count, since the kernel keeps each on its own CPU."""
+        count = sum(not self._host.glob(f"{posixpath.dirname(name)}/nvme*q[1-9]*") for name in movable)
+        count *= os.uname().machine == "x86_64"
+        online = self._online()
+        if value == "fewest":
+            return hostlist.fold_cpus(online[: max(math.ceil(count / _SAFE_VECTORS), 1)])
+        cpus = hostlist.expand_cpus(value)
+        if missing := set(cpus) - set(online):
             raise Lacking(f"CPU {hostlist.fold_cpus(missing)} is not online")
+        if count > _MOST_VECTORS * len(cpus):
+            raise Lacking(
+                f"{count} interrupts don't fit on CPU {value}, since each takes about {_MOST_VECTORS}; "
+                "name more CPUs, or say `fewest`"
+            )
+        return value
+
+    def _irq_affinity(self, value: str) -> list[Change]:
         movable = list(filter(self._host.is_writable, self._host.glob("/proc/irq/*/smp_affinity_list")))
         spared = self._lifelines.interrupts() if movable else set()
-        moves = [Change(Control("irq", name), value) for name in movable if name.split("/")[3] not in spared]
+        movable = [name for name in movable if name.split("/")[3] not in spared]
+        cpus = self._interrupt_cpus(value, movable)
+        moves = [Change(Control("irq", name), cpus) for name in movable]
         if not moves:
             raise Lacking("no interrupt can be moved")
         if not any(self._host.peek(name) == "irqbalance" for name in self._host.glob("/proc/[0-9]*/comm")):

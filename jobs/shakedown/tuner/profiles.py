@@ -14,8 +14,10 @@ from shakedown.tuner.knobs import Change, Resolver
 from shakedown.tuner.lifelines import Lifelines
 from shakedown.tuner.slurm import Slurm
 
-# How the kernel refuses to move an interrupt that it manages itself, or that belongs to one CPU.
-_IMMOVABLE = (errno.EIO, errno.EPERM)
+# How the kernel refuses to move an interrupt that it manages itself, that belongs to one CPU, or for which the
+# CPU has no vector left.
+_IMMOVABLE = (errno.EIO, errno.EPERM, errno.ENOSPC)
+_FORBIDDEN = (errno.EPERM, errno.EOPNOTSUPP)  # How it refuses what the firmware has taken away.
 
 
 def _find(host: Host, name: str) -> dict[str, Any]:
@@ -68,7 +70,7 @@ def survey(host: Host) -> dict[str, str]:
     return reasons
 
 
-def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Change]) -> None:
+def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Change], optional: bool) -> None:
     made, fixed = [], 0
     for control, wanted in changes:
         if wanted is None:
@@ -81,6 +83,9 @@ def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Cha
                 controls.settle(host, control, wanted)
                 made.append(Change(control, wanted))
         except OSError as error:
+            if optional and not made and control.kind == "file" and error.errno in _FORBIDDEN:
+                journal.labels[knob] = f"absent ({control} can't be changed: {controls.explain(error)})"
+                return
             if control.kind != "irq" or not (error.errno in _IMMOVABLE or is_gone(host, control)):
                 raise Refusal(f"{knob}: {control} won't take {wanted!r}: {controls.explain(error)}") from None
             fixed += 1
@@ -90,7 +95,7 @@ def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Cha
         moved = sum(control.kind == "irq" for control, _ in made)
         if not moved:
             raise Refusal(f"{knob}: the kernel lets none of {fixed} interrupts be moved")
-        value = f"{value} ({moved} of {len(host.glob('/proc/irq/*/smp_affinity_list'))} interrupts)"
+        value = f"{made[-1].value} ({moved} of {len(host.glob('/proc/irq/*/smp_affinity_list'))} interrupts)"
     journal.changes[knob], journal.labels[knob] = made, value
 
 
@@ -103,7 +108,7 @@ def _change(host: Host, journal: Journal, resolver: Resolver, profile: dict[str,
         if late := journal.unsaved(host, changes):
             journal.late |= late
             journal.save(host)
-        _make(host, journal, knob, profile["settings"][knob], changes)
+        _make(host, journal, knob, profile["settings"][knob], changes, knob in profile["optional"])
     if reason := read_back(host, journal)[1]:  # A later setting may have undone an earlier.
         raise Refusal(reason)
     journal.complete = True

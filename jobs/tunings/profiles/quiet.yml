@@ -1,6 +1,6 @@
 summary: As little OS noise as a running Linux allows, after the manner of a lightweight kernel
 settings:
-  irq_affinity: 0 # Device interrupts go to one CPU. Use a layout that leaves it free.
+  irq_affinity: fewest # Device interrupts go to CPU 0, and on to the next only if it has no room for them.
   thp: never # khugepaged doesn't wake to merge pages.
   numa_balancing: 0 # No periodic scan of each rank's memory.
   governor: performance # No governor samples the load.

@@ -37,7 +37,7 @@ DEVICE_COUNTERS = {
 # Drops are left out: a healthy Ethernet port drops every frame of a protocol that it doesn't speak.
 LINK_ERRORS = ("tx_errors", "rx_errors", "symbol_errors", "link_downs", "link_recoveries", "integrity_errors")
 
-KINDS = {"ethernet": "Ethernet", "ipoib": "IPoIB", "infiniband": "InfiniBand", "roce": "RoCE"}
+KINDS = {"ethernet": "Ethernet", "ipoib": "IPoIB", "infiniband": "InfiniBand", "roce": "RoCE", "efa": "EFA"}
 
 # The keys of `counters`. Those named KIND_COUNTER are sums over a node's devices of that kind.
 COUNTERS = {

@@ -39,6 +39,14 @@ _PORT_FILES = {
     "sequence_errors": ("hw_counters/packet_seq_err", 1, 64),
     "out_of_buffer": ("hw_counters/out_of_buffer", 1, 64),
 }
+# Where a driver keeps these itself and has no counters/: EFA's names, then Soft-RoCE's, which counts no bytes.
+_DRIVER_FILES = {
+    "tx_bytes": ("tx_bytes",),
+    "rx_bytes": ("rx_bytes",),
+    "tx_packets": ("tx_pkts", "sent_pkts"),
+    "rx_packets": ("rx_pkts", "rcvd_pkts"),
+    "rx_drops": ("rx_drops",),
+}
 
 
 class Device(NamedTuple):
@@ -67,11 +75,13 @@ def netdevs(root: Path) -> dict[str, Device]:
 
 
 def rdma_ports(root: Path) -> dict[str, Device]:
-    """Named as UCX names them. A port that is unreadable, or of another kind (iWARP, EFA), has no values."""
+    """Named as UCX names them. A port that is unreadable, or of another kind (iWARP), has no values."""
     ports = {}
     for port in sorted((root / "sys/class/infiniband").glob("*/ports/*")):
         adapter = port.parents[1]
         kind = {"InfiniBand": "infiniband", "Ethernet": "roce"}.get(text(port / "link_layer"), "")
+        if adapter.name.startswith(("efa", "rdmap")):  # udev names them by their PCI address too.
+            kind = kind or "efa"
         values, saturated = {}, set()
         if kind and "RNIC" not in text(adapter / "node_type"):
             for counter, (file, scale, bits) in _PORT_FILES.items():
@@ -80,5 +90,9 @@ def rdma_ports(root: Path) -> dict[str, Device]:
                     values[counter] = scale * value
                     if value in (2**bits - 1, 2**64 - 1):
                         saturated.add(counter)
+            for counter, files in _DRIVER_FILES.items():
+                for file in files:
+                    if counter not in values and (value := number(port / "hw_counters" / file)) is not None:
+                        values[counter] = value
         ports[f"{adapter.name}:{port.name}"] = Device(kind, values, frozenset(saturated))
     return ports

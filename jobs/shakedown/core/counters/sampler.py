@@ -188,7 +188,7 @@ class Sampler:
         entries: dict[str, dict[str, Any]] = {}
         for name, device in self._first.devices.items():
             if not device.values:
-                self._withheld[name] = "the port has no InfiniBand or RoCE counters that can be read"
+                self._withheld[name] = "the port has no InfiniBand, RoCE or EFA counters that can be read"
                 continue
             entries[name] = {"kind": device.kind}
             saturated = self._last.devices.get(name, device).saturated

@@ -72,6 +72,8 @@ def _through_ucx(transport: str, devices: list[str], stack: Spec, local: str) ->
 
 def _through_ofi(level: Spec, devices: list[str], stack: Spec, local: str) -> dict[str, str]:
     transport = level["transport"]
+    if len(devices) > 1 and (transport == "tcp" or (transport == "rc" and stack["family"] != "intel")):
+        raise Unavailable(f"{stack['title']} goes through libfabric, which would use only {devices[0]}")
     if transport == "tcp":
         env = {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": devices[0]}
     elif transport in RDMA_TRANSPORTS and stack["family"] == "intel":

@@ -23,6 +23,7 @@ class Placement:
     masks: tuple[int, ...]  # A node's CPU masks by rank, where Slurm has no word for the placement.
     oversubscribed: bool
     reserved_cpus: int
+    switches: int | None
     job_options: tuple[str, ...]  # What only sbatch can ask for.
 
 
@@ -143,7 +144,9 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
             "a layout with `oversubscribe: true` would allow it"
         )
     if nodes > site["slurm"]["nodes"]:
-        raise Unavailable(f"it needs {nodes} nodes, and a job can have {site['slurm']['nodes']} here")
+        by = site["slurm"].get("limited_by", {}).get("nodes")
+        where = f"under {by}" if by else "here"
+        raise Unavailable(f"it needs {nodes} nodes, and a job can have {site['slurm']['nodes']} {where}")
     _require(nodes, workload["nodes"], "node(s)")
     _require(ranks, workload["ranks"], "rank(s)")
     return Placement(
@@ -159,5 +162,6 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
         masks=() if oversubscribed else _masks(layout, node, per_node, threads, per_core),
         oversubscribed=oversubscribed,
         reserved_cpus=layout["reserve_cores"] * node["threads_per_core"] + layout["reserve_threads"],
+        switches=layout["switches"],
         job_options=job_options,
     )

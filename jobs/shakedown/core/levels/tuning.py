@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,6 +16,13 @@ class Tuning:
     step_options: tuple[str, ...]
     features: tuple[str, ...]  # Slurm node features, for what is set at boot.
     foreign_arguments: tuple[str, ...]  # The kernel arguments of the study's other levels: a node keeps them.
+
+
+def isolates_cpus(level: Spec, node: Spec) -> bool:
+    """Will the nodes have CPUs that the scheduler leaves alone? isolcpus means that, unless it has other flags."""
+    if level["feature"] or level["kernel_arguments"]:
+        return any(re.match(r"isolcpus($|=\d|=.*\bdomain\b)", word) for word in level["kernel_arguments"])
+    return bool(node.get("isolated"))
 
 
 def _malloc_env(kind: str, node: Spec, glibc: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief, expand_cpus, fold_cpus
@@ -10,6 +10,10 @@ from shakedown.core.levels import Spec
 from shakedown.core.levels.layout import Placement
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
+
+
+# Threads that ended on one CPU were stuck there if they waited this share of their run time, and this long.
+STUCK_SHARE, STUCK_SECONDS = 0.5, 1.0
 
 
 def used_cpus(node: Spec, key: str = "cpus") -> set[int]:
@@ -51,9 +55,29 @@ def _bound_fault(place: Placement, node: Spec) -> str:
             return f"the {place.threads} threads of rank {number} had only CPUs {rank['cpus']}"
         if place.masks and sum(1 << cpu for cpu in own) & ~place.masks[index % len(place.masks)]:
             return f"rank {number} ran on CPUs {rank['cpus']}, outside its own socket or NUMA domain"
-    used = used_cpus(node)
-    if place.threads_per_core > 1 and len({where.get(cpu) for cpu in used}) == len(used) > 1:
+    held = used_cpus(node) | used_cpus(node, "given_cpus")
+    if place.threads_per_core > 1 and len({where.get(cpu) for cpu in held}) == len(held) > 1:
         return "no core ran more than one hardware thread"
+    return ""
+
+
+def _stuck_fault(node: Spec) -> str:
+    """A mask says where a thread may run. The kernel need not spread threads over it, and with isolcpus doesn't."""
+    ended_on = defaultdict(list)
+    for rank in node["ranks"]:
+        for thread in rank.get("ran_on", ()):
+            ended_on[thread["cpu"]].append(thread)
+    isolated = set(expand_cpus(node.get("isolated", "")))
+    for cpu, threads in ended_on.items():
+        unused = {other for thread in threads for other in expand_cpus(thread["cpus"])} - ended_on.keys()
+        if len(threads) < 2 or not unused:
+            continue
+        found = f"{len(threads)} ranks or threads all ran on CPU {cpu}, and left {fold_cpus(unused)} unused"
+        if unused & isolated:
+            return f"{found}, since the kernel moves nothing to an isolated CPU; use a layout that binds"
+        worked, waited = (sum(thread[key] for thread in threads) for key in ("worked", "waited"))
+        if waited > max(STUCK_SHARE * worked, STUCK_SECONDS):
+            return f"{found}, while they waited {waited:.1f} s for it"
     return ""
 
 
@@ -68,13 +92,13 @@ def _fault(config: Configuration, node: Spec) -> str:
     if place.oversubscribed:
         return ""
     if place.bind:
-        return _bound_fault(place, node)
+        return _bound_fault(place, node) or _stuck_fault(node)
     given = used_cpus(node, "given_cpus")
     if len(given) < len(node["ranks"]) * place.threads or len(used_cpus(node)) < len(node["ranks"]):
         return f"{len(node['ranks'])} rank(s) were crowded on CPUs {fold_cpus(used_cpus(node))}"
     if len({rank["cpus"] for rank in node["ranks"]}) > 1:
         return "ranks were bound to CPUs, though they were to be free"
-    return ""
+    return _stuck_fault(node)
 
 
 def cpus(config: Configuration, nodes: Nodes) -> Claim:

@@ -16,6 +16,8 @@ BACKGROUND_BYTES = 1_000_000  # A node: what Slurm, start-up and monitoring may 
 BACKGROUND_BYTES_PER_SECOND = 100_000  # ...and go on moving.
 PROVING_SHARE = 0.9
 REFUTING_SHARE = 0.1
+IDLE_RAIL_SHARE = 0.05  # Of the busiest rail's bytes.
+SMALL_PACKET_BYTES = 512  # On average. Messages so small are never split over rails.
 
 LOCAL_LANES = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
 _LOCAL_PROVIDERS = ("shm", "sm2")
@@ -70,7 +72,7 @@ def _library_confirms(network: Network, nodes: Nodes) -> bool:
     return devices == set(network.devices)
 
 
-def device_bytes(nodes: Nodes) -> Counter[str]:
+def _exchanged(nodes: Nodes, unit: str) -> Counter[str]:
     """What the nodes can have exchanged with each other, counted at both ends.
 
     Whatever one sends, another receives. So an excess either way, as from reading an image, is not theirs.
@@ -79,10 +81,23 @@ def device_bytes(nodes: Nodes) -> Counter[str]:
     received: Counter[str] = Counter()
     for node in nodes.values():
         for name, device in node["devices"].items():
-            if name != "lo" and "tx_bytes" in device and "rx_bytes" in device:
-                sent[name] += int(device["tx_bytes"])
-                received[name] += int(device["rx_bytes"])
+            if name != "lo" and f"tx_{unit}" in device and f"rx_{unit}" in device:
+                sent[name] += int(device[f"tx_{unit}"])
+                received[name] += int(device[f"rx_{unit}"])
     return Counter({name: 2 * min(sent[name], received[name]) for name in sent})
+
+
+def device_bytes(config: Configuration, nodes: Nodes) -> Counter[str]:
+    """RoCE in software counts only packets, and the interface under it counts those among its own. So the port
+    takes its packets' share of the interface's bytes, and the interface keeps the rest."""
+    moved, packets = _exchanged(nodes, "bytes"), _exchanged(nodes, "packets")
+    for port in config.site["devices"]:
+        name = port["name"]
+        if port["kind"] == "roce" and port["under"] and name in packets and name not in moved:
+            interface = port["under"][0]
+            moved[name] = round(moved[interface] * min(packets[name] / (packets[interface] or 1), 1))
+            moved[interface] -= moved[name]
+    return moved
 
 
 def _megabytes(moved: Counter[str]) -> str:
@@ -94,8 +109,8 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
 
     Some bytes show twice: IPoIB's on its port too, and a bond's or a VLAN's on the interfaces under it.
     """
-    chosen, moved = config.network.devices, device_bytes(nodes)
-    under = {device["name"]: device["under"] for device in config.site["devices"]}
+    chosen, moved = config.network.devices, device_bytes(config, nodes)
+    under = {each["name"]: each["under"] for each in config.site["devices"] if each["kind"] != "roce"}
     carried = sum(moved[name] for name in chosen)
     related = {lower for name in chosen for lower in under.get(name, ())}
     for name, lower in under.items():
@@ -106,8 +121,18 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
     return max(carried, 0), others
 
 
+def _idle_rail(config: Configuration, nodes: Nodes, evidence: str) -> Claim | None:
+    moved = device_bytes(config, nodes)
+    idlest, *_, busiest = sorted(config.network.devices, key=moved.__getitem__)
+    if moved[idlest] >= IDLE_RAIL_SHARE * moved[busiest]:
+        return None
+    if moved[busiest] < SMALL_PACKET_BYTES * _exchanged(nodes, "packets")[busiest]:
+        return unknown(CLAIM, f"the messages were too small to be split, so {idlest} was idle; {evidence}")
+    return refuted(CLAIM, f"the rail {idlest} was idle, and {busiest} carried the messages: {evidence}")
+
+
 def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
-    network, moved = config.network, device_bytes(nodes)
+    network, moved = config.network, device_bytes(config, nodes)
     confirmed = _library_confirms(network, nodes)
     told = f"UCX reports {brief(lanes(nodes))}; " if confirmed else ""
     # libfabric names the transport and not the device, so its word counts only beside the counters.
@@ -124,6 +149,8 @@ def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
             return unknown(CLAIM, f"too little of the traffic was on {names} to tell; {evidence}")
         path = "another network" if stray else "shared memory, or another network"
         return refuted(CLAIM, f"the messages went by {path}, not by {names}: {evidence}")
+    if len(network.devices) > 1 and (idle := _idle_rail(config, nodes, evidence)):
+        return idle
     if carried < PROVING_SHARE * (carried + stray) and not confirmed:
         return unknown(CLAIM, f"other devices than {names} were busy too; {evidence}")
     if network.transport != "tcp" and not (confirmed or opened):
@@ -136,19 +163,26 @@ def fell_back_to_tcp(config: Configuration, nodes: Nodes) -> bool:
     kinds = {device["name"]: device["kind"] for device in config.site["devices"] if not device["trouble"]}
     if config.network.transport != "auto" or len(nodes) < 2 or set(kinds.values()) <= set(_NETDEVS):
         return False
-    moved = device_bytes(nodes)
+    moved = device_bytes(config, nodes)
     sockets = sum(count for name, count in moved.items() if kinds.get(name) in _NETDEVS)
     return sockets > max(10 * BACKGROUND_BYTES * len(nodes), 0.4 * sum(moved.values()))
+
+
+def _chosen_path(nodes: Nodes) -> str:
+    """Open MPI opens UCX and libfabric to see what they offer, and may then send by neither."""
+    layers = [pml for pml in seen(nodes, "pml") if pml]
+    if layers == ["cm"] and seen(nodes, "mtl") != ["ofi"]:
+        return brief(filter(None, seen(nodes, "mtl"))) or "cm"
+    reports = {"ucx": lanes(nodes), "cm": providers(nodes)}
+    told = reports.get(layers[0]) if layers else lanes(nodes) or providers(nodes)
+    return brief(told or layers) or "without saying how"
 
 
 def interconnect(config: Configuration, nodes: Nodes) -> Claim:
     network = config.network
     if network.transport == "auto":
-        used = (
-            brief(lanes(nodes) or providers(nodes) or [pml for pml in seen(nodes, "pml") if pml])
-            or "without saying how"
-        )
-        return proved(CLAIM, f"the MPI chose ({used}); counters show {_megabytes(device_bytes(nodes))}")
+        moved = _megabytes(device_bytes(config, nodes))
+        return proved(CLAIM, f"the MPI chose ({_chosen_path(nodes)}); counters show {moved}")
     if len(nodes) == 1:
         if network.transport == "shm" and lanes(nodes):
             return refuted(CLAIM, f"UCX reports {brief(lanes(nodes))}, not shared memory")

@@ -59,9 +59,18 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
                 "hosts", f"{host} had ranks {brief(map(str, numbers))}, which is not {order} order"
             )
     found = f"{' or '.join(map(str, counts))} rank(s) on each of {brief(nodes)}"
-    if any(option.startswith("--switches") for option in place.job_options):
+    if not place.switches:
+        return proved("hosts", found)
+    leaves = sorted({node.get("switches", "").rpartition(".")[2] for node in nodes.values()})
+    if "" in leaves:
         return unknown("hosts", f"{found}, but Slurm may have stopped waiting for so few switches")
-    return proved("hosts", found)
+    if len(leaves) > place.switches:
+        return refuted(
+            "hosts",
+            f"the nodes were under {len(leaves)} switches ({brief(leaves)}), not {place.switches}: "
+            "Slurm stops waiting for so few after max_switch_wait",
+        )
+    return proved("hosts", f"{found}, under {brief(leaves)}")
 
 
 def library(config: Configuration, nodes: Nodes) -> Claim | None:

@@ -9,7 +9,7 @@ import resource
 import shutil
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ CPU_LEVELS = {
     },
     "aarch64": {"armv8-a": "", "armv8.2-a": "atomics asimdrdm dcpop", "armv8.2-a+sve": "sve"},
 }
+_ISOLATED = "sys/devices/system/cpu/isolated"
 _ARPHRD = {"1": "ethernet", "32": "ipoib"}
 _RDMA_DRIVERS = {"hfi1": "omni-path", "efa": "efa", "rdmap": "efa", "rxe": "roce"}
 _UNKNOWN_SPEEDS = ("0", "65535", "4294967295")  # What drivers say in place of -1.
@@ -199,20 +200,22 @@ def provenance(root: Path = ROOT) -> dict[str, str]:
     }
 
 
-def identity() -> dict[str, Any]:
-    """What proofs and records need to know of this node."""
-    online = online_cpus()
+def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> dict[str, Any]:
+    """What proofs and records need to know of this node. `env` is that of a step that has all of it."""
+    online = online_cpus(root)
     return {
-        "boot_id": read(Path("/proc/sys/kernel/random/boot_id")),
+        "boot_id": read(root / "proc/sys/kernel/random/boot_id"),
         "cmdline": " ".join(
-            w for w in read(Path("/proc/cmdline")).split() if not re.search("pass|token|key|secret", w)
+            w for w in read(root / "proc/cmdline").split() if not re.search("pass|token|key|secret", w)
         ),
-        "cores": cores(online),
-        "slurm_cpus": int(os.environ.get("SLURM_CPUS_ON_NODE", len(online))),
+        "cores": cores(online, root),
+        "isolated": read(root / _ISOLATED),
+        "slurm_cpus": int(env.get("SLURM_CPUS_ON_NODE", len(online))),
+        "switches": env.get("SLURM_TOPOLOGY_ADDR", "").rpartition(".")[0],  # From the top one down.
         "gids": {
-            f"{name}/{index}": gid for name, port in _ports(ROOT).items() for index, gid in gids(port).items()
+            f"{name}/{index}": gid for name, port in _ports(root).items() for index, gid in gids(port).items()
         },
-        "provenance": provenance(),
+        "provenance": provenance(root),
     }
 
 
@@ -228,6 +231,7 @@ def describe(cpus: set[int], root: Path = ROOT, arch: str = os.uname().machine) 
         "sockets": len(layout),
         "threads_per_core": min(len(expand_cpus(core)) for socket in layout for core in socket),
         "cores": layout,
+        "isolated": fold_cpus(cpus.intersection(expand_cpus(read(root / _ISOLATED)))),
         "numa": numa_domains(cpus, root),
         "os_family": "debian" if "debian" in _field(release, "ID") + _field(release, "ID_LIKE") else "rhel",
         "glibc": (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc "),

@@ -1,8 +1,11 @@
 """Keep a server running as the connecting user, without a service manager."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
+import pwd
 import signal
 import socket
 import subprocess
@@ -20,7 +23,7 @@ description:
   - Only the recorded process is ever signalled, and only while its id still names it.
 options:
   record: {description: The process's record. Its log goes beside it., type: path, required: true}
-  state: {description: With C(described) it only returns the digest., choices: [started, stopped, described]}
+  state: {description: With C(described) it only returns the digest and the user., choices: [started, stopped, described]}
   argv: {description: The command., type: list, elements: str}
   watch: {description: Files whose change calls for a restart., type: list, elements: path}
   revision: {description: Any text whose change calls for a restart., type: str}
@@ -114,7 +117,7 @@ def main() -> None:
     )
     options = module.params
     if options["state"] == "described":
-        module.exit_json(changed=False, digest=digest(options))
+        module.exit_json(changed=False, digest=digest(options), user=pwd.getpwuid(os.getuid()).pw_name)
     path, wanted = Path(options["record"]), options["state"] == "started"
     running = recorded(path)
     changed = (not running or running.get("digest") != digest(options)) if wanted else bool(running)

@@ -9,7 +9,9 @@
   check_mode: false
 
 - name: Find a Python for the nodes
-  ansible.builtin.script: find_python.sh
+  ansible.builtin.command:
+    argv: [sh]
+    stdin: "{{ lookup('ansible.builtin.file', 'find_python.sh') }}"
   register: shakedown_found_python
   when: shakedown_python is not defined
   changed_when: false

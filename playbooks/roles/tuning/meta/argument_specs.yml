@@ -7,7 +7,7 @@ argument_specs:
         type: raw
         description: >-
           A list of shipped profiles' names, and of mappings from a name to `settings` and `optional`.
-      shakedown_admin_user: {type: str, description: "Who to log in as for this play, if the usual user can't become root."}
+      shakedown_admin_user: {type: str, description: "Who to log in as for root's tunings and systemd's units, if the usual user can't become root."}
       shakedown_allow_disruptive: {type: bool, description: Allow MTU and SMT control without a reservation.}
       tuning_state:
         type: str

@@ -4,7 +4,7 @@
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: [/etc/sudoers.d/shakedown-tune, /etc/shakedown/tuning-profiles.json]
+  loop: [/etc/sudoers.d/shakedown-tune, /etc/sudoers.d/shakedown-tune-defaults, /etc/shakedown/tuning-profiles.json]
 
 - name: Restore the node, now and for its next boot
   ansible.builtin.command:
@@ -20,6 +20,24 @@
   loop: "{{ tuning_edited }}"
   throttle: 1 # The file may be shared.
   register: tuning_unnamed
+
+- name: Read the controller's helpers.conf # noqa: run-once[task]
+  ansible.builtin.slurp:
+    src: "{{ tuning_helpers_conf }}"
+  delegate_to: "{{ tuning_slurm_controllers | first | default(inventory_hostname) }}"
+  run_once: true
+  register: tuning_helpers_before
+  when: tuning_boot_levels is truthy and tuning_slurm_controllers is truthy and 'node_features/helpers' in tuning_slurm_config.stdout
+
+- name: Require that Slurm can start without the boot levels
+  ansible.builtin.assert:
+    that: tuning_helpers_before.content | b64decode | regex_findall('(?im)^\\s*Feature=.*') | reject('contains', tuning_dir ~ '/') | list is truthy
+    fail_msg: >-
+      The nodes are restored and users can't tune them. But the boot levels are all that helpers.conf has, and
+      Slurm's daemons won't start with that file empty. Take node_features/helpers out of NodeFeaturesPlugins,
+      restart them, and run this again.
+    quiet: true
+  when: tuning_helpers_before is not skipped
 
 - name: Take the boot levels out of helpers.conf
   ansible.builtin.blockinfile:

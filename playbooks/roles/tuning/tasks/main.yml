@@ -1,12 +1,11 @@
 ---
 - name: See what the node has
-  ansible.builtin.stat:
-    path: "{{ item }}"
-    get_checksum: false
-    get_mime: false
-    get_attributes: false
-  loop: ["{{ tuning_slurm_conf }}", /run/systemd/system, /etc/shakedown/tuner.json]
+  ansible.builtin.command:
+    argv: [ls, -d, --, "{{ tuning_slurm_conf }}", /run/systemd/system, /etc/shakedown/tuner.json]
   register: tuning_found
+  failed_when: tuning_found.rc | default(-1) not in [0, 2] or 'module_stderr' in tuning_found
+  changed_when: false
+  check_mode: false
 
 - name: Ask Slurm for its configuration # noqa: run-once[task]
   ansible.builtin.command: scontrol show config

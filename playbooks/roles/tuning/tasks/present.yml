@@ -1,6 +1,8 @@
 ---
 - name: Find a Python for root
-  ansible.builtin.script: "{{ role_path }}/../shakedown/files/find_python.sh"
+  ansible.builtin.command:
+    argv: [sh]
+    stdin: "{{ lookup('ansible.builtin.file', role_path ~ '/../shakedown/files/find_python.sh') }}"
   register: tuning_found_python
   when: tuning_python is falsy
   changed_when: false
@@ -42,6 +44,26 @@
   register: tuning_inspected
   changed_when: false
 
+# Before Slurm is touched, in case sudo won't have it. The tuner applies nothing until its epilog is in force.
+- name: Let the users ask for a profile by name
+  ansible.builtin.template:
+    src: sudoers.j2
+    dest: /etc/sudoers.d/shakedown-tune
+    owner: root
+    mode: "0440"
+    validate: /usr/sbin/visudo -cf %s
+
+# sudo-rs rejects these settings, and always behaves as they ask.
+- name: Let them ask without a terminal, and with none of their variables
+  ansible.builtin.copy:
+    content: "Defaults!{{ tuning_program }} !requiretty, env_reset, !setenv\n"
+    dest: /etc/sudoers.d/shakedown-tune-defaults
+    owner: root
+    mode: "0440"
+    validate: /usr/sbin/visudo -cf %s
+  register: tuning_sudo_defaults
+  failed_when: tuning_sudo_defaults is failed and tuning_sudo_defaults.msg != 'failed to validate'
+
 - name: Undo at boot what outlives a crash
   when: tuning_has_systemd | bool
   block:
@@ -71,14 +93,6 @@
 - name: Tell Slurm of the epilog and the boot levels
   ansible.builtin.include_tasks: slurm.yml
   when: tuning_slurm_controllers is truthy
-
-- name: Let the users ask for a profile by name
-  ansible.builtin.template:
-    src: sudoers.j2
-    dest: /etc/sudoers.d/shakedown-tune
-    owner: root
-    mode: "0440"
-    validate: /usr/sbin/visudo -cf %s
 
 - name: Find which profiles can work on the node
   ansible.builtin.command:

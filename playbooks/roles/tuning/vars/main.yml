@@ -5,9 +5,9 @@ tuning_epilog_line: Epilog={{ tuning_dir }}/epilog
 tuning_disabled: "#shakedown-tune runs this# "
 tuning_helpers_conf: "{{ tuning_slurm_conf | dirname }}/helpers.conf"
 tuning_unit: /etc/systemd/system/shakedown-tune.service
-tuning_has_conf: "{{ tuning_found.results[0].stat.exists }}"
-tuning_has_systemd: "{{ tuning_found.results[1].stat.exists }}"
-tuning_was_installed: "{{ tuning_found.results[2].stat.exists }}"
+tuning_has_conf: "{{ tuning_slurm_conf in tuning_found.stdout_lines }}"
+tuning_has_systemd: "{{ '/run/systemd/system' in tuning_found.stdout_lines }}"
+tuning_was_installed: "{{ '/etc/shakedown/tuner.json' in tuning_found.stdout_lines }}"
 tuning_environment:
   PATH: "{{ [tuning_slurm_bin, '/usr/sbin:/usr/bin:/sbin:/bin'] | select | join(':') }}"
   SLURM_CONF: "{{ tuning_slurm_conf if tuning_has_conf | bool else '/run/slurm/conf/slurm.conf' }}"

@@ -1,0 +1,33 @@
+---
+# The lab of `shakedown lab up --vm`. All that runs on its guests runs under Python 3.9, as on RHEL 9.
+ansible_python_interpreter: /opt/python3.9/bin/python3
+ansible_timeout: 120
+shakedown_python: /opt/python3.9/bin/python3
+tuning_python: /opt/python3.9/bin/python3
+
+shakedown_dir: /home/bench/shakedown
+shakedown_admin_user: admin
+# Ranks and threads that spin would hold the few host threads that emulate them all.
+shakedown_mpi:
+  debian:
+    env: &gentle {OMPI_MCA_mpi_yield_when_idle: 1, OMP_WAIT_POLICY: passive}
+  module:
+    modules: [openmpi/5.0]
+    env: *gentle
+shakedown_image:
+  bundles: []
+  compression: zstd
+shakedown_studies: [demo-vm]
+
+shakedown_tuning_profiles: [throughput, low-latency, quiet, powersave]
+tuning_users: [bench]
+tuning_slurm_controllers: [head]
+tuning_boot_levels:
+  stock: {}
+  tickless: {kernel_arguments: [nohz_full=1-7, isolcpus=1-7]}
+
+monitoring_mode: systemd
+prometheus_scrape_interval: 30s
+# Where the host's loopback reaches the head.
+prometheus_address: 10.0.2.15
+grafana_address: 10.0.2.15
