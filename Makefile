@@ -3,11 +3,12 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH)" HOME=/root PYTHONDONTWRITEBYTECODE=1)
 LAB_PACKAGES := tools/lab-packages.txt
+VM_PACKAGES := tools/vm-packages.txt
 
-.PHONY: demo test quick test-extended lint bench
+.PHONY: demo test quick test-vm test-extended lint bench
 
 demo:
-	@tools/setup.sh $(LAB_PACKAGES)
+	@tools/setup.sh $(LAB_PACKAGES) $(if $(filter --vm,$(DEMO)),$(VM_PACKAGES))
 	$(BIN)/shakedown demo $(DEMO)
 
 quick:
@@ -15,8 +16,12 @@ quick:
 	$(BIN)/pytest -q -n 2 tests/unit
 
 test: lint
-	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/lab
+	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/lab --ignore tests/vm
 	$(AS_ROOT) $(BIN)/pytest -q -p no:cacheprovider tests/lab
+
+test-vm:
+	@tools/setup.sh $(LAB_PACKAGES) $(VM_PACKAGES)
+	$(AS_ROOT) $(BIN)/pytest -v -p no:cacheprovider --timeout 3600 --durations 15 -m vm tests/vm
 
 test-extended:
 	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt

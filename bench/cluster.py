@@ -23,12 +23,12 @@ from shakedown.plan import catalog
 T = TypeVar("T")
 
 
-def wait_until(condition: Callable[[], T], what: str, seconds: float = 120) -> T:
+def wait_until(condition: Callable[[], T], what: str, seconds: float = 120, pause: float = 0.3) -> T:
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds:g} s for {what}")
-        time.sleep(0.3)
+        time.sleep(pause)
     return found
 
 
@@ -49,6 +49,13 @@ def on_node(
 
 def shell(*command: object, node: str = "head", user: str = layout.USER) -> str:
     return checked(on_node(*command, node=node, user=user))
+
+
+def kill_everything(job: str) -> None:
+    """The collectors too, so nothing but the epilog is left to restore."""
+    for node in reversed(control.compute_nodes()):
+        listing = shell("scontrol", "listpids", job, node=node, user="root").splitlines()[1:]
+        on_node("kill", "-KILL", *(pid for line in listing if int(pid := line.split()[0]) > 1), node=node)
 
 
 def prometheus(expression: str, at: float | None = None) -> list[dict[str, Any]]:

@@ -23,6 +23,8 @@ ROUTES = {"10.0.0.": "eth0", "10.1.0.": "bond0", "10.3.0.": "eth3"}
 SYSCTLS = {
     "kernel/numa_balancing": 1,
     "kernel/watchdog": 1,
+    "kernel/soft_watchdog": 1,
+    "kernel/nmi_watchdog": 0,
     "kernel/random/boot_id": "first",
     "kernel/osrelease": "5.14.0",
     "vm/zone_reclaim_mode": 0,
@@ -58,6 +60,7 @@ class TunableNode(Host):
         self.programs = {"ip", "ethtool", "systemctl"}
         self.commands, self.writes, self.refused = [], [], {}
         self.before_write = lambda name: None
+        self.wanted = {"watchdog": "1", "soft_watchdog": "1"}  # What the kernel keeps behind those two files.
         self._build()
 
     def _build(self):
@@ -138,7 +141,19 @@ class TunableNode(Host):
 
     def read(self, name):
         self._require_online(name)
-        return super().read(name)
+        value = super().read(name)
+        if (
+            file := name.rpartition("/")[2]
+        ) in self.wanted:  # Linux 6.1 takes what it shows for what is wanted.
+            self.wanted[file] = value
+        return value
+
+    def _write_watchdog(self, file, value):
+        if file == "nmi_watchdog":
+            raise OSError(errno.EOPNOTSUPP, "Operation not supported")
+        self.wanted[file] = value
+        for shown in self.wanted:
+            self.put(f"/proc/sys/kernel/{shown}", min(self.wanted.values()))
 
     def _note(self, name):
         self.before_write(name)
@@ -149,6 +164,8 @@ class TunableNode(Host):
     def write(self, name, value):
         self._note(name)
         directory, _, file = name.rpartition("/")
+        if file.endswith("watchdog"):
+            return self._write_watchdog(file, value)
         before = self.read(name)
         if name.startswith(THP):
             choices = re.sub(r"[\[\]]", "", before).split()
@@ -168,7 +185,7 @@ class TunableNode(Host):
             self.put(f"{CPU}/online", "0-3" if value == "on" else "0-1")
             for cpu in (2, 3):
                 self.put(f"{CPU}/cpufreq/policy{cpu}/affected_cpus", cpu if value == "on" else "")
-        super().write(name, str(value))
+        return super().write(name, str(value))
 
     def addresses(self, name):
         return [name]

@@ -12,7 +12,6 @@ from bench.cluster import checked, measurement
 from bench.harness import Row, against_limit
 from shakedown.core.campaign import Campaign
 from shakedown.lab import control, layout
-from shakedown.lab.demo import DEPLOYED
 from shakedown.paths import ROOT
 
 KEPT = ROOT / "build/demo"  # What the last one printed, and its report.
@@ -43,7 +42,7 @@ def rows() -> Iterator[Row]:
             env = {**os.environ, "PIP_NO_CACHE_DIR": "1", "RATTLER_CACHE_DIR": f"{scratch}/cache"}
             yield against_limit("demo: from nothing", "min", [_minutes(clone, env)], "at most", 12)
             yield against_limit("demo: with the image built", "min", [_minutes(clone, env)], "at most", 4)
-        runs = Campaign(next((DEPLOYED / "campaigns").iterdir())).runs
+        runs = Campaign(next((layout.SHARED / "shakedown/campaigns").iterdir())).runs
         latencies = [measurement(run, "latency_8b")["value"] for run in runs if run["workload"] == "pingpong"]
         yield against_limit("lab: 8-byte latency between nodes", "us", latencies, "at most", 100)
     finally:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from bench.cluster import Deployment, checked, on_node, shell
+from licences import assert_has_licences
 from mocks import serving
 
 from shakedown.lab import layout
@@ -122,10 +123,7 @@ def test_from_a_kit_to_a_verdict_without_internet(probed, place):
 
     (deployed,) = json.loads((user.shared / "site.json").read_text())["images"].values()
     assert Path(deployed["path"]).name == Path(image.name).name
-    root = Path(deployed["unpacked"])
-    listed = [line.split("\t") for line in (root / "opt/shakedown/packages.tsv").read_text().splitlines()]
-    assert {"openmpi-bin", "libucx0", "hpcc", "libc6"} <= {name for name, _, _ in listed}
-    assert [name for name, _, licence in listed if not (root / licence.lstrip("/")).is_file()] == []
+    assert_has_licences(json.loads((user.shared / "site.json").read_text()))
 
 
 @pytest.mark.extended

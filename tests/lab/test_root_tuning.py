@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from bench.cluster import Deployment, checked, on_node, shell, wait_until
+from bench.cluster import Deployment, checked, kill_everything, on_node, shell, wait_until
 
 from shakedown.lab import layout
 
@@ -140,13 +140,6 @@ def plan_ending_with(deployed, site, name, script):
     return campaign
 
 
-def kill_everything(job):
-    """The collectors too, so nothing but the epilog is left to restore."""
-    for node in reversed(NODES):
-        listing = as_root(f"scontrol listpids {job}", node).splitlines()[1:]
-        on_node("kill", "-KILL", *(pid for line in listing if int(pid := line.split()[0]) > 1), node=node)
-
-
 ENDINGS = {
     "success": ("true", None, "COMPLETED"),
     "failure": ("exit 3", None, "FAILED"),
@@ -220,17 +213,18 @@ def test_the_probe_is_told_why_a_profile_cannot_work(offered):
 
 
 def test_root_refuses_for_itself_and_rolls_back_half_a_profile(installed):
-    asks = "; ".join(f"sudo -n {TUNE} apply {name}" for name in ("/etc/passwd", "reckless", "half"))
+    asks = "; ".join(f"sudo -n {TUNE} apply {name}" for name in ("reckless", "half"))
     look = f"""printf '["%s", "%s"]\\n' $(cat {" ".join(KNOBS)})"""
-    path, reckless, half, after = in_a_job(f"{asks}; {look}", "--exclusive")
-    assert "never a path" in path["reason"]
+    reckless, half, after = in_a_job(f"{asks}; {look}", "--exclusive")
     assert "eth0 carries Slurm" in reckless["reason"]
     assert re.search("mtu eth3 won't take '69999'.*rolled back", half["reason"])
     assert (half["ok"], half["active"], after) == (False, "", USUAL)
     assert_restored()
     outside = json.loads(on_node("sudo", "-n", TUNE, "apply", "narrow", node="n1").stdout)
     assert "you have no running job on n1" in outside["reason"]
-    assert "password is required" in on_node("sudo", "-n", TUNE, "reset", node="n1").stderr
+    for words in (["reset"], ["apply", "/etc/passwd"], ["apply", "narrow", "more"]):
+        assert "password is required" in on_node("sudo", "-n", TUNE, *words, node="n1").stderr
+    assert "never a path" in on_node(TUNE, "apply", "/etc/passwd", node="n1", user="root").stdout
 
 
 def test_a_node_that_cannot_be_restored_is_drained_with_the_reason(installed):
@@ -255,7 +249,6 @@ def test_a_second_play_changes_nothing(installed):
     assert changed(checked(installed.play("tuning"))) == 0
 
 
-@pytest.mark.extended
 @pytest.mark.extended
 def test_check_mode_tells_of_a_change_and_makes_none(installed, offered):
     config = shell("cat", "/etc/shakedown/tuner.json", node="n1")
@@ -287,7 +280,6 @@ def test_slurm_conf_is_left_alone_unless_every_node_gets_the_epilog(installed):
     assert shell("cat", CONF) == shell("cat", CONF, node="n1") == before
 
 
-@pytest.mark.extended
 @pytest.mark.extended
 def test_a_sites_directory_of_epilogs_is_joined_and_boot_levels_are_set_up(installed):
     remove(installed)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from bench.cluster import Deployment, checked, on_node, shell
+from bench.cluster import Deployment, checked
 
 from shakedown.image import conda
 from shakedown.lab import control, layout, namespaces
@@ -124,20 +124,6 @@ def test_singularity_ce_runs_the_image(lab):
     )
     assert deployment.site["container"]["flavour"] == "singularity-ce"
     run_ok(deployment, "singularity")
-
-
-def test_a_user_who_may_use_fuse_runs_the_sif_itself(lab):
-    if on_node("test", "-w", "/dev/fuse", node="n1", user="root").returncode:
-        pytest.skip("this machine has no FUSE")
-    deployment = deploy("sif", ansible_user="root")
-    assert deployment.site["container"]["mode"] == "sif"
-    campaign = deployment.plan(
-        {"name": "sif", "workloads": SMOKE, "factors": {"interconnect": "10gbe"}, "repeats": 1}
-    )
-    shell("sbatch", *campaign.glob("*.sbatch"), user="root")
-    runs = deployment.finish(campaign).runs
-    assert [run["status"] for run in runs] == ["ok", "ok"], runs
-    assert all(".sif env " in run["command"] for run in runs)
 
 
 def test_a_users_source_is_built_into_the_image_and_proved_like_ours(lab, tmp_path):

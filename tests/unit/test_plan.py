@@ -1,5 +1,6 @@
 import codecs
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,14 +11,18 @@ from bench.synthetic import write_campaign
 from hypothesis import given
 from hypothesis import strategies as st
 from sites import EXAMPLE, site, site_file
+from tunable_node import TunableNode
 
 from shakedown.core import records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
+from shakedown.node.probe import merge_privileged
 from shakedown.plan import catalog
 from shakedown.plan.design import design
 from shakedown.plan.schedule import Cell, Shape, schedule
 from shakedown.plan.write import write
+from shakedown.site import tuning
+from shakedown.tuner.__main__ import offer
 
 STUDY = """\
 name: networks
@@ -212,12 +217,39 @@ def test_what_can_disturb_others_needs_consent_or_a_reservation(plan, study, har
     ]
 
 
-def test_a_layout_with_hardware_threads_is_skipped_under_a_profile_that_turns_them_off(plan):
-    privileged = {"program": "/opt/tune", "profiles": {"quiet": ""}, "smt_off": ["quiet"]}
+def test_a_layout_with_hardware_threads_is_skipped_under_a_profile_that_turns_them_off(plan, tmp_path):
+    installed = tuning.profiles(["throughput", {"quiet": {"settings": {"smt": "off"}}}])
+    node = TunableNode(
+        tmp_path / "node", profiles={name: each.model_dump() for name, each in installed.items()}
+    )
+    privileged = merge_privileged({"n1": {"privileged": offer(node)}})
     study = "name: a\nworkloads: cg\nfactors: {tuning: [default, quiet], layout: [mpi, mpi-smt]}\n"
     (skip,) = plan(study, privileged=privileged).header["skipped"]
     assert skip["factors"] == {"tuning": "quiet", "layout": "mpi-smt"}
     assert "turns them off" in skip["reason"]
+
+
+@pytest.mark.parametrize(("node", "level"), [({}, "tickless"), ({"isolated": "1-31"}, "default")])
+def test_unbound_ranks_are_not_planned_on_isolated_cpus(plan, node, level):
+    study = f"name: a\nworkloads: cg\nfactors: {{tuning: {level}, layout: [mpi, unbound]}}\n"
+    (skip,) = plan(study, node=node, allow_disruptive=True).header["skipped"]
+    assert skip["factors"]["layout"] == "unbound" and "isolcpus" in skip["reason"]
+
+
+@pytest.mark.parametrize(
+    ("slurm_cpus", "layout", "asked"),
+    [
+        (32, "mpi", ["--ntasks-per-node=16", "--cpus-per-task=2"]),
+        (16, "mpi", ["--ntasks-per-node=16"]),
+        (32, "core-spec", []),
+    ],
+)
+def test_a_job_on_shared_nodes_asks_for_every_core_in_slurms_own_cpus(plan, slurm_cpus, layout, asked):
+    study = f"name: a\nworkloads: cg\nfactors: {{layout: {layout}}}\n"
+    (script,) = plan(study, slurm={"exclusive": False}, node={"slurm_cpus": slurm_cpus}).directory.glob(
+        "*.sbatch"
+    )
+    assert re.findall(r"--\w+-per-\w+=\d+", script.read_text()) == asked
 
 
 def test_users_text_stays_text_in_the_job_script(plan, tmp_path):

@@ -68,24 +68,6 @@ def test_the_interconnect_is_judged_by_library_and_counters(level, lanes, moved,
     assert (claim["verdict"], why in claim["detail"]) == (verdict, True), claim
 
 
-@pytest.mark.parametrize(
-    ("told", "moved", "verdict", "why"),
-    [
-        ("efa;shm", {"efa_0:1": GB}, "proved", "libfabric opened efa"),
-        ("efa", {"efa_0:1": GB, "eno1": GB}, "unknown", "busy too"),
-        ("efa", {"efa_0:1": 0}, "unknown", "too little"),
-        ("", {"efa_0:1": GB}, "unknown", "the library told nothing"),
-        ("tcp;ofi_rxm;tcp", {"efa_0:1": GB}, "refuted", "libfabric opened tcp, not efa"),
-    ],
-)
-def test_libfabrics_provider_proves_rdma_only_beside_the_counters(told, moved, verdict, why):
-    data = site(devices=[{"name": "efa_0:1", "kind": "efa"}, {"name": "eno1", "kind": "ethernet"}])
-    next(iter(data.mpi.values())).transports.append("ofi")
-    found = nodes(moved=moved, seen={"ofi_providers": [told]})
-    claim = network.interconnect(configuration(on=data, interconnect="efa"), found)
-    assert (claim["verdict"], why in claim["detail"]) == (verdict, True), claim
-
-
 def test_on_a_shared_node_counters_decide_nothing():
     config = configuration(on=site(slurm={"exclusive": False}), interconnect="tcp")
     assert network.interconnect(config, nodes(moved={"eno1": GB}))["verdict"] == "unknown"

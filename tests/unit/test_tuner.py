@@ -3,6 +3,7 @@
 import errno
 import itertools
 import json
+import os
 import stat
 
 import pytest
@@ -95,6 +96,47 @@ def test_interrupts_move_but_for_the_kernels_own_and_those_of_slurm_and_storage(
     node.remove("/proc/irq/50")  # Its driver has freed it.
     assert node.ask("status")["ok"] and node.ask("restore")["ok"]
     assert differences(node, before) == {}
+
+
+def test_the_watchdog_goes_back_though_its_parts_were_read_while_it_was_off(node):
+    before = node.snapshot()
+    assert node.apply({"sysctl.kernel.watchdog": "0"})["ok"]
+    assert node.read("/proc/sys/kernel/soft_watchdog") == "0"  # As `sysctl -a` would.
+    assert node.epilog()["ok"]
+    assert node.snapshot() == before
+
+
+def test_a_watchdog_that_the_site_keeps_off_can_still_be_turned_on(node):
+    node.write("/proc/sys/kernel/watchdog", "0")
+    before = node.snapshot()
+    assert node.apply({"sysctl.kernel.watchdog": "1"})["ok"] and node.epilog()["ok"]
+    assert node.snapshot() == before
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86 runs out of interrupt vectors")
+def test_more_interrupts_than_a_cpu_has_vectors_for(node):
+    for irq in range(100, 400):
+        node.put(f"/proc/irq/{irq}/smp_affinity_list", "0-3")
+    before = node.snapshot()
+    assert_refused(node, "303 interrupts don't fit on CPU 0", {"irq_affinity": "0"})
+    assert "don't fit on CPU 0" in profiles.survey(node)["own"]
+    node.refused["/proc/irq/399/smp_affinity_list"] = errno.ENOSPC
+    said = node.apply(tuning.profiles(["quiet"])["quiet"].settings)
+    assert (said["ok"], said["knobs"]["irq_affinity"]) == (True, "0-2 (301 of 306 interrupts)")
+    assert node.epilog()["ok"] and node.snapshot() == before
+
+
+@pytest.mark.parametrize("flags", ["fpu aperfmperf", "fpu ida"])
+def test_turbo_that_the_firmware_has_disabled_is_left_if_optional(node, flags):
+    node.put("/proc/cpuinfo", f"flags\t\t: {flags}")
+    node.put(f"{CPU}/intel_pstate/no_turbo", 1)
+    node.refused[f"{CPU}/intel_pstate/no_turbo"] = errno.EPERM
+    before, profile = node.snapshot(), tuning.profiles(["throughput"])["throughput"]
+    said = node.apply(profile.settings, profile.optional)
+    assert said["ok"] and said["knobs"]["turbo"].startswith("absent (")
+    assert node.epilog()["ok"] and node.snapshot() == before
+    assert not node.apply(profile.settings)["ok"]
+    assert ("the firmware has disabled turbo" in profiles.survey(node)["own"]) == ("ida" not in flags)
 
 
 def test_interrupts_of_which_none_moves_are_not_called_moved(node):

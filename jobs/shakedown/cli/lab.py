@@ -30,7 +30,9 @@ nodes_option = click.option(
 
 
 vm_option = click.option(
-    "--vm", is_flag=True, help="Virtual machines, with RDMA, SMT, NUMA and systemd. Their timings mean nothing."
+    "--vm",
+    is_flag=True,
+    help="Virtual machines, with RDMA, SMT, NUMA and systemd. Their timings mean nothing.",
 )
 
 
@@ -38,7 +40,9 @@ def refuse_with_vm(*names: str) -> None:
     context = click.get_current_context()
     for name in names:
         if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
-            raise InputError(f"--{name} can't go with --vm, whose two nodes are always the same; leave it out")
+            raise InputError(
+                f"--{name} can't go with --vm, whose two nodes are always the same; leave it out"
+            )
 
 
 @click.group("lab")
@@ -74,7 +78,9 @@ def up(vm: bool, nodes: int, cores: int, release: str) -> None:
         guests.up(click.echo)
     else:
         namespaces.up(nodes, cores, release, click.echo)
-    click.echo(f"The lab is up: a head and {nodes} nodes, which share {'their /home' if vm else layout.SHARED}")
+    click.echo(
+        f"The lab is up: a head and {nodes} nodes, which share {'their /home' if vm else layout.SHARED}"
+    )
 
 
 @lab_command.command(context_settings={"allow_interspersed_args": False})

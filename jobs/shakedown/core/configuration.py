@@ -154,7 +154,9 @@ def configure(plan: Spec, name: str, factors: Mapping[str, str]) -> Configuratio
         raise Unavailable(f"the layout uses hardware threads, and '{tuning.spec['profile']}' turns them off")
     tasks = placement.ranks_per_node * placement.threads
     if tasks > 1 and not placement.bind and isolates_cpus(tuning.spec, site["node"]):
-        raise Unavailable("with isolcpus the kernel would leave unbound ranks on one CPU; use a layout that binds")
+        raise Unavailable(
+            "with isolcpus the kernel would leave unbound ranks on one CPU; use a layout that binds"
+        )
     if stack["launcher"] == "mpirun" and (tuning.step_options or placement.masks or workload["alone"]):
         raise Unavailable(f"it needs srun, and {stack['title']} starts only by mpirun here")
 

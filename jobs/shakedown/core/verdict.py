@@ -58,7 +58,9 @@ def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
         used[node["boot_id"]] |= binding.used_cpus(node) | binding.used_cpus(node, "given_cpus")
     flags = counters.flags(nodes, {host: used[node["boot_id"]] for host, node in nodes.items()})
     if config.site["lab"]:
-        flags["lab"] = "Ran in the lab, whose nodes share one machine: its timings tell nothing of real hardware."
+        flags["lab"] = (
+            "Ran in the lab, whose nodes share one machine: its timings tell nothing of real hardware."
+        )
     if config.placement.oversubscribed or binding.share_cores(nodes):
         flags["oversubscribed"] = "Ranks shared cores, so timings include waiting for a turn."
     if config.namespaces == "apart":

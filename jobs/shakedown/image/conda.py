@@ -11,7 +11,9 @@ from shakedown.core.errors import InputError
 APPTAINER = "apptainer >=1.4,<1.5"
 
 
-def _fetch(prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: Any = None, runs_at: str | None = None) -> None:
+def _fetch(
+    prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: Any = None, runs_at: str | None = None
+) -> None:
     import rattler
 
     channel = os.environ.get("SHAKEDOWN_CONDA_MIRROR") or "conda-forge"

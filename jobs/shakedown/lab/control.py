@@ -21,7 +21,12 @@ from shakedown.core.errors import InputError
 from shakedown.lab import layout
 from shakedown.process import log_tail
 
-HOST_PROGRAMS = {"ip": "iproute2", "ssh": "openssh-client", "unshare": "util-linux", "mmdebstrap": "mmdebstrap"}
+HOST_PROGRAMS = {
+    "ip": "iproute2",
+    "ssh": "openssh-client",
+    "unshare": "util-linux",
+    "mmdebstrap": "mmdebstrap",
+}
 _FLOCK = "hhqqi4x"
 
 
@@ -62,7 +67,9 @@ def _ask_head(*command: str) -> str:
     """What the command printed, or nothing if the head is not answering."""
     try:
         words = ssh_command("head", command, "root")
-        return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30).stdout
+        return subprocess.run(
+            words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30
+        ).stdout
     except subprocess.TimeoutExpired:
         return ""
 
@@ -82,7 +89,9 @@ def fetch(path: str, into: Path) -> Path:
 @contextlib.contextmanager
 def starting(wanted: Mapping[str, Any], programs: Mapping[str, str]) -> Iterator[bool]:
     """Keeps other starts waiting, and says whether the `wanted` lab has yet to be started."""
-    missing = sorted({package for name, package in {**HOST_PROGRAMS, **programs}.items() if not shutil.which(name)})
+    missing = sorted(
+        {package for name, package in {**HOST_PROGRAMS, **programs}.items() if not shutil.which(name)}
+    )
     if missing:
         raise InputError(f"the lab needs more programs; install them: apt-get install {' '.join(missing)}")
     os.umask(0o022)
@@ -130,7 +139,16 @@ class Launch:
             layout.CONFIG.mkdir(mode=0o700)
             self._configure(self._ports)
             relays = [(listeners[name].fileno(), *target) for name, target in self._targets.items()]
-            command = ["unshare", "--pid", "--kill-child", "unshare", "--mount-proc", "--net", "--ipc", "--uts"]
+            command = [
+                "unshare",
+                "--pid",
+                "--kill-child",
+                "unshare",
+                "--mount-proc",
+                "--net",
+                "--ipc",
+                "--uts",
+            ]
             command += [sys.executable, "-m", "shakedown.lab.supervisor"]
             self._supervisor = subprocess.Popen(
                 [*command, json.dumps({**self._order, "relays": relays})],

@@ -3,21 +3,21 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
-from shakedown.core.campaign import RECORDS, Campaign
+from shakedown.core.campaign import HEADER, RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.lab import control, layout, namespaces
 from shakedown.lab.vm import guests
-from shakedown.node import queue
 from shakedown.paths import ROOT
 from shakedown.plan.summary import sbatch_lines
 from shakedown.watch import watch
 
-DEPLOYED = layout.SHARED / "shakedown"  # shakedown_dir in inventories/lab.
 _BRIEF_ANSIBLE = {
     "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false",
     "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml",
@@ -29,19 +29,47 @@ def _say(text: str) -> None:
     print(text, flush=True)
 
 
-def _demos() -> list[Path]:
-    return sorted((DEPLOYED / "campaigns").glob("demo-*"))
+def _on_head(*command: object) -> str:
+    words = control.ssh_command("head", list(map(str, command)))
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise InputError(f"{command[0]} failed on the lab's head: {done.stderr.strip()[-400:]}")
+    return done.stdout
 
 
-def _set_aside_earlier() -> None:
+def _demos(deployed: Path) -> list[Path]:
+    listing = _on_head("sh", "-c", 'ls -d "$0"/campaigns/demo-* 2> /dev/null || true', deployed)
+    return [Path(line) for line in listing.splitlines()]
+
+
+def _set_aside_earlier(deployed: Path) -> None:
     """So that this demo measures afresh, and the last one's results are kept."""
-    for campaign in _demos():
-        queue.cancel(campaign, lambda _: None)
-        earlier = layout.SHARED / "earlier-demos"
-        earlier.mkdir(exist_ok=True)
-        kept = campaign.rename(earlier / f"{campaign.name}-{time.strftime('%Y%m%d-%H%M%S')}")
-        if any((kept / RECORDS).iterdir()):
+    for campaign in _demos(deployed):
+        kept = deployed.parent / "earlier-demos" / f"{campaign.name}-{time.strftime('%Y%m%d-%H%M%S')}"
+        _on_head("python3", campaign / "runner.pyz", "cancel", campaign)
+        _on_head("mkdir", "-p", kept.parent)
+        _on_head("mv", campaign, kept)
+        if _on_head("ls", kept / RECORDS):
             _say(f"The last demo's results are now in {kept}")
+
+
+def _copy(campaign: Path) -> Path:
+    """A virtual machine's campaign, as it now stands, where the host can read it."""
+    copies = layout.HOME / "fetched"
+    shutil.rmtree(copies / campaign.name, ignore_errors=True)
+    copies.mkdir(exist_ok=True)
+    return control.fetch(str(campaign), copies)
+
+
+def _watch_from_the_head(campaign: Path) -> bool:
+    """By the campaign's own program, as on a login node that has no Shakedown."""
+    status = ["python3", str(campaign / "runner.pyz"), "status", str(campaign)]
+    _say(f"$ {shlex.join(status)}")
+    _on_head("sh", "-c", 'while [ -n "$(squeue --me --noheader)" ]; do sleep 5; done')
+    return (
+        subprocess.run(control.ssh_command("head", status), stdin=subprocess.DEVNULL, check=False).returncode
+        == 0
+    )
 
 
 def _deploy(grafana: bool) -> None:
@@ -54,9 +82,9 @@ def _deploy(grafana: bool) -> None:
         raise InputError("the deployment failed, as it says above; the lab is still up (shakedown lab down)")
 
 
-def _addresses() -> None:
-    endpoints = json.loads((DEPLOYED / "monitoring/endpoints.json").read_text())
-    ports = (control.state() or {})["ports"]
+def _addresses(deployed: Path) -> None:
+    endpoints = json.loads(_on_head("cat", deployed / "monitoring/endpoints.json"))
+    ports = control.running()["ports"]
     _say(f"Prometheus: http://127.0.0.1:{ports['prometheus']}")
     if endpoints["grafana"]:
         password = endpoints["grafana_password_file"]
@@ -65,12 +93,27 @@ def _addresses() -> None:
         _say(endpoints["grafana_note"])
 
 
+def _show_proofs(campaign: Campaign) -> bool:
+    """A run's evidence for each level, and whether all the claims of all the runs were proved."""
+    claims = [(run["factors"], claim) for run in campaign.runs for claim in run.get("proof", ())]
+    shown = {
+        f"{claim['claim']}={factors[claim['claim']]}": claim
+        for factors, claim in claims
+        if claim["claim"] in factors
+    }
+    for level, claim in sorted(shown.items()):
+        _say(textwrap.fill(f"{level} {claim['verdict']}: {claim['detail']}", 110, subsequent_indent="    "))
+    proved = sum(claim["verdict"] == "proved" for _, claim in claims)
+    _say(f"{proved} of {len(claims)} claims were proved, in {len(campaign.runs)} runs.")
+    return proved == len(claims) > 0
+
+
 def _shakedown(*arguments: str) -> bool:
     _say(f"$ shakedown {shlex.join(arguments)}")
     return subprocess.run([sys.executable, "-m", "shakedown", *arguments], check=False).returncode == 0
 
 
-def run(nodes: int, report: Path, grafana: bool) -> bool:
+def run(nodes: int, report: Path, grafana: bool, vm: bool) -> bool:
     """Return whether every run was ok."""
     begun = time.monotonic()
 
@@ -79,30 +122,39 @@ def run(nodes: int, report: Path, grafana: bool) -> bool:
         _say(f"\n== {title}  [{minutes}:{seconds:02}]")
 
     step("1/5 Lab: a head and compute nodes, with real Slurm")
-    control.up(nodes, 1, "bookworm", _say)
+    if vm:
+        guests.up(_say)
+    else:
+        namespaces.up(nodes, 1, "bookworm", _say)
+    deployed = (layout.VM_SHARED if vm else layout.SHARED) / "shakedown"  # shakedown_dir in inventories/lab.
     os.environ["PATH"] = f"{layout.COMMANDS}:{os.environ['PATH']}"
-    _set_aside_earlier()
+    _set_aside_earlier(deployed)
 
     step("2/5 Deploy: probe, build, prove, monitor, plan")
     _deploy(grafana)
-    (campaign,) = _demos()
+    (campaign,) = _demos(deployed)
 
     step("3/5 Run")
-    for line in sbatch_lines(Campaign(campaign).header):
+    for line in sbatch_lines(json.loads(_on_head("cat", campaign / HEADER))):
         _say(f"$ {line}")
         if subprocess.run(shlex.split(line), check=False).returncode:
             raise InputError("sbatch refused the job, as it says above")
 
     step("4/5 Watch")
-    _addresses()
-    _say(f"$ shakedown status --watch {campaign}")
-    went_well = watch(campaign, 3)
+    _addresses(deployed)
+    if vm:
+        went_well, campaign = _watch_from_the_head(campaign), _copy(campaign)
+    else:
+        _say(f"$ shakedown status --watch {campaign}")
+        went_well = watch(campaign, 3)
 
     step("5/5 Answer")
-    went_well &= _shakedown("compare", str(campaign))
+    if vm:
+        _say("The timings of virtual machines mean nothing. What counts here is that each level was proved:")
+        went_well &= _show_proofs(Campaign(campaign))
+    else:
+        went_well &= _shakedown("compare", str(campaign))
     went_well &= _shakedown("report", str(campaign), "--out", str(report))
-    if report.exists() and "SUDO_UID" in os.environ:
-        os.chown(report, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))
 
     step("Done")
     program = Path(sys.executable).with_name("shakedown")

@@ -90,7 +90,9 @@ def planted(kind: str, node: str, amount: float | None = None) -> Iterator[None]
     if not least <= amount <= most:
         raise InputError(f"--amount {amount:g}: {kind} takes from {least:g} to {most:g} ({unit})")
     if control.running()["vm"]:
-        raise InputError("faults change timings, which mean nothing on virtual machines; use `shakedown lab up`")
+        raise InputError(
+            "faults change timings, which mean nothing on virtual machines; use `shakedown lab up`"
+        )
     nodes = control.compute_nodes()
     if node not in nodes:
         raise InputError(f"the lab has no compute node '{node}'; {suggest(node, nodes)}")

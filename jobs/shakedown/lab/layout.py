@@ -13,6 +13,7 @@ APPTAINER = HOME / "apptainer"
 SHARED = HOME / "shared"  # At this path on every node too.
 LOG = HOME / "lab.log"
 VM = HOME / "vm"
+VM_SHARED = Path("/home/bench")  # On the guests only.
 VM_RUNNING = VM / "running"  # What the guests have written to their system disks.
 
 RUN = Path("/run/shakedown-lab")
@@ -28,7 +29,17 @@ ADMIN = "admin"  # On the virtual machines, a user who may sudo.
 WEB_PORTS = {"prometheus": 9090, "grafana": 3000}
 # Debian's, for the nodes of either lab.
 PACKAGES = (
-    *("slurmctld", "slurmd", "slurm-client", "munge", "openssh-server", "python3", "sudo", "procps", "iproute2"),
+    *(
+        "slurmctld",
+        "slurmd",
+        "slurm-client",
+        "munge",
+        "openssh-server",
+        "python3",
+        "sudo",
+        "procps",
+        "iproute2",
+    ),
     *("openmpi-bin", "ucx-utils", "prometheus", "prometheus-node-exporter", "mount", "ethtool", "less"),
     "libpmix-dev",  # Slurm loads PMIx by the name libpmix.so.
 )

@@ -71,7 +71,9 @@ def _start(node: Node, root: str) -> None:
 
 def _run_guest(name: str, command: list[str], cables: dict[str, int]) -> None:
     words = [word.format_map(cables) for word in command]
-    status = subprocess.run(words, stdin=subprocess.DEVNULL, pass_fds=[*cables.values()], check=False).returncode
+    status = subprocess.run(
+        words, stdin=subprocess.DEVNULL, pass_fds=[*cables.values()], check=False
+    ).returncode
     print(f"{name}'s QEMU ended with status {status}, and so does the lab", flush=True)
     os._exit(1)
 

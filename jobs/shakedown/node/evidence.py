@@ -34,7 +34,12 @@ def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
         "thread_cpus": [thread["cpus"] for thread in workers],
         "threads": len(workers),
         "ran_on": [
-            {"cpu": each["last_cpu"], "cpus": each["cpus"], "worked": each["worked"], "waited": each["waited"]}
+            {
+                "cpu": each["last_cpu"],
+                "cpus": each["cpus"],
+                "worked": each["worked"],
+                "waited": each["waited"],
+            }
             for each in workers
             if "last_cpu" in each and len(expand_cpus(each["cpus"])) > 1  # Else `cpus` says it all.
         ],

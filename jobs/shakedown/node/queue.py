@@ -129,7 +129,9 @@ def _counts(counts: Counter[str]) -> str:
 def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
     where = shlex.quote(str(campaign.directory))
     if states[progress.BARRED]:
-        return f"Next: shakedown cancel {where}; then run the playbook, which reads the limits, and plan again"
+        return (
+            f"Next: shakedown cancel {where}; then run the playbook, which reads the limits, and plan again"
+        )
     if states["new"] and len(states) == 1:
         return f"Next: shakedown submit {where}" + (
             "" if shutil.which("squeue") else " (unless it is queued)"

@@ -23,13 +23,16 @@ from shakedown.core.errors import InputError
 from shakedown.core.hostlist import brief
 from shakedown.core.integrity import ImageGuard, fingerprint
 from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.walltime import SLACK
 from shakedown.node import wire
 from shakedown.node.crew import Crew
 from shakedown.node.jobs import run_job
 from shakedown.node.run import execute
 
 MOST_GIDS = 4
-USUAL_SECONDS = 5  # A trial run that takes longer shows how slow launching is here, which plans then allow for.
+USUAL_SECONDS = (
+    5  # A trial run that takes longer shows how slow launching is here, which plans then allow for.
+)
 
 
 def _call(site: Spec, command: list[str]) -> subprocess.CompletedProcess[str]:
@@ -105,7 +108,9 @@ def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> 
     ]
     if result.record["status"] == "ok" and not doubts:
         beyond = int(result.record["seconds"] - USUAL_SECONDS)
-        plan["site"]["launch_seconds"] = max(plan["site"]["launch_seconds"], beyond)
+        if beyond > plan["site"]["launch_seconds"]:
+            plan["timeout"] += SLACK * (beyond - plan["site"]["launch_seconds"])
+            plan["site"]["launch_seconds"] = beyond
         return ""
     return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[:500]}]"
 
@@ -149,11 +154,17 @@ def _settle_sharing(plan: Spec, crew: Crew) -> None:
 def gid_candidates(port: Spec, tables: Iterable[Mapping[str, str]]) -> list[int]:
     """Those of a port's GIDs that are of one type on every node. The routable one is first, then RoCE v2's."""
     own = [
-        {int(key.rpartition("/")[2]): gid.rpartition(" ")[0] for key, gid in table.items() if key.startswith(f"{port['name']}/")}
+        {
+            int(key.rpartition("/")[2]): gid.rpartition(" ")[0]
+            for key, gid in table.items()
+            if key.startswith(f"{port['name']}/")
+        }
         for table in tables
     ]
     common = {index: kind for index, kind in own[0].items() if all(each.get(index) == kind for each in own)}
-    order = sorted(common, key=lambda index: (index != port["gid_index"], "RoCE v2" not in common[index], index))
+    order = sorted(
+        common, key=lambda index: (index != port["gid_index"], "RoCE v2" not in common[index], index)
+    )
     return order[:MOST_GIDS]
 
 
@@ -183,11 +194,15 @@ def _settle_gids(plan: Spec, crew: Crew) -> None:
                 for port in ports:
                     port["gid_index"] = index
                 if faults:
-                    site["notes"].append(f"RoCE on {names} uses GID {index}, since it failed with {candidates[0]}.")
+                    site["notes"].append(
+                        f"RoCE on {names} uses GID {index}, since it failed with {candidates[0]}."
+                    )
                 break
             faults.append(fault)
         else:
-            site["notes"] += [f"RoCE on {names} failed with every GID; with {candidates[0]}, {f}" for f in faults[:1]]
+            site["notes"] += [
+                f"RoCE on {names} failed with every GID; with {candidates[0]}, {f}" for f in faults[:1]
+            ]
 
 
 def _in_job(plan: Spec) -> None:

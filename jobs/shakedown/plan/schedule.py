@@ -77,7 +77,9 @@ def schedule(
 ) -> Schedule:
     """A block takes its workloads in random order, and each one's configurations in random order, so that
     what is compared runs close together in time."""
-    most_tasks = min(slurm["max_array_size"], slurm["max_job_count"] // 2, slurm.get("max_submit") or math.inf)
+    most_tasks = min(
+        slurm["max_array_size"], slurm["max_job_count"] // 2, slurm.get("max_submit") or math.inf
+    )
     if most_tasks < 1:
         raise InputError(
             "this cluster has job arrays turned off (MaxArraySize=0); ask for them to be allowed"

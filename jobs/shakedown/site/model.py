@@ -72,7 +72,9 @@ class Slurm(SlurmSettings):
     nodes: Count  # The most that a job can have.
     max_minutes: int | None = None
     max_submit: Count | None = None  # Of one user's jobs, queued and running.
-    limited_by: dict[Literal["minutes", "nodes", "submit"], str] = {}  # As "the QOS debug"; else the partition.
+    limited_by: dict[
+        Literal["minutes", "nodes", "submit"], str
+    ] = {}  # As "the QOS debug"; else the partition.
     max_array_size: Annotated[int, Field(ge=0)] = 1001
     max_job_count: Count = 10000
     mpi_plugins: list[str] = []

@@ -47,7 +47,9 @@ KNOBS = {
         _INTERFACE + r"\.(adaptive-[rt]x|[rt]x-(usecs|frames)(-irq)?)",
         "eth1.rx-usecs",
     ),
-    "irq_affinity": Knob(r"fewest|\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)*", "a list of CPUs, such as 0-1,64; or fewest"),
+    "irq_affinity": Knob(
+        r"fewest|\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)*", "a list of CPUs, such as 0-1,64; or fewest"
+    ),
     "drop_caches": Knob("on", "on"),
     "huge_pages": Knob(_NUMBER, "a number of pages of the default size"),
 }
@@ -81,4 +83,8 @@ def check(name: str, value: str) -> str:
         value = {"true": "on", "false": "off"}.get(value, value)
     if not re.fullmatch(knob.values, value, re.ASCII):
         raise InputError(f"{name} must be {knob.wanted}, not {value[:80]!r}")
-    return hostlist.fold_cpus(set(hostlist.expand_cpus(value))) if family == "irq_affinity" and value != "fewest" else value
+    return (
+        hostlist.fold_cpus(set(hostlist.expand_cpus(value)))
+        if family == "irq_affinity" and value != "fewest"
+        else value
+    )

@@ -80,8 +80,8 @@ def rdma_ports(root: Path) -> dict[str, Device]:
     for port in sorted((root / "sys/class/infiniband").glob("*/ports/*")):
         adapter = port.parents[1]
         kind = {"InfiniBand": "infiniband", "Ethernet": "roce"}.get(text(port / "link_layer"), "")
-        if adapter.name.startswith(("efa", "rdmap")):  # udev names them by their PCI address too.
-            kind = kind or "efa"
+        if (adapter / "device/driver").resolve().name == "efa" or adapter.name.startswith(("efa", "rdmap")):
+            kind = "efa"
         values, saturated = {}, set()
         if kind and "RNIC" not in text(adapter / "node_type"):
             for counter, (file, scale, bits) in _PORT_FILES.items():

@@ -129,6 +129,9 @@ def connect(level: Spec, site: Spec, stack: Spec, nodes: int, apart: bool) -> Ne
     gid_index = None
     if chosen and chosen[0]["kind"] == "roce" and level["gid_index"] != "auto":
         gid_index = chosen[0]["gid_index"] if level["gid_index"] is None else level["gid_index"]
+    if via == "ucx" and any(device["kind"] == "roce" and device["under"] for device in chosen):
+        # Else UCX ends each connection with an empty write, which on Soft-RoCE may hang MPI_Finalize.
+        env["UCX_RC_VERBS_TX_CQ_MODERATION"] = "0"
     if gid_index is not None:
         env |= {"UCX_IB_GID_INDEX": str(gid_index), "FI_VERBS_GID_IDX": str(gid_index)}
     return Network(transport, via, tuple(names), gid_index, env | level["env"])

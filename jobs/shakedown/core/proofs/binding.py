@@ -11,7 +11,6 @@ from shakedown.core.levels.layout import Placement
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
 
-
 # Threads that ended on one CPU were stuck there if they waited this share of their run time, and this long.
 STUCK_SHARE, STUCK_SECONDS = 0.5, 1.0
 
@@ -89,6 +88,8 @@ def _fault(config: Configuration, node: Spec) -> str:
         kept = threads - node["slurm_cpus"] * threads // (usual["slurm_cpus"] or threads)
         if kept < place.reserved_cpus:
             return f"Slurm kept {kept} CPU(s) for the system, not {place.reserved_cpus}"
+        if place.bind and (left := threads - len(used_cpus(node))) < place.reserved_cpus:
+            return f"the ranks left {left} CPU(s) for the system, not {place.reserved_cpus}"
     if place.oversubscribed:
         return ""
     if place.bind:

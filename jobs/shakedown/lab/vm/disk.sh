@@ -46,6 +46,9 @@ inside systemctl enable lab-network.service lab-home.service lab-accounts.servic
 inside systemctl disable prometheus.service prometheus-node-exporter.service # They would take Shakedown's ports.
 inside systemctl mask {rpcbind,rpc-statd,rpc-statd-notify,nfs-blkmap,rdma-ndd,iwpmd,systemd-logind}.service \
     rpcbind.socket getty.target timers.target rdma-hw.target
+# These take a third of a boot, to load drivers that the lab has no use for.
+inside systemctl mask systemd-{udev-trigger,binfmt,journal-flush,pstore}.service modprobe@.service \
+    sys-kernel-{debug,tracing,config}.mount
 mkdir -p "$root/etc/systemd/system.conf.d"
 printf '[Manager]\nDefaultTimeoutStartSec=10min\nDefaultTimeoutStopSec=2min\n' > "$root/etc/systemd/system.conf.d/lab.conf"
 

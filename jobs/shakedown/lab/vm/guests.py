@@ -83,7 +83,9 @@ def _save(name: str, path: Path) -> None:
     qemu.ask(name, "migrate", {"uri": f"exec:cat > {shlex.quote(str(path))}"})
     while (told := qemu.ask(name, "query-migrate"))["status"] != "completed":
         if told["status"] == "failed":
-            raise InputError(f"{path}: the guest could not be saved ({told.get('error-desc')}); is there room?")
+            raise InputError(
+                f"{path}: the guest could not be saved ({told.get('error-desc')}); is there room?"
+            )
         time.sleep(0.2)
 
 
@@ -104,7 +106,7 @@ def _booted(source: Path, say: Callable[[str], None]) -> Path:
     with _launch(source, _order(source, systems, blank, None)) as lab:
         lab.wait_for_slurm(len(COMPUTE), BOOT_SECONDS)
         _as_root(COMPUTE, f"systemctl is-system-running --wait || true; systemctl stop {_NODE_UNITS}")
-        _as_root([HEAD], f"systemctl stop {_HEAD_UNITS}")
+        _as_root([HEAD], f"systemctl stop {_HEAD_UNITS}; ! mountpoint /home")
         for guest in GUESTS:
             qemu.ask(guest.name, "stop")
         for guest in GUESTS:

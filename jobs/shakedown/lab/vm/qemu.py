@@ -67,7 +67,9 @@ def _networks(guest: Node) -> list[str]:
         words += ["-netdev", f"hubport,id=to-{cable},hubid=0,netdev={cable}"]
     words += ["-netdev", "hubport,id=hub,hubid=0", *_adapter(guest, 0, "hub", _MANAGEMENT_MBIT_S)]
     # On an adapter of its own, since it resets every connection between guests that it sees.
-    forwards = "".join(f",hostfwd=tcp:127.0.0.1:{port}-{OUTSIDE_ADDRESS}:{port}" for port in FORWARDED.values())
+    forwards = "".join(
+        f",hostfwd=tcp:127.0.0.1:{port}-{OUTSIDE_ADDRESS}:{port}" for port in FORWARDED.values()
+    )
     words += ["-netdev", f"user,id=outside,restrict=on,ipv6=off{forwards}"]
     return words + _adapter(guest, 1, "outside", _MANAGEMENT_MBIT_S)
 
@@ -104,7 +106,10 @@ def ask(name: str, order: str, arguments: dict[str, Any] | None = None) -> Any:
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(120)
         connection.connect(str(_monitor(name)))
-        for each in ({"execute": "qmp_capabilities"}, {"execute": order, "arguments": arguments or {}, "id": 1}):
+        for each in (
+            {"execute": "qmp_capabilities"},
+            {"execute": order, "arguments": arguments or {}, "id": 1},
+        ):
             connection.sendall(json.dumps(each).encode())
         for answer in map(json.loads, connection.makefile()):
             if "error" in answer:

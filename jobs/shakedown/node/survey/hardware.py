@@ -200,6 +200,14 @@ def provenance(root: Path = ROOT) -> dict[str, str]:
     }
 
 
+def _slurm_cpus(env: Mapping[str, str]) -> int:
+    """With --thread-spec a step is still told of every CPU, and only the job's count, such as 7(x2),3, is lower."""
+    counts = re.findall(r"(\d+)(?:\(x(\d+)\))?", env.get("SLURM_JOB_CPUS_PER_NODE", ""))
+    of_job = [int(count) for count, times in counts for _ in range(int(times or 1))]
+    place = int(env.get("SLURM_NODEID", 0))
+    return min(filter(None, [*of_job[place : place + 1], int(env.get("SLURM_CPUS_ON_NODE", 0))]), default=0)
+
+
 def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> dict[str, Any]:
     """What proofs and records need to know of this node. `env` is that of a step that has all of it."""
     online = online_cpus(root)
@@ -210,7 +218,7 @@ def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> dict[str
         ),
         "cores": cores(online, root),
         "isolated": read(root / _ISOLATED),
-        "slurm_cpus": int(env.get("SLURM_CPUS_ON_NODE", len(online))),
+        "slurm_cpus": _slurm_cpus(env) or len(online),
         "switches": env.get("SLURM_TOPOLOGY_ADDR", "").rpartition(".")[0],  # From the top one down.
         "gids": {
             f"{name}/{index}": gid for name, port in _ports(root).items() for index, gid in gids(port).items()

@@ -27,7 +27,7 @@ class Policy(NamedTuple):
 
 def parse_table(text: str) -> list[Row]:
     """`sacctmgr --parsable` or `--parsable2`, with its header."""
-    header, *rows = [line.split("|") for line in text.splitlines() if "|" in line] or [[]]
+    header, *rows = [line.split("|") for line in text.splitlines() if line.strip()] or [[]]
     return [dict(zip(header, row)) for row in rows]
 
 
@@ -46,7 +46,7 @@ def choose(
     ]
     association = max(own, key=lambda row: row["Partition"], default={})
     known, allowed = {row["Name"]: row for row in qos_rows}, association.get("QOS", "").split(",")
-    name = wanted_qos.lower() or association.get("Def QOS") or (allowed[0] if len(allowed) == 1 else "normal")
+    name = wanted_qos.lower() or association.get("Def QOS") or (len(allowed) == 1 and allowed[0]) or "normal"
     if wanted_qos and name not in known:
         raise InputError(f"shakedown_slurm_options: Slurm has no qos '{wanted_qos}'; {suggest(name, known)}")
     flags = set(known.get(name, {}).get("Flags", "").split(","))
@@ -67,7 +67,9 @@ def read(config: Row, partition: Row, options: Mapping[str, str]) -> Policy | No
         usual = (row["Def Acct"] for row in _show("user", user, cluster, "format=DefaultAccount"))
     except InputError:
         return None
-    return choose(qos_rows, associations, options.get("account") or next(usual, ""), partition, options.get("qos", ""))
+    return choose(
+        qos_rows, associations, options.get("account") or next(usual, ""), partition, options.get("qos", "")
+    )
 
 
 def _first(policy: Policy, column: str, key: str = "") -> Iterator[tuple[str, str]]:
@@ -99,7 +101,9 @@ def apply(policy: Policy, described: Spec, count: int, kinds: Sequence[Row]) -> 
             for key, each in a_node.items()
             for text, whose in _first(policy, column, key)
         ],
-        "submit": [(int(text), whose) for column in _SUBMIT_COLUMNS for text, whose in _first(policy, column)],
+        "submit": [
+            (int(text), whose) for column in _SUBMIT_COLUMNS for text, whose in _first(policy, column)
+        ],
     }
     if "PartitionTimeLimit" not in policy.flags or not found["minutes"]:
         found["minutes"].append((described["max_minutes"], ""))

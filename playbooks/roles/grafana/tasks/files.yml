@@ -1,25 +1,23 @@
 ---
-- name: Have Grafana's provisioning directories
-  ansible.builtin.file:
-    path: "{{ grafana_provisioning_dir }}/{{ item }}"
-    state: directory
-    mode: u+rwx
-  loop: [datasources, dashboards]
-
-- name: Install the dashboards
-  ansible.builtin.copy:
-    src: "{{ monitoring_source }}/grafana/dashboards/"
-    dest: "{{ grafana_dashboards_dir }}/"
-    mode: "0644"
-    directory_mode: "0755"
-
 # Grafana expands $NAME in these files, and takes $$ for a dollar sign.
-- name: Provision the dashboards
-  ansible.builtin.copy:
-    content: "{{ {'apiVersion': 1, 'providers': [grafana_provider]} | to_nice_json | replace('$', '$$') }}\n"
-    dest: "{{ grafana_provisioning_dir }}/dashboards/shakedown.yml"
-    mode: "0644"
+- name: Install and provision the dashboards
+  shakedown_files:
+    files: "{{ grafana_places + grafana_dashboard_files }}"
   vars:
+    grafana_places:
+      - { path: "{{ grafana_provisioning_dir }}/datasources", mode: u+rwx }
+      - { path: "{{ grafana_provisioning_dir }}/dashboards", mode: u+rwx }
+      - { path: "{{ grafana_dashboards_dir }}", mode: "0755" }
+      - path: "{{ grafana_provisioning_dir }}/dashboards/shakedown.yml"
+        content: "{{ {'apiVersion': 1, 'providers': [grafana_provider]} | to_nice_json | replace('$', '$$') }}\n"
+        mode: "0644"
+    grafana_dashboard_files: >-
+      {%- set files = [] -%}
+      {%- for source in query('ansible.builtin.fileglob', monitoring_source ~ '/grafana/dashboards/*.json') -%}
+      {%- set _ = files.append({'path': grafana_dashboards_dir ~ '/' ~ source | basename, 'mode': '0644',
+                                'content': lookup('ansible.builtin.file', source, rstrip=false)}) -%}
+      {%- endfor -%}
+      {{ files }}
     grafana_provider:
       name: Shakedown
       folder: Shakedown

@@ -20,18 +20,16 @@
       {{ 'Grafana is at ' ~ grafana_url ~ ' (user admin, password in ' ~ grafana_password_file ~ ')' if monitoring_program
          else 'No Grafana was started: ' ~ monitoring_program_lack ~ '. Its dashboards are in ' ~ grafana_dashboards_dir }}
 
-- name: Write Grafana's configuration
-  ansible.builtin.template:
-    src: grafana.ini.j2
-    dest: "{{ grafana_config_file }}"
-    mode: "0644"
-
-- name: Make the administrator's password, once
-  ansible.builtin.copy:
-    content: "{{ lookup('ansible.builtin.password', '/dev/null', chars=['ascii_letters', 'digits'], length=24) }}"
-    dest: "{{ grafana_password_file }}"
-    mode: "0600"
-    force: false
+- name: Write Grafana's configuration, and make the administrator's password once
+  shakedown_files:
+    files:
+      - path: "{{ grafana_config_file }}"
+        content: "{{ lookup('ansible.builtin.template', 'grafana.ini.j2') | string }}"
+        mode: "0644"
+      - path: "{{ grafana_password_file }}"
+        content: "{{ lookup('ansible.builtin.password', '/dev/null', chars=['ascii_letters', 'digits'], length=24) }}"
+        mode: "0600"
+        force: false
   no_log: true
 
 - name: Start Grafana

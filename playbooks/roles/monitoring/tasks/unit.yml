@@ -7,10 +7,11 @@
     monitoring_unit_path: /etc/systemd/system/{{ monitoring_unit_name }}
   block:
     - name: Install the unit of {{ monitoring_service.name }}
-      ansible.builtin.template:
-        src: service.j2
-        dest: "{{ monitoring_unit_path }}"
-        mode: "0644"
+      shakedown_files:
+        files:
+          - path: "{{ monitoring_unit_path }}"
+            content: "{{ lookup('ansible.builtin.template', 'service.j2') | string }}"
+            mode: "0644"
       register: monitoring_unit
       when: monitoring_started | bool
 

@@ -5,18 +5,21 @@
     fail_msg: prometheus_scrape_interval is {{ prometheus_scrape_interval }}; set it between 1s and 59s.
     quiet: true
 
-- name: Have a directory for Prometheus' configuration
-  ansible.builtin.file:
-    path: "{{ prometheus_config_dir }}"
-    state: directory
-    mode: u+rwx
-
-- name: Write the rules and the list of nodes
-  ansible.builtin.template:
-    src: "{{ item }}.j2"
-    dest: "{{ prometheus_files[item] }}"
-    mode: "0644"
-  loop: "{{ ['rules', 'nodes'] + (['scrape'] if prometheus_mode == 'existing' else []) }}"
+- name: Write Prometheus' configuration, its rules and the list of nodes
+  shakedown_files:
+    files:
+      - { path: "{{ prometheus_config_dir }}", mode: u+rwx }
+      - path: "{{ prometheus_files.rules }}"
+        content: "{{ lookup('ansible.builtin.template', 'rules.j2') | string }}"
+        mode: "0644"
+      - path: "{{ prometheus_files.nodes }}"
+        content: "{{ lookup('ansible.builtin.template', 'nodes.j2') | string }}"
+        mode: "0644"
+      - path: "{{ prometheus_files[prometheus_part] }}"
+        content: "{{ lookup('ansible.builtin.template', prometheus_part ~ '.j2') | string }}"
+        mode: "0644"
+  vars:
+    prometheus_part: "{{ 'scrape' if prometheus_mode == 'existing' else 'main' }}"
 
 - name: Say how the site's Prometheus takes them in
   ansible.builtin.debug:

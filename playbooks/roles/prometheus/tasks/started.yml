@@ -20,12 +20,6 @@
       path, or join the site's by setting prometheus_mode to existing.
   when: monitoring_program | length == 0
 
-- name: Write Prometheus' configuration
-  ansible.builtin.template:
-    src: main.j2
-    dest: "{{ prometheus_files.main }}"
-    mode: "0644"
-
 - name: Set TLS and the password
   ansible.builtin.copy:
     content: "{{ monitoring_web_config | to_json }}\n"

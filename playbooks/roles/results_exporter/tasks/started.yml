@@ -1,15 +1,10 @@
 ---
 - name: Have directories for campaigns and monitoring
-  ansible.builtin.file:
-    path: "{{ item.path }}"
-    state: directory
-    mode: "{{ item.mode }}"
-  loop:
-    - { path: "{{ shakedown_dir }}/campaigns", mode: u+rwx }
-    - { path: "{{ monitoring_dir }}", mode: "0755" }
-    - { path: "{{ monitoring_password_file | dirname }}", mode: "0700" }
-  loop_control:
-    label: "{{ item.path }}"
+  shakedown_files:
+    files:
+      - { path: "{{ shakedown_dir }}/campaigns", mode: u+rwx }
+      - { path: "{{ monitoring_dir }}", mode: "0755" }
+      - { path: "{{ monitoring_password_file | dirname }}", mode: "0700" }
 
 - name: Keep the password in a private file
   ansible.builtin.copy:

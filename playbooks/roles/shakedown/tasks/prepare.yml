@@ -27,11 +27,11 @@
   loop: "{{ groups['all'] }}"
 
 - name: Make the shared directories
-  ansible.builtin.file:
-    path: "{{ shakedown_dir }}/{{ item }}"
-    state: directory
-    mode: u+rwx
-  loop: [bin, images, campaigns]
+  shakedown_files:
+    files:
+      - { path: "{{ shakedown_dir }}/bin", mode: u+rwx }
+      - { path: "{{ shakedown_dir }}/images", mode: u+rwx }
+      - { path: "{{ shakedown_dir }}/campaigns", mode: u+rwx }
 
 - name: Put the node program on the shared directory
   ansible.builtin.copy:

@@ -10,10 +10,8 @@
   register: shakedown_deployed
 
 - name: Delete it
-  ansible.builtin.file:
-    path: "{{ item }}"
-    state: absent
-  loop: "{{ [shakedown_dir ~ '/site.json', shakedown_dir ~ '/probe.json'] + shakedown_deployed.files | map(attribute='path') | list }}"
+  shakedown_files:
+    absent: "{{ [shakedown_dir ~ '/site.json', shakedown_dir ~ '/probe.json'] + shakedown_deployed.files | map(attribute='path') | list }}"
 
 - name: Delete the directories that this left empty
   ansible.builtin.command:

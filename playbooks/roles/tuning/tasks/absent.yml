@@ -1,10 +1,8 @@
 ---
 # Users lose the tuner first, and Slurm forgets its scripts before they go: it drains a node that lacks one.
 - name: Stop offering profiles
-  ansible.builtin.file:
-    path: "{{ item }}"
-    state: absent
-  loop: [/etc/sudoers.d/shakedown-tune, /etc/sudoers.d/shakedown-tune-defaults, /etc/shakedown/tuning-profiles.json]
+  shakedown_files:
+    absent: [/etc/sudoers.d/shakedown-tune, /etc/sudoers.d/shakedown-tune-defaults, /etc/shakedown/tuning-profiles.json]
 
 - name: Restore the node, now and for its next boot
   ansible.builtin.command:
@@ -27,7 +25,7 @@
   delegate_to: "{{ tuning_slurm_controllers | first | default(inventory_hostname) }}"
   run_once: true
   register: tuning_helpers_before
-  when: tuning_boot_levels is truthy and tuning_slurm_controllers is truthy and 'node_features/helpers' in tuning_slurm_config.stdout
+  when: tuning_boot_levels is truthy and tuning_slurm_controllers is truthy and tuning_has_helpers | bool
 
 - name: Require that Slurm can start without the boot levels
   ansible.builtin.assert:
@@ -47,10 +45,15 @@
   delegate_to: "{{ item }}"
   loop: "{{ tuning_edited }}"
   throttle: 1
+  register: tuning_helpers
   when: tuning_boot_levels is truthy
 
+- name: Have slurmd forget the boot levels
+  ansible.builtin.include_tasks: restart.yml
+  when: tuning_helpers is changed
+
 - name: Have Slurm forget the tuner's scripts
-  when: (tuning_dir ~ '/') in tuning_slurm_config.stdout or tuning_unnamed is changed
+  when: (tuning_dir ~ '/') in tuning_slurm_config.stdout or tuning_unnamed is changed or tuning_helpers is changed
   environment: "{{ tuning_environment }}"
   block:
     - name: Have Slurm reload its configuration # noqa: run-once[task]
@@ -75,10 +78,8 @@
       when: not ansible_check_mode
 
 - name: Remove the tuner
-  ansible.builtin.file:
-    path: "{{ item }}"
-    state: absent
-  loop: "{{ tuning_paths | flatten | select }}"
+  shakedown_files:
+    absent: "{{ tuning_paths | flatten | select | list }}"
   vars:
     tuning_paths:
       - "{{ tuning_plan.epilog.drop_in }}"

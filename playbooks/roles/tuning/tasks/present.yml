@@ -8,33 +8,32 @@
   changed_when: false
   check_mode: false
 
-- name: Make the tuner's directories
-  ansible.builtin.file:
-    path: "{{ item }}"
-    state: directory
-    owner: root
-    mode: "0755"
-  loop: ["{{ tuning_dir }}", /etc/shakedown]
+- name: Install the profiles, the scripts that call the tuner, and the unit that undoes what outlives a crash
+  shakedown_files:
+    files:
+      - { path: "{{ tuning_dir }}", mode: "0755" }
+      - { path: /etc/shakedown, mode: "0755" }
+      - path: /etc/shakedown/tuner.json
+        content: "{{ tuning_plan.config | combine({'node': tuning_node_name}) | to_nice_json }}\n"
+        mode: "0644"
+      - path: "{{ tuning_program }}"
+        content: "{{ lookup('ansible.builtin.template', 'tune.sh.j2') | string }}"
+        mode: "0755"
+      - path: "{{ tuning_dir }}/epilog"
+        content: "{{ lookup('ansible.builtin.template', 'epilog.sh.j2') | string }}"
+        mode: "0755"
+      - path: "{{ tuning_dir ~ '/boot-feature' if tuning_boot_levels else '' }}"
+        content: "{{ lookup('ansible.builtin.template', 'boot-feature.sh.j2') | string }}"
+        mode: "0755"
+      - path: "{{ tuning_unit if tuning_has_systemd | bool else '' }}"
+        content: "{{ lookup('ansible.builtin.template', 'restore.service.j2') | string }}"
+        mode: "0644"
+  register: tuning_written
 
 - name: Install the tuner
   ansible.builtin.copy:
     src: "{{ tuning_plan.program }}"
     dest: "{{ tuning_dir }}/tuner.pyz"
-    owner: root
-    mode: "0644"
-
-- name: Install the scripts that call it
-  ansible.builtin.template:
-    src: "{{ item }}.sh.j2"
-    dest: "{{ tuning_dir }}/{{ item }}"
-    owner: root
-    mode: "0755"
-  loop: "{{ ['tune', 'epilog'] + (['boot-feature'] if tuning_boot_levels else []) }}"
-
-- name: Install the profiles
-  ansible.builtin.copy:
-    content: "{{ tuning_plan.config | combine({'node': tuning_node_name}) | to_nice_json }}\n"
-    dest: /etc/shakedown/tuner.json
     owner: root
     mode: "0644"
 
@@ -45,50 +44,29 @@
   changed_when: false
 
 # Before Slurm is touched, in case sudo won't have it. The tuner applies nothing until its epilog is in force.
-- name: Let the users ask for a profile by name
-  ansible.builtin.template:
-    src: sudoers.j2
-    dest: /etc/sudoers.d/shakedown-tune
-    owner: root
-    mode: "0440"
-    validate: /usr/sbin/visudo -cf %s
+- name: Let the users ask for a profile by name, and join the site's directory of epilogs
+  shakedown_files:
+    files:
+      - path: /etc/sudoers.d/shakedown-tune
+        content: "{{ lookup('ansible.builtin.template', 'sudoers.j2') | string }}"
+        mode: "0440"
+        validate: [/usr/sbin/visudo, -cf]
+      # sudo-rs rejects these settings, and always behaves as they ask.
+      - path: /etc/sudoers.d/shakedown-tune-defaults
+        content: "Defaults!{{ tuning_program }} !requiretty, env_reset, !setenv\n"
+        mode: "0440"
+        validate: [/usr/sbin/visudo, -cf]
+        optional: true
+      - path: "{{ tuning_plan.epilog.drop_in }}"
+        content: "{{ lookup('ansible.builtin.template', 'drop-in.sh.j2') | string }}"
+        mode: "0755"
 
-# sudo-rs rejects these settings, and always behaves as they ask.
-- name: Let them ask without a terminal, and with none of their variables
-  ansible.builtin.copy:
-    content: "Defaults!{{ tuning_program }} !requiretty, env_reset, !setenv\n"
-    dest: /etc/sudoers.d/shakedown-tune-defaults
-    owner: root
-    mode: "0440"
-    validate: /usr/sbin/visudo -cf %s
-  register: tuning_sudo_defaults
-  failed_when: tuning_sudo_defaults is failed and tuning_sudo_defaults.msg != 'failed to validate'
-
-- name: Undo at boot what outlives a crash
-  when: tuning_has_systemd | bool
-  block:
-    - name: Install the unit that does so
-      ansible.builtin.template:
-        src: restore.service.j2
-        dest: "{{ tuning_unit }}"
-        owner: root
-        mode: "0644"
-      register: tuning_unit_file
-
-    - name: Enable the unit
-      ansible.builtin.systemd_service:
-        name: "{{ tuning_unit | basename }}"
-        enabled: true
-        daemon_reload: "{{ tuning_unit_file is changed }}"
-      when: not (ansible_check_mode and tuning_unit_file is changed)
-
-- name: Join the site's directory of epilogs
-  ansible.builtin.template:
-    src: drop-in.sh.j2
-    dest: "{{ tuning_plan.epilog.drop_in }}"
-    owner: root
-    mode: "0755"
-  when: tuning_plan.epilog.drop_in is truthy
+- name: Enable the unit
+  ansible.builtin.systemd_service:
+    name: "{{ tuning_unit | basename }}"
+    enabled: true
+    daemon_reload: "{{ tuning_unit in tuning_written.paths }}"
+  when: tuning_has_systemd | bool and not (ansible_check_mode and tuning_unit in tuning_written.paths)
 
 - name: Tell Slurm of the epilog and the boot levels
   ansible.builtin.include_tasks: slurm.yml
@@ -103,11 +81,11 @@
   check_mode: false
 
 - name: Publish that for the probe
-  ansible.builtin.copy:
-    content: "{{ tuning_survey.stdout | from_json | to_nice_json }}\n"
-    dest: /etc/shakedown/tuning-profiles.json
-    owner: root
-    mode: "0644"
+  shakedown_files:
+    files:
+      - path: /etc/shakedown/tuning-profiles.json
+        content: "{{ tuning_survey.stdout | from_json | to_nice_json }}\n"
+        mode: "0644"
   when: tuning_survey is not skipped
 
 - name: Say which profiles can't work, and why

@@ -69,3 +69,7 @@
     or ansible_play_hosts | map('extract', hostvars, 'tuning_named') | select('changed') | list is truthy
     or tuning_replaced is changed or tuning_helpers is changed
   changed_when: true
+
+- name: Have slurmd read the boot levels
+  ansible.builtin.include_tasks: restart.yml
+  when: tuning_helpers is changed

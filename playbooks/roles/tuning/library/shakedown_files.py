@@ -1,0 +1,1 @@
+../../shakedown/library/shakedown_files.py

@@ -1,0 +1,135 @@
+"""A campaign's own job script and runner, with real collectors, on this machine and without Slurm or root."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from sites import site
+
+from shakedown.core.campaign import Campaign
+from shakedown.core.integrity import fingerprint, sha256
+from shakedown.plan.design import design
+from shakedown.plan.write import write
+
+STAND_INS = Path(__file__).parents[1] / "stand_ins"
+
+
+class Job:
+    """One block on two nodes. Its workload runs `script` with $0 set to each of `levels`."""
+
+    def __init__(self, directory, script, levels=("1", "2"), **study):
+        self.directory, self.image = directory, directory / "image.sif"
+        self.image.write_text("an image")
+        (directory / "unpacked").mkdir()
+        where = site(directory=str(directory), python=sys.executable, privileged={"program": ""})
+        for image in where.images.values():
+            image.path, image.sha256 = str(self.image), sha256(self.image)
+            image.unpacked, image.fingerprint = (
+                str(directory / "unpacked"),
+                fingerprint(directory / "unpacked"),
+            )
+        workload = {
+            "name": "step",
+            "command": ["sh", "-c", f"cd {directory}; {script}", "{x}"],
+            "parameters": {"x": 1},
+            "metrics": {"time": {"unit": "s", "better": "lower", "pattern": r"took (\d+)"}},
+            "mpi": False,
+            "runs_in": "host",
+            "ranks": {"per_node": 1},
+        }
+        study |= {"name": "s", "workloads": "w.yml", "factors": {"param.x": levels, "nodes": 2}, "repeats": 1}
+        for name, content in {"w.yml": workload, "s.yml": study}.items():
+            (directory / name).write_text(json.dumps(content))
+        self.path = write(design(directory / "s.yml", where, {}), directory / "campaign")[1]
+        self.number = 0
+
+    def start(self, *options):
+        self.number += 1
+        env = {"PATH": f"{STAND_INS}:{Path(sys.executable).parent}:{os.defpath}", "SLURM_JOB_NODELIST": "a,b"}
+        env |= {
+            "SLURM_JOB_ID": str(self.number),
+            "SLURM_ARRAY_JOB_ID": str(self.number),
+            "SLURM_ARRAY_TASK_ID": "0",
+        }
+        with (self.path / f"slurm/{self.number}_0.out").open("w") as output:
+            command = ["bash", *self.path.glob("*.sbatch"), *options]
+            return subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+
+    def run(self, *options):
+        return self.start(*options).wait(60)
+
+    def wait_for(self, name):
+        deadline = time.monotonic() + 60
+        while not (self.directory / name).exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    @property
+    def campaign(self):
+        return Campaign(self.path)
+
+    @property
+    def statuses(self):
+        return {run["factors"]["param.x"]: run["status"] for run in self.campaign.runs}
+
+
+def test_each_run_is_recorded_once_with_its_figure_output_and_both_nodes_counters(tmp_path):
+    job = Job(tmp_path, "echo took $0 on $SLURMD_NODENAME")
+    assert job.run() == job.run() == 0
+    campaign = job.campaign
+    assert [attempt.end["outcome"] for attempt in campaign.attempts] == ["complete"]
+    assert [run["run"] for run in campaign.runs] == [run["run"] for run in campaign.planned()]
+    for run in campaign.runs:
+        x = run["factors"]["param.x"]
+        assert [each["value"] for each in run["measurements"]] == [int(x)]
+        assert f"took {x} on a\n" in campaign.output(run) and f"took {x} on b\n" in campaign.output(run)
+        nodes = campaign.unpack(run["detail"])["nodes"]
+        assert list(nodes) == ["a", "b"] and all(node["seconds"] > 0 for node in nodes.values())
+        assert {c["claim"]: c["verdict"] for c in run["proof"]}[
+            "binding"
+        ] == "unknown"  # There is no witness.
+
+
+def test_a_failure_and_a_hang_are_recorded_and_only_a_retry_runs_them_again(tmp_path):
+    script = "[ -e mended ] || case $0 in crash) exit 3 ;; hang) sleep 50 ;; esac; echo took 1"
+    job = Job(tmp_path, script, ["crash", "hang", "fine"], timeout=3)
+    assert job.run() == 1
+    (tmp_path / "mended").touch()
+    assert job.run() == 0
+    assert job.statuses == {"crash": "failed", "hang": "timeout", "fine": "ok"}
+    assert job.run("--retry") == 0
+    assert set(job.statuses.values()) == {"ok"} and len(job.campaign.superseded) == 3
+
+
+def test_a_job_that_slurm_ends_says_so_and_the_next_runs_the_whole_block_again(tmp_path):
+    job = Job(tmp_path, "[ -e resumed ] || (touch begun; sleep 50); echo took 1")
+    running = job.start()
+    job.wait_for("begun")
+    running.send_signal(signal.SIGTERM)
+    assert running.wait(60) == 1
+    assert (job.campaign.attempts[0].end["outcome"], job.statuses) == ("interrupted", {})
+    (tmp_path / "resumed").touch()
+    assert job.run() == 0
+    assert [run["attempt"] for run in job.campaign.runs] == ["2", "2"]
+
+
+def test_a_changed_image_stops_the_block_before_its_next_run(tmp_path):
+    job = Job(tmp_path, "echo changed > image.sif; echo took 1")
+    assert job.run() == 1
+    assert list(job.statuses.values()) == ["ok"]
+    assert "is not the image that this campaign was planned for" in job.campaign.attempts[0].end["reason"]
+
+
+def test_a_run_whose_job_was_suspended_is_invalid(tmp_path):
+    job = Job(tmp_path, "touch begun; until [ -e go ]; do sleep 0.05; done; echo took 1", ["1"])
+    running = job.start()
+    job.wait_for("begun")
+    running.send_signal(signal.SIGSTOP)
+    running.send_signal(signal.SIGCONT)
+    (tmp_path / "go").touch()
+    assert running.wait(60) == 1
+    assert job.statuses == {"1": "invalid"}

@@ -1,0 +1,32 @@
+"""Ranks and threads on two sockets with hardware threads, under Slurm's cgroups."""
+
+import pytest
+from guests import TINY_CG, Cluster, assert_all_proved
+from report_reader import Report
+
+from shakedown.plan import catalog
+
+pytestmark = pytest.mark.vm
+
+
+def test_every_shipped_layout_is_proved_on_one_node_and_on_two(cluster):
+    layouts = list(catalog.shipped("layouts"))
+    factors = {"layout": layouts, "nodes": [1, 2], "interconnect": "tcp"}
+    campaign = cluster.run({"name": "layouts", "workloads": [TINY_CG], "factors": factors})
+    assert_all_proved(campaign)
+    assert len(campaign.runs) == 2 * len(layouts)
+
+
+def test_the_smt_study_runs_whole(as_found):
+    mpi = {"debian": {"env": {"OMPI_MCA_mpi_yield_when_idle": 1, "OMP_WAIT_POLICY": "passive"}}}
+    image = {"bundles": ["espresso", "nwchem"], "compression": "zstd"}
+    cluster = Cluster("applications", shakedown_image=image, shakedown_mpi=mpi)
+    cluster.deploy("probe", "image")
+    campaign = cluster.run(cluster.shipped("smt", size="smoke", repeats=1))
+    assert_all_proved(campaign)
+    assert {run["workload"] for run in campaign.runs} == set(campaign.header["workloads"])
+    assert {run["factors"].get("layout") for run in campaign.runs} >= set(
+        campaign.header["factors"]["layout"]
+    )
+    report = Report(campaign.directory)
+    assert [part for part in campaign.header["sections"] if "Nothing to show" in report.text(part)] == []
