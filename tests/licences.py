@@ -2,7 +2,9 @@
 
 from bench.cluster import shell
 
-_MISSING = 'while read -r name _ file; do echo "$name" $(test -f "$file" || echo lacks); done < /opt/shakedown/packages.tsv'
+_MISSING = """
+while read -r name _ file; do echo "$name" $(test -f "$file" || echo lacks); done < /opt/shakedown/packages.tsv
+"""
 
 
 def assert_has_licences(site):

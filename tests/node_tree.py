@@ -60,12 +60,14 @@ class NodeTree:
         self.write("proc", stat="\n".join([whole, *rows, f"intr {idle_ticks} 0", f"ctxt {idle_ticks}"]))
 
     def netdevs(self, **sent):
+        """Each has received half as many bytes, unless it is given a pair."""
+        pairs = {name: n if isinstance(n, tuple) else (n, n // 2) for name, n in sent.items()}
         header = [
             "Inter-|   Receive |  Transmit",
             " face |bytes packets errs drop fifo frame compressed multicast"
             "|bytes packets errs drop fifo colls carrier compressed",
         ]
-        rows = [f"{name:>6}: {n // 2} 0 0 0 0 0 0 0 {n} 0 0 0 0 0 0 0" for name, n in sent.items()]
+        rows = [f"{name:>6}: {rx} 0 0 0 0 0 0 0 {tx} 0 0 0 0 0 0 0" for name, (tx, rx) in pairs.items()]
         self.write("proc/net", dev="\n".join(header + rows))
 
     def port(self, adapter, link_layer="InfiniBand"):
@@ -75,6 +77,13 @@ class NodeTree:
         self.write(f"{directory}/ports/1", link_layer=link_layer, **states)
         self.write(f"{directory}/ports/1/counters", **dict.fromkeys(PORT_COUNTERS, 0))
         self.write(f"{directory}/ports/1/hw_counters")
+
+    def efa(self, adapter, sent=0, received=0):
+        """Its driver has no counters/, and its port no link layer."""
+        directory = f"sys/class/infiniband/{adapter}"
+        self.write(directory, node_type="7: unspecified")
+        self.write(f"{directory}/ports/1", link_layer="Unknown", state="4: ACTIVE", rate="100 Gb/sec (4X EDR)")
+        self.write(f"{directory}/ports/1/hw_counters", tx_bytes=sent, rx_bytes=received, rx_drops=0)
 
     def zone(self, directory, name):
         self.write(f"sys/class/powercap/{directory}", name=name, energy_uj=0, max_energy_range_uj=RAPL_RANGE)

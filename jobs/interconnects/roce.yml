@@ -1,3 +1,3 @@
-summary: RDMA over Ethernet, with the GID of RoCE v2 and IPv4
+summary: RDMA over Ethernet, with the GID that worked in the trial run
 transport: rc
 kind: roce

@@ -1,26 +1,62 @@
-"""Proofs on hardware that the lab lacks, from evidence in the form that collectors give it."""
+"""Proofs on hardware that both labs lack. Its counters come through the real sampler, from a sysfs tree."""
+
+import tempfile
 
 import pytest
+from machines import Machine
+from node_tree import NodeTree
 from sites import configuration, site
 
 from shakedown.core import faults
+from shakedown.core.counters import Sampler
+from shakedown.core.levels import Unavailable
 from shakedown.core.proofs import binding, network, ranks, settings
 from shakedown.core.verdict import describe_flags
 from shakedown.node import evidence
+from shakedown.node.survey import hardware
 
 GB = 1e9
-CORES = site().node.cores
 RC = ["rc_mlx5/mlx5_0:1", "sysv/memory"]
+RAILS = [*RC, "rc_mlx5/mlx5_1:1"]
 
 
-def nodes(cpus=("0",), lanes=(), moved=None, seen=None, **more):
-    devices = dict.fromkeys(("eno1", "ib0", "mlx5_0:1", "mlx5_1:1"), 0) | (moved or {})
+def carry(tree, moved, packet_bytes):
+    """`moved` has each device's bytes: all that it sent and received, or those two."""
+    both = dict.fromkeys(("eno1", "ib0", "mlx5_0:1", "mlx5_1:1"), 0) | moved
+    both = {name: tuple(map(int, n if isinstance(n, tuple) else (n / 2, n / 2))) for name, n in both.items()}
+    tree.netdevs(**{name: pair for name, pair in both.items() if ":" not in name})
+    for name, (sent, received) in both.items():
+        if name.startswith("efa"):
+            tree.efa(name[:-2], sent, received)
+        elif ":" in name:
+            tree.port(name[:-2])
+            tree.write(
+                f"sys/class/infiniband/{name[:-2]}/ports/1/counters",
+                port_xmit_data=sent // 4,
+                port_rcv_data=received // 4,
+                port_xmit_packets=sent // packet_bytes,
+                port_rcv_packets=received // packet_bytes,
+            )
+
+
+def collected(moved, packet_bytes):
+    """What a collector gives for ten seconds on one of the example site's nodes, but for its ranks."""
+    with tempfile.TemporaryDirectory() as root:
+        tree, clock = NodeTree(root), iter((0, 10))
+        Machine(root).regular(sockets=2, cores=8, threads=2)
+        carry(tree, dict.fromkeys(moved, 0), packet_bytes)
+        sampler = Sampler(tree.root, lambda: next(clock))
+        sampler.start()
+        carry(tree, moved, packet_bytes)
+        return hardware.identity(tree.root, {}) | sampler.stop()
+
+
+def nodes(cpus=("0",), lanes=(), moved=None, seen=None, packet_bytes=4096, **more):
+    told = collected(moved or {}, packet_bytes)
     return {
         host: {
+            **told,
             "boot_id": host,
-            "seconds": 10,
-            "cores": CORES,
-            "slurm_cpus": 32,
             "ranks": [
                 {"rank": index * len(cpus) + local, "cpus": own, "given_cpus": own, "threads": 1}
                 for local, own in enumerate(cpus)
@@ -28,14 +64,6 @@ def nodes(cpus=("0",), lanes=(), moved=None, seen=None, **more):
             "seen": seen or {},
             "ucx_lanes": list(lanes),
             "ucx_warnings": [],
-            "devices": {
-                name: {"tx_bytes": count / 2, "rx_bytes": count / 2} for name, count in devices.items()
-            },
-            "counters": {},
-            "busy_cpus": {},
-            "unavailable": {},
-            "gids": {},
-            "cmdline": "ro quiet",
             "profile": {"active": "", "knobs": {}, "reason": ""},
             **more,
         }
@@ -56,6 +84,9 @@ def nodes(cpus=("0",), lanes=(), moved=None, seen=None, **more):
         ("ib", ["ud_mlx5/mlx5_0:1"], {"mlx5_0:1": GB}, "refuted", "not rc"),
         ("ib", [*RC, "rc_mlx5/mlx5_1:1"], {"mlx5_0:1": GB}, "refuted", "over mlx5_1:1"),
         ("ib-2rails", RC, {"mlx5_0:1": GB}, "refuted", "not rc over mlx5_0:1, mlx5_1:1"),
+        ("ib-2rails", RAILS, {"mlx5_0:1": GB, "mlx5_1:1": 0.4 * GB}, "proved", "mlx5_1:1 800.00 MB"),
+        ("ib-2rails", RAILS, {"mlx5_0:1": GB, "mlx5_1:1": 1e5}, "refuted", "the rail mlx5_1:1 was idle"),
+        ("ib-2rails", [], {"mlx5_1:1": GB}, "refuted", "the rail mlx5_0:1 was idle"),
         ("ib-dc", RC, {"mlx5_0:1": GB}, "refuted", "not dc"),
         ("ipoib", [], {"mlx5_0:1": GB, "ib0": GB}, "proved", "ib0"),
         ("ipoib", [], {"mlx5_0:1": GB}, "refuted", "not by ib0"),
@@ -66,6 +97,62 @@ def nodes(cpus=("0",), lanes=(), moved=None, seen=None, **more):
 def test_the_interconnect_is_judged_by_library_and_counters(level, lanes, moved, verdict, why):
     claim = network.interconnect(configuration(interconnect=level), nodes(lanes=lanes, moved=moved))
     assert (claim["verdict"], why in claim["detail"]) == (verdict, True), claim
+
+
+def test_a_rail_that_only_small_messages_left_idle_is_not_refuted():
+    found = nodes(lanes=RAILS, moved={"mlx5_0:1": GB}, packet_bytes=64)
+    claim = network.interconnect(configuration(interconnect="ib-2rails"), found)
+    assert claim["verdict"] == "unknown" and "too small to be split" in claim["detail"]
+
+
+def test_two_rails_are_not_planned_through_libfabric():
+    data = site()
+    next(iter(data.mpi.values())).transports = ["ofi"]
+    with pytest.raises(Unavailable, match="would use only mlx5_0:1"):
+        configuration(on=data, interconnect="ib-2rails")
+
+
+@pytest.fixture
+def with_efa():
+    data = site(devices=[{"name": "efa_0:1", "kind": "efa"}, {"name": "eno1", "kind": "ethernet"}])
+    next(iter(data.mpi.values())).transports.append("ofi")
+    return data
+
+
+@pytest.mark.parametrize(
+    ("told", "moved", "verdict", "why"),
+    [
+        ("efa;shm", {"efa_0:1": GB}, "proved", "libfabric opened efa"),
+        ("efa", {"efa_0:1": GB, "eno1": GB}, "unknown", "busy too"),
+        ("efa", {"efa_0:1": 0}, "unknown", "too little"),
+        ("", {"efa_0:1": GB}, "unknown", "the library told nothing"),
+        ("tcp;ofi_rxm;tcp", {"efa_0:1": GB}, "refuted", "libfabric opened tcp, not efa"),
+    ],
+)
+def test_libfabrics_provider_proves_rdma_only_beside_the_counters(with_efa, told, moved, verdict, why):
+    found = nodes(moved=moved, seen={"ofi_providers": [told]})
+    claim = network.interconnect(configuration(on=with_efa, interconnect="efa"), found)
+    assert (claim["verdict"], why in claim["detail"]) == (verdict, True), claim
+
+
+def test_efa_beside_a_little_tcp_is_no_fall_back(with_efa):
+    config = configuration(on=with_efa)
+    assert "tcp-fallback" not in describe_flags(config, nodes(moved={"efa_0:1": GB, "eno1": 0.05 * GB}))
+    assert "tcp-fallback" in describe_flags(config, nodes(moved={"efa_0:1": 0, "eno1": GB}))
+
+
+@pytest.mark.parametrize(
+    ("seen", "chose"),
+    [
+        ({"pml": ["ob1"], "mtl": [""]}, "ob1"),
+        ({"pml": ["ucx"], "mtl": [""]}, "rc_mlx5/mlx5_0:1"),
+        ({"pml": ["cm"], "mtl": ["ofi"]}, "verbs"),
+        ({"pml": ["cm"], "mtl": ["psm2"]}, "psm2"),
+    ],
+)
+def test_auto_names_what_carried_the_messages_and_not_all_that_was_opened(seen, chose):
+    found = nodes(lanes=RC, seen={"ofi_providers": ["verbs;ofi_rxm"], **seen})
+    assert f"the MPI chose ({chose});" in network.interconnect(configuration(), found)["detail"]
 
 
 def test_on_a_shared_node_counters_decide_nothing():
@@ -138,9 +225,7 @@ def test_reserved_cpus_are_counted_from_what_slurm_usually_gives():
 
 
 def test_reading_an_image_over_infiniband_does_not_refute_tcp():
-    found = nodes(moved={"eno1": 4e6})
-    for node in found.values():
-        node["devices"]["mlx5_0:1"] = {"tx_bytes": 2e5, "rx_bytes": 6e7}
+    found = nodes(moved={"eno1": 4e6, "mlx5_0:1": (2e5, 6e7)})
     assert network.interconnect(configuration(interconnect="tcp-native"), found)["verdict"] == "proved"
 
 

@@ -23,7 +23,7 @@ description:
   - Only the recorded process is ever signalled, and only while its id still names it.
 options:
   record: {description: The process's record. Its log goes beside it., type: path, required: true}
-  state: {description: With C(described) it only returns the digest and the user., choices: [started, stopped, described]}
+  state: {description: C(described) only returns the digest and the user., choices: [started, stopped, described]}
   argv: {description: The command., type: list, elements: str}
   watch: {description: Files whose change calls for a restart., type: list, elements: path}
   revision: {description: Any text whose change calls for a restart., type: str}
