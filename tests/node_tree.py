@@ -82,7 +82,9 @@ class NodeTree:
         """Its driver has no counters/, and its port no link layer."""
         directory = f"sys/class/infiniband/{adapter}"
         self.write(directory, node_type="7: unspecified")
-        self.write(f"{directory}/ports/1", link_layer="Unknown", state="4: ACTIVE", rate="100 Gb/sec (4X EDR)")
+        self.write(
+            f"{directory}/ports/1", link_layer="Unknown", state="4: ACTIVE", rate="100 Gb/sec (4X EDR)"
+        )
         self.write(f"{directory}/ports/1/hw_counters", tx_bytes=sent, rx_bytes=received, rx_drops=0)
 
     def zone(self, directory, name):

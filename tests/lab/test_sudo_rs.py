@@ -16,7 +16,7 @@ pytestmark = pytest.mark.extended
 def accepts(text):
     layout.HOME.mkdir(exist_ok=True)
     root = bootstrap(layout.ROOTS, "trixie", ["sudo-rs"])
-    check = 'mount -t tmpfs tmp "$0/tmp" && cat > "$0/tmp/rules" && chmod 440 "$0/tmp/rules" && chroot "$0" visudo-rs -cf /tmp/rules'
+    check = 'mount -t tmpfs tmp "$0/tmp" && umask 337 && cat > "$0/tmp/r" && chroot "$0" visudo-rs -cf /tmp/r'
     return subprocess.run([*CONTAINED, "sh", "-c", check, root], input=text, text=True).returncode == 0
 
 

@@ -79,8 +79,14 @@ def test_only_a_limit_on_queued_jobs_is_a_full_queue():
 @pytest.mark.parametrize(
     ("reason", "never"),
     [
-        *((name, True) for name in ("QOSMaxWallDurationPerJobLimit", "AssocMaxNodePerJobLimit", "PartitionTimeLimit")),
-        *((name, False) for name in ("QOSMaxJobsPerUserLimit", "QOSGrpNodeLimit", "JobArrayTaskLimit", "Priority")),
+        *(
+            (name, True)
+            for name in ("QOSMaxWallDurationPerJobLimit", "AssocMaxNodePerJobLimit", "PartitionTimeLimit")
+        ),
+        *(
+            (name, False)
+            for name in ("QOSMaxJobsPerUserLimit", "QOSGrpNodeLimit", "JobArrayTaskLimit", "Priority")
+        ),
     ],
 )
 def test_a_job_that_waits_its_turn_is_told_from_one_that_never_starts(reason, never):

@@ -38,7 +38,14 @@ def test_the_probe_reads_sockets_threads_and_numa_domains(root):
 
 def test_the_probe_reads_soft_roce_and_the_trial_tries_its_routable_gid_first(root, said):
     port, _ = hardware.rdma_devices(root)
-    assert port == {"name": "rxe0:1", "kind": "roce", "gbit_s": 25, "trouble": "", "under": ["eth1"], "gid_index": 1}
+    assert port == {
+        "name": "rxe0:1",
+        "kind": "roce",
+        "gbit_s": 25,
+        "trouble": "",
+        "under": ["eth1"],
+        "gid_index": 1,
+    }
     gids = hardware.identity(root, {})["gids"]
     assert trial.gid_candidates(port, [gids, gids]) == [1, 0]
     assert trial.gid_candidates(port, [gids, gids | {"rxe0:1/1": "RoCE v1 IPv4 eth1"}]) == [0]
@@ -69,7 +76,9 @@ def test_every_claim_of_an_honest_run_is_proved(study):
         assert [claim for claim in prove(config, nodes, None) if claim["verdict"] != "proved"] == []
 
 
-@pytest.mark.parametrize(("level", "why"), [("fallen", "UCX reports tcp over eth1"), ("idle-rail", "was idle")])
+@pytest.mark.parametrize(
+    ("level", "why"), [("fallen", "UCX reports tcp over eth1"), ("idle-rail", "was idle")]
+)
 def test_a_lie_about_the_network_is_refuted(level, why):
     ((config, nodes),) = recorded.runs("lies", interconnect=level)
     claim = network.interconnect(config, nodes)
@@ -99,8 +108,12 @@ def test_the_counters_alone_tell_soft_roce_from_tcp_on_the_same_interface():
     ],
 )
 def test_one_layouts_evidence_refutes_another(label, ran_as):
-    ((config, _),), ((_, nodes),) = (recorded.runs("layouts", layout=name, nodes="2") for name in (label, ran_as))
-    assert "refuted" in {claim["verdict"] for claim in prove(config, nodes, None) if claim["claim"] != "world-size"}
+    ((config, _),), ((_, nodes),) = (
+        recorded.runs("layouts", layout=name, nodes="2") for name in (label, ran_as)
+    )
+    assert "refuted" in {
+        claim["verdict"] for claim in prove(config, nodes, None) if claim["claim"] != "world-size"
+    }
 
 
 def test_a_hybrid_run_whose_main_threads_did_nearly_all_the_work_is_still_rightly_placed():
@@ -120,7 +133,9 @@ class Guest(Host):
     """The recorded node, whose commands print what they printed there."""
 
     def __init__(self, root, said):
-        super().__init__(Config(**json.loads((root / "etc/shakedown/tuner.json").read_text()) | {"node": "n1"}), root)
+        super().__init__(
+            Config(**json.loads((root / "etc/shakedown/tuner.json").read_text()) | {"node": "n1"}), root
+        )
         self.said = said
 
     def has(self, program):
@@ -130,12 +145,18 @@ class Guest(Host):
         return [{"head": "10.213.0.1", "n1": "10.213.0.11"}.get(name, name)]
 
     def run(self, *words):
-        answers = {"config": self.said["config"], "node": self.said["nodes"], "address": self.said["addresses"]}
+        answers = {
+            "config": self.said["config"],
+            "node": self.said["nodes"],
+            "address": self.said["addresses"],
+        }
         answers |= {"route": '[{"dev": "eth0"}]', "tuned-adm": "Current active profile: virtual-guest"}
         return next(answers[word] for word in words if word in answers)
 
 
 def test_the_survey_says_which_profiles_the_guests_can_have(root, said):
+    (root / "usr/lib/tuned/latency-performance").mkdir(parents=True)
+    (root / "usr/lib/tuned/latency-performance/tuned.conf").touch()  # It is tuned's own, so it isn't kept.
     offered = offer(Guest(root, said))
     assert offered == json.loads((root / "etc/shakedown/tuning-profiles.json").read_text())
     assert probe.merge_privileged({"n1": {"privileged": offered}})["smt_off"] == ["no-smt"]

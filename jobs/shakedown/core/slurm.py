@@ -142,10 +142,10 @@ def job_options(slurm: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def share(site: Mapping[str, Any]) -> list[str]:
+def share(site: Mapping[str, Any], options: Sequence[str] = ()) -> list[str]:
     """A shared node gives only what is asked for, in Slurm's CPUs, which may be hardware threads. An exclusive
-    one is laid out by each run's srun."""
-    if site["slurm"]["exclusive"]:
+    one is laid out by each run's srun; and a job whose `options` reserve CPUs is exclusive."""
+    if site["slurm"]["exclusive"] or any("-spec=" in option for option in options):
         return []
     node = site["node"]
     cores = sum(map(len, node["cores"]))

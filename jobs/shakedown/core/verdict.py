@@ -72,7 +72,7 @@ def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
     limits = [limit for limit in seen(nodes, "memlock_kb") if 0 <= limit < LEAST_MEMLOCK_KB]
     if (
         limits
-        and any(":" in name for name in network.device_bytes(config, nodes))
+        and any(":" in name for name in network.device_bytes(nodes, config.site["devices"]))
         and config.network.transport != "tcp"
     ):
         flags["low-memlock"] = (

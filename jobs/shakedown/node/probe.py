@@ -20,6 +20,7 @@ from shakedown.node.jobs import run_job
 from shakedown.node.survey import hardware, libraries, limits, login
 
 MOST_NODE_TYPES = 8
+SURVEY_MINUTES = 5
 # A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
 _UNUSABLE = re.compile(r"\b(DOWN|DRAIN|FAIL|FUTURE|INVAL|NOT_RESPONDING)|\*")
 
@@ -147,7 +148,7 @@ def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: lis
 
 def _survey(settings: Spec, count: int, options: list[str]) -> dict[str, Spec]:
     asked = json.dumps({key: settings[key] for key in ("mpi", "container")})
-    options = [f"--nodes={count}", *options]
+    options = [f"--nodes={count}", f"--time={SURVEY_MINUTES}", *options]
     heard = wire.Receiver()
     for line in run_job(settings, options, on_every_node(count, "facts", asked), "probe").splitlines():
         heard.take(line)
@@ -259,8 +260,9 @@ def probe(settings: Spec) -> dict[str, Any]:
     for names in types[:MOST_NODE_TYPES]:
         others = sorted({node["NodeName"] for node in nodes} - set(names)) if len(types) > 1 else []
         barred = ",".join(filter(None, [*others, settings["slurm"]["options"].get("exclude")]))
-        options = [f"--time={min(5, described['max_minutes'] or 5)}"]
-        options += [f"--exclude={barred}"] if others else []
+        options = [f"--exclude={barred}"] if others else []
+        if (described["max_minutes"] or SURVEY_MINUTES) < SURVEY_MINUTES:
+            options.append(f"--time={described['max_minutes']}")
         if forced or not settings["slurm"]["exclusive"]:  # Else the job would see a node of one core.
             cpus, most = _job_cpus(named[names[0]]), partition.get("MaxCPUsPerNode", "")
             options.append(f"--mincpus={min(cpus, int(most)) if most.isdigit() else cpus}")

@@ -45,7 +45,7 @@ def apply(tuner: str, profile: str) -> str:
             f"{profile[:80]!r} is not the name of a profile; root takes a name, and never a path or a value"
         )
     installed = offered().get("profiles", {})
-    if profile not in installed:  # sudo would only ask for a password.
+    if installed and profile not in installed:  # sudo would only ask for a password.
         return f"root has installed no profile '{profile}'; {suggest(profile, installed)}"
     answer = _ask(tuner, "apply", profile)
     return "" if answer["ok"] else str(answer["reason"])

@@ -188,7 +188,8 @@ def _settle_gids(plan: Spec, crew: Crew) -> None:
         if port["kind"] == "roce" and not port["trouble"]:
             alike[(bool(port["under"]), *gid_candidates(port, tables))].append(port)
     for (_, *candidates), ports in alike.items():
-        names, faults = brief(port["name"] for port in ports), []
+        names = brief(port["name"] for port in ports)
+        faults: list[str] = []
         for index in candidates:
             if not (fault := _try_gid(plan, crew, ports[0]["name"], index)):
                 for port in ports:

@@ -45,15 +45,13 @@ def with_features(settings: Spec, features: tuple[str, ...]) -> Spec:
 def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> str:
     entry = describe(array, campaign_id, site, bool(nodelist))
     settings = with_features(site["slurm"], array.shape.features)
-    # Such a job has its nodes to itself, and can't have every core.
-    is_specialized = any("-spec=" in option for option in array.shape.options)
     options = [
         f"--job-name={entry['job_name']}",
         f"--array=0-{array.blocks - 1}%{entry['throttle']}",
         f"--nodes={array.shape.nodes}",
         f"--time={array.minutes}",
         *slurm.job_options(settings),
-        *([] if is_specialized else slurm.share(site)),
+        *slurm.share(site, array.shape.options),
         *array.shape.options,
         *([f"--nodelist={','.join(hostlist.expand(nodelist)[: array.shape.nodes])}"] if nodelist else []),
         f"--chdir={location}",

@@ -68,7 +68,7 @@ def recipe(plan: Spec, workload: str, factors: Mapping[str, str]) -> Recipe:
     job = slurm.job_options(sbatch.with_features(site["slurm"], config.tuning.features))
     container = outside[len(launcher) :]
     return Recipe(
-        sbatch=[f"--nodes={place.nodes}", *job, *sbatch.share(site), *place.job_options],
+        sbatch=[f"--nodes={place.nodes}", *job, *slurm.share(site, place.job_options), *place.job_options],
         environment=kept,
         launcher=launcher,
         program=[*_NUMACTL.get(place.memory, ()), *container, "env", *finding, *inside[len(pairs) :]],

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 
 from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief
+from shakedown.core.levels import Spec
 from shakedown.core.levels.interconnect import Network
 from shakedown.core.proofs.common import Nodes, proved, refuted, seen, unknown
 from shakedown.core.schema import Claim
@@ -87,11 +89,11 @@ def _exchanged(nodes: Nodes, unit: str) -> Counter[str]:
     return Counter({name: 2 * min(sent[name], received[name]) for name in sent})
 
 
-def device_bytes(config: Configuration, nodes: Nodes) -> Counter[str]:
+def device_bytes(nodes: Nodes, devices: Iterable[Spec] = ()) -> Counter[str]:
     """RoCE in software counts only packets, and the interface under it counts those among its own. So the port
-    takes its packets' share of the interface's bytes, and the interface keeps the rest."""
+    takes its packets' share of the interface's bytes, and the interface keeps the rest. `devices` are the site's."""
     moved, packets = _exchanged(nodes, "bytes"), _exchanged(nodes, "packets")
-    for port in config.site["devices"]:
+    for port in devices:
         name = port["name"]
         if port["kind"] == "roce" and port["under"] and name in packets and name not in moved:
             interface = port["under"][0]
@@ -109,7 +111,7 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
 
     Some bytes show twice: IPoIB's on its port too, and a bond's or a VLAN's on the interfaces under it.
     """
-    chosen, moved = config.network.devices, device_bytes(config, nodes)
+    chosen, moved = config.network.devices, device_bytes(nodes, config.site["devices"])
     under = {each["name"]: each["under"] for each in config.site["devices"] if each["kind"] != "roce"}
     carried = sum(moved[name] for name in chosen)
     related = {lower for name in chosen for lower in under.get(name, ())}
@@ -122,7 +124,7 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
 
 
 def _idle_rail(config: Configuration, nodes: Nodes, evidence: str) -> Claim | None:
-    moved = device_bytes(config, nodes)
+    moved = device_bytes(nodes, config.site["devices"])
     idlest, *_, busiest = sorted(config.network.devices, key=moved.__getitem__)
     if moved[idlest] >= IDLE_RAIL_SHARE * moved[busiest]:
         return None
@@ -132,7 +134,7 @@ def _idle_rail(config: Configuration, nodes: Nodes, evidence: str) -> Claim | No
 
 
 def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
-    network, moved = config.network, device_bytes(config, nodes)
+    network, moved = config.network, device_bytes(nodes, config.site["devices"])
     confirmed = _library_confirms(network, nodes)
     told = f"UCX reports {brief(lanes(nodes))}; " if confirmed else ""
     # libfabric names the transport and not the device, so its word counts only beside the counters.
@@ -163,7 +165,7 @@ def fell_back_to_tcp(config: Configuration, nodes: Nodes) -> bool:
     kinds = {device["name"]: device["kind"] for device in config.site["devices"] if not device["trouble"]}
     if config.network.transport != "auto" or len(nodes) < 2 or set(kinds.values()) <= set(_NETDEVS):
         return False
-    moved = device_bytes(config, nodes)
+    moved = device_bytes(nodes, config.site["devices"])
     sockets = sum(count for name, count in moved.items() if kinds.get(name) in _NETDEVS)
     return sockets > max(10 * BACKGROUND_BYTES * len(nodes), 0.4 * sum(moved.values()))
 
@@ -181,7 +183,7 @@ def _chosen_path(nodes: Nodes) -> str:
 def interconnect(config: Configuration, nodes: Nodes) -> Claim:
     network = config.network
     if network.transport == "auto":
-        moved = _megabytes(device_bytes(config, nodes))
+        moved = _megabytes(device_bytes(nodes, config.site["devices"]))
         return proved(CLAIM, f"the MPI chose ({_chosen_path(nodes)}); counters show {moved}")
     if len(nodes) == 1:
         if network.transport == "shm" and lanes(nodes):
