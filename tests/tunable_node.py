@@ -183,6 +183,9 @@ class TunableNode(Host):
             self.put(f"{directory}/{'dirty_ratio' if file == 'dirty_bytes' else 'dirty_bytes'}", 0)
         elif name == f"{CPU}/smt/control":
             self.put(f"{CPU}/online", "0-3" if value == "on" else "0-1")
+            for irq in self.glob("/proc/irq/*/smp_affinity_list"):
+                if value == "off" and self.read(irq) in ("2", "3"):
+                    self.put(irq, "0-3")
             for cpu in (2, 3):
                 self.put(f"{CPU}/cpufreq/policy{cpu}/affected_cpus", cpu if value == "on" else "")
         return super().write(name, str(value))

@@ -157,6 +157,7 @@ class Guest(Host):
 def test_the_survey_says_which_profiles_the_guests_can_have(root, said):
     (root / "usr/lib/tuned/latency-performance").mkdir(parents=True)
     (root / "usr/lib/tuned/latency-performance/tuned.conf").touch()  # It is tuned's own, so it isn't kept.
+    (root / "proc/sys/vm/drop_caches").touch()  # It can't be read.
     offered = offer(Guest(root, said))
     assert offered == json.loads((root / "etc/shakedown/tuning-profiles.json").read_text())
     assert probe.merge_privileged({"n1": {"privileged": offered}})["smt_off"] == ["no-smt"]

@@ -139,6 +139,14 @@ def test_turbo_that_the_firmware_has_disabled_is_left_if_optional(node, flags):
     assert ("the firmware has disabled turbo" in profiles.survey(node)["own"]) == ("ida" not in flags)
 
 
+def test_an_interrupt_that_lost_its_cpu_with_smt_off_gets_it_back(node):
+    node.remove("/proc/700")  # irqbalance.
+    node.put("/proc/irq/30/smp_affinity_list", 3)
+    before = node.snapshot()
+    assert node.apply({"smt": "off"})["ok"] and node.read("/proc/irq/30/smp_affinity_list") == "0-3"
+    assert node.epilog()["ok"] and node.snapshot() == before
+
+
 def test_interrupts_of_which_none_moves_are_not_called_moved(node):
     node.refused |= {f"/proc/irq/{irq}/smp_affinity_list": errno.EPERM for irq in (33, 50)}
     assert (

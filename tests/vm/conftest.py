@@ -14,9 +14,9 @@ from shakedown.lab import control, layout
 from shakedown.lab.vm import guests
 
 KEEP = bool(os.environ.get("SHAKEDOWN_KEEP_LAB"))
-# Every knob that the guests have. They have no frequency control and no idle states, and virtio no coalescing.
+# With `smt`, and `tuned`, which takes a minute to switch, these are all the knobs that the guests have.
+# They have no frequency control and no idle states, and virtio no coalescing.
 EVERYTHING = {
-    "tuned": "latency-performance",
     "thp": "madvise",
     "thp_defrag": "defer",
     "numa_balancing": 0,
@@ -31,6 +31,7 @@ EVERYTHING = {
 PROFILES = [
     *("throughput", "low-latency", "quiet", "powersave"),
     {"everything": {"settings": EVERYTHING}, "no-smt": {"settings": {"smt": "off"}}},
+    {"by-tuned": {"settings": {"tuned": "latency-performance", "mtu.eth2": 2200}}},
 ]
 
 

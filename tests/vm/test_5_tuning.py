@@ -34,13 +34,13 @@ EFFECTS = {
         "/proc/sys/vm/compaction_proactiveness": "0",
     },
     "everything": {
-        "/etc/tuned/active_profile": "latency-performance",
         f"{THP}/enabled": "always [madvise] never",
         f"{THP}/defrag": "always [defer] defer+madvise madvise never",
         "/proc/sys/vm/dirty_bytes": "100000000",
         "/proc/sys/vm/nr_hugepages": "64",
         "/sys/class/net/eth2/mtu": "2200",
     },
+    "by-tuned": {"/etc/tuned/active_profile": "latency-performance", "/proc/sys/vm/swappiness": "10"},
     "no-smt": {"/sys/devices/system/cpu/online": "0,2,4,6"},
 }
 
@@ -111,7 +111,7 @@ ENDINGS = {
 }
 
 
-def start_tuned_run(cluster, script):
+def start_tuned_run(cluster, script, profile="everything"):
     workload = {
         "name": "hold",
         "command": ["sh", "-c", script],
@@ -123,7 +123,7 @@ def start_tuned_run(cluster, script):
     study = {
         "name": "ending",
         "workloads": "w.yml",
-        "factors": {"tuning": "everything", "nodes": 2},
+        "factors": {"tuning": profile, "nodes": 2},
         "timeout": 900,
     }
     (job,) = cluster.submit(cluster.plan(study, {"w.yml": workload}), "--no-requeue")
@@ -145,7 +145,7 @@ def test_the_whole_state_is_restored_however_a_tuned_run_ends(cluster, usual, en
 
 def test_the_whole_state_is_restored_after_a_power_cut(cluster, usual):
     """tuned's profile is the one setting that outlives a boot."""
-    start_tuned_run(cluster, "sleep 900")
+    start_tuned_run(cluster, "sleep 900", "by-tuned")
     guests.cut_power("n1")
     hang_up("n1")
     wait_for_jobs(900)

@@ -119,7 +119,9 @@ class Resolver:
                 raise Refusal(
                     "cgroup v1 doesn't give Slurm's cpusets their CPUs back; switch SMT only with v2"
                 )
-        return [_file(f"{CPU}/smt/control", value)]
+        # An interrupt whose CPUs all go offline is given to every CPU, and stays so. irqbalance would mend that.
+        kept = [] if self._has_irqbalance() else [Change(Control("irq", name), None) for name in self._interrupts()]
+        return [*kept, _file(f"{CPU}/smt/control", value)]
 
     def _cstate_limit_us(self, value: str) -> list[Change]:
         """By each state's own switch, since /dev/cpu_dma_latency holds only while a process keeps it open."""
@@ -176,6 +178,12 @@ class Resolver:
         self._interface(interface, "ethtool")
         return [Change(Control("coalesce", interface, parameter), value)]
 
+    def _interrupts(self) -> list[str]:
+        return list(filter(self._host.is_writable, self._host.glob("/proc/irq/*/smp_affinity_list")))
+
+    def _has_irqbalance(self) -> bool:
+        return any(self._host.peek(name) == "irqbalance" for name in self._host.glob("/proc/[0-9]*/comm"))
+
     def _interrupt_cpus(self, value: str, movable: list[str]) -> str:
         """NVMe's queues are left out of the count, since the kernel keeps each on its own CPU."""
         count = sum(not self._host.glob(f"{posixpath.dirname(name)}/nvme*q[1-9]*") for name in movable)
@@ -194,14 +202,14 @@ class Resolver:
         return value
 
     def _irq_affinity(self, value: str) -> list[Change]:
-        movable = list(filter(self._host.is_writable, self._host.glob("/proc/irq/*/smp_affinity_list")))
+        movable = self._interrupts()
         spared = self._lifelines.interrupts() if movable else set()
         movable = [name for name in movable if name.split("/")[3] not in spared]
         cpus = self._interrupt_cpus(value, movable)
         moves = [Change(Control("irq", name), cpus) for name in movable]
         if not moves:
             raise Lacking("no interrupt can be moved")
-        if not any(self._host.peek(name) == "irqbalance" for name in self._host.glob("/proc/[0-9]*/comm")):
+        if not self._has_irqbalance():
             return moves
         balancer = Control("service", "irqbalance")
         if not self._host.has("systemctl") or controls.read(self._host, balancer) != "active":
