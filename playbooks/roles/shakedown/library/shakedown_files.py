@@ -23,7 +23,7 @@ options:
       path: {description: With none the entry is passed over., type: path}
       content: {description: A file's text. Without any it is a directory., type: str}
       mode: {description: As for chmod., type: str}
-      force: {description: Replace a file that is there., type: bool, default: true}
+      force: {description: Replace a file that holds something., type: bool, default: true}
       validate: {description: A command that must accept the file. Its path is added., type: list}
       optional: {description: Leave out a file that the command rejects., type: bool, default: false}
   absent: {description: Paths to delete with all that they hold., type: list, elements: path}
@@ -32,7 +32,8 @@ options:
 
 def write(module: AnsibleModule, path: Path, entry: Any, diffs: list[dict[str, str]]) -> bool:
     content = entry["content"].encode()
-    if path.exists() and (not entry["force"] or path.read_bytes() == content):
+    before = path.read_bytes() if path.exists() else None
+    if before == content or (before and not entry["force"]):
         return False
     descriptor, partial = tempfile.mkstemp(dir=module.tmpdir)
     with os.fdopen(descriptor, "wb") as file:
@@ -46,8 +47,8 @@ def write(module: AnsibleModule, path: Path, entry: Any, diffs: list[dict[str, s
                 msg=f"{path} was not written, since {entry['validate'][0]} says: {said}{complaint}"
             )
     if module._diff:
-        before = path.read_text(errors="replace") if path.exists() else ""
-        diffs.append({"after_header": str(path), "before": before, "after": entry["content"]})
+        was = (before or b"").decode(errors="replace")
+        diffs.append({"after_header": str(path), "before": was, "after": entry["content"]})
     if not module.check_mode:
         # Made with its own mode, or a secret would be readable for a moment.
         os.close(os.open(path, os.O_CREAT, 0o600))

@@ -49,8 +49,7 @@
   when: tuning_boot_levels is truthy
 
 - name: Have slurmd forget the boot levels
-  ansible.builtin.include_tasks: restart.yml
-  when: tuning_helpers is changed
+  ansible.builtin.import_tasks: restart.yml
 
 - name: Have Slurm forget the tuner's scripts
   when: (tuning_dir ~ '/') in tuning_slurm_config.stdout or tuning_unnamed is changed or tuning_helpers is changed

@@ -71,5 +71,4 @@
   changed_when: true
 
 - name: Have slurmd read the boot levels
-  ansible.builtin.include_tasks: restart.yml
-  when: tuning_helpers is changed
+  ansible.builtin.import_tasks: restart.yml
