@@ -19,6 +19,13 @@ def library(mpi="openmpi", sanitize=False):
 
 
 @functools.cache
+def witness_library():
+    path = library().with_name("libshakedown-witness.so")
+    programs.make([str(path)], path.parents[1], f"MPICC={programs.tool('mpicc')}", programs.OPTIMIZED)
+    return path
+
+
+@functools.cache
 def compiled(source, mpi="openmpi", *flags):
     fortran = source.endswith(".F90")
     compiler = programs.tool("mpifort" if fortran else "mpicc", mpi)

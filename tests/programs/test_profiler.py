@@ -3,8 +3,7 @@
 import subprocess
 
 import pytest
-from bench import programs
-from programs.profiling import MPIS, SOURCES, compiled, launch, library, profiled, totals
+from programs.profiling import MPIS, SOURCES, compiled, launch, library, profiled, totals, witness_library
 
 from shakedown import profiles
 from shakedown.core import profile
@@ -106,8 +105,6 @@ def test_an_mpi_that_is_loaded_privately_is_profiled(tmp_path, mpi):
 
 @pytest.mark.parametrize("source", [("behaviour.c", "openmpi"), ("traffic.F90", "openmpi", "-DUSE_MPI_F08")])
 def test_the_witness_still_testifies_from_behind_the_profiler(tmp_path, source):
-    witness = library().with_name("libshakedown-witness.so")
-    programs.make([str(witness)], witness.parents[1], f"MPICC={programs.tool('mpicc')}", programs.OPTIMIZED)
-    env = {"LD_PRELOAD": f"{library()}:{witness}", "SHAKEDOWN_WITNESS": str(tmp_path)}
+    env = {"LD_PRELOAD": f"{library()}:{witness_library()}", "SHAKEDOWN_WITNESS": str(tmp_path)}
     assert len(profiled(tmp_path, compiled(*source), "nested", ranks=2, env=env)["ranks"]) == 2
     assert ['"finished":true' in path.read_text() for path in tmp_path.glob("rank.*.json")] == [True, True]

@@ -70,7 +70,7 @@ def test_the_gid_that_the_trial_found_is_what_roce_is_launched_with():
     assert config.network.env["UCX_RC_VERBS_TX_CQ_MODERATION"] == "0"
 
 
-@pytest.mark.parametrize("study", ["demo-vm", "roce", "layouts", "profiles"])
+@pytest.mark.parametrize("study", ["demo-vm", "roce", "layouts", "profiles", "boot"])
 def test_every_claim_of_an_honest_run_is_proved(study):
     for config, nodes in recorded.runs(study):
         assert [claim for claim in prove(config, nodes, None) if claim["verdict"] != "proved"] == []
@@ -121,6 +121,22 @@ def test_a_hybrid_run_whose_main_threads_did_nearly_all_the_work_is_still_rightl
     for rank in (rank for node in nodes.values() for rank in node["ranks"]):
         rank |= {"cpus": rank["cpus"].partition("-")[0], "threads": 1}
     assert binding.cpus(config, nodes)["verdict"] == "proved"
+
+
+def test_unbound_ranks_that_all_ran_on_one_cpu_are_refuted_though_their_masks_were_free():
+    ((config, nodes),) = recorded.runs("isolated")
+    assert {rank["cpus"] for rank in nodes["n2"]["ranks"]} == {"0-7"}
+    claim = binding.cpus(config, nodes)
+    assert claim["verdict"] == "refuted"
+    assert "all ran on CPU 0, and left 1-7 unused, since the kernel moves nothing" in claim["detail"]
+    nodes["n2"]["isolated"] = ""  # As under a cpuset without load balancing, which no file tells of.
+    assert "while they waited" in binding.cpus(config, nodes)["detail"]
+
+
+def test_the_probe_reads_the_cpus_that_a_tickless_boot_isolates(tmp_path):
+    assert (
+        hardware.describe(set(range(8)), recorded.tree("tickless", tmp_path), "x86_64")["isolated"] == "1-7"
+    )
 
 
 def test_nodes_under_two_switches_refute_one_switch():

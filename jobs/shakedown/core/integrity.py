@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from pathlib import Path
+from stat import S_ISLNK
 
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
@@ -19,19 +20,23 @@ def sha256(path: Path) -> str:
 
 
 def fingerprint(root: Path) -> str:
-    """Of an unpacked image: the contents of Shakedown's own programs, and the size and age of the rest."""
+    """Of an unpacked image: the contents of Shakedown's own programs, and the size and age of the rest.
+
+    Every job does this for thousands of files, so each costs one call to the file system, and no Path.
+    """
     digest, own = hashlib.sha256(), str(root / "opt/shakedown")
     for directory, directories, names in os.walk(root):
         directories.sort()
         for name in sorted(names):
-            path = Path(directory, name)
-            if path.is_symlink():
+            path = f"{directory}/{name}"
+            found = os.lstat(path)
+            if S_ISLNK(found.st_mode):
                 mark = os.readlink(path)
             elif directory in (f"{own}/bin", f"{own}/lib"):
-                mark = sha256(path)
+                mark = sha256(Path(path))
             else:
-                mark = f"{path.stat().st_size} {int(path.stat().st_mtime)}"
-            digest.update(os.fsencode(f"{path.relative_to(root)}\0{mark}\0"))
+                mark = f"{found.st_size} {int(found.st_mtime)}"
+            digest.update(os.fsencode(f"{path.removeprefix(f'{root}/')}\0{mark}\0"))
     return digest.hexdigest()
 
 

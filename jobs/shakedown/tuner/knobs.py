@@ -120,7 +120,11 @@ class Resolver:
                     "cgroup v1 doesn't give Slurm's cpusets their CPUs back; switch SMT only with v2"
                 )
         # An interrupt whose CPUs all go offline is given to every CPU, and stays so. irqbalance would mend that.
-        kept = [] if self._has_irqbalance() else [Change(Control("irq", name), None) for name in self._interrupts()]
+        kept = (
+            []
+            if self._has_irqbalance()
+            else [Change(Control("irq", name), None) for name in self._interrupts()]
+        )
         return [*kept, _file(f"{CPU}/smt/control", value)]
 
     def _cstate_limit_us(self, value: str) -> list[Change]:
