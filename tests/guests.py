@@ -8,8 +8,10 @@ from pathlib import Path
 import recorded
 from bench.cluster import Deployment, checked, on_node, shell, wait_until
 
+from shakedown import yamlfile
 from shakedown.core.campaign import Campaign
 from shakedown.lab import control, layout
+from shakedown.paths import ROOT
 from shakedown.plan.design import design
 from shakedown.plan.write import write
 from shakedown.site.model import Site
@@ -17,6 +19,10 @@ from shakedown.site.model import Site
 NODES = ("n1", "n2")
 PYTHON = "/opt/python3.9/bin/python3"
 TUNE = "/opt/shakedown-tune/tune"
+# For a deployment that needs one MPI, and so half of the trial runs.
+ONE_MPI = {
+    "debian": yamlfile.read(ROOT / "inventories/lab/group_vars/vm.yml").data["shakedown_mpi"]["debian"]
+}
 TINY_CG = {"name": "cg", "size": "smoke", "parameters": {"cells": "16x16x4"}}
 
 
@@ -109,7 +115,9 @@ class Cluster(Deployment):
         packed = subprocess.run(
             ["tar", "-cC", made.parent, made.name], capture_output=True, check=True
         ).stdout
-        unpack = control.ssh_command("head", ["tar", "-xC", f"{self.directory}/campaigns"])
+        unpack = control.ssh_command(
+            "head", ["tar", "--warning=no-timestamp", "-xC", f"{self.directory}/campaigns"]
+        )
         subprocess.run(unpack, input=packed, check=True)
         return Path(header["location"])
 

@@ -1,7 +1,7 @@
 """Ranks and threads on two sockets with hardware threads, under Slurm's cgroups."""
 
 import pytest
-from guests import TINY_CG, Cluster, assert_all_proved
+from guests import ONE_MPI, TINY_CG, Cluster, assert_all_proved
 from report_reader import Report
 
 from shakedown.plan import catalog
@@ -18,9 +18,8 @@ def test_every_shipped_layout_is_proved_on_one_node_and_on_two(cluster):
 
 
 def test_the_smt_study_runs_whole(as_found):
-    mpi = {"debian": {"env": {"OMPI_MCA_mpi_yield_when_idle": 1, "OMP_WAIT_POLICY": "passive"}}}
     image = {"bundles": ["espresso", "nwchem"], "compression": "zstd"}
-    cluster = Cluster("applications", shakedown_image=image, shakedown_mpi=mpi)
+    cluster = Cluster("applications", shakedown_image=image, shakedown_mpi=ONE_MPI)
     cluster.deploy("probe", "image")
     campaign = cluster.run(cluster.shipped("smt", size="smoke", repeats=1))
     assert_all_proved(campaign)

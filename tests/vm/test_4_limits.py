@@ -3,7 +3,7 @@
 import pytest
 import recorded
 from bench.cluster import on_node, wait_until
-from guests import TINY_CG, Cluster, verdicts
+from guests import ONE_MPI, TINY_CG, Cluster, verdicts
 
 pytestmark = pytest.mark.vm
 
@@ -20,9 +20,8 @@ NOTHING = {
 @pytest.fixture(scope="module")
 def modest(as_found):
     """No whole nodes, and the QOS `debug`: ten minutes, one node, two jobs."""
-    mpi = {"debian": {"env": {"OMPI_MCA_mpi_yield_when_idle": 1, "OMP_WAIT_POLICY": "passive"}}}
     found = Cluster(
-        "modest", shakedown_exclusive=False, shakedown_slurm_options={"qos": "debug"}, shakedown_mpi=mpi
+        "modest", shakedown_exclusive=False, shakedown_slurm_options={"qos": "debug"}, shakedown_mpi=ONE_MPI
     )
     found.deploy("probe", "image")
     return found

@@ -10,7 +10,7 @@ shakedown_admin_user: admin
 # Ranks and threads that spin would hold the few host threads that emulate them all.
 shakedown_mpi:
   debian:
-    env: &gentle {OMPI_MCA_mpi_yield_when_idle: 1, OMP_WAIT_POLICY: passive}
+    env: &gentle {OMPI_MCA_mpi_yield_when_idle: 1, OMP_WAIT_POLICY: passive, LD_PRELOAD: /opt/lab/libnap.so}
   module:
     modules: [openmpi/5.0]
     env: *gentle

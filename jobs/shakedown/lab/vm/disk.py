@@ -42,7 +42,8 @@ def _settings() -> dict[str, str]:
 
 def prepare(say: Callable[[str], None]) -> Path:
     """A directory with the disk, its boot loader, and the keys that open it."""
-    made_of = [PACKAGES, PROGRAMS, _settings(), tree_digest(_HERE / "files"), (_HERE / "disk.sh").read_text()]
+    sources = [(_HERE / name).read_text() for name in ("disk.sh", "nap.c")]
+    made_of = [PACKAGES, PROGRAMS, _settings(), tree_digest(_HERE / "files"), sources]
     directory = layout.VM / f"disk-{hashlib.sha256(repr(made_of).encode()).hexdigest()[:12]}"
     if directory.exists():
         return directory

@@ -19,6 +19,9 @@ inside() { env -i PATH=/usr/sbin:/usr/bin "$(command -v chroot)" "$root" "$@"; }
 chmod 755 "$root" "$root"/usr/local/sbin/*
 ln -s /opt/apptainer/bin/apptainer "$root/usr/local/bin/apptainer"
 inside /opt/python3.9/bin/python3 -m compileall -q -x 'test|lib2to3|site-packages' /opt/python3.9/lib/python3.9
+mkdir "$root/opt/lab"
+cc -Wall -Wextra -Werror -O2 -shared -fPIC -o "$root/opt/lab/libnap.so" "$(dirname "$0")/nap.c"
+echo "bind path = /opt/lab" >> "$root/opt/apptainer/etc/apptainer/apptainer.conf"
 
 inside useradd --no-create-home --shell /bin/bash --password '*' --uid "$uid" "$user"
 inside useradd --no-create-home --shell /bin/bash --password '*' --uid $((uid + 1)) "$admin"

@@ -18,7 +18,12 @@ from shakedown.lab.vm import disk, qemu
 from shakedown.lab.vm.qemu import COMPUTE, GUESTS, HEAD
 from shakedown.process import run_logged
 
-HOST_PROGRAMS = {qemu.PROGRAM: "qemu-system-x86", "qemu-img": "qemu-utils", "mke2fs": "e2fsprogs"}
+HOST_PROGRAMS = {
+    qemu.PROGRAM: "qemu-system-x86",
+    "qemu-img": "qemu-utils",
+    "mke2fs": "e2fsprogs",
+    "cc": "gcc",
+}
 BOOT_SECONDS = 1200
 
 _HOME_DISK = layout.VM / "home.raw"
