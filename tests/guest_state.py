@@ -13,6 +13,7 @@ import sys
 RESTLESS = re.compile(
     r"/(random|pty)/|ns_last_pid|/fs/(dentry-state|file-nr|inode-nr|inode-state|aio-nr|quota/)|stat_refresh"
     r"|stable_secret|khugepaged/(full_scans|pages_collapsed)|perf_event_max_sample_rate|/sunrpc/transports"
+    r"|user_reserve_kbytes"  # A share of the memory that was free as the kernel booted.
 )
 SETTINGS = (
     "/proc/sys/**",

@@ -1,5 +1,6 @@
 """The lab of virtual machines as its user meets it. The host sees none of its files, so campaigns are copied."""
 
+import contextlib
 import json
 import subprocess
 import tempfile
@@ -59,6 +60,21 @@ def hang_up(*nodes):
             subprocess.run(
                 ["ssh", "-F", layout.SSH_CONFIG, "-l", user, "-O", "exit", node], capture_output=True
             )
+
+
+@contextlib.contextmanager
+def booting(node):
+    """What is done within resets the guest, and this waits until all its services have started again."""
+    boot_id = ("cat", "/proc/sys/kernel/random/boot_id")
+    before = shell(*boot_id, node=node, user="root")
+    yield
+
+    def is_back():
+        hang_up(node, *NODES)
+        return on_node(*boot_id, node=node, user="root").stdout not in ("", before)
+
+    wait_until(is_back, f"{node} to boot", 600, pause=5)
+    as_root("systemctl is-system-running --wait", node)
 
 
 def verdicts(run):

@@ -11,6 +11,7 @@ from guests import (
     TUNE,
     as_root,
     assert_all_proved,
+    booting,
     claim,
     differences,
     hang_up,
@@ -145,12 +146,11 @@ def test_the_whole_state_is_restored_however_a_tuned_run_ends(cluster, usual, en
 
 def test_the_whole_state_is_restored_after_a_power_cut(cluster, usual):
     """tuned's profile is the one setting that outlives a boot."""
-    start_tuned_run(cluster, "sleep 900", "by-tuned")
-    guests.cut_power("n1")
-    hang_up("n1")
-    wait_for_jobs(900)
-    wait_for_idle(600)
-    assert float(shell("cat", "/proc/uptime", node="n1").split()[0]) < 900
+    job = start_tuned_run(cluster, "sleep 900", "by-tuned")
+    with booting("n1"):
+        guests.cut_power("n1")
+    assert differences(usual["n1"], settings("n1")) == {}
+    shell("scancel", job)  # Slurm doesn't miss so young a job when its node comes back, so no epilog has run.
     assert_restored(usual)
 
 

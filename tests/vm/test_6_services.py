@@ -7,15 +7,11 @@ from pathlib import Path
 
 import pytest
 from bench.cluster import on_node, prometheus, shell, wait_until
-from guests import NODES, as_root, differences, hang_up, inspect, wait_for_idle
+from guests import booting, differences, inspect, wait_for_idle
 
 from shakedown.lab import control, layout
 
 pytestmark = pytest.mark.vm
-
-
-def boot_id(node):
-    return on_node("cat", "/proc/sys/kernel/random/boot_id", node=node, user="root").stdout
 
 
 def scraped_since(moment):
@@ -25,13 +21,9 @@ def scraped_since(moment):
 
 
 def test_monitoring_survives_a_reboot_of_the_head_and_of_a_node(cluster):
-    before = {node: boot_id(node) for node in ("n1", "head")}
-    as_root("systemctl stop slurmd; systemctl reboot --no-block", "n1")
-    hang_up(*NODES)
-    wait_until(lambda: boot_id("n1") not in ("", before["n1"]), "n1 to boot", 600, pause=5)
-    as_root("systemctl reboot --no-block")
-    hang_up(*NODES, "head")
-    wait_until(lambda: boot_id("head") not in ("", before["head"]), "the head to boot", 600, pause=5)
+    for node in ("n1", "head"):
+        with booting(node):
+            on_node("systemctl", "reboot", "--no-block", node=node, user="root")
     moment = int(shell("date", "+%s"))
     wait_until(lambda: scraped_since(moment), "both nodes and the results to be scraped", 600, pause=5)
     assert shell("systemctl", "show", "-P", "User", "shakedown-prometheus") == f"{layout.USER}\n"
