@@ -15,6 +15,7 @@ RESTLESS = re.compile(
     r"|stable_secret|khugepaged/(full_scans|pages_collapsed)|perf_event_max_sample_rate|/sunrpc/transports"
     r"|user_reserve_kbytes"  # A share of the memory that was free as the kernel booted.
 )
+OF_THE_BOOT = ("/etc/mtab", "/run/machine-id")  # The order of the mounts, and what only a first boot has.
 SETTINGS = (
     "/proc/sys/**",
     "/proc/cmdline",
@@ -80,7 +81,7 @@ def files():
             if whole and os.path.isfile(name):
                 with open(name, "rb") as file:
                     found[name] = hashlib.sha256(file.read()).hexdigest()
-    return found
+    return {name: mark for name, mark in found.items() if name not in OF_THE_BOOT}
 
 
 def tree():

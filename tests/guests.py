@@ -65,13 +65,15 @@ def hang_up(*nodes):
 @contextlib.contextmanager
 def booting(node):
     """What is done within resets the guest, and this waits until all its services have started again."""
-    boot_id = ("cat", "/proc/sys/kernel/random/boot_id")
+    boot_id = ["cat", "/proc/sys/kernel/random/boot_id"]
     before = shell(*boot_id, node=node, user="root")
     yield
 
     def is_back():
         hang_up(node, *NODES)
-        return on_node(*boot_id, node=node, user="root").stdout not in ("", before)
+        asked = ["timeout", "15", *control.ssh_command(node, boot_id, "root")]  # A reset leaves SSH waiting.
+        answer = subprocess.run(asked, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout
+        return answer not in ("", before)
 
     wait_until(is_back, f"{node} to boot", 600, pause=5)
     as_root("systemctl is-system-running --wait", node)

@@ -1,38 +1,21 @@
-"""These tests resume the guests afresh, deploy to them as the inventory says, and stop them. Files run in order.
+"""These tests resume the guests afresh, deploy to them by the demo, and stop them. Files run in order.
 
 With SHAKEDOWN_KEEP_LAB=1 they use guests and a deployment that are there, and leave them.
 """
 
 import json
 import os
+import subprocess
 
 import pytest
-from bench.cluster import on_node
-from guests import NODES, Cluster, inspect, wait_for_jobs
+from bench.cluster import checked, on_node
+from guests import NODES, TUNE, Cluster, inspect, wait_for_jobs
 
 from shakedown.lab import control, layout
 from shakedown.lab.vm import guests
+from shakedown.paths import ROOT
 
 KEEP = bool(os.environ.get("SHAKEDOWN_KEEP_LAB"))
-# With `smt`, and `tuned`, which takes a minute to switch, these are all the knobs that the guests have.
-# They have no frequency control and no idle states, and virtio no coalescing.
-EVERYTHING = {
-    "thp": "madvise",
-    "thp_defrag": "defer",
-    "numa_balancing": 0,
-    "zone_reclaim": 1,
-    "sysctl.kernel.watchdog": 0,
-    "sysctl.vm.dirty_bytes": 100_000_000,
-    "mtu.eth2": 2200,
-    "irq_affinity": "0-1",
-    "drop_caches": "on",
-    "huge_pages": 64,
-}
-PROFILES = [
-    *("throughput", "low-latency", "quiet", "powersave"),
-    {"everything": {"settings": EVERYTHING}, "no-smt": {"settings": {"smt": "off"}}},
-    {"by-tuned": {"settings": {"tuned": "latency-performance", "mtu.eth2": 2200}}},
-]
 
 
 @pytest.fixture(scope="session")
@@ -52,13 +35,20 @@ def as_found():
 
 
 @pytest.fixture(scope="session")
-def cluster(as_found):
-    """The whole of site.yml."""
-    found = Cluster("tests", shakedown_tuning_profiles=PROFILES)
-    if not KEEP or on_node("test", "-e", found.directory / "site.json").returncode:
-        found.wipe()
-        found.deploy("site")
-    return found
+def demo(as_found, tmp_path_factory):
+    """What the demo printed, and its report. It runs the whole of site.yml."""
+    report = tmp_path_factory.mktemp("demo") / "report.html"
+    command = ["make", "demo", f"DEMO=--vm --no-grafana --out {report}"]
+    done = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    return checked(done), report
+
+
+@pytest.fixture(scope="session")
+def cluster(as_found, request):
+    """The demo's deployment."""
+    if not KEEP or on_node("test", "-e", TUNE, node="n1").returncode:
+        request.getfixturevalue("demo")
+    return Cluster("shakedown")
 
 
 @pytest.fixture(autouse=True)

@@ -56,9 +56,9 @@ def test_nothing_leaves_the_guests(cluster):
     assert os.readlink(f"/proc/{control.supervisor_pid()}/ns/net") != os.readlink("/proc/self/ns/net")
 
 
-def test_tcp_against_roce_and_default_against_quiet_is_proved_scraped_and_reported(cluster, cli, tmp_path):
+def test_tcp_against_roce_and_default_against_quiet_is_proved_scraped_and_reported(cluster, demo):
+    printed, report = demo
     (path,) = shell("sh", "-c", f"ls -d {cluster.directory}/campaigns/demo-vm-*").split()
-    cluster.submit(path)
     campaign = cluster.finish(path)
     assert_all_proved(campaign)
     assert len(campaign.runs) == 8
@@ -73,5 +73,6 @@ def test_tcp_against_roce_and_default_against_quiet_is_proved_scraped_and_report
     wait_until(lambda: len(prometheus(results)) == 8, "the results to be scraped", pause=3)
     sent = prometheus('node_network_transmit_bytes_total{device="eth1"} > 1e6')
     assert {each["metric"]["node"] for each in sent} == set(NODES)
-    cli("report", campaign.directory, "--out", tmp_path / "report.html")
-    assert "Measured in the lab" in (tmp_path / "report.html").read_text()
+    claims = sum(len(run["proof"]) for run in campaign.runs)
+    assert f"{claims} of {claims} claims were proved, in 8 runs." in printed
+    assert "Measured in the lab" in report.read_text()

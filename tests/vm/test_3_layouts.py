@@ -17,11 +17,19 @@ def test_every_shipped_layout_is_proved_on_one_node_and_on_two(cluster):
     assert len(campaign.runs) == 2 * len(layouts)
 
 
+@pytest.mark.timeout(7200)
 def test_the_smt_study_runs_whole(as_found):
     image = {"bundles": ["espresso", "nwchem"], "compression": "zstd"}
     cluster = Cluster("applications", shakedown_image=image, shakedown_mpi=ONE_MPI)
     cluster.deploy("probe", "image")
-    campaign = cluster.run(cluster.shipped("smt", size="smoke", repeats=1))
+    study = cluster.shipped("smt", size="smoke", repeats=1, timeout=900)
+    # Six ranks are the most that fit two nodes in all five layouts. With `auto`, NWChem meets the GID that fails.
+    study["factors"] |= {"ranks": 6, "interconnect": "tcp"}
+    for workload in study["workloads"][-2:]:
+        workload["factors"]["ranks"] = 6
+    path = cluster.plan(study)
+    cluster.submit(path)
+    campaign = cluster.finish(path, 6000)
     assert_all_proved(campaign)
     assert {run["workload"] for run in campaign.runs} == set(campaign.header["workloads"])
     assert {run["factors"].get("layout") for run in campaign.runs} >= set(

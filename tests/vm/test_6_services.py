@@ -59,7 +59,7 @@ def test_lab_down_leaves_nothing_but_the_homes(as_found, cli, crash):
     )
     guests = [pid for pid in in_namespace(namespace) if pid != control.supervisor_pid()]
     assert len(guests) == 3
-    assert "campaigns" in cli("lab", "shell", "--node", "n2", "--", "ls", "tests").stdout
+    assert "campaigns" in cli("lab", "shell", "--node", "n2", "--", "ls", "shakedown").stdout
     if crash:
         os.kill(guests[1], signal.SIGKILL)
         wait_until(lambda: not in_namespace(namespace), "the other guests to go with it", 30)

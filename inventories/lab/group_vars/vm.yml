@@ -19,7 +19,26 @@ shakedown_image:
   compression: zstd
 shakedown_studies: [demo-vm]
 
-shakedown_tuning_profiles: [throughput, low-latency, quiet, powersave]
+shakedown_tuning_profiles:
+  - throughput
+  - low-latency
+  - quiet
+  - powersave
+  # These three turn every knob that the guests have: no frequencies, idle states or coalescing.
+  - everything:
+      settings:
+        thp: madvise
+        thp_defrag: defer
+        numa_balancing: 0
+        zone_reclaim: 1
+        sysctl.kernel.watchdog: 0
+        sysctl.vm.dirty_bytes: 100000000
+        mtu.eth2: 2200
+        irq_affinity: 0-1
+        drop_caches: "on"
+        huge_pages: 64
+    no-smt: {settings: {smt: "off"}}
+    by-tuned: {settings: {tuned: latency-performance, mtu.eth2: 2200}}
 tuning_users: [bench]
 tuning_slurm_controllers: [head]
 tuning_boot_levels:

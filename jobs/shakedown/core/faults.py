@@ -35,8 +35,9 @@ _KNOWN = (
     ),
     (
         r"UD endpoint .*(timeout|timed out)|ud_ep\.c.*[Tt]imeout",
-        "packets did not reach the other node; on RoCE this GID may not work here, so remove the "
-        "interconnect's `gid_index` and deploy again, which tries each",
+        "packets did not reach the other node; on RoCE this GID may not work here, so take `gid_index` "
+        "from the interconnect, which then gets the one that the trial run found; for `auto`, set that one as "
+        "UCX_IB_GID_INDEX in the MPI's `env` in the inventory",
     ),
     (
         r"connect\(.*(172\.17\.0\.1|192\.168\.122\.1).*(refused|unreachable)",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import json
 import os
 import select
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from shakedown.core import modules
 from shakedown.core.counters import Sampler, relay
@@ -31,6 +32,25 @@ def _end_stragglers(witness: Path) -> None:
         with contextlib.suppress(OSError):
             if mark in environ.read_bytes().split(b"\0"):
                 os.kill(int(environ.parent.name), signal.SIGKILL)
+
+
+def _claim(scratch: Path) -> IO[str]:
+    """Make the directory, which is this collector's for as long as the returned file is open."""
+    scratch.mkdir(mode=0o700)
+    lock = (scratch / "locking").open("w")
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    (scratch / "locking").rename(scratch / "lock")
+    return lock
+
+
+def _sweep(directory: Path) -> None:
+    """Delete what this user's killed collectors left, which in the mode `per-node` is a whole image each."""
+    for left in directory.glob("shakedown.*"):
+        with contextlib.suppress(OSError):
+            if left.lstat().st_uid == os.getuid():
+                with (left / "lock").open("r+") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(left)
 
 
 class Collector:
@@ -97,7 +117,8 @@ class Collector:
 
 def main(argv: list[str]) -> int:
     scratch, tuner = Path(argv[0]), argv[1]
-    scratch.mkdir(mode=0o700)
+    _sweep(scratch.parent)
+    lock = _claim(scratch)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     collector = Collector(scratch, tuner)
     try:
@@ -113,3 +134,4 @@ def main(argv: list[str]) -> int:
     finally:
         collector.restore({})
         shutil.rmtree(scratch, ignore_errors=True)
+        lock.close()
