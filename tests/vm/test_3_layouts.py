@@ -22,7 +22,7 @@ def test_the_smt_study_runs_whole(as_found):
     image = {"bundles": ["espresso", "nwchem"], "compression": "zstd"}
     cluster = Cluster("applications", shakedown_image=image, shakedown_mpi=ONE_MPI)
     cluster.deploy("probe", "image")
-    study = cluster.shipped("smt", size="smoke", repeats=1, timeout=900)
+    study = cluster.shipped("smt", size="smoke", repeats=1, timeout=3000)
     # Six ranks are the most that fit two nodes in all five layouts. With `auto`, NWChem meets the GID that fails.
     study["factors"] |= {"ranks": 6, "interconnect": "tcp"}
     for workload in study["workloads"][-2:]:

@@ -27,9 +27,10 @@ def escape(text: str) -> str:
 
 
 def width_of(text: str, size: float = 12) -> float:
-    """An estimate on the generous side, since the reader's font isn't known."""
+    """The reader's font isn't known, so this allows for DejaVu Sans, the wide one that Linux falls back to."""
     return size * sum(
-        0.3 if c in " .,:;ijltfr()/" else 0.72 if c.isupper() or c in "mw%" else 0.57 for c in text
+        0.35 if c in " .,:;ijltfr()/" else 0.9 if c in "mwMW%=" else 0.72 if c.isupper() else 0.63
+        for c in text
     )
 
 
@@ -60,7 +61,7 @@ class Canvas:
         self.top += 8
 
     def _heading(self, text: str, size: float, colour: str, extra: str) -> None:
-        for line in textwrap.wrap(text, int((self.width - 2 * EDGE) / size / 0.52), max_lines=4):
+        for line in textwrap.wrap(text, int((self.width - 2 * EDGE) / size / 0.58), max_lines=4):
             self.top += size + 4
             self.text(EDGE, self.top, line, colour=colour, extra=f'font-size="{size}" {extra}')
 
