@@ -151,7 +151,7 @@ def test_proofs_hold_under_mpirun_with_the_hosts_mpi_bound_in(lab):
     (run,) = all_proved(
         bound.run({"name": "bound", "workloads": SHORT, "factors": {"interconnect": "10gbe"}, "repeats": 1})
     )
-    assert run["command"].startswith("/usr/bin/mpirun.openmpi ")
+    assert " /usr/bin/mpirun.openmpi -n 2 " in run["command"] and "srun" not in run["command"]
     assert "/stacks/" in claims(run)["mpi"]["detail"]
 
 
