@@ -13,7 +13,8 @@ import sys
 RESTLESS = re.compile(
     r"/(random|pty)/|ns_last_pid|/fs/(dentry-state|file-nr|inode-nr|inode-state|aio-nr|quota/)|stat_refresh"
     r"|stable_secret|khugepaged/(full_scans|pages_collapsed)|perf_event_max_sample_rate|/sunrpc/transports"
-    r"|user_reserve_kbytes"  # A share of the memory that was free as the kernel booted.
+    # Shares of the memory that was free as the kernel booted, which no profile here sets.
+    r"|user_reserve_kbytes|threads-max|max_user_(marks|watches)|/sys/user/max_|/(tcp|udp)_mem$"
 )
 OF_THE_BOOT = ("/etc/mtab", "/run/machine-id")  # The order of the mounts, and what only a first boot has.
 SETTINGS = (
