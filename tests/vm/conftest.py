@@ -8,7 +8,7 @@ import os
 import subprocess
 
 import pytest
-from bench.cluster import checked, on_node
+from bench.cluster import checked, on_node, shell
 from guests import NODES, TUNE, Cluster, inspect, wait_for_jobs
 
 from shakedown.lab import control, layout
@@ -28,6 +28,8 @@ def as_found():
     guests.up(print)
     kept = layout.CONFIG / "as-found.json"  # It lasts as long as the guests do.
     if not kept.exists():
+        for node in NODES:  # The disk has a minimal grub.cfg, where an installed Debian has update-grub's.
+            shell("/usr/sbin/update-grub", node=node, user="root")
         kept.write_text(json.dumps({node: inspect("files", node) for node in ("head", *NODES)}))
     yield json.loads(kept.read_text())
     if not KEEP:
