@@ -32,6 +32,7 @@ lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/ansible-lint --offline --profile production playbooks inventories/example < /dev/null
 	shellcheck $$(grep -rlIE '^#!/bin/(ba)?sh' --exclude='*.j2' --exclude='*.py' .ci containers inventories jobs playbooks tools)
 	$(MAKE) --silent -j2 -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O1

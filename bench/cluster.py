@@ -13,12 +13,11 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from shakedown import yamlfile
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Measurement, Run
 from shakedown.lab import control, layout, namespaces
 from shakedown.paths import ROOT
-from shakedown.plan import catalog
+from shakedown.spec import catalog, yamlfile
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ import numpy as np
 from bench.synthetic import measurement, write_runs
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Better, Measurement
-from shakedown.outliers.search import find
+from shakedown.outliers.detection import find
 
 Figures = Sequence[tuple[str, float, str, Better]]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shakedown.search.model import Floats, Space
-from shakedown.search.strategy import Standing, Trial, round_size, screening
+from shakedown.analysis.search.strategy import Standing, Trial, round_size, screening
+from shakedown.analysis.search.surrogate import Floats, Space
 
 SHAPES = ((5, 5, 5, 4), (2, 2, 5, 5, 5), (10, 5, 5, 2))
 CONFIRMING = 10

@@ -9,13 +9,13 @@ from pathlib import Path
 import recorded
 from bench.cluster import Deployment, checked, on_node, shell, wait_until
 
-from shakedown import yamlfile
 from shakedown.core.campaign import Campaign
 from shakedown.lab import control, layout
 from shakedown.paths import ROOT
 from shakedown.plan.design import design
 from shakedown.plan.write import write
-from shakedown.site.model import Site
+from shakedown.spec import yamlfile
+from shakedown.spec.site import Site
 
 NODES = ("n1", "n2")
 PYTHON = "/opt/python3.9/bin/python3"

@@ -4,12 +4,12 @@ import copy
 import json
 from pathlib import Path
 
-from shakedown.core.configuration import configure
+from shakedown.core.run.configuration import configure
 from shakedown.paths import ROOT
 from shakedown.plan.resolve import resolve
-from shakedown.plan.study import Study
-from shakedown.site.model import Site
-from shakedown.yamlfile import Document
+from shakedown.spec.site import Site
+from shakedown.spec.study import Study
+from shakedown.spec.yamlfile import Document
 
 EXAMPLE = ROOT / "inventories/example/site.json"
 _DATA = json.loads(EXAMPLE.read_text())

@@ -13,11 +13,11 @@ import click
 from pydantic import BaseModel
 
 from shakedown.core.counters import COUNTERS
-from shakedown.node.exporter_series import HELP
+from shakedown.node.exporter.series import HELP
 from shakedown.paths import ROOT
-from shakedown.plan import catalog
-from shakedown.plan.study import Study
-from shakedown.plan.workload import Workload
+from shakedown.spec import catalog
+from shakedown.spec.study import Study
+from shakedown.spec.workload import Workload
 from tools import reference
 
 LIST = ROOT / "tests/released/interface.txt"

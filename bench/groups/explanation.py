@@ -13,8 +13,8 @@ from pathlib import Path
 
 from bench.cluster import Deployment, fresh_lab, shell
 from bench.harness import Row, against_limit
-from shakedown import yamlfile
 from shakedown.lab import faults
+from shakedown.spec import yamlfile
 
 HEALTHY = "none"
 CAUSES = {

@@ -19,7 +19,7 @@ from bench import programs
 from bench.cluster import fresh_lab
 from bench.harness import Measure, Row, against_limit, interleave
 from shakedown.core.parsers.base import Parsed
-from shakedown.plan import catalog
+from shakedown.spec import catalog
 
 ALLOWANCE = 0.02
 AT_MOST, AT_LEAST = 1 + ALLOWANCE, 1 - ALLOWANCE

@@ -58,7 +58,9 @@ def build(home, subids, **image):
     (home / "passwd").write_text(f"root:x:0:0::/root:/bin/sh\nnobody:x:{NOBODY}:{NOBODY}::{home}:/bin/sh\n")
     pythons = [sys.executable, f"/usr/bin/python3.{sys.version_info.minor}"]
     usable = [
-        each for each in pythons if not as_nobody(home, each, "-c", "import shakedown.site.stages").returncode
+        each
+        for each in pythons
+        if not as_nobody(home, each, "-c", "import shakedown.deploy.stages").returncode
     ]
     if not usable:
         pytest.skip("the user nobody can't read this checkout or its Python")

@@ -11,9 +11,9 @@ from bench import programs
 from bench.programs import value
 
 from shakedown.core import formula
-from shakedown.core.outcome import read_output
+from shakedown.core.run.output import read_output
 from shakedown.image.bundles import DIRECTORY, shipped_recipes
-from shakedown.plan import workload as workloads
+from shakedown.spec import workload as workloads
 
 RANKS = 2
 PHASES = {

@@ -7,7 +7,8 @@ import pytest
 from bench import programs
 from programs.profiling import launch, matrix, totals
 
-from shakedown.core import hpcc_input, profile
+from shakedown.core import profile
+from shakedown.core.run import hpcc_input
 
 MELT = """
 units lj

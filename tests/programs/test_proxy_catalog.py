@@ -4,7 +4,7 @@ import pytest
 from bench import programs
 
 from shakedown.core import formula
-from shakedown.plan import catalog
+from shakedown.spec import catalog
 
 PROXIES = {
     name: each for name, each in catalog.workloads().items() if each.kind == "proxy" and not each.bundle

@@ -6,8 +6,8 @@ from bench.simulation import NO_MARGIN, WORLDS, World, adaptive, alarmed, covere
 from scipy import stats
 from synthetic import timed, write_runs
 
+from shakedown.adaptive.repeats import undecided
 from shakedown.analysis import compare
-from shakedown.analysis.adaptive import undecided
 from shakedown.core.campaign import Campaign
 
 

@@ -9,18 +9,19 @@ from bench.fleets import NODE_FIGURES, Fleet, misjudged, pairs
 from pretend import run_blocks
 from sites import site
 
+from shakedown.adaptive import retest
+from shakedown.adaptive.waves import add_wave
 from shakedown.analysis.selected import fair
 from shakedown.core import hostlist
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.verdict import Ending
-from shakedown.node import alone
-from shakedown.outliers import formats, heat, retest
-from shakedown.outliers.search import find
-from shakedown.plan import catalog
+from shakedown.core.run.assessment import Ending
+from shakedown.node.runner import per_node
+from shakedown.outliers import formats, heatmap
+from shakedown.outliers.detection import find
 from shakedown.plan.design import design
-from shakedown.plan.waves import add_wave
 from shakedown.plan.write import write
+from shakedown.spec import catalog
 
 NODES = [f"n{place:02}" for place in range(20)]
 
@@ -131,7 +132,7 @@ def test_a_node_whose_own_hpl_fails_is_named_and_the_others_are_still_judged(dir
             for host, figure in figures.items()
         }
         assessed = {host: (each | {"proof": [], "flags": {}}, "") for host, each in told.items()}
-        return fields | alone.merge({"metrics": ["hpl"]}, assessed)[0]
+        return fields | per_node.merge({"metrics": ["hpl"]}, assessed)[0]
 
     fleet = Fleet(NODES, 1, {"n09": "node-hpl"})
     run_on(directory, fleet, change=n04_fails)
@@ -148,7 +149,7 @@ def test_nodes_that_run_alone_each_get_a_step_and_leave_no_file(tmp_path):
     def start(words):
         return Ending(int("n03" in words[1]), False, 1, f"{words[1]} {(tmp_path / 'out').readlink()}")
 
-    whole, each = alone.launch(start, ["srun", "hpcc"], NODES, tmp_path / "out")
+    whole, each = per_node.launch(start, ["srun", "hpcc"], NODES, tmp_path / "out")
     assert (whole.code, each["n07"].output, list(tmp_path.iterdir())) == (1, "--nodelist=n07 /dev/stdout", [])
 
 
@@ -180,7 +181,7 @@ def test_a_share_of_a_nominal_rate_that_nobody_knows_is_refused(directory):
 
 def test_the_heat_map_has_every_node_and_shades_the_slow_one(tmp_path):
     fleet = Fleet([*NODES, "<b>&é"], 0, {"<b>&é": next(iter(NODE_FIGURES))})
-    picture = ElementTree.fromstring(heat.as_svg(find(Campaign(fleet.write(tmp_path / "c")))))
+    picture = ElementTree.fromstring(heatmap.as_svg(find(Campaign(fleet.write(tmp_path / "c")))))
     cells = {box[0].text.partition(": ")[0]: box for box in reversed(picture.findall("{*}rect")) if len(box)}
     assert cells.keys() == set(fleet.nodes)
     assert len({cells[node].get("fill") for node in NODES}) == 1

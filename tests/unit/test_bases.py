@@ -10,7 +10,7 @@ from shakedown.core.errors import InputError
 from shakedown.image.bases import bases, choose_base, choose_model
 from shakedown.image.bundles import Recipe
 from shakedown.image.definition import Definition
-from shakedown.site.model import Stack
+from shakedown.spec.site import Stack
 
 TITLES = {"openmpi": "Open MPI", "mpich": "MPICH", "intel": "Intel MPI"}
 

@@ -6,8 +6,8 @@ import pytest
 from rich.cells import cell_len
 from synthetic import measurement, timed, write_campaign, write_runs
 
+from shakedown.adaptive.repeats import undecided
 from shakedown.analysis import Difference, compare
-from shakedown.analysis.adaptive import undecided
 from shakedown.analysis.formats import FORMATS
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError

@@ -5,7 +5,7 @@ import os
 import pytest
 import sites
 
-from shakedown.site import doctor
+from shakedown.deploy import doctor
 
 HEALTHY_SLURM = {"TaskPlugin": "task/cgroup,task/affinity", "PropagateResourceLimits": "ALL"}
 

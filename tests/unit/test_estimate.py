@@ -8,7 +8,7 @@ from scipy import stats
 
 from shakedown.analysis import student
 from shakedown.analysis.estimate import Sample, estimate, holm
-from shakedown.analysis.units import in_base
+from shakedown.core.units import in_base
 
 values = st.lists(st.floats(1e-6, 1e9), min_size=2, max_size=12)
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shakedown.core import records
+from shakedown.core import records, spreadsheet
 from shakedown.core.campaign import Campaign
-from shakedown.transfer import columns, exporting, importing, masking
+from shakedown.transfer import exporting, importing, masking
 
 AWKWARD = '=HYPERLINK("x"), +1;\n\'@é'
 
@@ -125,8 +125,8 @@ def test_csv_has_curve_columns_a_row_for_an_empty_run_and_no_formula(campaign, c
 
 @given(st.text("'=+-@\ta1"))
 def test_defused_text_is_no_formula_and_comes_back_exactly(text):
-    assert not columns.defuse(text).startswith(tuple("=+-@\t"))
-    assert columns.restore(columns.defuse(text)) == text
+    assert not spreadsheet.defuse(text).startswith(tuple("=+-@\t"))
+    assert spreadsheet.restore(spreadsheet.defuse(text)) == text
 
 
 def test_a_mask_hides_every_host_and_user_and_keeps_them_distinct(campaign, cli):

@@ -12,9 +12,9 @@ from node_tree import PORT, NodeTree
 from shakedown.core import records
 from shakedown.core.campaign import SILENCE_SECONDS
 from shakedown.core.counters import relay
-from shakedown.node import exporter
-from shakedown.node.exporter_series import render
-from shakedown.node.exporter_watch import Limits, Watcher
+from shakedown.node.exporter import server
+from shakedown.node.exporter.series import render
+from shakedown.node.exporter.watch import Limits, Watcher
 
 
 @pytest.fixture
@@ -129,10 +129,10 @@ def test_relayed_counters_are_one_file_a_job_and_end_with_it(watcher, tmp_path):
 
 
 def test_the_exporter_names_the_cure_for_bad_arguments(tmp_path, capsys):
-    assert exporter.main([str(tmp_path / "absent")]) == 2
+    assert server.main([str(tmp_path / "absent")]) == 2
     assert "name the one that holds the campaigns" in capsys.readouterr().err
     (tmp_path / "empty").touch()
-    assert exporter.main([str(tmp_path), f"--port={free_port()}", f"--password-file={tmp_path}/empty"]) == 2
+    assert server.main([str(tmp_path), f"--port={free_port()}", f"--password-file={tmp_path}/empty"]) == 2
     assert "put a password in it" in capsys.readouterr().err
 
 

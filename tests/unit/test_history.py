@@ -6,7 +6,7 @@ import pytest
 from bench.fleets import Fleet
 from bench.synthetic import measurement, write_runs
 
-from shakedown.outliers import history, steps
+from shakedown.history import changes, steps
 
 NODES = [f"n{place:02}" for place in range(12)]
 
@@ -49,7 +49,7 @@ def test_a_history_marks_the_fleets_step_and_a_nodes_with_what_changed(tmp_path,
         runs = [run | {"started": 1.7e9 + week * 604800} for run in (stream, solver)]
         (write_runs(tmp_path / f"w{9 - week}", runs) / "d").write_bytes(packed)
     write_runs(tmp_path / "imported", [solver])
-    found = history.trace([tmp_path])
+    found = changes.trace([tmp_path])
     assert {(mark.campaign, mark.node, mark.held, *mark.changed) for mark in found.marks} == {
         ("w5", None, 4, "kernel (6.1 -> 6.2)"),
         ("w3", "n03", 2, "bios (B1 -> B2)"),

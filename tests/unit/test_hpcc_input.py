@@ -1,7 +1,7 @@
 import pytest
 
 from shakedown.core.errors import InputError
-from shakedown.core.hpcc_input import generate
+from shakedown.core.run.hpcc_input import generate
 
 
 def settings(*arguments):

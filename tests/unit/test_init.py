@@ -10,7 +10,7 @@ import pytest
 import sites
 
 from shakedown.core.errors import InputError
-from shakedown.site import starter
+from shakedown.deploy import starter
 
 PARTITIONS = """PartitionName=big
    Default=NO State=UP TotalNodes=500

@@ -19,8 +19,8 @@ from shakedown.image.build import fit
 from shakedown.image.mirror import apt_sources
 from shakedown.kit import archive, assemble, manifest, programs, settings, wheels
 from shakedown.kit.target import Target, choose
-from shakedown.node.survey import login
-from shakedown.site.model import Settings
+from shakedown.node.probe import login
+from shakedown.spec.site import Settings
 
 OURS = f"3.{sys.version_info.minor}"
 

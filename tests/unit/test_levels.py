@@ -3,8 +3,8 @@
 import pytest
 from sites import configuration, site
 
-from shakedown.core import launch
 from shakedown.core.levels import Unavailable
+from shakedown.core.run import launch
 
 ROCE = [{"name": "mlx5_0:1", "kind": "roce", "gid_index": 3}, {"name": "ens1", "kind": "ethernet"}]
 

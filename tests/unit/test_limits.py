@@ -5,8 +5,7 @@ import recorded
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
-from shakedown.node import probe
-from shakedown.node.survey import limits
+from shakedown.node.probe import cluster, limits
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +19,7 @@ def limited(said, qos="", of_partition=None, table=None, count=2, **association)
     partition |= {"QoS": of_partition} if of_partition else {}
     own = [row | association for row in limits.parse_table(said["associations"])]
     policy = limits.choose(limits.parse_table(table or said["qos"]), own, "benchmarks", partition, qos)
-    described = probe.describe_slurm(slurm.parse_config(said["config"]), partition, nodes)
+    described = cluster.describe_slurm(slurm.parse_config(said["config"]), partition, nodes)
     found = limits.apply(policy, described, count, nodes[:1])
     return found["max_minutes"], found["nodes"], found.get("max_submit"), found["limited_by"].get("minutes")
 

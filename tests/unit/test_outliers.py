@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from shakedown.core import hostlist, records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.outliers import fence, formats, limits, topology
-from shakedown.outliers.folding import fold
-from shakedown.outliers.search import find
+from shakedown.core.hostlist import fold
+from shakedown.outliers import formats, limits, threshold, topology
+from shakedown.outliers.detection import find
 
 
 def names(count):
@@ -93,7 +93,7 @@ def test_healthy_but_scattered_fleets_seldom_pass_the_fence(count):
     alarms = 0
     for _ in range(300):
         costs = [draw.gauss(0, 0.05) for _ in range(count)]
-        fitted = fence.fit(costs, 0.05, 0.01 / count)
+        fitted = threshold.fit(costs, 0.05, 0.01 / count)
         alarms += max(costs) - fitted.centre > fitted.limit
     assert alarms <= 9
 

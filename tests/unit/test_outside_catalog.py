@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from shakedown.core.parsers import PARSERS
-from shakedown.plan import workload as workloads
+from shakedown.spec import workload as workloads
 
 CATALOG = Path(__file__).resolve().parents[2] / "jobs/workloads"
 SIZES = [2**power for power in range(23)]

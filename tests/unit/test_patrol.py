@@ -7,10 +7,10 @@ from bench.fleets import Fleet
 from pretend import run_blocks
 from sites import site
 
+from shakedown.adaptive.patrol import FINDINGS, Patrol
 from shakedown.core import slurm
 from shakedown.core.campaign import Campaign
-from shakedown.outliers.patrol import FINDINGS, Patrol
-from shakedown.outliers.search import find
+from shakedown.outliers.detection import find
 
 STATES = ["idle", "alloc", "mix-", "idle~", "comp", "idle*", "drain", "drng", "down*", "resv"]
 WEEK, START = 604800, 1.7e9

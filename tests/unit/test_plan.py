@@ -16,12 +16,12 @@ from tunable_node import TunableNode
 from shakedown.core import records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.node.probe import merge_privileged
-from shakedown.plan import catalog
+from shakedown.deploy import tuning
+from shakedown.node.probe.cluster import merge_privileged
 from shakedown.plan.design import design
 from shakedown.plan.schedule import Cell, Shape, schedule
 from shakedown.plan.write import write
-from shakedown.site import tuning
+from shakedown.spec import catalog
 from shakedown.tuner.__main__ import offer
 
 STUDY = """\

@@ -7,9 +7,9 @@ from machines import Machine
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
-from shakedown.node import probe, wire
-from shakedown.node.survey import hardware
-from shakedown.site.model import Device, Node, Settings, Slurm
+from shakedown.node import hardware, messages
+from shakedown.node.probe import cluster as probe
+from shakedown.spec.site import Device, Node, Settings, Slurm
 
 
 def entry(name, features="", **fields):
@@ -232,7 +232,7 @@ def test_memory_that_slurm_was_never_told_is_taken_from_the_node(cluster):
 )
 def test_a_survey_that_fails_says_why(monkeypatch, capsys, tmp_path, message, told):
     if message:
-        wire.send(message)
+        messages.send(message)
     monkeypatch.setattr(probe, "run_job", lambda *_: "srun: error\n" + capsys.readouterr().out)
     with pytest.raises(InputError, match=told):
         probe._survey(Settings(directory=str(tmp_path)).model_dump(), 1, [])

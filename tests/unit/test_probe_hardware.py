@@ -5,8 +5,8 @@ import re
 import pytest
 from machines import X86_V3, Machine
 
-from shakedown.node.survey import hardware
-from shakedown.site.model import Device, Node
+from shakedown.node import hardware
+from shakedown.spec.site import Device, Node
 
 LINK_LOCAL = "fe80:0000:0000:0000:0000:00ff:fe00:0001"
 IPV4 = "0000:0000:0000:0000:0000:ffff:"

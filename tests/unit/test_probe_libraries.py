@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shakedown.node.survey.libraries import Closure, glibc_needed, mounts
+from shakedown.node.probe.libraries import Closure, glibc_needed, mounts
 
 
 def library(path, *versions):

@@ -5,8 +5,7 @@ import pytest
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
 from shakedown.core.proofs.ranks import identify_mpi
-from shakedown.node import probe
-from shakedown.node.survey import mpi
+from shakedown.node.probe import cluster, mpi
 
 PLUGINS = {
     "new-layout-no-pmix": "cray_shasta none pmi2",
@@ -78,15 +77,15 @@ def test_values_may_hold_spaces_and_equals_signs_or_be_unset(read):
 
 def test_a_drained_node_is_not_probed_and_a_powered_down_one_is(read):
     nodes = slurm.parse_entities("\n".join(read("scontrol", name) for name in NODES), "NodeName")
-    assert probe.node_types(nodes) == [["cpu-a-1"], ["i128-dy-c6gb256-1"], ["hb60rs-0001"]]
+    assert cluster.node_types(nodes) == [["cpu-a-1"], ["i128-dy-c6gb256-1"], ["hb60rs-0001"]]
     with pytest.raises(InputError, match="down or drained"):
-        probe.node_types(nodes[:1])
+        cluster.node_types(nodes[:1])
 
 
 def test_scontrol_config(read):
     config = slurm.parse_config(read("scontrol", "config-23.02"))
     nodes = slurm.parse_entities(read("scontrol", "node-24.05-two-socket"), "NodeName")
-    assert probe.describe_slurm(config, {"PartitionName": "cpu", "MaxTime": "2-00:00:00"}, nodes) == {
+    assert cluster.describe_slurm(config, {"PartitionName": "cpu", "MaxTime": "2-00:00:00"}, nodes) == {
         "version": "23.02.2",
         "partition": "cpu",
         "nodes": 1,

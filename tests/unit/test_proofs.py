@@ -7,13 +7,13 @@ from machines import Machine
 from node_tree import NodeTree
 from sites import configuration, site
 
-from shakedown.core import faults
 from shakedown.core.counters import Sampler
 from shakedown.core.levels import Unavailable
 from shakedown.core.proofs import binding, network, ranks, settings
-from shakedown.core.verdict import describe_flags
-from shakedown.node import evidence
-from shakedown.node.survey import hardware
+from shakedown.core.run import failures
+from shakedown.core.run.assessment import describe_flags
+from shakedown.node import hardware
+from shakedown.node.runner import rank_reports
 
 GB = 1e9
 RC = ["rc_mlx5/mlx5_0:1", "sysv/memory"]
@@ -280,7 +280,7 @@ def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
         "ucp_worker.c:1888 UCX  INFO    ucp_context_0 intra-node cfg#2 tag(sysv/memory cma/memory ud/x:1)\n"
         "ucp_context.c:2137 UCX  INFO  Version 1.18.0 (loaded from /usr/lib/libucp.so.0)\n"
     )
-    lanes = evidence.read_ucx(tmp_path)["ucx_lanes"]
+    lanes = rank_reports.read_ucx(tmp_path)["ucx_lanes"]
     assert lanes == ["cma/memory", "rc_mlx5/mlx5_0:1", "rc_mlx5/mlx5_1:1", "sysv/memory", "tcp/ib0.8001"]
 
 
@@ -302,5 +302,5 @@ def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
     ],
 )
 def test_a_known_failure_is_explained_with_its_cure(output, cure):
-    assert cure in faults.diagnose(f"starting\n{output}\n")
-    assert faults.diagnose("residual 1e-3\nSegmentation fault\n") == ""
+    assert cure in failures.diagnose(f"starting\n{output}\n")
+    assert failures.diagnose("residual 1e-3\nSegmentation fault\n") == ""

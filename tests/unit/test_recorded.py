@@ -8,14 +8,14 @@ from sites import configuration
 
 from shakedown.core.counters import Sampler
 from shakedown.core.proofs import binding, network, prove, ranks
-from shakedown.node import probe, trial
-from shakedown.node.survey import hardware, mpi
-from shakedown.site.model import Site
+from shakedown.node import hardware
+from shakedown.node.probe import cluster, mpi, trial
+from shakedown.spec.site import Site
 from shakedown.tuner import controls
 from shakedown.tuner.__main__ import offer
 from shakedown.tuner.host import Config, Host
 from shakedown.tuner.knobs import Resolver
-from shakedown.tuner.lifelines import Lifelines
+from shakedown.tuner.protected_interfaces import Lifelines
 from shakedown.tuner.slurm import Slurm
 
 
@@ -176,7 +176,7 @@ def test_the_survey_says_which_profiles_the_guests_can_have(root, said):
     (root / "proc/sys/vm/drop_caches").touch()  # It can't be read.
     offered = offer(Guest(root, said))
     assert offered == json.loads((root / "etc/shakedown/tuning-profiles.json").read_text())
-    assert probe.merge_privileged({"n1": {"privileged": offered}})["smt_off"] == ["no-smt"]
+    assert cluster.merge_privileged({"n1": {"privileged": offered}})["smt_off"] == ["no-smt"]
 
 
 def test_the_watchdogs_are_saved_together(root, said):

@@ -13,7 +13,7 @@ from shakedown import analysis
 from shakedown.core import records
 from shakedown.core.errors import InputError
 from shakedown.report import runs, write
-from shakedown.report.studies import NAMES
+from shakedown.report.sections.optional import NAMES
 
 
 def two_levels(directory, first=10.0, second=8.0, blocks=5, fields=({}, {}), **header):

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shakedown import words
-from shakedown.report.charts import bars, forest, lines, mosaic
-from shakedown.report.charts.colours import Palette, Style
+from shakedown.charts import bars, forest, lines, mosaic
+from shakedown.charts.colours import Palette, Style
+from shakedown.core import formatting
 from shakedown.report.packing import as_csv
 
 RED = Style("#ff0000")
@@ -45,20 +45,20 @@ def test_half_and_double_lie_equally_far_from_one():
     rows = [forest.Row("w", "l", RED, ratio, None, None, "better") for ratio in (0.5, 2)]
     chart = forest.draw("t", "", rows, "b", 0.02)
     (half, _), (double, _) = markers(chart)
-    assert (half + double) / 2 == pytest.approx(label(chart, f"1{words.TIMES}")[0], abs=0.2)
-    assert double == pytest.approx(label(chart, f"2{words.TIMES}")[0], abs=0.2)
+    assert (half + double) / 2 == pytest.approx(label(chart, f"1{formatting.TIMES}")[0], abs=0.2)
+    assert double == pytest.approx(label(chart, f"2{formatting.TIMES}")[0], abs=0.2)
 
 
 def test_bars_run_from_zero_either_way():
     chart = bars.lying("t", "", [bars.Bar(f"v{v}", [bars.Part("", v, RED)], "") for v in (30, -10)], "x")
     boxes = [each for each in elements(chart, "rect") if each.get("fill") == RED.colour]
     ends = [(float(box.get("x")), float(box.get("x")) + float(box.get("width"))) for box in boxes]
-    zero, thirty, below = (label(chart, text)[0] for text in ("0", "30", f"{words.MINUS}10"))
+    zero, thirty, below = (label(chart, text)[0] for text in ("0", "30", f"{formatting.MINUS}10"))
     assert ends == [pytest.approx((zero, thirty), abs=0.2), pytest.approx((below, zero), abs=0.2)]
 
 
 def test_a_mosaics_rows_are_senders_and_more_is_darker():
-    chart = mosaic.draw("t", "", [[0, 1000], [1, 0]], 2, 1, "bytes", words.size)
+    chart = mosaic.draw("t", "", [[0, 1000], [1, 0]], 2, 1, "bytes", formatting.size)
     png = base64.b64decode(elements(chart, "image")[0].get("href").partition(",")[2])
     side = struct.unpack(">I", png[16:20])[0]
     pixels, palette = zlib.decompress(png.partition(b"IDAT")[2]), png.partition(b"PLTE")[2]
@@ -107,4 +107,4 @@ def test_text_that_a_spreadsheet_would_run_is_made_inert_and_numbers_are_not():
     ],
 )
 def test_numbers_keep_four_figures_and_their_whole_part(value, text):
-    assert words.number(value) == text
+    assert formatting.number(value) == text

@@ -7,7 +7,7 @@ from report_campaigns import Extras, layouts, networks, profile, repeated, secon
 from report_reader import Report
 from synthetic import measurement, write_campaign, write_runs
 
-from shakedown.words import MINUS, TIMES
+from shakedown.core.formatting import MINUS, TIMES
 
 
 @pytest.fixture(scope="module")

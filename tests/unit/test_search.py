@@ -10,14 +10,14 @@ from pretend import run_blocks
 from report_reader import Report
 from sites import site
 
+from shakedown.adaptive.search import outcome
+from shakedown.adaptive.waves import add_wave
 from shakedown.analysis import compare
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError
 from shakedown.plan import batches
 from shakedown.plan.design import design
-from shakedown.plan.waves import add_wave
 from shakedown.plan.write import write
-from shakedown.search import outcome
 
 FACTORS = {"env.A": list("abcd"), "env.B": list("abc"), "interconnect": ["tcp", "ib"], "nodes": [2]}
 BEST = {"env.A": "c", "env.B": "b", "interconnect": "ib", "nodes": "2"}

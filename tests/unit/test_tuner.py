@@ -9,8 +9,8 @@ import stat
 import pytest
 from tunable_node import CPU, EPILOG, NET, OWN_JOB, THP, UID, Killed, TunableNode
 
-from shakedown.site import tuning
-from shakedown.tuner import profiles
+from shakedown.deploy import tuning
+from shakedown.tuner import tuning_profiles
 from shakedown.tuner.journal import ACTIVE, SAVED
 
 
@@ -119,7 +119,7 @@ def test_more_interrupts_than_a_cpu_has_vectors_for(node):
         node.put(f"/proc/irq/{irq}/smp_affinity_list", "0-3")
     before = node.snapshot()
     assert_refused(node, "303 interrupts don't fit on CPU 0", {"irq_affinity": "0"})
-    assert "don't fit on CPU 0" in profiles.survey(node)["own"]
+    assert "don't fit on CPU 0" in tuning_profiles.survey(node)["own"]
     node.refused["/proc/irq/399/smp_affinity_list"] = errno.ENOSPC
     said = node.apply(tuning.profiles(["quiet"])["quiet"].settings)
     assert (said["ok"], said["knobs"]["irq_affinity"]) == (True, "0-2 (301 of 306 interrupts)")
@@ -136,7 +136,7 @@ def test_turbo_that_the_firmware_has_disabled_is_left_if_optional(node, flags):
     assert said["ok"] and said["knobs"]["turbo"].startswith("absent (")
     assert node.epilog()["ok"] and node.snapshot() == before
     assert not node.apply(profile.settings)["ok"]
-    assert ("the firmware has disabled turbo" in profiles.survey(node)["own"]) == ("ida" not in flags)
+    assert ("the firmware has disabled turbo" in tuning_profiles.survey(node)["own"]) == ("ida" not in flags)
 
 
 def test_an_interrupt_that_lost_its_cpu_with_smt_off_gets_it_back(node):
@@ -444,9 +444,9 @@ def test_a_parallel_file_system_must_have_its_interfaces_named(node):
 def test_a_disruptive_knob_needs_leave_or_a_reservation(node, settings):
     node.configure(allow_disruptive=False)
     assert_refused(node, "use a reservation, or set shakedown_allow_disruptive", settings)
-    assert "use a reservation" in profiles.survey(node)["own"]
+    assert "use a reservation" in tuning_profiles.survey(node)["own"]
     node.configure(expects_reservation=True)
-    assert profiles.survey(node) == {"own": ""}
+    assert tuning_profiles.survey(node) == {"own": ""}
     assert_refused(node, "use a reservation", settings)
     node.jobs = [OWN_JOB.replace("(null)", "maintenance")]
     assert node.apply(settings)["ok"]
@@ -481,7 +481,7 @@ def test_a_knob_that_the_node_lacks_stops_the_profile_unless_optional_and_then_i
 ):
     node.path(f"{CPU}/intel_pstate/no_turbo").chmod(0o444)
     assert_refused(node, f"{knob} can't be set: {reason}", {"thp": "never", knob: value})
-    assert reason in profiles.survey(node)["own"]
+    assert reason in tuning_profiles.survey(node)["own"]
     assert_refused(node, "the node has none of its settings", {knob: value}, [knob])
     said = node.apply({"thp": "never", knob: value}, [knob])
     assert said["ok"] and said["knobs"] == {"thp": "never", knob: f"absent ({reason})"}

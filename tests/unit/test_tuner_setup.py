@@ -15,10 +15,10 @@ import pytest
 from tunable_node import TunableNode
 
 from shakedown.core.errors import InputError
-from shakedown.node import root_profile
+from shakedown.deploy import tuning
+from shakedown.node import tuner_client
 from shakedown.paths import ROOT
-from shakedown.plan import catalog
-from shakedown.site import tuning
+from shakedown.spec import catalog
 from shakedown.tuner import boot, slurm
 from shakedown.tuner.host import Config, Host, Refusal, unsafe
 
@@ -177,8 +177,8 @@ def test_a_program_that_others_could_replace_is_found_out(tmp_path):
 
 def test_a_path_is_not_even_passed_to_sudo(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert "never a path" in root_profile.apply("tune", "/etc/passwd")
-    assert "sudo can't be run" in root_profile.apply("tune", "quiet")
+    assert "never a path" in tuner_client.apply("tune", "/etc/passwd")
+    assert "sudo can't be run" in tuner_client.apply("tune", "quiet")
 
 
 @pytest.fixture

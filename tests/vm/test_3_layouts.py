@@ -4,7 +4,7 @@ import pytest
 from guests import ONE_MPI, TINY_CG, Cluster, assert_all_proved
 from report_reader import Report
 
-from shakedown.plan import catalog
+from shakedown.spec import catalog
 
 pytestmark = pytest.mark.vm
 

@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 
 from shakedown.analysis.differences import Facts, facts
 from shakedown.analysis.sources import coordinate
-from shakedown.analysis.units import CommonUnits, is_time
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.schema import Better, Run
+from shakedown.core.units import CommonUnits, is_time
 
 CAMPAIGN = "campaign"
 PROFILED = "profiled"

@@ -14,7 +14,7 @@ import polars as pl
 
 from shakedown.analysis.cells import Per, per_share
 from shakedown.analysis.table import factor_columns
-from shakedown.analysis.units import in_base, is_time
+from shakedown.core.units import in_base, is_time
 
 _FIGURE = ["metric", "unit", "better", "at"]
 _SCALE = ("nodes", "ranks")

@@ -9,9 +9,9 @@ import polars as pl
 
 from shakedown.analysis.cells import is_whole_job
 from shakedown.analysis.sources import Source, coordinate, factor_levels, open_all
-from shakedown.analysis.units import CommonUnits
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
+from shakedown.core.units import CommonUnits
 
 _RUN = {
     **dict.fromkeys(["campaign", "run", "block", "attempt", "workload", "status", "reason"], pl.String),

@@ -46,9 +46,9 @@ def bundle_command(
     shakedown bundle --site site.json --add acceptance.yml --set 'shakedown_image={bundles: [hpcc, lammps]}'
     """
     from shakedown.kit import assemble, settings, target
-    from shakedown.site import model
+    from shakedown.spec import site as site_file
 
-    probed = model.load_probed(site) if site else None
+    probed = site_file.load_probed(site) if site else None
     login = target.choose(probed, arch or "", python or "", with_python)
     out = out or assemble.default_name(probed, login)
     assemble.write(out, probed, login, settings.read(probed, assignments), ready, added, click.echo)

@@ -14,10 +14,11 @@ def doctor_command(site: Path | None) -> None:
     \b
     shakedown doctor --site /scratch/me/bench/shared/site.json
     """
-    from shakedown.site import doctor, model
+    from shakedown.deploy import doctor
+    from shakedown.spec import site as site_file
 
     findings = sorted(
-        doctor.examine(model.load(site) if site else None), key=lambda f: f.severity != "problem"
+        doctor.examine(site_file.load(site) if site else None), key=lambda f: f.severity != "problem"
     )
     for finding in findings:
         click.echo(

@@ -11,7 +11,7 @@ def init_command(directory: Path) -> None:
     \b
     shakedown init /scratch/me/bench
     """
-    from shakedown.site import starter
+    from shakedown.deploy import starter
 
     for line in starter.write(directory):
         click.echo(line)

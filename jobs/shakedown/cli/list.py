@@ -13,10 +13,10 @@ def list_command(kind: str, site: Path | None) -> None:
     shakedown list workloads
     shakedown list interconnects --site site.json
     """
-    from shakedown.plan import catalog
-    from shakedown.site import model
+    from shakedown.spec import catalog
+    from shakedown.spec import site as site_file
 
-    offered = catalog.summaries(kind, model.load(site) if site else None)
+    offered = catalog.summaries(kind, site_file.load(site) if site else None)
     width = max(map(len, offered))
     for name, summary in offered.items():
         click.echo(f"{name:{width}}  {summary}")

@@ -46,7 +46,7 @@ def _judge(
     **rest: Any,
 ) -> "Callable[[Campaign], Result]":
     from shakedown.outliers import limits, topology
-    from shakedown.outliers.search import find
+    from shakedown.outliers.detection import find
 
     thresholds = [*map(limits.parse, limit), *(limits.read(limit_file) if limit_file else ())]
     switches = topology.read(topology_file) if topology_file else None
@@ -54,9 +54,9 @@ def _judge(
 
 
 def _retest(campaign: Campaign, result: "Result") -> None:
+    from shakedown.adaptive import retest
+    from shakedown.adaptive.waves import is_done
     from shakedown.node import queue
-    from shakedown.outliers import retest
-    from shakedown.plan.waves import is_done
 
     where = campaign.directory
     if not campaign.header.get("arrays"):
@@ -109,7 +109,7 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     for note in result.notes if form not in ("table", "svg") else ():
         click.echo(f"shakedown: {note}", err=True)
     if form == "svg":
-        from shakedown.outliers.heat import as_svg
+        from shakedown.outliers.heatmap import as_svg
 
         click.echo(as_svg(result))
     else:
@@ -127,12 +127,12 @@ def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> No
     \b
     shakedown history campaigns/patrol
     """
-    from shakedown.outliers import history
+    from shakedown.history import changes
 
-    found = history.trace(campaigns, margin)
+    found = changes.trace(campaigns, margin)
     for caution in found.cautions:
         click.echo(f"shakedown: {caution}", err=True)
-    click.echo(history.as_json(found) if form == "json" else history.as_table(found))
+    click.echo(changes.as_json(found) if form == "json" else changes.as_table(found))
 
 
 def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> float:
@@ -159,9 +159,11 @@ def patrol_command(study: str, site: Path, into: Path, every: float, **criteria:
     \b
     17 * * * * shakedown patrol acceptance --site /shared/site.json --into /shared/patrol --every 7d
     """
-    from shakedown.outliers.patrol import Patrol
-    from shakedown.plan import catalog
-    from shakedown.site import model
+    from shakedown.adaptive.patrol import Patrol
+    from shakedown.spec import catalog
+    from shakedown.spec import site as site_file
 
-    patrol = Patrol(catalog.find_study(study), model.load(site), into, every, _judge(**criteria), click.echo)
+    patrol = Patrol(
+        catalog.find_study(study), site_file.load(site), into, every, _judge(**criteria), click.echo
+    )
     sys.exit(0 if patrol.step(time.time()) else 1)

@@ -24,11 +24,12 @@ def plan_command(study: str, site: Path, out: Path, size: str | None, repeats: s
     shakedown plan networks.yml --site site.json --out campaigns/networks
     shakedown plan smt --size quick --site inventories/example/site.json --out /tmp/smt
     """
-    from shakedown.plan import catalog, summary
+    from shakedown.plan import summary
     from shakedown.plan.design import design
     from shakedown.plan.write import write
-    from shakedown.site import model
+    from shakedown.spec import catalog
+    from shakedown.spec import site as site_file
 
     overrides = {key: value for key, value in (("size", size), ("repeats", repeats)) if value}
-    header, _ = write(design(catalog.find_study(study), model.load(site), overrides), out)
+    header, _ = write(design(catalog.find_study(study), site_file.load(site), overrides), out)
     click.echo("\n".join(summary.summarise(header)))

@@ -19,8 +19,8 @@ def _submit(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
 
     queue.submit(campaign, click.echo, retry)
     while follow:
-        from shakedown.plan.waves import add_wave
-        from shakedown.watch import watch
+        from shakedown.adaptive.waves import add_wave
+        from shakedown.monitor.watch import watch
 
         went_well = watch(campaign, interval)
         follow, news = add_wave(campaign)
@@ -84,7 +84,7 @@ def status_command(campaign: Path, watch: bool, interval: float) -> None:
     from shakedown.node import queue
 
     if watch:
-        from shakedown import watch as following
+        from shakedown.monitor import watch as following
 
         sys.exit(0 if following.watch(campaign, interval) else 1)
     sys.exit(queue.main(["status", "--", str(campaign)]))

@@ -22,7 +22,7 @@ def search_command(campaign: Path, workload: str | None, form: str) -> None:
     shakedown search campaigns/tune
     shakedown search campaigns/tune --format sbatch > best.sbatch
     """
-    from shakedown.search import outcome
+    from shakedown.adaptive.search import outcome
 
     found = outcome.outcomes(Campaign(campaign), workload)
     click.echo(outcome.FORMATS[form](found))

@@ -8,6 +8,6 @@ import click
 @click.argument("name", type=click.Choice(["prepare", "build", "plan", "tuning"]))
 def stage_command(name: str) -> None:
     """A step of the playbooks: JSON in, JSON out."""
-    from shakedown.site.stages import STAGES
+    from shakedown.deploy.stages import STAGES
 
     json.dump(STAGES[name](json.load(sys.stdin)), sys.stdout)

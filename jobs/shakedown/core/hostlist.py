@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from shakedown.core.errors import InputError
@@ -12,6 +13,7 @@ from shakedown.core.errors import InputError
 MOST_HOSTS = 1_000_000
 _ITEM = re.compile(r"(?:[^,\[\]]|\[[^\[\]]*\])+")
 _RANGE = re.compile(r"(\d{1,18})(?:-(\d{1,18}))?", re.ASCII)
+_NUMBERED = re.compile(r"(.*?)([0-9]{1,18})")
 
 
 def _numbers(ranges: str, text: str) -> list[str]:
@@ -36,6 +38,26 @@ def expand(text: str) -> list[str]:
             raise InputError(f"host list '{text}': names more than {MOST_HOSTS:,} hosts; narrow it")
         hosts += map("".join, itertools.product(*choices))
     return hosts
+
+
+def fold(names: Iterable[str]) -> str:
+    """Names as a host list. n01 and n1 are different nodes."""
+    items: list[str] = []
+    numbers: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for name in set(names):
+        if match := _NUMBERED.fullmatch(name):
+            numbers[match[1], len(match[2])].append(int(match[2]))
+        else:
+            items.append(name)
+    ranges: dict[str, list[str]] = defaultdict(list)
+    for (prefix, width), found in sorted(numbers.items()):
+        for _, run in itertools.groupby(enumerate(sorted(found)), key=lambda pair: pair[1] - pair[0]):
+            span = [str(number).zfill(width) for _, number in run]
+            ranges[prefix].append(f"{span[0]}-{span[-1]}" if span[1:] else span[0])
+    for prefix, parts in ranges.items():
+        joined = ",".join(parts)
+        items.append(prefix + (joined if joined.isdigit() else f"[{joined}]"))
+    return ",".join(sorted(items))
 
 
 def expand_cpus(text: str) -> list[int]:

@@ -4,22 +4,22 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from shakedown import terminal, words
 from shakedown.analysis import Comparison
 from shakedown.analysis.formats import remarks
+from shakedown.core import formatting, terminal
 from shakedown.explain import sentences
 from shakedown.explain.result import Change, Explanation
 from shakedown.profiles.split import PARTS
 
 
 def _subject(each: Comparison) -> str:
-    levels = words.levels({name: level for name, level in each.factors.items() if name != "profiled"})
+    levels = formatting.levels({name: level for name, level in each.factors.items() if name != "profiled"})
     return f"{each.workload} ({levels})" if levels else each.workload
 
 
 def _changes(each: Explanation) -> list[list[str]]:
     def row(label: str, change: Change) -> list[str]:
-        seconds = (words.duration(value) for value in (change.faster, change.slower, change.extra))
+        seconds = (formatting.duration(value) for value in (change.faster, change.slower, change.extra))
         return [label, *seconds, sentences.share(each, change)]
 
     rows, shown = [], sentences.shown(each)
@@ -67,7 +67,10 @@ def as_table(explanations: Sequence[Explanation], comparisons: Sequence[Comparis
     counts = ", ".join(f"{count} {what}" for what, count in tally.items() if count)
     opening = "" if explanations else "No difference is established, so there is none to explain. "
     return terminal.page(
-        [*lines, *terminal.paragraph(f"{opening}{words.count(len(comparisons), 'comparison')}: {counts}.")]
+        [
+            *lines,
+            *terminal.paragraph(f"{opening}{formatting.count(len(comparisons), 'comparison')}: {counts}."),
+        ]
     )
 
 

@@ -1,6 +1,6 @@
 """An explanation in words, for the terminal and the report alike."""
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.hostlist import brief
 from shakedown.explain.result import CAUSES, Cause, Change, Evidence, Explanation
 from shakedown.profiles.split import PARTS
@@ -12,7 +12,7 @@ def place(change: Change) -> str:
     """Such as "MPI_Wait on 48 KiB messages in halo"."""
     call = change.function or ("computing" if change.part else "")
     if change.message_bytes:
-        call += f" on {words.size(change.message_bytes)} messages"
+        call += f" on {formatting.size(change.message_bytes)} messages"
     if not change.phase:
         return call
     return f"{call}, in {change.phase}" if call else f"the phase {change.phase}"
@@ -20,7 +20,7 @@ def place(change: Change) -> str:
 
 def headline(each: Explanation, subject: str, times: str = "x") -> str:
     by = each.comparison.by
-    ratio = words.ratio(each.slowdown) + times
+    ratio = formatting.ratio(each.slowdown) + times
     return f"{subject} is {ratio} slower with {by}={each.slower} than with {each.faster}."
 
 
@@ -41,7 +41,7 @@ def where(each: Explanation) -> str:
                 amount = f"{'All' if (each.share(part) or 0) > 1.005 else amount} of the extra time"
             clause = f"{amount} is {PARTS[part.part]}"
             clauses.append(clause + (f" ({share(each, most)} {inside})" if inside else ""))
-    return f"{words.series(clauses)}." if clauses else ""
+    return f"{formatting.series(clauses)}." if clauses else ""
 
 
 def why(each: Explanation) -> str:
@@ -49,13 +49,15 @@ def why(each: Explanation) -> str:
         return " ".join(text[0].upper() + text[1:] for text in map(_cause, each.causes))
     moved = dict.fromkeys(CAUSES[found.cause] for found in each.evidence if found.moved)
     if moved:
-        return f"Unexplained: {words.series(moved, 8)} moved too, but can't be shown to account for it."
+        return f"Unexplained: {formatting.series(moved, 8)} moved too, but can't be shown to account for it."
     return "Unexplained: nothing that was measured moved with it."
 
 
 def cells(found: Evidence) -> list[str]:
     """What it is, its two values, and the runs behind them."""
-    amounts = (f"{words.number(value, 3)} {found.unit}".strip() for value in (found.faster, found.slower))
+    amounts = (
+        f"{formatting.number(value, 3)} {found.unit}".strip() for value in (found.faster, found.slower)
+    )
     return [found.what, *amounts, "{}, {}".format(*found.runs)]
 
 
@@ -66,4 +68,4 @@ def shown(each: Explanation) -> list[Change]:
 
 def share(each: Explanation, change: Change) -> str:
     found = each.share(change)
-    return "" if found is None else f"{round(100 * found):d}%".replace("-", words.MINUS)
+    return "" if found is None else f"{round(100 * found):d}%".replace("-", formatting.MINUS)

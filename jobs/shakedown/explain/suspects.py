@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.counters.catalog import KINDS
 from shakedown.core.hostlist import expand_cpus
 from shakedown.explain.result import Evidence
@@ -87,13 +87,13 @@ def _link_bytes(side: Side) -> float | None:
 def _latency(fast: Side, slow: Side, curves: Curves, size: float) -> Suspect:
     before, after = ([1e6 * curve[size] for curve in side] for side in curves)
     found = _weigh(
-        "latency", f"best ping-pong latency at {words.size(size)}", "us", before, after, _NETWORK_STEP
+        "latency", f"best ping-pong latency at {formatting.size(size)}", "us", before, after, _NETWORK_STEP
     )
     was, now = (
         benchmarks.typical_curve(side.beside(benchmarks.PINGPONG), "latency") for side in (fast, slow)
     )
     trips, added = slow.demand.trips if slow.demand else 0, now[size] - was[size]
-    detail = f"a rank has {trips:,.0f} messages and collective steps, each {words.duration(added)} later"
+    detail = f"a rank has {trips:,.0f} messages and collective steps, each {formatting.duration(added)} later"
     return Suspect(found, trips * added, ("moving",), detail)
 
 
@@ -107,14 +107,13 @@ def _bandwidth(slow: Side, curves: Curves, sizes: Sequence[float]) -> Iterator[S
 
     before, after = ([max(each) for each in map(rates, side) if each] for side in curves)
     if before and after:
-        what = f"best ping-pong bandwidth from {words.size(large[0])} up"
+        what = f"best ping-pong bandwidth from {formatting.size(large[0])} up"
         found = _weigh("link-bandwidth", what, "MB/s", before, after, 1 / _NETWORK_STEP)
         volume = _link_bytes(slow) or 0
         wire, wall = 1e-6 * volume / found.slower, sum(slow.seconds.values()) or slow.time
         busy = f", which kept it {min(wire / wall, 1):.0%} busy" if wall else ""
-        detail = (
-            f"the busiest link carried {words.size(volume)} at {words.number(found.slower, 3)} MB/s{busy}"
-        )
+        rate = formatting.number(found.slower, 3)
+        detail = f"the busiest link carried {formatting.size(volume)} at {rate} MB/s{busy}"
         yield Suspect(found, wire - 1e-6 * volume / found.faster, ("moving",), detail)
 
 
@@ -159,7 +158,7 @@ def _standing_out(by_run: Sequence[Mapping[str, float]], above: float) -> tuple[
         for host, value in run.items():
             values[host].append(value)
     hosts = [host for host, seen in values.items() if median(seen) > above]
-    return tuple(sorted(hosts, key=words.natural)) if len(hosts) < len(values) else ()
+    return tuple(sorted(hosts, key=formatting.natural)) if len(hosts) < len(values) else ()
 
 
 def _others(side: Side) -> list[tuple[float, dict[str, float]]]:
@@ -181,7 +180,7 @@ def _noise(fast: Side, slow: Side) -> Iterator[Finding]:
         found = _weigh("os-noise", what, "%", before, after, _NETWORK_STEP, _LEAST_NOISE)
         usual, now = (median(max(run.values()) for _, run in side) for side in taken)
         detail = (
-            f"it took {words.duration(now - usual)} more of a core in a launch, which shows as moving data "
+            f"it took {formatting.duration(now - usual)} more of a core in a launch, which shows as moving data "
             "wherever it stops a rank inside MPI"
         )
         nodes = _standing_out([run for _, run in taken[1]], (usual + now) / 2)
@@ -201,7 +200,7 @@ def _noise(fast: Side, slow: Side) -> Iterator[Finding]:
 def _slower_cores(fast: Side, found: Evidence) -> Suspect:
     computing = sum(seconds for place, seconds in fast.seconds.items() if place.part == "computing")
     ratio = found.faster / found.slower if found.slower > 0 else 1
-    detail = f"it fell by {1 - 1 / (ratio or 1):.0%}, against {words.duration(computing)} of computing"
+    detail = f"it fell by {1 - 1 / (ratio or 1):.0%}, against {formatting.duration(computing)} of computing"
     return Suspect(found, computing * (ratio - 1), ON_THE_CORES, detail)
 
 
@@ -242,7 +241,7 @@ def _page_faults(fast: Side, slow: Side) -> Iterator[Finding]:
         if before and after:
             found = _weigh("page-faults", f"{what} a rank", "", before, after, _COUNT_STEP, 1e-2 / cost)
             more = found.slower - found.faster
-            detail = f"a rank took {more:,.0f} more {what}, at up to {words.duration(cost)} each"
+            detail = f"a rank took {more:,.0f} more {what}, at up to {formatting.duration(cost)} each"
             yield Suspect(found, more * cost, ON_THE_CORES, detail)
 
 

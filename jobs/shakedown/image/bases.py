@@ -7,13 +7,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from shakedown import yamlfile
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.levels import version_tuple
-from shakedown.node.survey.hardware import CPU_LEVELS
+from shakedown.node.hardware import CPU_LEVELS
 from shakedown.paths import ROOT
-from shakedown.site.model import Image, Node, Stack
-from shakedown.yamlfile import Model
+from shakedown.spec import yamlfile
+from shakedown.spec.site import Image, Node, Stack
+from shakedown.spec.yamlfile import Model
 
 Family = Literal["openmpi", "mpich"]
 Fit = Literal["hybrid", "bind"]

@@ -16,8 +16,8 @@ from shakedown.image.bases import choose_base, choose_image, choose_model, famil
 from shakedown.image.bootstrap import bootstrap, can_bootstrap
 from shakedown.image.definition import Definition
 from shakedown.image.mirror import apt_sources
-from shakedown.plan import workload
-from shakedown.site.model import Image, ImageSettings, Settings, Site, Stack
+from shakedown.spec import workload
+from shakedown.spec.site import Image, ImageSettings, Settings, Site, Stack
 
 
 @dataclass

@@ -3,11 +3,11 @@
 import hashlib
 from pathlib import Path
 
-from shakedown import yamlfile
 from shakedown.core.errors import InputError, suggest
 from shakedown.paths import ROOT
-from shakedown.plan.workload import Workload
-from shakedown.yamlfile import Model
+from shakedown.spec import yamlfile
+from shakedown.spec.workload import Workload
+from shakedown.spec.yamlfile import Model
 
 DIRECTORY = ROOT / "containers/bundles"
 MOST_SOURCE_FILES = 20_000

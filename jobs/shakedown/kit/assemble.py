@@ -17,7 +17,7 @@ from shakedown.kit import archive, manifest, programs, wheels
 from shakedown.kit.settings import Wanted
 from shakedown.kit.target import CONDA_PLATFORMS, Target
 from shakedown.process import run_logged
-from shakedown.site.model import Image, Settings, Site
+from shakedown.spec.site import Image, Settings, Site
 from shakedown.templating import render
 
 FILES = Path(__file__).parent / "files"

@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from shakedown import yamlfile
 from shakedown.core import records
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
-from shakedown.site.model import Image
-from shakedown.yamlfile import Model
+from shakedown.spec import yamlfile
+from shakedown.spec.site import Image
+from shakedown.spec.yamlfile import Model
 
 NAME = "shakedown-kit.json"
 

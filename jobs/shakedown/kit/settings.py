@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
-from shakedown import yamlfile
 from shakedown.core.errors import InputError, suggest
-from shakedown.fields import Line
 from shakedown.paths import ROOT
-from shakedown.site.model import ImageSettings, Site
-from shakedown.yamlfile import Document, Model
+from shakedown.spec import yamlfile
+from shakedown.spec.fields import Line
+from shakedown.spec.site import ImageSettings, Site
+from shakedown.spec.yamlfile import Document, Model
 
 PROGRAMS = ("prometheus", "node_exporter", "grafana")
 

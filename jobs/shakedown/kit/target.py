@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.levels import version_tuple
-from shakedown.site.model import Site
+from shakedown.spec.site import Site
 
 CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 OLDEST_PYTHON = (3, 11)

@@ -14,9 +14,9 @@ from shakedown.core.campaign import HEADER, RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.lab import control, layout, namespaces
 from shakedown.lab.vm import guests
+from shakedown.monitor.watch import watch
 from shakedown.paths import ROOT
 from shakedown.plan.summary import sbatch_lines
-from shakedown.watch import watch
 
 _BRIEF_ANSIBLE = {
     "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false",

@@ -1,4 +1,4 @@
-"""python3 shakedown-node.pyz COMMAND ...: each module of this package with a main(argv) is a command."""
+"""python3 shakedown-node.pyz COMMAND ...: Shakedown's commands on the cluster."""
 
 from __future__ import annotations
 
@@ -7,20 +7,27 @@ import sys
 
 from shakedown.core.errors import InputError
 
+QUEUE_COMMANDS = ("submit", "status", "cancel", "resume")
+# Each command's module, whose main(argv) runs it. Job scripts, playbooks and service units hold these names.
+COMMANDS = {
+    "block": "runner.block",
+    "collector": "runner.collector",
+    "probe": "probe.cluster",
+    "facts": "probe.compute_node",
+    "trial": "probe.trial",
+    "exporter": "exporter.server",
+    **dict.fromkeys(QUEUE_COMMANDS, "queue"),
+}
+
 
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
-    if name in ("submit", "status", "cancel", "resume"):
-        name, arguments = "queue", sys.argv[1:]
-    else:
-        arguments = sys.argv[2:]
-    try:
-        command = importlib.import_module(f"shakedown.node.{name}").main
-    except (ImportError, AttributeError):
-        print(f"usage: python3 {sys.argv[0]} submit|status|cancel|resume CAMPAIGN", file=sys.stderr)
+    if name not in COMMANDS:
+        print(f"usage: python3 {sys.argv[0]} {'|'.join(QUEUE_COMMANDS)} CAMPAIGN", file=sys.stderr)
         sys.exit(2)
+    command = importlib.import_module(f"shakedown.node.{COMMANDS[name]}").main
     try:
-        sys.exit(command(arguments))
+        sys.exit(command(sys.argv[1:] if name in QUEUE_COMMANDS else sys.argv[2:]))
     except InputError as error:
         print(f"shakedown: {error}", file=sys.stderr)
         sys.exit(2)

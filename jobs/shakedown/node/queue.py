@@ -13,12 +13,12 @@ from pathlib import Path
 
 from shakedown.core import progress, slurm
 from shakedown.core.campaign import Campaign
-from shakedown.core.configuration import configure
 from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import brief, fold_cpus
 from shakedown.core.levels import Spec
 from shakedown.core.progress import Block
+from shakedown.core.run.configuration import configure
 from shakedown.core.walltime import Duration, History, minutes
 
 Say = Callable[[str], None]

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from shakedown.core.errors import InputError
+from shakedown.core.hostlist import fold
+from shakedown.core.spreadsheet import defuse
 from shakedown.outliers.findings import Finding, Result
-from shakedown.outliers.folding import fold
-from shakedown.transfer.columns import defuse
 
 _RESULTS = ("fail", "untested", "suspect", "not judged", "pass")
 _MOST_LINES = 50

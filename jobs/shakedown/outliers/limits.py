@@ -8,9 +8,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from shakedown.analysis.units import in_base
 from shakedown.core.errors import InputError, suggest
-from shakedown.outliers.evidence import Figure
+from shakedown.core.units import in_base
+from shakedown.outliers.measurements import Figure
 from shakedown.outliers.sitefile import statements
 
 _LIMIT = re.compile(

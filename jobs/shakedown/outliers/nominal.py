@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from shakedown.analysis.units import in_base
 from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
-from shakedown.outliers.evidence import Evidence, Figure, Samples
+from shakedown.core.units import in_base
 from shakedown.outliers.findings import Result
 from shakedown.outliers.limits import Limit
+from shakedown.outliers.measurements import Evidence, Figure, Samples
 
 _CARRYING = 0.2  # Of the busiest device's bytes.
 _LOW, _IMPOSSIBLE = 0.6, 1.05

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from shakedown import yamlfile
 from shakedown.core import hostlist
-from shakedown.core.configuration import configure
 from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.run.configuration import configure
 from shakedown.core.schema import Skip
 from shakedown.plan.resolve import Resolved, resolve
 from shakedown.plan.schedule import Cell, Shape
-from shakedown.plan.study import Study
-from shakedown.site.model import Site
-from shakedown.yamlfile import Document
+from shakedown.spec import yamlfile
+from shakedown.spec.site import Site
+from shakedown.spec.study import Study
+from shakedown.spec.yamlfile import Document
 
 MOST_RUNS = 1_000_000
 MOST_CONFIGURATIONS = 200_000
@@ -122,7 +122,7 @@ def design(path: Path, site: Site, overrides: dict[str, Any]) -> Design:
             )
     search = None
     if study.search:
-        from shakedown.search.opening import open_search
+        from shakedown.plan.first_round import open_search
 
         cells, search = open_search(document, study, resolved, cells, baseline)
     elif study.retest and study.repeats == "auto":

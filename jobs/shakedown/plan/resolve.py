@@ -9,11 +9,11 @@ from shakedown.core.errors import suggest
 from shakedown.core.levels import Spec
 from shakedown.core.schema import FORMAT
 from shakedown.image.bundles import own_bundle_name
-from shakedown.plan import catalog, workload
-from shakedown.plan.study import Entry, Study
-from shakedown.plan.workload import Workload
-from shakedown.site.model import Site
-from shakedown.yamlfile import Document, Model, Place
+from shakedown.spec import catalog, workload
+from shakedown.spec.site import Site
+from shakedown.spec.study import Entry, Study
+from shakedown.spec.workload import Workload
+from shakedown.spec.yamlfile import Document, Model, Place
 
 COUNTS = ("nodes", "ranks", "ranks_per_node", "threads")
 _FABRICS = {

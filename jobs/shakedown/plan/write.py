@@ -17,13 +17,13 @@ from shakedown.core.integrity import sha256
 from shakedown.core.levels import Spec
 from shakedown.core.schema import FORMAT, Header
 from shakedown.core.walltime import History
-from shakedown.fields import Directory
 from shakedown.pack import node_program
 from shakedown.plan import sbatch
 from shakedown.plan.batches import in_parts, manifest_lines
 from shakedown.plan.design import ADAPTIVE, Design
 from shakedown.plan.schedule import Schedule, schedule
-from shakedown.yamlfile import Document, Model
+from shakedown.spec.fields import Directory
+from shakedown.spec.yamlfile import Document, Model
 
 
 class _Location(Model):

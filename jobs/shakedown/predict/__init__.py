@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
-from shakedown import words
 from shakedown.analysis.sources import Source, factor_levels
-from shakedown.analysis.units import is_time
+from shakedown.core import formatting
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Run
+from shakedown.core.units import is_time
 from shakedown.predict import benchmarks, network, other_network, scaling
 from shakedown.predict.network import Description, Network
 from shakedown.predict.result import Estimate, Prediction, Refusal
@@ -33,7 +33,7 @@ def _groups(
             if run["status"] == "ok" and run["workload"] in wanted:
                 levels = tuple(sorted(item for item in run["factors"].items() if item[0] not in without))
                 groups[run["workload"], levels].append(run)
-        for key in sorted(groups, key=lambda key: words.natural(str(key))):
+        for key in sorted(groups, key=lambda key: formatting.natural(str(key))):
             yield name, campaign, dict(key[1]), groups[key]
 
 
@@ -68,7 +68,7 @@ def _target(
         other = Campaign(text)
         if len(measured := factor_levels({text: other}).get(INTERCONNECT, [])) > 1:
             raise InputError(
-                f"--network {text}: has {words.series(measured)}; list it among the campaigns, and name one"
+                f"--network {text}: has {formatting.series(measured)}; list it among the campaigns, and name one"
             )
         return lambda _, factors: network.fit(
             text, other.runs, {k: v for k, v in factors.items() if k != INTERCONNECT}
@@ -147,5 +147,5 @@ def on_nodes(
         metric = next((name for name in ("grind_time", "time") if name in times), "")
         for nodes in counts:
             make = partial(estimate, group[3], metric, nodes)
-            found.append(_attempt(group, words.count(nodes, "node"), metric, "s", make))
+            found.append(_attempt(group, formatting.count(nodes, "node"), metric, "s", make))
     return found

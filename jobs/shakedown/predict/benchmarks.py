@@ -7,10 +7,10 @@ from statistics import median
 from shakedown.analysis.matching import sets_problem
 from shakedown.analysis.selected import fair
 from shakedown.analysis.sources import Source, open_all
-from shakedown.analysis.units import in_base
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Run
+from shakedown.core.units import in_base
 
 PINGPONG = ("pingpong", "osu-latency", "imb-pingpong")
 STREAMING = ("bandwidth", "osu-bw")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
-from shakedown import terminal, words
+from shakedown.core import formatting, terminal
 from shakedown.predict.network import Network
 from shakedown.predict.result import Prediction
 
@@ -12,7 +12,7 @@ Models = Sequence[tuple[str, Mapping[str, str], Network | str]]
 
 
 def _subject(each: Prediction, several: bool) -> str:
-    levels = words.levels({**({"campaign": each.campaign} if several else {}), **each.factors})
+    levels = formatting.levels({**({"campaign": each.campaign} if several else {}), **each.factors})
     return " ".join(filter(None, [each.workload, each.metric, levels and f"({levels})"]))
 
 
@@ -25,7 +25,7 @@ def as_table(predictions: Sequence[Prediction]) -> str:
         if found := each.estimate:
             marks = sorted(numbers.setdefault(text, len(numbers) + 1) for text in found.assumptions)
             measured, value, low, high = map(
-                words.duration, (found.measured, found.value, found.low, found.high)
+                formatting.duration, (found.measured, found.value, found.low, found.high)
             )
             row = [measured, each.target, f"~ {value}", f"{low} to {high}", " ".join(map(str, marks))]
             rows.append([_subject(each, several), *row])
@@ -55,30 +55,30 @@ def as_json(predictions: Sequence[Prediction]) -> str:
 
 
 def _rate(bytes_a_second: float) -> str:
-    return f"{words.number(bytes_a_second / 1e6, 3)} MB/s"
+    return f"{formatting.number(bytes_a_second / 1e6, 3)} MB/s"
 
 
 def _model(network: Network) -> Iterator[str]:
     overhead, gap = (
-        f"not measured (run {needed})" if value is None else words.duration(value)
+        f"not measured (run {needed})" if value is None else formatting.duration(value)
         for value, needed in ((network.overhead, "overlap"), (network.gap, "bandwidth"))
     )
-    yield f"  latency {words.duration(network.latency)}, bandwidth {_rate(network.bandwidth)}"
+    yield f"  latency {formatting.duration(network.latency)}, bandwidth {_rate(network.bandwidth)}"
     yield f"  overhead {overhead}, gap {gap}"
     rows = [["from", "latency", "bandwidth", ""]]
     for each in network.ranges:
         rate = _rate(1 / each.seconds_per_byte) if each.seconds_per_byte > 0 else "-"
         step = "taken as rendezvous" if each.first_bytes == network.rendezvous_bytes else ""
-        rows.append([words.size(each.first_bytes), words.duration(each.latency), rate, step])
+        rows.append([formatting.size(each.first_bytes), formatting.duration(each.latency), rate, step])
     yield from terminal.columns(rows, range(3), "  ")
-    largest, runs = words.size(network.largest_bytes or 0), words.count(network.runs, "run")
+    largest, runs = formatting.size(network.largest_bytes or 0), formatting.count(network.runs, "run")
     yield f"  fitted to {runs} up to {largest}, which it misses by {network.misfit:.1%} (RMS)"
 
 
 def models_as_table(models: Models) -> str:
     lines = []
     for campaign, factors, model in models:
-        lines.append(f"{campaign}: {words.levels(factors)}" if factors else campaign)
+        lines.append(f"{campaign}: {formatting.levels(factors)}" if factors else campaign)
         lines += terminal.paragraph(f"No model: {model}.", "  ") if isinstance(model, str) else _model(model)
         lines.append("")
     return terminal.page(lines)

@@ -10,10 +10,10 @@ from functools import cache
 import numpy as np
 from scipy.optimize import nnls
 
-from shakedown import words
-from shakedown.analysis.units import in_base
+from shakedown.core import formatting
 from shakedown.core.errors import InputError
 from shakedown.core.schema import Run
+from shakedown.core.units import in_base
 from shakedown.predict import benchmarks
 from shakedown.predict.result import Refusal
 
@@ -104,7 +104,7 @@ def fit(name: str, runs: Sequence[Run], factors: Mapping[str, str]) -> Network:
     smallest, largest = min(times), max(times)
     if len(times) < 2 * _LEAST_POINTS or smallest > 64 or times[largest] < 3 * times[smallest]:
         raise Refusal(
-            f"pingpong on {name} ran from {words.size(smallest)} to {words.size(largest)}, which does not "
+            f"pingpong on {name} ran from {formatting.size(smallest)} to {formatting.size(largest)}, which does not "
             "show both latency and bandwidth; run it from 8 B to 4 MiB"
         )
     ranges, misfit = _fit_ranges(times)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean, median
 from typing import NamedTuple
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.profile import Profile
 from shakedown.core.schema import Run
 from shakedown.predict import benchmarks, replay
@@ -91,8 +91,8 @@ def _check(runs: Sequence[Run], profile: Profile, need: Demand, pair: tuple[Netw
         )
         if beyond > sum(each.bytes for each in sizes) / 4:
             raise Refusal(
-                f"it sends messages of up to {words.size(sizes[-1].up_to)}, and pingpong on {network.name} "
-                f"stopped at {words.size(network.largest_bytes or 0)}; raise pingpong's max_bytes"
+                f"it sends messages of up to {formatting.size(sizes[-1].up_to)}, and pingpong on {network.name} "
+                f"stopped at {formatting.size(network.largest_bytes or 0)}; raise pingpong's max_bytes"
             )
 
 
@@ -111,7 +111,7 @@ def _assumptions(source: Network, target: Network, replayed: bool) -> Iterator[s
     if target.largest_bytes is None and target.bandwidth > source.bandwidth:
         yield "The nodes can drive the faster link, which was not measured."
     if target.largest_bytes is None and target.latency == source.latency:
-        yield f"Latency stays at {words.duration(source.latency)}, as on {source.name}."
+        yield f"Latency stays at {formatting.duration(source.latency)}, as on {source.name}."
 
 
 def on_network(

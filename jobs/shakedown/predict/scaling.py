@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.predict.result import Estimate, Refusal
 
 LEAST_COUNTS = 4
@@ -57,7 +57,7 @@ def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
     if len(series) > LEAST_COUNTS:  # One node uses no network, so it is not on the others' curve.
         series = {count: values for count, values in series.items() if count > 1}
     if len(series) < LEAST_COUNTS:
-        ran = words.count(len(series), "node count")
+        ran = formatting.count(len(series), "node count")
         raise Refusal(f"it ran at {ran}, and a trend needs {LEAST_COUNTS}; add levels to the factor `nodes`")
     times = {count: median(series[count]) for count in sorted(series)}
     largest = max(times)

@@ -12,7 +12,7 @@ from shakedown.core import records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.report import outline
-from shakedown.report.material import Material
+from shakedown.report.dataset import Material
 
 
 def _set_baselines(campaigns: Mapping[str, Campaign], baselines: Mapping[str, str]) -> None:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shakedown import words
 from shakedown.analysis import Comparison, compare
 from shakedown.analysis.best import Ranking, best_by_workload, best_overall
 from shakedown.analysis.cells import CAMPAIGN, PROFILED, Per
 from shakedown.analysis.matching import sets_problem
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.report.blocks import Record, Value
-from shakedown.report.material import AMOUNTS, Material, labelled
+from shakedown.report.dataset import AMOUNTS, Material, labelled
+from shakedown.report.elements import Record, Value
 
 _OF_THE_PROFILER = ("mpi_share", "load_imbalance")  # They explain performance, and are not it.
 
@@ -106,7 +106,9 @@ class Comparisons:
 def where(material: Material, comparison: Comparison, *without: str) -> str:
     """The other factors' levels, and the point on the curve."""
     others = [pair for pair in comparison.factors.items() if pair[0] not in (*comparison.at, *without)]
-    return ", ".join(filter(None, [material.label(comparison.workload, others), words.levels(comparison.at)]))
+    return ", ".join(
+        filter(None, [material.label(comparison.workload, others), formatting.levels(comparison.at)])
+    )
 
 
 def subject(material: Material, comparison: Comparison, *without: str) -> str:
@@ -114,17 +116,19 @@ def subject(material: Material, comparison: Comparison, *without: str) -> str:
     place = where(material, comparison, *without)
     measure = comparison.metric
     if is_per_node(comparison):
-        measure += " per node" if comparison.better == "higher" else f" {words.TIMES} nodes"
+        measure += " per node" if comparison.better == "higher" else f" {formatting.TIMES} nodes"
     return f"{comparison.workload} {measure}".strip() + (f" ({place})" if place else "")
 
 
 def ratio_cell(each: Comparison) -> Value:
     if each.ratio is None:
-        return Value(words.ABSENT, tone="quiet")
+        return Value(formatting.ABSENT, tone="quiet")
     interval = (
-        "" if each.low is None else f"{words.ratio(each.low)} to {words.ratio(each.high)}, {each.verdict}"
+        ""
+        if each.low is None
+        else f"{formatting.ratio(each.low)} to {formatting.ratio(each.high)}, {each.verdict}"
     )
-    return Value(words.ratio(each.ratio) + words.TIMES, interval, each.verdict)
+    return Value(formatting.ratio(each.ratio) + formatting.TIMES, interval, each.verdict)
 
 
 def record(comparison: Comparison) -> Record:

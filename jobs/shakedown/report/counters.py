@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS, Counter
 
 
@@ -13,9 +13,9 @@ def describe(name: str, catalog: Mapping[str, Counter] = COUNTERS) -> Counter:
 
 def text(value: float | None, unit: str) -> str:
     if value is None:
-        return words.ABSENT
+        return formatting.ABSENT
     if unit == "B":
-        return words.size(value)
+        return formatting.size(value)
     if unit == "Hz":
-        return f"{words.number(value / 1e9, 3)} GHz"
-    return f"{words.number(value, 3)} {unit}".strip()
+        return f"{formatting.number(value / 1e9, 3)} GHz"
+    return f"{formatting.number(value, 3)} {unit}".strip()

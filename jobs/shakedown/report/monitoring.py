@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from shakedown import words
+from shakedown.charts import lines
+from shakedown.charts.colours import Palette
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
 from shakedown.monitor import links
 from shakedown.monitor.series import Series
-from shakedown.report.blocks import Figure, Record
-from shakedown.report.charts import lines
-from shakedown.report.charts.colours import Palette
-from shakedown.report.material import grouped
+from shakedown.report.dataset import grouped
+from shakedown.report.elements import Figure, Record
 
 _SCALED = {"ratio": (100, "%"), "Hz": (1e-9, "GHz"), "B": (2**-30, "GiB"), "B/s": (1e-6, "MB/s")}
 
@@ -45,7 +45,7 @@ def figures(saved: Sequence[Series], run: Run) -> Iterator[Figure]:
                 {**each["labels"], "seconds": t, "value": value, "unit": unit} for t, value in each["points"]
             ]
         if drawn:
-            axes = "time into the run (s)", words.axis(title, shown_unit)
+            axes = "time into the run (s)", formatting.axis(title, shown_unit)
             yield Figure(
                 lines.draw(title, f"{run['workload']}, run {run['run']}", drawn, *axes, "time"), data
             )

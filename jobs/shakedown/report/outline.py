@@ -3,17 +3,18 @@
 import time
 from collections.abc import Iterator
 
-from shakedown import words
-from shakedown.report import monitoring, page, runs, studies
-from shakedown.report.blocks import Block, Bullets, Figures, Links, Section
+from shakedown.core import formatting
+from shakedown.report import monitoring, page, runs
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.material import Material
+from shakedown.report.dataset import Material
+from shakedown.report.elements import Block, Bullets, Figures, Links, Section
 from shakedown.report.packing import Packs
 from shakedown.report.sections import (
     accounting,
     caveats,
     curves,
     findings,
+    optional,
     phases,
     profiles,
     ratios,
@@ -29,11 +30,11 @@ def _lead(material: Material) -> Iterator[str]:
     yield from dict.fromkeys(header["question"] for header in headers if header.get("question"))
     every = [run for _, run in material.runs()]
     workloads = {run["workload"] for run in every}
-    line = f"{words.count(len(every), 'run')} of {words.count(len(workloads), 'workload')}"
+    line = f"{formatting.count(len(every), 'run')} of {formatting.count(len(workloads), 'workload')}"
     if systems := dict.fromkeys(
         str(name) for header in headers if (name := header.get("system", {}).get("name"))
     ):
-        line += f" on {words.series(systems)}"
+        line += f" on {formatting.series(systems)}"
     if starts := [run["started"] for run in every if "started" in run]:
         days = (time.strftime("%Y-%m-%d", time.gmtime(pick(starts))) for pick in (min, max))
         line += f", {' to '.join(dict.fromkeys(days))}"
@@ -51,7 +52,7 @@ def assemble(material: Material) -> str:
             opening.append(
                 Links(f"Dashboards of {name}:" if material.campaign_factor else "Dashboards:", links)
             )
-    special = list(studies.sections(material, made))
+    special = list(optional.sections(material, made))
     groups = [block for section in special for block in section.blocks if isinstance(block, Figures)]
     drawn = {figure.chart.svg for group in groups for figure in group.figures}
     sections = [
@@ -59,7 +60,7 @@ def assemble(material: Material) -> str:
         ratios.section(material, made),
         reasons.section(),
         curves.section(material, drawn),
-        scaling.section(material, studies.SCALING in studies.asked(material), drawn),
+        scaling.section(material, optional.SCALING in optional.asked(material), drawn),
         phases.section(material),
         *special,
         profiles.section(material),
@@ -70,5 +71,5 @@ def assemble(material: Material) -> str:
     names = dict.fromkeys(campaign.header["name"] for campaign in material.campaigns.values())
     packs = Packs()
     return page.render(
-        words.series(names), list(_lead(material)), sections, packs, runs.pack(material, packs)
+        formatting.series(names), list(_lead(material)), sections, packs, runs.pack(material, packs)
     )

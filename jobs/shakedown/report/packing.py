@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from shakedown.report.blocks import Record
+from shakedown.report.elements import Record
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import jinja2
 
-from shakedown import __version__, words
-from shakedown.report.blocks import Record, Section, Table, Value
+from shakedown import __version__
+from shakedown.core import formatting
+from shakedown.report.elements import Record, Section, Table, Value
 from shakedown.report.packing import Packs, as_csv
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -37,7 +38,7 @@ def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: 
         csv=as_csv,
         records=_records,
         kind=lambda block: type(block).__name__,
-        count=words.count,
+        count=formatting.count,
     )
     script = (_ASSETS / "report.js").read_text(encoding="utf-8")
     return environment.get_template("page.html.j2").render(

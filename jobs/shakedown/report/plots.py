@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from shakedown import words
-from shakedown.report.blocks import Figure, Record
-from shakedown.report.charts import bars, lines
-from shakedown.report.charts.colours import DASHES, SHAPES, Style, nth
-from shakedown.report.material import AMOUNTS, SCALE, Item, Material, Setting, grouped, varying, without
+from shakedown.charts import bars, lines
+from shakedown.charts.colours import DASHES, SHAPES, Style, nth
+from shakedown.core import formatting
+from shakedown.report.dataset import AMOUNTS, SCALE, Item, Material, Setting, grouped, varying, without
+from shakedown.report.elements import Figure, Record
 
 MOST_BARS = 30
 
@@ -65,7 +65,7 @@ def _styles(material: Material, settings: Sequence[Setting], main: str | None) -
 
 def _name(setting: Setting, factors: Sequence[str]) -> str:
     own = {factor: level for factor, level in setting if factor in factors}
-    return words.levels(own) if own or not factors else f"no {factors[0]}"
+    return formatting.levels(own) if own or not factors else f"no {factors[0]}"
 
 
 def curves(

@@ -8,8 +8,8 @@ from shakedown.core.schema import Run
 from shakedown.profiles import stored
 from shakedown.profiles.calls import FunctionTotal
 from shakedown.profiles.traffic import Locality
-from shakedown.report.blocks import Record
-from shakedown.report.material import Material, Setting, grouped, labelled
+from shakedown.report.dataset import Material, Setting, grouped, labelled
+from shakedown.report.elements import Record
 
 
 @dataclass(frozen=True)

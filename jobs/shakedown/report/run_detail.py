@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.counters import DEVICE_COUNTERS
 from shakedown.core.schema import Run, Span
 from shakedown.monitor.series import Series
 from shakedown.report import counters, monitoring
-from shakedown.report.material import source
+from shakedown.report.dataset import source
 from shakedown.report.packing import as_csv
 
 _MOST_MEASUREMENTS = 200
@@ -64,9 +64,7 @@ def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Par
     ]
     note = ""
     if left_out and "detail" in run:
-        note = (
-            f"Cut to fit: {run['detail']['file']} has the counters of {words.count(left_out, 'more node')}."
-        )
+        note = f"Cut to fit: {run['detail']['file']} has the counters of {formatting.count(left_out, 'more node')}."
     if rows or note:
         yield {"title": "Counters", "note": note, "columns": ["", *columns], "rows": rows}
     devices = [
@@ -104,17 +102,17 @@ def _facts(run: Run, status: str) -> Iterator[list[str]]:
     if "started" in run:
         yield ["started", time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(run["started"]))]
     if "seconds" in run:
-        yield ["whole launch", f"{words.number(run['seconds'])} s"]
+        yield ["whole launch", f"{formatting.number(run['seconds'])} s"]
     if "shape" in run:
-        yield ["shape", words.levels(run["shape"])]
+        yield ["shape", formatting.levels(run["shape"])]
     if run.get("hosts"):
-        yield ["nodes", words.series(run["hosts"], 64)]
+        yield ["nodes", formatting.series(run["hosts"], 64)]
 
 
 def _measurements(run: Run) -> Part:
     found = run["measurements"]
     rows = [
-        [each["metric"], words.point(each.get("at", {})), f"{each['value']:.12g} {each['unit']}"]
+        [each["metric"], formatting.point(each.get("at", {})), f"{each['value']:.12g} {each['unit']}"]
         for each in found[:_MOST_MEASUREMENTS]
     ]
     rows += [[f"phase {name}", "", f"{seconds:.6g} s"] for name, seconds in run.get("phases", {}).items()]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.schema import Run
 from shakedown.monitor import series
 from shakedown.report import run_detail
-from shakedown.report.material import Material
+from shakedown.report.dataset import Material
 from shakedown.report.packing import Packs
 from shakedown.report.run_detail import Room
 
@@ -50,7 +50,7 @@ def _row(material: Material, campaign: str, run: Run, status: str) -> dict[str, 
         "workload": run["workload"],
         "configuration": material.label(run["workload"], setting),
         "status": status,
-        "result": f"{main} {words.number(result['value'])} {result['unit']}" if result else "",
+        "result": f"{main} {formatting.number(result['value'])} {result['unit']}" if result else "",
         "notes": "; ".join(filter(None, notes)),
         "hosts": " ".join(run.get("hosts", [])[:64]),
         "tags": [f"{name}={value}" for name, value in tags],

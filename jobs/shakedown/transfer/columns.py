@@ -1,7 +1,5 @@
 """The columns of a tidy table, as `export` writes them and `import` reads them."""
 
-import re
-
 REQUIRED = ("workload", "metric", "value", "unit")
 FIXED = (*REQUIRED, "better", "status", "block")
 
@@ -26,19 +24,8 @@ FACTOR = "factor."
 Cell = str | int | float | None
 Row = dict[str, Cell]
 
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
 
 def for_factor(name: str) -> str:
     """A factor's column: its name, unless that would be read as something else."""
     folded = name.casefold()
     return FACTOR + name if folded in FIXED + RUN or folded.startswith((AT, PROVENANCE, FACTOR)) else name
-
-
-def defuse(text: str) -> str:
-    """Text that a spreadsheet will show and not compute. `restore` undoes it exactly."""
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def restore(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

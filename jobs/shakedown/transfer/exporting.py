@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import cast
 
+from shakedown.core import spreadsheet
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import FORMAT, Run
 from shakedown.transfer import columns
@@ -65,7 +66,7 @@ def header(table: list[Row]) -> list[str]:
 
 def to_csv(table: list[Row]) -> bytes:
     def defused(cell: Cell) -> Cell:
-        return columns.defuse(cell) if isinstance(cell, str) else cell
+        return spreadsheet.defuse(cell) if isinstance(cell, str) else cell
 
     names = header(table)
     text = io.StringIO()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from shakedown.core import spreadsheet
 from shakedown.core.errors import InputError
 from shakedown.transfer import columns
 
@@ -29,7 +30,7 @@ class Table:
 def _tidied(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).translate(_NARROW)
-    return columns.restore(cell.strip())
+    return spreadsheet.restore(cell.strip())
 
 
 def _fold(cell: str) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from shakedown.tuner import boot, journal, profiles
+from shakedown.tuner import boot, journal, tuning_profiles
 from shakedown.tuner.host import CONFIG, Host, Refusal, unsafe
 from shakedown.tuner.journal import Journal
 from shakedown.tuner.slurm import Slurm
@@ -22,13 +22,13 @@ USAGE = "say `apply NAME`, `status` or `restore`; root may also say reset, epilo
 def _act(host: Host, words: list[str], env: Mapping[str, str]) -> None:
     caller = int(env.get("SUDO_UID", 0))  # sudo sets it, whatever the caller had.
     if len(words) == 2 and words[0] == "apply":
-        profiles.apply(host, words[1], caller)
+        tuning_profiles.apply(host, words[1], caller)
     elif words == ["restore"]:
-        profiles.restore(host, caller)
+        tuning_profiles.restore(host, caller)
     elif words == ["reset"]:
-        profiles.restore(host, 0)
+        tuning_profiles.restore(host, 0)
     elif words == ["epilog"]:
-        profiles.after_job(host, env.get("SLURM_JOB_ID", ""))
+        tuning_profiles.after_job(host, env.get("SLURM_JOB_ID", ""))
     elif words != ["status"]:
         raise Refusal(USAGE)
 
@@ -45,7 +45,7 @@ def answer(host: Host, words: list[str], env: Mapping[str, str]) -> dict[str, An
             reason = str(error)
         try:
             if found := Journal.load(host):
-                active, (knobs, fault) = found.profile, profiles.read_back(host, found)
+                active, (knobs, fault) = found.profile, tuning_profiles.read_back(host, found)
                 if words[:1] in (["apply"], ["status"]):
                     reason = reason or fault or ("" if found.complete else f"'{active}' is only half applied")
         except Refusal as error:
@@ -63,7 +63,7 @@ def offer(host: Host) -> dict[str, Any]:
     installed = host.config.profiles.items()
     return {
         "program": f"{host.config.directory}/tune",
-        "profiles": profiles.survey(host),
+        "profiles": tuning_profiles.survey(host),
         "smt_off": [name for name, each in installed if each["settings"].get("smt") == "off"],
     }
 

@@ -13,7 +13,7 @@ from shakedown.core import hostlist
 from shakedown.tuner import controls, vocabulary
 from shakedown.tuner.controls import Control
 from shakedown.tuner.host import Host, Lacking, Refusal
-from shakedown.tuner.lifelines import Lifelines
+from shakedown.tuner.protected_interfaces import Lifelines
 
 CPU = "/sys/devices/system/cpu"
 THP = "/sys/kernel/mm/transparent_hugepage"

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from shakedown.core.configuration import Configuration
 from shakedown.core.levels import Spec
 from shakedown.core.proofs import binding, network, ranks, settings
+from shakedown.core.run.configuration import Configuration
 from shakedown.core.schema import Claim
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief, expand_cpus, fold_cpus
 from shakedown.core.levels import Spec
 from shakedown.core.levels.layout import Placement
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
+from shakedown.core.run.configuration import Configuration
 from shakedown.core.schema import Claim
 
 # Threads that ended on one CPU were stuck there if they waited this share of their run time, and this long.

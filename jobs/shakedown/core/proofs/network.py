@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief
 from shakedown.core.levels import Spec
 from shakedown.core.levels.interconnect import Network
 from shakedown.core.proofs.common import Nodes, proved, refuted, seen, unknown
+from shakedown.core.run.configuration import Configuration
 from shakedown.core.schema import Claim
 
 CLAIM = "interconnect"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
+from shakedown.core.run.configuration import Configuration
 from shakedown.core.schema import Claim
 
 

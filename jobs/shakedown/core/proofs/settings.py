@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shakedown.core.configuration import Configuration
 from shakedown.core.hostlist import brief
-from shakedown.core.launch import claimed_env
 from shakedown.core.levels import Spec
 from shakedown.core.levels.tuning import Tuning
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
+from shakedown.core.run.configuration import Configuration
+from shakedown.core.run.launch import claimed_env
 from shakedown.core.schema import Claim
 
 _THREAD_MULTIPLE = 3

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.campaign import Attempt, Campaign
-from shakedown.report.blocks import Block, Section, Table, Text, Value
-from shakedown.report.material import Material, source
+from shakedown.report.dataset import Material, source
+from shakedown.report.elements import Block, Section, Table, Text, Value
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ def _gaps(campaign: Campaign) -> Iterator[Gap]:
             yield Gap(
                 run["status"],
                 run["workload"],
-                PurePath(source(run)).name or words.levels(run["factors"]),
+                PurePath(source(run)).name or formatting.levels(run["factors"]),
                 why,
             )
     for attempt in campaign.attempts:
         if attempt.damaged:
-            lines = words.series(map(str, attempt.damaged), 6)
+            lines = formatting.series(map(str, attempt.damaged), 6)
             why = f"the checksum fails on line {lines}, as after a crash or a full disk"
             yield Gap(
                 "damaged", "", f"{attempt.path.parent.name}/{attempt.path.name}", why, len(attempt.damaged)
@@ -58,12 +58,12 @@ def _gaps(campaign: Campaign) -> Iterator[Gap]:
     for planned in campaign.planned():
         if planned["run"] not in recorded:
             what, why = _unfinished(latest.get(planned["block"]), now)
-            yield Gap(what, planned["workload"], words.levels(planned["factors"]), why)
+            yield Gap(what, planned["workload"], formatting.levels(planned["factors"]), why)
     for skip in campaign.header.get("skipped", []):
-        yield Gap("skipped", skip["workload"], words.levels(skip["factors"]), skip["reason"])
+        yield Gap("skipped", skip["workload"], formatting.levels(skip["factors"]), skip["reason"])
     for run in campaign.superseded:
         why = f"a later attempt made it again; this record was {run['status']}"
-        yield Gap("superseded", run["workload"], words.levels(run["factors"]), why)
+        yield Gap("superseded", run["workload"], formatting.levels(run["factors"]), why)
 
 
 def gaps(material: Material) -> list[Gap]:
@@ -81,9 +81,9 @@ def tally(found: list[Gap]) -> str:
         counts[gap.what] += gap.count
     nouns = {"skipped": "configuration", "damaged": "record line", "superseded": "record"}
     verbs = {"failed": "failed", "timeout": "timed out"}
-    return words.series(
+    return formatting.series(
         (
-            f"{words.count(count, nouns.get(what, 'run'))} "
+            f"{formatting.count(count, nouns.get(what, 'run'))} "
             + verbs.get(what, f"{'is' if count == 1 else 'are'} {what}")
             for what, count in counts.items()
         ),
@@ -104,7 +104,7 @@ def section(found: list[Gap]) -> Section:
         rows.append(
             [
                 Value(what, tone="quiet" if what in ("skipped", "superseded", "not yet run") else "worse"),
-                words.series(dict.fromkeys(gap.workload for gap in group)),
+                formatting.series(dict.fromkeys(gap.workload for gap in group)),
                 "; ".join(places[:2]) + (f"; and {len(places) - 2:,} more" if len(places) > 2 else ""),
                 why,
                 f"{sum(gap.count for gap in group):,}",

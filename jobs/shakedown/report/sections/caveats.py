@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from shakedown import words
 from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
+from shakedown.core import formatting
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.material import Material, grouped
+from shakedown.report.dataset import Material, grouped
 from shakedown.report.sections import accounting
 
 
 def _of_runs(material: Material) -> Iterator[tuple[str, str]]:
     runs = [run for _, run in material.runs() if run["status"] == "ok"]
-    total = words.count(len(runs), "counted run")
+    total = formatting.count(len(runs), "counted run")
     flags = grouped((flag for run in runs for flag in run.get("flags", {}).items()), lambda flag: flag[0])
     if flags.pop("lab", None) or any(
         each.header.get("system", {}).get("lab") for each in material.campaigns.values()
@@ -26,12 +26,12 @@ def _of_runs(material: Material) -> Iterator[tuple[str, str]]:
         example = "For example: " if len(set(found)) > 1 else ""
         yield f"Flagged {name}: {len(found):,} of {total}.", example + found[0][1]
     if len(flags) > 4:
-        yield "More flags were raised:", words.series(list(flags)[4:]) + "."
+        yield "More flags were raised:", formatting.series(list(flags)[4:]) + "."
     unknown = [
         [claim["claim"] for claim in run.get("proof", ()) if claim["verdict"] == "unknown"] for run in runs
     ]
     if doubtful := sum(map(bool, unknown)):
-        claims = words.series(dict.fromkeys(claim for found in unknown for claim in found))
+        claims = formatting.series(dict.fromkeys(claim for found in unknown for claim in found))
         yield (
             f"Not fully proved: {doubtful:,} of {total}.",
             f"The evidence could neither prove nor refute: {claims}.",
@@ -52,7 +52,7 @@ def _is_meant(what: str, each: Comparison) -> bool:
 
 def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
     timed = made.timed
-    total = words.count(len(timed), "comparison")
+    total = formatting.count(len(timed), "comparison")
     if single := sum(each.low is None for each in timed):
         yield (
             f"No interval: {single:,} of {total}.",
@@ -74,16 +74,16 @@ def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
         ]
         yield (
             f"Something else differs in {count:,} of {total},",
-            f"and may be the real cause: {words.series(named, 5)}.",
+            f"and may be the real cause: {formatting.series(named, 5)}.",
         )
     if parameters := dict.fromkeys(each.by for each in timed if sets_problem(each.by)):
         yield (
-            f"{words.series(parameters)} may change the problem itself,",
+            f"{formatting.series(parameters)} may change the problem itself,",
             "and then a ratio says nothing of speed.",
         )
     if lacking := sum(each.ratio is None for each in made.all):
         yield (
-            f"{words.count(lacking, 'comparison')} could not be made.",
+            f"{formatting.count(lacking, 'comparison')} could not be made.",
             "The section on comparisons says why.",
         )
 
@@ -92,7 +92,7 @@ def sentences(material: Material, made: Comparisons, gaps: list[accounting.Gap])
     yield from _of_runs(material)
     yield from _of_comparisons(made)
     if material.only_profiled:
-        names = words.series(sorted(material.only_profiled))
+        names = formatting.series(sorted(material.only_profiled))
         yield f"{names} ran only under the MPI profiler.", "The times include its cost."
     ran = {run["workload"] for _, run in material.runs()}
     if proxies := [
@@ -100,7 +100,7 @@ def sentences(material: Material, made: Comparisons, gaps: list[accounting.Gap])
     ]:
         verb = "is a proxy." if len(proxies) == 1 else "are proxies."
         yield (
-            f"{words.series(proxies, 6)} {verb}",
+            f"{formatting.series(proxies, 6)} {verb}",
             "A proxy imitates a code, and its figures are not that code's.",
         )
     if gaps:

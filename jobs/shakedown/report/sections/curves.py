@@ -2,11 +2,11 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from shakedown import words
+from shakedown.charts.lines import Point
+from shakedown.core import formatting
 from shakedown.report import plots
-from shakedown.report.blocks import Block, Figure, Figures, Section, Text
-from shakedown.report.charts.lines import Point
-from shakedown.report.material import Material, Result, Setting, grouped
+from shakedown.report.dataset import Material, Result, Setting, grouped
+from shakedown.report.elements import Block, Figure, Figures, Section, Text
 
 RANGE_NOTE = "A point is the median of its runs, and a whisker spans the least to the greatest."
 _QUANTITIES = ("bytes", "cores", "pairs", "threads")  # Another number with few values may be a mere name.
@@ -37,15 +37,15 @@ def curve_of(result: Result, along: str | None) -> Setting:
 
 def _named_points(material: Material, title: str, axis: str, group: list[Result]) -> list[Figure]:
     """Points that lie along no axis, such as nodes or links. Of many, the worst come first."""
-    if len({words.point(each.at) for each in group}) > plots.MOST_BARS // 2 and group[0]["better"]:
+    if len({formatting.point(each.at) for each in group}) > plots.MOST_BARS // 2 and group[0]["better"]:
         group = sorted(group, key=lambda each: each["value"], reverse=group[0]["better"] == "lower")
         title += ", worst first"
     amounts = [
         plots.Amount(
-            words.point(each.at),
+            formatting.point(each.at),
             each.setting,
             each["value"],
-            words.number(each["value"]),
+            formatting.number(each["value"]),
             each.record(*COLUMNS),
         )
         for each in group
@@ -61,7 +61,7 @@ def figures(
     by_figure = grouped(results, lambda r: (r.workload, r["metric"], r["unit"], r["better"], tuple(r.at)))
     lesser = []
     for (workload, metric, unit, better, _), group in by_figure.items():
-        title, axis = f"{material.title(workload)}: {metric}", words.axis(metric, unit, better)
+        title, axis = f"{material.title(workload)}: {metric}", formatting.axis(metric, unit, better)
         along = swept(group)
         if along is None:
             lesser.append(_named_points(material, title, axis, group))

@@ -3,27 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from shakedown import words
 from shakedown.analysis import Comparison
 from shakedown.analysis.best import Entry
 from shakedown.analysis.matching import sets_problem
+from shakedown.core import formatting
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.material import Material, grouped
+from shakedown.report.dataset import Material, grouped
 
 _MOST = 5
 
 
 def _case(material: Material, each: Comparison) -> str:
     interval = (
-        "" if each.low is None else f" (95% interval {words.ratio(each.low)} to {words.ratio(each.high)})"
+        ""
+        if each.low is None
+        else f" (95% interval {formatting.ratio(each.low)} to {formatting.ratio(each.high)})"
     )
-    return f"{words.ratio(each.ratio)}{words.TIMES}{interval} for {comparisons.subject(material, each)}"
+    return f"{formatting.ratio(each.ratio)}{formatting.TIMES}{interval} for {comparisons.subject(material, each)}"
 
 
 def _span(material: Material, group: list[Comparison]) -> str:
     least, most = (pick(group, key=lambda each: each.ratio or 0) for pick in (min, max))
-    if words.ratio(least.ratio) == words.ratio(most.ratio):
+    if formatting.ratio(least.ratio) == formatting.ratio(most.ratio):
         return f"is {_case(material, least)}" + (", and alike for the rest" if len(group) > 1 else "")
     return f"runs from {_case(material, least)} to {_case(material, most)}"
 
@@ -34,7 +36,7 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     level, baseline, total = (
         f"{first.by}={first.level}",
         first.baseline,
-        words.count(len(group), "comparison"),
+        formatting.count(len(group), "comparison"),
     )
     relative = f"Its performance relative to {baseline}"
     if all(each.low is None for each in group):
@@ -44,11 +46,11 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
         opening = f"On single runs, {level} is {side} {baseline} in {count:,} of {total}."
         opening = opening if count else f"On single runs, {level} equals {baseline}."
         return opening, f"{relative} {_span(material, group)}."
-    margin = f"the same within {words.number(100 * first.margin)}%"
+    margin = f"the same within {formatting.number(100 * first.margin)}%"
     if counts["same"] == len(group):
         return f"{level} and {baseline} are {margin} in {total}.", ""
     rest = [(counts["same"], margin), (counts["undecided"], "undecided")]
-    others = words.series(
+    others = formatting.series(
         f"{count:,} {'is' if count == 1 else 'are'} {what}" for count, what in rest if count
     )
     decided = [each for each in group if each.verdict in ("better", "worse")]
@@ -69,7 +71,7 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
 
 
 def _lead(over: Entry) -> str:
-    return words.ratio(1 / (over.relative or 1)) + words.TIMES
+    return formatting.ratio(1 / (over.relative or 1)) + formatting.TIMES
 
 
 def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
@@ -78,20 +80,18 @@ def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
     first, *rest = (entry for entry in made.overall.entries if entry.relative is not None)
     if not rest:
         return
-    leader = words.levels(first.factors)
+    leader = formatting.levels(first.factors)
     workloads = list(dict.fromkeys(ranking.workload for ranking in made.rankings))
     measure = "performance per node" if made.uneven else "performance"
-    named = words.series(workloads) if len(workloads) <= 4 else f"{len(workloads):,} workloads"
+    named = formatting.series(workloads) if len(workloads) <= 4 else f"{len(workloads):,} workloads"
     basis = f"On {workloads[0]}" if len(workloads) == 1 else f"By the geometric mean over {named}"
-    text = (
-        f"{basis}, it has {_lead(rest[0])} the {measure} of the next best ({words.levels(rest[0].factors)})"
-    )
+    text = f"{basis}, it has {_lead(rest[0])} the {measure} of the next best ({formatting.levels(rest[0].factors)})"
     if len(rest) > 1:
         last = rest[-1]
-        text += f", and {_lead(last)} that of the last ({words.levels(last.factors)})"
+        text += f", and {_lead(last)} that of the last ({formatting.levels(last.factors)})"
     text += "."
     close = [entry for entry in rest if entry.standing != "behind"]
-    rivals = words.levels(close[0].factors) if len(close) == 1 else f"{len(close):,} others"
+    rivals = formatting.levels(close[0].factors) if len(close) == 1 else f"{len(close):,} others"
     if not close:
         opening = f"The best configuration is {leader}."
         text += " That it is ahead holds at 95% confidence."
@@ -101,7 +101,7 @@ def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
         opening = f"{leader} leads, but that is not established."
         text += f" These runs can't tell it from {rivals}."
     if unranked := len(made.overall.entries) - len(rest) - 1:
-        text += f" Not ranked, for lack of a result: {words.count(unranked, 'configuration')}."
+        text += f" Not ranked, for lack of a result: {formatting.count(unranked, 'configuration')}."
     yield opening, text
 
 
@@ -124,7 +124,7 @@ def sentences(material: Material, made: Comparisons) -> Iterator[tuple[str, str]
     shown = groups if len(groups) <= _MOST else telling.get(True, groups)[: _MOST - 1]
     yield from (_level(material, group) for group in shown)
     if rest := groups[len(shown) :]:
-        factors = words.series(dict.fromkeys(group[0].by for group in rest))
+        factors = formatting.series(dict.fromkeys(group[0].by for group in rest))
         counts = Counter(each.verdict for group in rest for each in group)
-        verdicts = words.series(f"{count:,} {verdict}" for verdict, count in counts.most_common())
+        verdicts = formatting.series(f"{count:,} {verdict}" for verdict, count in counts.most_common())
         yield f"{len(rest):,} more levels of {factors} were compared.", f"Their verdicts: {verdicts}."

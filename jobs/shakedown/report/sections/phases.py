@@ -1,9 +1,9 @@
 """Time by phase, as each workload timed it."""
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.report import plots
-from shakedown.report.blocks import Block, Figures, Section, Text
-from shakedown.report.material import Material, grouped
+from shakedown.report.dataset import Material, grouped
+from shakedown.report.elements import Block, Figures, Section, Text
 
 
 def section(material: Material) -> Section:
@@ -19,7 +19,7 @@ def section(material: Material) -> Section:
                 each["metric"],
                 each.setting,
                 each["value"],
-                words.number(each["value"], 3),
+                formatting.number(each["value"], 3),
                 {**each.record("metric", "value", "min", "max", "runs"), "unit": "s"},
             )
             for each in results

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 
-from shakedown import profiles, words
+from shakedown import profiles
+from shakedown.charts import bars, mosaic, timeline
+from shakedown.charts.colours import NEUTRAL, Style
+from shakedown.core import formatting
 from shakedown.core.profile import Profile
 from shakedown.profiles.calls import ORIGINATING
-from shakedown.report.blocks import Figure, Record
-from shakedown.report.charts import bars, mosaic, timeline
-from shakedown.report.charts.colours import NEUTRAL, Style
+from shakedown.report.elements import Figure, Record
 
 MPI, COMPUTE, OTHER = Style("#44506b"), Style("#ccd3dc"), Style(NEUTRAL)
 _MOST_BARS = 100
@@ -18,7 +19,7 @@ _MOSAIC_SIDE = 100
 
 def in_units(most: float) -> tuple[int, str]:
     """The multiple of bytes in which an axis up to `most` reads best."""
-    unit = words.size(most).split()[-1]
+    unit = formatting.size(most).split()[-1]
     return 1024 ** "BKMGTP".index(unit[0]), unit
 
 
@@ -55,8 +56,10 @@ class Detail:
                 own = {name: value for name, up_to, value in cells if up_to == size}
                 shown = [(name, own.pop(name), style) for name, style in self.styles.items() if name in own]
                 shown += [("other", sum(own.values()), OTHER)] if own else []
-                parts = [bars.Part(name, value, style, words.number(value)) for name, value, style in shown]
-                drawn.append(bars.Bar(words.size(size), parts, ""))
+                parts = [
+                    bars.Part(name, value, style, formatting.number(value)) for name, value, style in shown
+                ]
+                drawn.append(bars.Bar(formatting.size(size), parts, ""))
             chart = bars.standing(f"{self.name}: {title}", self.where, drawn, "message size, up to", axis)
             yield Figure(
                 chart, [{"function": name, "up_to_bytes": size, column: value} for name, size, value in cells]
@@ -72,7 +75,7 @@ class Detail:
                         bars.Part("outside MPI", max(each.seconds - each.mpi_seconds, 0), COMPUTE),
                         bars.Part("in MPI", each.mpi_seconds, MPI),
                     ],
-                    f"{words.percent(each.mpi_share)} MPI",
+                    f"{formatting.percent(each.mpi_share)} MPI",
                 )
                 for each in sorted(phases, key=lambda each: -each.seconds)[:24]
             ]
@@ -90,11 +93,11 @@ class Detail:
         for first in range(0, len(ranks), width):
             sent = [each.sent for each in ranks[first : first + width]]
             parts = [
-                bars.Part("least" if width > 1 else "", min(sent) / multiple, MPI, words.size(min(sent)))
+                bars.Part("least" if width > 1 else "", min(sent) / multiple, MPI, formatting.size(min(sent)))
             ]
             if width > 1:
                 parts.append(
-                    bars.Part("most", (max(sent) - min(sent)) / multiple, OTHER, words.size(max(sent)))
+                    bars.Part("most", (max(sent) - min(sent)) / multiple, OTHER, formatting.size(max(sent)))
                 )
             drawn.append(bars.Bar(f"{first:,}", parts, ""))
         axis = "rank" + (f", {width:,} to a bar" if width > 1 else "")
@@ -108,8 +111,8 @@ class Detail:
         width = matrix.ranks_per_bin
         binned = f"Each cell sums {width:,} by {width:,} ranks" if width > 1 else ""
         for quantity, cells, as_text in (
-            ("bytes", matrix.bytes, words.size),
-            ("messages", matrix.messages, words.number),
+            ("bytes", matrix.bytes, formatting.size),
+            ("messages", matrix.messages, formatting.number),
         ):
             data: list[Record] = [
                 {"from_rank": i * width, "to_rank": j * width, "ranks_per_bin": width, quantity: value}

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from shakedown import words
+from shakedown.charts import bars
+from shakedown.charts.colours import FUNCTIONS, Style
+from shakedown.charts.lines import Point
+from shakedown.core import formatting
 from shakedown.report import plots, profiled
-from shakedown.report.blocks import Block, Figure, Figures, Heading, Section, Table, Text, Value
-from shakedown.report.charts import bars
-from shakedown.report.charts.colours import FUNCTIONS, Style
-from shakedown.report.charts.lines import Point
-from shakedown.report.material import SCALE, Material, grouped, without
+from shakedown.report.dataset import SCALE, Material, grouped, without
+from shakedown.report.elements import Block, Figure, Figures, Heading, Section, Table, Text, Value
 from shakedown.report.profiled import Totals
 from shakedown.report.sections.curves import COLUMNS
 from shakedown.report.sections.profile_detail import COMPUTE, MPI, OTHER, Detail, in_units
@@ -34,7 +34,7 @@ def _time(name: str, group: list[Totals], labels: list[str]) -> Figure:
                 bars.Part("compute (outside MPI)", each.compute_seconds, COMPUTE),
                 bars.Part("MPI", each.mpi_seconds, MPI),
             ],
-            f"{words.percent(each.mpi_share)} MPI",
+            f"{formatting.percent(each.mpi_share)} MPI",
         )
         for each, label in zip(group, labels, strict=True)
     ]
@@ -96,8 +96,8 @@ def _table(material: Material, every: list[Totals]) -> Table:
                 material.label(run["workload"], each.choice.setting),
                 Value(run["run"], runs=run["run"]),
                 f"{each.ranks:,}",
-                *map(words.percent, (each.mpi_share, each.load_imbalance)),
-                *map(words.size, (each.sent, between)),
+                *map(formatting.percent, (each.mpi_share, each.load_imbalance)),
+                *map(formatting.size, (each.sent, between)),
             ]
         )
         shares = {"mpi_share": each.mpi_share, "load_imbalance": each.load_imbalance}
@@ -135,7 +135,10 @@ def _workload(
     for each in sorted(group, key=lambda each: -each.ranks)[:room]:
         if profile := profiled.read(material, each.choice):
             where = ", ".join(
-                filter(None, [material.label(workload, each.choice.setting), words.count(each.ranks, "rank")])
+                filter(
+                    None,
+                    [material.label(workload, each.choice.setting), formatting.count(each.ranks, "rank")],
+                )
             )
             details.append(list(Detail(profile, name, where, styles).figures()))
     yield Figures([figure for detail in details for figure in detail], len(details[0]) if details else 0)
@@ -151,7 +154,8 @@ def _shares_only(material: Material, drawn: set[object]) -> Table:
     shares = material.mpi_shares
     shares = [each for each in shares if (each.workload, each.setting) not in drawn]
     rows = [
-        [each.workload, words.levels(dict(each.setting)), words.percent(each["value"])] for each in shares
+        [each.workload, formatting.levels(dict(each.setting)), formatting.percent(each["value"])]
+        for each in shares
     ]
     columns = ["workload", "configuration", "MPI share"]
     return Table(
@@ -186,7 +190,7 @@ def section(material: Material) -> Section:
     rest = _shares_only(material, {(each.choice.run["workload"], each.choice.setting) for each in every})
     blocks += [rest] if rest.rows else []
     if lost:
-        blocks.append(Text(f"The stored profile is gone or damaged for {words.series(lost)}."))
+        blocks.append(Text(f"The stored profile is gone or damaged for {formatting.series(lost)}."))
     return Section(
         "profiles", "MPI profiles", blocks or [Text("No profiled run left a profile to show.", quiet=True)]
     )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from shakedown import words
 from shakedown.analysis import Comparison, Side
+from shakedown.charts import forest
+from shakedown.core import formatting
 from shakedown.report import comparisons, plots
-from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
-from shakedown.report.charts import forest
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.material import Material, grouped, labelled
+from shakedown.report.dataset import Material, grouped, labelled
+from shakedown.report.elements import Block, Figure, Figures, Section, Table, Text, Value
 
 _ROWS = 36
 
@@ -41,24 +41,28 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
             else ""
         )
         subtitle = (
-            f"The grey band is the margin of {words.number(100 * margin)}%. A hollow mark is undecided."
+            f"The grey band is the margin of {formatting.number(100 * margin)}%. A hollow mark is undecided."
         )
         chart = forest.draw(f"{by}: each level against {baseline}{part}", subtitle, rows, baseline, margin)
         yield Figure(chart, [comparisons.record(each) for _, each in shown])
 
 
 def _side(side: Side, unit: str) -> Value:
-    left_out = words.series(f"{count} {why}" for why, count in side.left_out.items())
-    runs = words.count(side.used, "run") + (f" (left out: {left_out})" if left_out else "")
-    return Value(words.ABSENT if side.typical is None else f"{words.number(side.typical)} {unit}", runs)
+    left_out = formatting.series(f"{count} {why}" for why, count in side.left_out.items())
+    runs = formatting.count(side.used, "run") + (f" (left out: {left_out})" if left_out else "")
+    return Value(
+        formatting.ABSENT if side.typical is None else f"{formatting.number(side.typical)} {unit}", runs
+    )
 
 
 def _remarks(each: Comparison) -> str:
     remarks = [each.note, "" if each.paired or each.low is None else "unpaired"]
     if each.unknown_proofs:
-        remarks.append(f"{words.count(each.unknown_proofs, 'run')} not proved")
+        remarks.append(f"{formatting.count(each.unknown_proofs, 'run')} not proved")
     if each.differences:
-        remarks.append(f"also differs in {words.series(difference.what for difference in each.differences)}")
+        remarks.append(
+            f"also differs in {formatting.series(difference.what for difference in each.differences)}"
+        )
     return "; ".join(filter(None, remarks))
 
 
@@ -87,11 +91,19 @@ def _winners(material: Material, made: Comparisons) -> Table:
         held = material.label(ranking.workload, ranking.held.items())
         name = f"{ranking.workload} {ranking.metric}".strip() or "overall"
         if rest and rest[0].relative is not None:
-            lead = words.ratio(1 / rest[0].relative) + words.TIMES if rest[0].relative < 1 else "none"
+            lead = (
+                formatting.ratio(1 / rest[0].relative) + formatting.TIMES if rest[0].relative < 1 else "none"
+            )
             standing = "established" if rest[0].standing == "behind" else rest[0].standing
-            best = Value(words.levels(first.factors), tone="better" if ranking.clear else "")
+            best = Value(formatting.levels(first.factors), tone="better" if ranking.clear else "")
             rows.append(
-                [name + (f" ({held})" if held else ""), best, words.levels(rest[0].factors), lead, standing]
+                [
+                    name + (f" ({held})" if held else ""),
+                    best,
+                    formatting.levels(rest[0].factors),
+                    lead,
+                    standing,
+                ]
             )
         for entry in ranking.entries:
             own = {

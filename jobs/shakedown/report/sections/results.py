@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from shakedown import words
+from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS
 from shakedown.report import counters
-from shakedown.report.blocks import Block, Section, Table, Text, Value
-from shakedown.report.material import Material, Result, Setting, grouped, varying
+from shakedown.report.dataset import Material, Result, Setting, grouped, varying
+from shakedown.report.elements import Block, Section, Table, Text, Value
 from shakedown.report.sections.curves import COLUMNS
 
 # Those most likely to explain a result, in order, under headings that fit a column.
@@ -33,11 +33,11 @@ def search(workload: str, setting: Setting) -> str:
 
 def _figure(result: Result | None) -> Value:
     if result is None:
-        return Value(words.ABSENT)
+        return Value(formatting.ABSENT)
     digits = 4 if result["better"] else 7
-    spread = f"{words.number(result['min'], digits)} to {words.number(result['max'], digits)}"
+    spread = f"{formatting.number(result['min'], digits)} to {formatting.number(result['max'], digits)}"
     return Value(
-        words.number(result["value"], digits),
+        formatting.number(result["value"], digits),
         spread if result["min"] < result["max"] else "",
     )
 
@@ -71,14 +71,14 @@ def _tables(
         *factors,
         "runs",
         *(
-            Value(words.axis(metric, unit), f"{better} is better" if better else "")
+            Value(formatting.axis(metric, unit), f"{better} is better" if better else "")
             for (metric, unit), better in metrics.items()
         ),
         *(_BESIDE[name] for name in beside),
     ]
     data = [each.record(*COLUMNS) for each in figures]
     data += [{**each.record(*COLUMNS), "unit": COUNTERS[each["metric"]].unit} for each in counted]
-    fixed = words.levels({name: level for name, level in settings[0] if name not in factors})
+    fixed = formatting.levels({name: level for name, level in settings[0] if name not in factors})
     keys = len(factors) + 1
     room = max(4, _MOST_COLUMNS - keys)
     for first in range(keys, max(len(columns), keys + 1), room):
@@ -92,8 +92,8 @@ def _flagged(material: Material) -> Table:
     rows: list[list[str | Value]] = [
         [
             name,
-            Value(group[0][1], f"and {words.count(others, 'other wording')}" if others else ""),
-            words.series(dict.fromkeys(run["workload"] for *_, run in group)),
+            Value(group[0][1], f"and {formatting.count(others, 'other wording')}" if others else ""),
+            formatting.series(dict.fromkeys(run["workload"] for *_, run in group)),
             Value(f"{len(group):,}", runs=f"flag={name}"),
         ]
         for name, group in grouped(flags, lambda flag: flag[0]).items()

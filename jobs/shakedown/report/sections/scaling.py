@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from shakedown import words
 from shakedown.analysis import derived
+from shakedown.charts.lines import Mark, Point
+from shakedown.core import formatting
 from shakedown.report import plots
-from shakedown.report.blocks import Block, Figure, Figures, Section, Table, Text, Value
-from shakedown.report.charts.lines import Mark, Point
-from shakedown.report.material import SCALE, Material, Result, Setting, grouped, without
+from shakedown.report.dataset import SCALE, Material, Result, Setting, grouped, without
+from shakedown.report.elements import Block, Figure, Figures, Section, Table, Text, Value
 from shakedown.report.sections.curves import COLUMNS, RANGE_NOTE
 
 
@@ -44,7 +44,7 @@ def over_scale(material: Material, results: Sequence[Result], scales: Sequence[s
         ]
         if dots:
             title = f"{material.title(first.workload)}: {first['metric']} over {over}"
-            axis = words.axis(first["metric"], first["unit"], first["better"])
+            axis = formatting.axis(first["metric"], first["unit"], first["better"])
             return plots.curves(material, first.workload, title, dots, over, axis)
     return []
 
@@ -94,8 +94,8 @@ def section(material: Material, asked: bool, elsewhere: Container[str]) -> Secti
                     [
                         *(workload, material.label(workload, setting), kind),
                         f"{least['scale']:,} to {most['scale']:,} {over}",
-                        *(f"{words.number(each['value'])} {each['unit']}" for each in (least, most)),
-                        words.percent(100 * most["efficiency"]),
+                        *(f"{formatting.number(each['value'])} {each['unit']}" for each in (least, most)),
+                        formatting.percent(100 * most["efficiency"]),
                     ]
                 )
     charts = [chart for pair in plots.in_turn(main) for chart in pair] + plots.in_turn(plain)

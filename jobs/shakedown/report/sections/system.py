@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from shakedown import words
 from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
-from shakedown.report.blocks import Block, Bullets, Section, Table, Text, Value
-from shakedown.report.material import Material
+from shakedown.core import formatting
+from shakedown.report.dataset import Material
+from shakedown.report.elements import Block, Bullets, Section, Table, Text, Value
 
 _SYSTEM = {"name": "name", "nodes": "nodes", "cores_per_node": "cores a node", "cpu": "CPU", "slurm": "Slurm"}
 
@@ -26,10 +26,10 @@ def _facts(material: Material) -> Iterator[list[str | Value]]:
             if not (sets_problem(name) or name in ("ranks", "threads")):
                 seen[name][value] += 1
     for name, values in seen.items():
-        texts = [f"{value} ({words.count(count, 'run')})" for value, count in values.most_common()]
-        yield [f"{name}, as recorded", words.series(texts if len(texts) > 1 else values, 5)]
+        texts = [f"{value} ({formatting.count(count, 'run')})" for value, count in values.most_common()]
+        yield [f"{name}, as recorded", formatting.series(texts if len(texts) > 1 else values, 5)]
     if hosts := {host for _, run in material.runs() for host in run.get("hosts", ())}:
-        yield ["nodes used", words.series(sorted(hosts, key=words.natural), 9)]
+        yield ["nodes used", formatting.series(sorted(hosts, key=formatting.natural), 9)]
 
 
 def _workloads(material: Material) -> Table:
@@ -38,7 +38,7 @@ def _workloads(material: Material) -> Table:
         what, codes = entry.get("summary") or "", entry.get("stands_for") or []
         kind = {"micro": "micro-benchmark"}.get(entry.get("kind", ""), entry.get("kind") or "")
         if codes:
-            kind += f" for {codes if isinstance(codes, str) else words.series(codes)}"
+            kind += f" for {codes if isinstance(codes, str) else formatting.series(codes)}"
         rows.append([name, kind, what])
     proxies = any(entry.get("kind") == "proxy" for entry in material.catalog.values())
     note = "A proxy imitates a code's method and traffic. Its figures are not that code's." if proxies else ""
@@ -70,7 +70,7 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
     if blocks := {(name, run["block"]) for name, run in runs if run["block"]}:
         yield (
             "Blocks.",
-            f"The runs were made in {words.count(len(blocks), 'block')}. Levels that share a block "
+            f"The runs were made in {formatting.count(len(blocks), 'block')}. Levels that share a block "
             "are compared within it, in pairs, so that a difference between nodes or between days cancels.",
         )
     yield (
@@ -78,7 +78,9 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
         "A run is one sample, and only runs that are ok count. Profiled runs are never pooled with others.",
     )
     if made:
-        margins = words.series(dict.fromkeys(f"{words.number(100 * each.margin)}%" for each in made))
+        margins = formatting.series(
+            dict.fromkeys(f"{formatting.number(100 * each.margin)}%" for each in made)
+        )
         yield (
             "Ratios.",
             "They are estimated on a log scale by a method that allows for the odd disturbed run, so "
@@ -95,7 +97,7 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
 
 def section(material: Material, made: list[Comparison]) -> Section:
     facts = list(_facts(material))
-    factors = [[factor, words.series(levels, 12)] for factor, levels in material.levels.items()]
+    factors = [[factor, formatting.series(levels, 12)] for factor, levels in material.levels.items()]
     blocks: list[Block] = [
         Table("System", ["what", "value"], facts, 2)
         if facts

@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from shakedown import words
 from shakedown.analysis import Comparison
+from shakedown.charts import bars
+from shakedown.charts.colours import FUNCTIONS, Style
+from shakedown.core import formatting
 from shakedown.explain import Explanation, explain_each, sentences
 from shakedown.explain.result import CAUSES
 from shakedown.profiles.split import PARTS
 from shakedown.report import comparisons
-from shakedown.report.blocks import Block, Bullets, Figure, Figures, Heading, Section, Table, Text, Value
-from shakedown.report.charts import bars
-from shakedown.report.charts.colours import FUNCTIONS, Style
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.material import Material, grouped
+from shakedown.report.dataset import Material, grouped
+from shakedown.report.elements import Block, Bullets, Figure, Figures, Heading, Section, Table, Text, Value
 from shakedown.report.sections.profile_detail import COMPUTE, MPI
 
 _MOST, _MOST_IN_DETAIL = 60, 6
@@ -29,8 +29,10 @@ def _chart(title: str, each: Explanation) -> Figure:
     drawn = []
     for label, side in ((each.faster, "faster"), (each.slower, "slower")):
         seconds = {change.part: getattr(change, side) for change in each.parts if change.part}
-        parts = [bars.Part(PARTS[part], s, _STYLES[part], words.duration(s)) for part, s in seconds.items()]
-        drawn.append(bars.Bar(label, parts, words.duration(sum(seconds.values()))))
+        parts = [
+            bars.Part(PARTS[part], s, _STYLES[part], formatting.duration(s)) for part, s in seconds.items()
+        ]
+        drawn.append(bars.Bar(label, parts, formatting.duration(sum(seconds.values()))))
     chart = bars.lying(title, "", drawn, "time of the mean rank (s), lower is better")
     return Figure(chart, [asdict(change) for change in each.parts])
 
@@ -40,7 +42,7 @@ def _changes(each: Explanation) -> Table:
         [
             sentences.place(change),
             PARTS[change.part] if change.part else "as the workload timed it",
-            *map(words.duration, (change.faster, change.slower, change.extra)),
+            *map(formatting.duration, (change.faster, change.slower, change.extra)),
             sentences.share(each, change),
         ]
         for change in sentences.shown(each)
@@ -95,7 +97,7 @@ class Reasons:
         return each.comparison.workload + (f" ({place})" if place else "")
 
     def _told(self, each: Explanation) -> tuple[str, str]:
-        headline = sentences.headline(each, self._subject(each), words.TIMES)
+        headline = sentences.headline(each, self._subject(each), formatting.TIMES)
         return headline, f"{sentences.where(each)} {sentences.why(each)}".strip()
 
     def findings(self) -> list[tuple[str, str]]:
@@ -105,14 +107,17 @@ class Reasons:
         rows: list[list[str | Value]] = []
         data = []
         for each in self._explanations:
-            cause = words.series(CAUSES[cause.name] for cause in each.causes)
+            cause = formatting.series(CAUSES[cause.name] for cause in each.causes)
             rows.append(
                 [
                     self._subject(each),
                     Value(f"{each.comparison.by}={each.slower}", f"against {each.faster}"),
                     cause or Value("unexplained", tone="quiet"),
-                    words.ratio(each.slowdown) + words.TIMES,
-                    *([sentences.share(each, part) for part in each.parts] or [words.ABSENT] * len(PARTS)),
+                    formatting.ratio(each.slowdown) + formatting.TIMES,
+                    *(
+                        [sentences.share(each, part) for part in each.parts]
+                        or [formatting.ABSENT] * len(PARTS)
+                    ),
                 ]
             )
             shares = dict.fromkeys(PARTS) | {c.part: each.share(c) for c in each.parts if c.part}

@@ -1,0 +1,138 @@
+"""A study on a schedule. Each call takes one step and ends, so nothing has to stay running between them."""
+
+from __future__ import annotations
+
+import calendar
+import contextlib
+import fcntl
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from shakedown.adaptive import retest, waves
+from shakedown.core import records, slurm
+from shakedown.core.campaign import HEADER, Campaign
+from shakedown.core.errors import InputError
+from shakedown.history import changes
+from shakedown.node import queue
+from shakedown.outliers import formats, heatmap
+from shakedown.outliers.findings import Result
+from shakedown.plan.design import design
+from shakedown.plan.write import write
+from shakedown.spec.site import Site
+
+FINDINGS = "findings.txt"
+_STAMP = "%Y%m%dT%H%M%SZ"
+_MOST_ATTEMPTS = 3
+_REMEMBERED = 12
+# Not those that are down, drained, reserved or silent (*). A node that is powered down (~) can be woken.
+_USABLE = re.compile(r"(idle|alloc|mix|comp|plnd)[~#%!+-]?")
+
+
+def _quietly(_: str) -> None:
+    """cron mails whatever is printed, so only a result is."""
+
+
+def _usable_nodes(site: Site) -> int:
+    partition = [f"--partition={site.slurm.partition}"] if site.slurm.partition else []
+    listing = slurm.call(["sinfo", "--noheader", "--Node", "--format=%N %t", *partition]).stdout
+    states = dict(line.split() for line in listing.splitlines() if len(line.split()) == 2)
+    wanted = ("resv",) if "reservation" in site.slurm.options else ()
+    return sum(bool(_USABLE.fullmatch(state)) or state in wanted for state in states.values())
+
+
+@dataclass(frozen=True)
+class Patrol:
+    study: Path
+    site: Site
+    directory: Path
+    every: float  # Seconds.
+    judge: Callable[[Campaign], Result]
+    say: Callable[[str], None]
+
+    def _campaigns(self) -> list[Path]:
+        found = (path.parent for path in self.directory.glob(f"*/{HEADER}"))
+        return sorted(path for path in found if re.fullmatch(r"\d{8}T\d{6}Z", path.name))
+
+    def _begin(self, now: float) -> None:
+        """A job for all the nodes would wait for ever on one that is down, so it asks for those that are up."""
+        site = self.site.model_copy(deep=True)
+        site.slurm.nodes = min(site.slurm.nodes, _usable_nodes(site))
+        if not site.slurm.nodes:
+            raise InputError("no node is up, so nothing can be run; see `sinfo -R`")
+        if missing := self.site.slurm.nodes - site.slurm.nodes:
+            site.notes.append(f"{missing} node(s) were down, drained or reserved, and are not tested.")
+        out = self.directory / time.strftime(_STAMP, time.gmtime(now))
+        queue.submit(write(design(self.study, site, {}), out)[1], _quietly)
+
+    def _go_on(self, campaign: Campaign) -> bool:
+        """Whether there is more to wait for."""
+        blocks = queue.survey(campaign)
+        if active := [block for block in blocks if block.state in queue.ACTIVE]:
+            # A suspect that has since been drained must not hold the findings back.
+            retesting = "from" in campaign.header.get("retest", ())
+            return not (retesting and all(block.reason.startswith("ReqNodeNotAvail") for block in active))
+        if not waves.is_done(campaign):
+            more = all(len(block.attempts) < _MOST_ATTEMPTS for block in blocks if block.state != "done")
+        elif "retest" in campaign.header:
+            more = False
+            with contextlib.suppress(InputError):  # It will be told with the findings.
+                more = (
+                    "from" not in campaign.header["retest"] and retest.add(campaign, self.judge(campaign))[0]
+                )
+        else:
+            more = waves.add_wave(campaign.directory)[0]
+        if more:
+            queue.submit(campaign.directory, _quietly)
+        return more
+
+    def _conclude(self, campaign: Campaign) -> bool:
+        """Whether all is well."""
+        lines, is_well = [str(campaign.directory), *campaign.header["notes"]], waves.is_done(campaign)
+        if not is_well:
+            lines.append("It did not finish; see `shakedown status`.")
+        try:
+            result = self.judge(campaign)
+            files = {
+                "sheet.csv": formats.as_csv,
+                "exclude.txt": formats.as_hostlist,
+                "heat.svg": heatmap.as_svg,
+            }
+            for name, form in files.items():
+                records.replace(campaign.directory / name, f"{form(result)}\n".encode())
+            lines += [*result.cautions[:20], formats.as_table(result)]
+            lines += ["Some findings have had no retest; see `shakedown outliers --retest`."] * bool(
+                result.awaiting
+            )
+            is_well &= not any(finding.is_bad for finding in result.findings)
+        except InputError as error:
+            lines, is_well = [*lines, str(error)], False
+        past = changes.trace(self._campaigns()[-_REMEMBERED:])
+        lines += changes.describe([mark for mark in past.marks if mark.campaign in past.campaigns[-2:]])
+        self.say(text := "\n".join(lines))
+        records.replace(campaign.directory / FINDINGS, f"{text}\n".encode(errors="replace"))
+        return is_well
+
+    def step(self, now: float) -> bool:
+        """False if a campaign has just ended with something wrong."""
+        self.directory.mkdir(parents=True, exist_ok=True)
+        with (self.directory / ".lock").open("w") as lock:
+            try:
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                return True
+            except OSError:
+                pass  # Lustre is often mounted without locks.
+            latest = next(reversed(self._campaigns()), None)
+            # cron's minute wavers, and that must not put the next campaign off by a whole call.
+            is_due = not latest or now - calendar.timegm(time.strptime(latest.name, _STAMP)) > self.every - 30
+            if latest and not (latest / FINDINGS).exists():
+                if not is_due and self._go_on(Campaign(latest)):
+                    return True
+                queue.cancel(latest, _quietly)
+                return self._conclude(Campaign(latest))
+            if is_due:
+                self._begin(now)
+            return True

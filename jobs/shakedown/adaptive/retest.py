@@ -1,0 +1,98 @@
+"""Planning fresh jobs on the nodes that looked slow, with healthy ones beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError
+from shakedown.core.hostlist import fold
+from shakedown.core.levels import Spec, Unavailable
+from shakedown.outliers.confirmation import implicated
+from shakedown.outliers.detection import find
+from shakedown.outliers.findings import Result
+from shakedown.plan import batches
+from shakedown.plan.design import make_cell
+from shakedown.plan.schedule import Cell, schedule
+
+BLOCKS = 3
+MOST_SUSPECTS = 48  # In one job, so that all its links can be listed.
+
+_Configuration = tuple[str, frozenset[tuple[str, str]]]
+
+
+@dataclass
+class _Job:
+    alone: bool  # Its runs had one node each, and so must the retests.
+    suspects: set[str] = field(default_factory=set)
+    configurations: dict[_Configuration, None] = field(default_factory=dict)
+
+
+def _jobs(campaign: Campaign, result: Result) -> list[_Job]:
+    sizes = {(r["workload"], frozenset(r["factors"].items())): len(r.get("hosts", ())) for r in campaign.runs}
+    jobs: list[_Job] = []
+    for nodes, reason in sorted(result.awaiting, key=lambda each: each[0]):
+        factors = (pair for pair in reason.facts["factors"].items() if not pair[0].startswith("at."))
+        configuration = reason.facts["workload"], frozenset(factors)
+        if configuration not in sizes:
+            raise InputError("--retest: can't tell which runs to repeat across a factor; leave out --ignore")
+        alone = sizes[configuration] == 1
+        room = 1 if alone else MOST_SUSPECTS
+        job = next((j for j in jobs[::-1] if j.alone == alone and len(j.suspects | set(nodes)) <= room), None)
+        if job is None:
+            jobs.append(job := _Job(alone))
+        job.suspects.update(nodes)
+        job.configurations[configuration] = None
+    return jobs
+
+
+def _controls(job: _Job, healthy: Sequence[str], cpus: Mapping[str, str]) -> list[str]:
+    """They outnumber the suspects, so that a healthy node's median link is a healthy one. They are of the
+    suspects' kinds, and from all over the cluster."""
+    kinds = {cpus.get(node) for node in job.suspects}
+    like = [node for node in healthy if cpus.get(node) in kinds]
+    count = 0 if job.alone else min(len(job.suspects) + 3, len(like))
+    return [like[place * len(like) // count] for place in range(count)]
+
+
+def _cells(plan: Spec, job: _Job, hosts: Sequence[str], first: int) -> Iterator[Cell]:
+    for number, (workload, levels) in enumerate(job.configurations, first):
+        factors = dict(sorted(levels)) | {"nodes": str(len(hosts))}
+        if plan["workloads"][workload]["command"][0] == "all-pairs":
+            factors |= {"param.rounds": "0", "param.links": str(len(hosts))}
+        cell = make_cell(plan, f"t{number}", workload, factors, BLOCKS)
+        pinned = (*cell.shape.options, f"--nodelist={fold(hosts)}")
+        yield replace(cell, shape=cell.shape._replace(options=pinned))
+
+
+def add(campaign: Campaign, result: Result) -> tuple[bool, str]:
+    """Whether jobs were added to the campaign, and a sentence on it. Call it when every block is done."""
+    if not result.awaiting:
+        return False, "No node or link awaits a retest"
+    plan, header, cells = campaign.plan(), campaign.header, list[Cell]()
+    jobs, healthy = _jobs(campaign, result), sorted(result.nodes - implicated(result))
+    try:
+        for job in jobs:
+            cells += _cells(plan, job, [*job.suspects, *_controls(job, healthy, result.cpus)], len(cells) + 1)
+    except Unavailable as reason:
+        return False, f"The suspects can't be retested on so few nodes: {reason}"
+    place = batches.next_place(campaign)
+    made = schedule(cells, plan["site"]["slurm"], f"{header['id']} {place}", *place)
+    state = header.setdefault("retest", {"budget": 0})
+    if state["budget"] and (needed := batches.spent(campaign) + made.node_hours) > state["budget"]:
+        return (
+            False,
+            f"No retest: it would bring the node-hours to {needed:.3g}, past the budget's {state['budget']:g}",
+        )
+    state.setdefault("from", place[0])
+    batches.append(campaign, plan["site"], made, nodelist="")
+    suspects = fold(node for job in jobs for node in job.suspects)
+    return True, f"Retest of {suspects}: {len(made.runs)} runs, about {made.node_hours:.3g} node-hours"
+
+
+def add_automatically(campaign: Campaign) -> tuple[bool, str]:
+    """Once, by comparison alone."""
+    if "from" in campaign.header["retest"]:
+        return False, "The retest is done; `shakedown outliers` gives the findings"
+    return add(campaign, find(campaign))

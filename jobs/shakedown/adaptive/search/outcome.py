@@ -1,0 +1,189 @@
+"""What a search has found. The gain comes from the confirmation alone: the runs that chose a winner flatter it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
+
+from shakedown.adaptive.search.recipe import Recipe, recipe
+from shakedown.adaptive.search.state import Field
+from shakedown.analysis.comparison import Comparison, compare
+from shakedown.analysis.selected import changes, fair, is_confirming
+from shakedown.core.campaign import Campaign
+from shakedown.core.errors import InputError, suggest
+from shakedown.plan import batches
+
+Status = Literal["confirmed", "baseline", "unconfirmed", "unfinished", "nothing ran"]
+_VERDICTS = {
+    "same": "on fresh runs it is the same as the baseline, within the margin",
+    "worse": "on fresh runs it is worse than the baseline",
+    "undecided": "the fresh runs can't tell it from the baseline",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    workload: str
+    metric: str
+    status: Status
+    why: str
+    winner: dict[str, str] | None
+    baseline: dict[str, str]
+    combinations: int
+    tried: int
+    runs: int
+    not_ok: int
+    contenders: int  # Those that the search could not rule out, the winner among them.
+    rounds: list[dict[str, int]]
+    node_hours: float  # Of the whole campaign.
+    budget: float | None
+    gain: dict[str, Any] | None = None
+    cautions: list[str] = field(default_factory=list)
+    recipe: Recipe | None = None
+
+
+def _gain(each: Comparison) -> dict[str, Any]:
+    sides = {"winner": each.level_side.typical, "baseline": each.baseline_side.typical}
+    named = ("ratio", "low", "high", "verdict", "paired", "unit")
+    return {name: getattr(each, name) for name in named} | sides | {"runs_a_side": each.level_side.used}
+
+
+def _judge(campaign: Campaign, own: Field, found: Comparison | None) -> tuple[Status, str]:
+    state = own.state
+    planned = {r["run"] for r in campaign.planned() if r["workload"] == own.workload}
+    if "winner" not in state or planned - {run["run"] for run in campaign.runs}:
+        return "unfinished", "`shakedown submit --follow` goes on with it"
+    if state["winner"] is None:
+        return "nothing ran", f"no combination gave a positive {state['metric']}; see `shakedown status`"
+    if state["winner"] == state["baseline"]:
+        return "baseline", "nothing that was tried looks better than the baseline"
+    if not state["blocks"]:
+        return "unconfirmed", "the budget ran out before the fresh runs"
+    fresh = [
+        run
+        for run in (*campaign.runs, *campaign.superseded)
+        if is_confirming(campaign, run)
+        and (run["workload"], run["factors"]) == (own.workload, state["winner"])
+    ]
+    if bad := [run for run in fresh if run["status"] != "ok"]:
+        return "unconfirmed", f"{len(bad)} of its {len(fresh)} fresh runs were not ok: {bad[0].get('reason')}"
+    if not found or found.low is None:
+        return "unconfirmed", found.note if found else "the fresh runs have no figure to compare"
+    if found.verdict != "better":
+        return "unconfirmed", _VERDICTS[found.verdict]
+    return "confirmed", "it beat the baseline on fresh runs"
+
+
+def _cautions(own: Field, winner: dict[str, str], found: Comparison | None) -> Iterator[str]:
+    flags = {
+        name: text
+        for run in own.runs
+        if run["factors"] == winner
+        for name, text in run.get("flags", {}).items()
+    }
+    yield from (flags | dict(found.flags if found else {})).values()
+    if found and found.low is not None and not found.paired:
+        yield "Winner and baseline ran in jobs of their own, so nodes and time of day may differ too."
+    if found and found.unknown_proofs:
+        yield f"{found.unknown_proofs} of the fresh runs have a claim that could be neither proved nor refuted."
+    for name, level in winner.items():
+        if name.startswith("param.") and level != own.state["baseline"][name]:
+            yield f"If {name} changes the problem itself, the gain says nothing of speed."
+    if own.state.get("stopped") == "budget":
+        yield "The budget cut the rounds short."
+
+
+def _outcome(campaign: Campaign, own: Field, comparisons: Sequence[Comparison]) -> Outcome:
+    state = own.state
+    found = next((c for c in comparisons if (c.workload, c.metric) == (own.workload, state["metric"])), None)
+    status, why = _judge(campaign, own, found)
+    if "winner" in state:
+        winner, contenders = state["winner"], state["contenders"]
+    else:
+        leader, contenders = own.standing.leader, len(own.standing.contenders)
+        winner = None if leader is None else own.factors(leader)
+    runs = [run for run in campaign.runs if run["workload"] == own.workload]
+    made = Outcome(
+        workload=own.workload,
+        metric=state["metric"],
+        status=status,
+        why=why,
+        winner=winner,
+        baseline=state["baseline"],
+        combinations=state["combinations"],
+        tried=len({own.place(run["factors"]) for run in runs}),
+        runs=len(runs),
+        not_ok=sum(run["status"] != "ok" for run in runs),
+        contenders=contenders,
+        rounds=state["rounds"],
+        node_hours=batches.spent(campaign),
+        budget=campaign.header["search"]["budget"] or None,
+        gain=_gain(found) if found and found.low is not None and status != "unfinished" else None,
+    )
+    if winner is None:
+        return made
+    ready = recipe(campaign.plan(), own.workload, winner)
+    return replace(made, cautions=list(_cautions(own, winner, found)), recipe=ready)
+
+
+def outcomes(campaign: Campaign, workload: str | None = None) -> list[Outcome]:
+    if "search" not in campaign.header:
+        raise InputError(f"{campaign.directory}: is no search; plan a study that has `search: true`")
+    names = list(campaign.header["search"]["workloads"])
+    if workload not in (None, *names):
+        raise InputError(f"--workload {workload}: is not in this search; {suggest(str(workload), names)}")
+    comparisons = compare(campaign) if fair(campaign).runs else []
+    return [
+        _outcome(campaign, Field(campaign, name), comparisons) for name in names if workload in (None, name)
+    ]
+
+
+def _lines(each: Outcome) -> Iterator[str]:
+    yield f"{each.workload}: {each.status.upper()}: {each.why}"
+    if each.winner:
+        word = "leading" if each.status == "unfinished" else "winner"
+        yield f"  {word:9} {changes(each.winner, each.baseline) or 'the baseline'}"
+    yield f"  baseline  {', '.join(f'{name}={level}' for name, level in each.baseline.items())}"
+    if gain := each.gain:
+        yield (
+            f"  gain      {gain['ratio']:.3f}x (95% interval {gain['low']:.3f} to {gain['high']:.3f}): "
+            f"{each.metric} {gain['winner']:.4g} against {gain['baseline']:.4g} {gain['unit']}, "
+            f"{gain['runs_a_side']} fresh runs a side"
+        )
+    yield (
+        f"  searched  {each.tried:,} of {each.combinations:,} combinations by {each.metric}, in {len(each.rounds)} "
+        f"round(s) and {each.runs:,} runs" + (f" ({each.not_ok:,} not ok)" if each.not_ok else "")
+    )
+    if each.winner and each.contenders > 1:
+        yield f"  rivals    {each.contenders - 1:,} other combination(s) can't be ruled out as the best"
+    yield from (f"  note      {caution}" for caution in each.cautions)
+    if each.recipe:
+        yield ""
+        yield from each.recipe.lines()
+    yield ""
+
+
+def as_text(found: Sequence[Outcome]) -> str:
+    spent, budget = found[0].node_hours, found[0].budget
+    total = f"{spent:.3g} node-hours spent" + (f" of {budget:g}." if budget else ".")
+    return "\n".join([*(line for each in found for line in _lines(each)), total])
+
+
+def as_json(found: Sequence[Outcome]) -> str:
+    return json.dumps([asdict(each) for each in found], indent=2, allow_nan=False)
+
+
+def as_script(found: Sequence[Outcome]) -> str:
+    """It says of itself whether it is confirmed."""
+    if len(found) > 1:
+        raise InputError(f"--format sbatch: choose {' or '.join(e.workload for e in found)} with --workload")
+    (each,) = found
+    if not each.recipe:
+        raise InputError(f"{each.workload} has no winner: {each.why}")
+    remarks = [f"{each.status.upper()}: {each.why}", *each.recipe.remarks]
+    return "\n".join(replace(each.recipe, remarks=remarks).lines())
+
+
+FORMATS = {"table": as_text, "json": as_json, "sbatch": as_script}

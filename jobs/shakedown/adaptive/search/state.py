@@ -1,0 +1,64 @@
+"""One workload's search, as its campaign's records tell it."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from statistics import fmean
+
+from shakedown.analysis.search.strategy import Standing, Trial
+from shakedown.analysis.search.surrogate import Space
+from shakedown.analysis.selected import figure_of, is_confirming
+from shakedown.core.campaign import Campaign
+from shakedown.core.schema import Run
+from shakedown.core.walltime import LAUNCH_SECONDS
+
+
+class Field:
+    def __init__(self, campaign: Campaign, workload: str) -> None:
+        self.workload, self.state = workload, campaign.header["search"]["workloads"][workload]
+        levels = self.state["factors"]
+        skipped = {self._key(s["factors"]) for s in campaign.header["skipped"] if s["workload"] == workload}
+        self._combinations = [row for row in itertools.product(*levels.values()) if row not in skipped]
+        self._places = {row: place for place, row in enumerate(self._combinations)}
+        self.runs = [r for r in campaign.runs if r["workload"] == workload and not is_confirming(campaign, r)]
+
+    def _key(self, factors: Mapping[str, str]) -> tuple[str, ...]:
+        return tuple(factors[name] for name in self.state["factors"])
+
+    def place(self, factors: Mapping[str, str]) -> int:
+        return self._places[self._key(factors)]
+
+    def factors(self, place: int) -> dict[str, str]:
+        return dict(zip(self.state["factors"], self._combinations[place], strict=True))
+
+    def _score(self, run: Run) -> float | None:
+        found = figure_of(run, self.state["metric"])
+        if run["status"] != "ok" or not found or found["value"] <= 0:
+            return None
+        return math.log(found["value"]) * (1 if found["better"] == "higher" else -1)
+
+    @cached_property
+    def standing(self) -> Standing:
+        space = Space.of(list(self.state["factors"].values()), self._combinations)
+        trials = [
+            Trial(self.place(r["factors"]), (r["block"], r["attempt"]), self._score(r)) for r in self.runs
+        ]
+        return Standing(space, trials)
+
+    @property
+    def runs_left(self) -> int:
+        """Before the confirmation."""
+        return int(
+            self.state["runs"] - 2 * self.state["blocks"] - sum(r["runs"] for r in self.state["rounds"])
+        )
+
+    def cost(self, factors: Mapping[str, str] | None = None) -> float:
+        """The node-hours of one run, by those that were timed: of this combination, or else of any."""
+        timed = [run for run in self.runs if "shape" in run]
+        like = [run for run in timed if run["factors"] == factors] or timed
+        if not like:
+            return float(self.state["node_hours"] / self.state["runs"])
+        return fmean(run["shape"]["nodes"] * (run["seconds"] + LAUNCH_SECONDS) for run in like) / 3600

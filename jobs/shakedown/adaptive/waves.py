@@ -1,0 +1,75 @@
+"""The next wave of a campaign whose results decide what else runs: `repeats: auto`, `search` and `retest`."""
+
+from pathlib import Path
+
+from shakedown.adaptive.repeats import undecided
+from shakedown.core.campaign import Campaign
+from shakedown.node import queue
+from shakedown.plan import batches
+from shakedown.plan.design import make_cell
+from shakedown.plan.schedule import schedule
+
+
+def is_done(campaign: Campaign) -> bool:
+    """Whether every block that has a job script has run."""
+    end = batches.next_place(campaign)[0]
+    return all(block.state == "done" for block in queue.survey(campaign) if int(block.name[1:]) < end)
+
+
+def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
+    header, adaptive = campaign.header, campaign.header["adaptive"]
+    wanted = undecided(campaign)
+    if not wanted:
+        return False, "Every comparison is decided, or has had its most repeats"
+    plan = campaign.plan()
+    configs = {
+        (r["workload"], frozenset(r["factors"].items())): r["config"]
+        for r in campaign.planned()
+        if not r.get("profiled")
+    }
+    cells = [
+        make_cell(
+            plan,
+            configs[each.workload, frozenset(each.factors.items())],
+            each.workload,
+            dict(each.factors),
+            adaptive["step"],
+        )
+        for each in wanted
+    ]
+    seed = f"{header['id']} {adaptive['waves']}"
+    made, spent = (
+        schedule(cells, plan["site"]["slurm"], seed, *batches.next_place(campaign)),
+        batches.spent(campaign),
+    )
+    if adaptive["budget"] and spent + made.node_hours > adaptive["budget"]:
+        return False, (
+            f"{len(cells)} configuration(s) stay undecided: another wave needs {made.node_hours:.3g} node-hours, "
+            f"and {spent:.3g} of the budget's {adaptive['budget']:g} are spent"
+        )
+    adaptive["waves"] += 1
+    batches.append(campaign, plan["site"], made)
+    return (
+        True,
+        f"Wave {adaptive['waves']}: {len(made.runs)} more runs of {len(cells)} undecided configuration(s)",
+    )
+
+
+def add_wave(directory: Path) -> tuple[bool, str]:
+    """Whether one was added, and what to tell the user. None is while a block has yet to finish.
+
+    A wave follows from the records alone, so two commands that race add the same one.
+    """
+    campaign = Campaign(directory)
+    header = campaign.header
+    if not (header.keys() & {"adaptive", "search", "retest"} and is_done(campaign)):
+        return False, ""
+    if "search" in header:
+        from shakedown.adaptive.search.rounds import add_round
+
+        return add_round(campaign)
+    if "adaptive" in header:
+        return _more_repeats(campaign)
+    from shakedown.adaptive.retest import add_automatically
+
+    return add_automatically(campaign)

@@ -1,0 +1,119 @@
+"""A run's status, flags and provenance, from all that was observed."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from shakedown import __version__
+from shakedown.core import counters
+from shakedown.core.counters.catalog import KINDS
+from shakedown.core.hostlist import brief
+from shakedown.core.parsers.base import Parsed
+from shakedown.core.proofs import binding, network
+from shakedown.core.proofs.common import Nodes, seen
+from shakedown.core.run import failures
+from shakedown.core.run.configuration import Configuration
+from shakedown.core.schema import Claim, Status
+
+LEAST_MEMLOCK_KB = 1 << 20
+
+
+class Ending(NamedTuple):
+    code: int
+    expired: bool
+    seconds: float
+    output: str
+
+
+def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Claim]) -> tuple[Status, str]:
+    """A crash leaves no traffic either, so it is named before any proof but that of the world's size."""
+    refuted = [claim for claim in proof if claim["verdict"] == "refuted"]
+    if refuted and refuted[0]["claim"] == "world-size":
+        return "invalid", refuted[0]["detail"]
+    if not (ending.expired or ending.code or parsed.status != "ok"):
+        return ("invalid", "; ".join(claim["detail"] for claim in refuted)) if refuted else ("ok", "")
+    cause = failures.diagnose(ending.output)
+    if ending.expired:
+        advice = cause or "if it is only slow, raise the study's `timeout`"
+        return "timeout", f"it was still running after {config.timeout:g} s: {advice}"
+    if (
+        parsed.check
+        and not parsed.check["passed"]
+        and (parsed.measurements or ending.code in (0, 1))
+        and not cause
+    ):
+        return "failed", parsed.reason + (f" (exit status {ending.code})" if ending.code else "")
+    what = f"it ended with exit status {ending.code}" if ending.code else parsed.reason
+    # srun's status is the highest of its tasks', which may be that of one that it ended itself.
+    if ending.code and (first := re.search(r"^srun: error: (\S+: tasks? .*)", ending.output, re.MULTILINE)):
+        what += f" ({first[1][:200]})"
+    return "failed" if ending.code else parsed.status, f"{what}: {cause}" if cause else what
+
+
+def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
+    used: dict[str, set[int]] = defaultdict(set)  # Nodes that are one kernel see each other's CPUs.
+    for node in nodes.values():
+        used[node["boot_id"]] |= binding.used_cpus(node) | binding.used_cpus(node, "given_cpus")
+    flags = counters.flags(nodes, {host: used[node["boot_id"]] for host, node in nodes.items()})
+    if config.site["lab"]:
+        flags["lab"] = (
+            "Ran in the lab, whose nodes share one machine: its timings tell nothing of real hardware."
+        )
+    if config.placement.oversubscribed or binding.share_cores(nodes):
+        flags["oversubscribed"] = "Ranks shared cores, so timings include waiting for a turn."
+    if config.namespaces == "apart":
+        flags["no-single-copy"] = (
+            "Ranks had a user namespace each, so messages within a node were copied twice."
+        )
+    if network.fell_back_to_tcp(config, nodes):
+        flags["tcp-fallback"] = "The MPI chose TCP, though the nodes have a working RDMA device."
+    limits = [limit for limit in seen(nodes, "memlock_kb") if 0 <= limit < LEAST_MEMLOCK_KB]
+    if (
+        limits
+        and any(":" in name for name in network.device_bytes(nodes, config.site["devices"]))
+        and config.network.transport != "tcp"
+    ):
+        flags["low-memlock"] = (
+            f"Ranks could lock only {limits[0]} kB; run `ulimit -l unlimited` before sbatch."
+        )
+    return flags
+
+
+def total_counters(nodes: Nodes) -> dict[str, float]:
+    """Nodes that are one kernel, as in the lab, have networks of their own, and all else in common."""
+    kernels = {node["boot_id"]: node for node in nodes.values()}
+    own = {name: total for name, total in counters.total(nodes).items() if name.startswith(("tcp_", *KINDS))}
+    return counters.total(kernels) | own
+
+
+def _pairs(values: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={value}" for name, value in sorted(values.items()))
+
+
+def describe_provenance(config: Configuration, nodes: Nodes, inherited: Mapping[str, str]) -> dict[str, str]:
+    """What may differ between two runs without being a factor."""
+    keys = dict.fromkeys(key for node in nodes.values() for key in node["provenance"])
+    told = {key: brief(sorted({node["provenance"].get(key, "") for node in nodes.values()})) for key in keys}
+    told |= {name: level for name, level in config.levels.items() if name not in config.factors}
+    own_image = config.workload["runs_in"] == "image"
+    hybrid = config.in_container and config.stack["model"] == "hybrid"
+    told |= {
+        "mpi": brief(" ".join(text.split(",")[0].split()) for text in seen(nodes, "mpi")),
+        "ucx": config.image["ucx_version"] if hybrid else config.stack["ucx"],
+        "launcher": config.stack["launcher"],
+        "slurm": config.site["slurm"]["version"],
+        "image": config.image["sha256"][:16] if own_image else "",
+        "mount": config.site["container"]["mode"] if config.in_container else "",
+        "local_transport": brief(
+            sorted({lane.partition("/")[0] for lane in network.lanes(nodes, local=True)})
+        ),
+        "parameters": _pairs(
+            {k: v for k, v in config.parameters.items() if f"param.{k}" not in config.factors}
+        ),
+        "inherited_environment": _pairs(inherited),
+        "shakedown": __version__,
+    }
+    return {key: value for key, value in told.items() if value}

@@ -1,0 +1,1 @@
+"""Deploying on a cluster: the playbooks' stages, `shakedown init` and `shakedown doctor`."""

@@ -1,0 +1,1 @@
+"""Campaigns in order of time: when a metric changed, and what else changed then."""

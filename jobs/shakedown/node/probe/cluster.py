@@ -1,0 +1,322 @@
+"""Ask Slurm, and through it some compute nodes, what the cluster is. Writes probe.json, site.json's first part."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from shakedown.core import hostlist, records, slurm
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.levels import Spec, version_tuple
+from shakedown.core.schema import FORMAT
+from shakedown.node import hardware, messages
+from shakedown.node.probe import libraries, limits, login
+from shakedown.node.probe.jobs import run_job
+from shakedown.node.runner.collector_step import on_every_node
+
+MOST_NODE_TYPES = 8
+SURVEY_MINUTES = 5
+# A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
+_UNUSABLE = re.compile(r"\b(DOWN|DRAIN|FAIL|FUTURE|INVAL|NOT_RESPONDING)|\*")
+
+
+def choose_partition(partitions: list[dict[str, str]], wanted: str) -> dict[str, str]:
+    named = {partition["PartitionName"]: partition for partition in partitions}
+    name = wanted or next((name for name, partition in named.items() if partition["Default"] == "YES"), "")
+    if name not in named:
+        fault = f"Slurm has no partition '{name}'" if name else "Slurm has no default partition"
+        raise InputError(f"shakedown_partition: {fault}; {suggest(name, named)}")
+    return named[name]
+
+
+def _satisfies(features: set[str], constraint: str) -> bool:
+    """Slurm reads & and | from left to right. With counts, as in [a*2&b*4], a node needs only one term."""
+    if "*" in constraint:
+        return not features.isdisjoint(re.split(r"\*\d+|[][()&|,]", constraint))
+    held, operator, outer = True, "&", []
+    for word in re.findall(r"[][()&|,]|[^][()&|,\s]+", constraint):
+        if word in ("&", ",", "|"):
+            operator = word
+        elif word in ("(", "["):
+            outer.append((held, operator))
+            held, operator = True, "&"
+        else:
+            term = word in features
+            if word in (")", "]") and outer:
+                term, (held, operator) = held, outer.pop()
+            held = (held or term) if operator == "|" else (held and term)
+    return held
+
+
+def _features(node: dict[str, str]) -> set[str]:
+    return set(node.get("AvailableFeatures", "").split(",")) - {""}
+
+
+def eligible(nodes: list[dict[str, str]], partition: str, options: Spec) -> list[dict[str, str]]:
+    """The nodes that jobs may get."""
+    excluded = set(hostlist.expand(options.get("exclude", "")))
+    chosen = [
+        node
+        for node in nodes
+        if partition in node.get("Partitions", "").split(",")
+        and node["NodeName"] not in excluded
+        and _satisfies(_features(node), options.get("constraint", ""))
+    ]
+    if not chosen:
+        raise InputError(
+            f"partition {partition} has no node that shakedown_slurm_options allows; see `sinfo`"
+        )
+    return chosen
+
+
+def _reserved(nodes: list[dict[str, str]], wanted: str) -> list[dict[str, str]]:
+    """A job in a reservation gets only its nodes, unless it is flexible."""
+    shown = slurm.parse_entities(slurm.call(["scontrol", "show", "reservations"]).stdout, "ReservationName")
+    known, names = {each["ReservationName"]: each for each in shown}, set()
+    for name in wanted.split(","):
+        if name not in known:
+            raise InputError(
+                f"shakedown_slurm_options: Slurm has no reservation '{name}'; {suggest(name, known)}"
+            )
+        if "FLEX" in known[name].get("Flags", "") or not known[name].get("Nodes"):
+            return nodes
+        names.update(hostlist.expand(known[name]["Nodes"]))
+    return [node for node in nodes if node["NodeName"] in names]
+
+
+def node_types(nodes: list[dict[str, str]]) -> list[list[str]]:
+    """The usable nodes, grouped by what Slurm knows of their hardware; the commonest first."""
+    types: dict[tuple[str, ...], list[str]] = {}
+    for node in nodes:
+        if not _UNUSABLE.search(node["State"]):
+            shape = (node.get(name, "") for name in ("CPUTot", "CPUEfctv", "Sockets", "ThreadsPerCore"))
+            gibibytes = round(int(node["RealMemory"]) / 1024)  # Like nodes differ by a few megabytes.
+            types.setdefault((*shape, str(gibibytes)), []).append(node["NodeName"])
+    if not types:
+        raise InputError("every node of the partition is down or drained; see `sinfo -R`")
+    return sorted(types.values(), key=len, reverse=True)
+
+
+def _job_cpus(node: dict[str, str]) -> int:
+    return int(node.get("CPUEfctv", node["CPUTot"]))
+
+
+def forces_sharing(partition: dict[str, str]) -> bool:
+    """FORCE:1 lets only a preempting job in, and leaves --exclusive its meaning."""
+    policy, _, jobs = partition.get("OverSubscribe", "").partition(":")
+    return policy == "FORCE" and jobs != "1"
+
+
+def disagreements(nodes: list[dict[str, str]], surveys: dict[str, Spec]) -> list[str]:
+    """Slurm lays ranks out by slurm.conf, so where that is not the hardware, layouts fail or are refuted."""
+    notes = []
+    for entry in (entry for entry in nodes if entry["NodeName"] in surveys):
+        node = surveys[entry["NodeName"]]["node"]
+        cpus = sum(map(len, node["cores"])) * node["threads_per_core"]
+        if int(entry["ThreadsPerCore"]) != node["threads_per_core"] or _job_cpus(entry) < cpus:
+            notes.append(
+                f"Slurm gives jobs {_job_cpus(entry)} CPUs with ThreadsPerCore={entry['ThreadsPerCore']} on nodes "
+                f"that have {cpus} with {node['threads_per_core']} a core, so some bound layouts will fail or be "
+                "invalid; compare slurm.conf with `slurmd -C`."
+            )
+    return list(dict.fromkeys(notes))
+
+
+def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: list[dict[str, str]]) -> Spec:
+    tasks = re.search(r"max_array_tasks=(\d+)", config.get("SchedulerParameters", ""))
+    most_nodes, array_size = partition.get("MaxNodes", ""), int(config.get("MaxArraySize", 1001))
+    return {
+        "version": config.get("SLURM_VERSION", ""),
+        "partition": partition["PartitionName"],
+        "nodes": min(len(nodes), int(most_nodes) if most_nodes.isdigit() else len(nodes)),
+        "max_minutes": slurm.parse_minutes(partition.get("MaxTime", "")),
+        "max_array_size": min(array_size, int(tasks[1]) if tasks else array_size),
+        "max_job_count": int(config.get("MaxJobCount", 10000)),
+        "binds": "affinity" in config.get("TaskPlugin", ""),
+        "allows_specialization": config.get("AllowSpecResourcesUsage", "").lower() in ("yes", "1"),
+        "topology": config.get("TopologyPlugin", ""),
+        "governors": config.get("CpuFreqGovernors", "").lower().split(","),
+        "features": sorted({feature for node in nodes for feature in _features(node)}),
+        "reboots": "NodeFeaturesPlugins" in config,
+    }
+
+
+def _survey(settings: Spec, count: int, options: list[str]) -> dict[str, Spec]:
+    asked = json.dumps({key: settings[key] for key in ("mpi", "container")})
+    options = [f"--nodes={count}", f"--time={SURVEY_MINUTES}", *options]
+    heard = messages.Receiver()
+    for line in run_job(settings, options, on_every_node(count, "facts", asked), "probe").splitlines():
+        heard.take(line)
+    if len(heard.messages) < count:
+        raise InputError(
+            f"the probe's job failed: {' '.join(heard.noise)[-800:]}; check that {settings['directory']} and "
+            f"{sys.executable} exist on the compute nodes"
+        )
+    for facts in heard.messages.values():
+        if "error" in facts:
+            raise InputError(facts["error"])
+    return dict(sorted(heard.messages.items()))
+
+
+def merge_devices(surveys: dict[str, Spec]) -> list[Spec]:
+    """A device is usable only if it is on every node. An address that two nodes have leads to neither."""
+    merged: dict[str, Spec] = {}
+    owners = Counter(
+        a for facts in surveys.values() for d in facts["devices"] for a in d.get("addresses", ())
+    )
+    for facts in surveys.values():
+        for device in facts["devices"]:
+            kept = merged.setdefault(device["name"], {k: v for k, v in device.items() if k != "addresses"})
+            repeated = [address for address in device.get("addresses", ()) if owners[address] > 1]
+            kept["trouble"] = kept["trouble"] or device["trouble"]
+            kept["gbit_s"] = min(filter(None, (kept["gbit_s"], device["gbit_s"])), default=None)
+            if kept["kind"] != device["kind"]:
+                kept["trouble"] = f"is {kept['kind']} on some nodes and {device['kind']} on others"
+            if repeated:
+                kept["trouble"] = (
+                    f"has the address {repeated[0]} on several nodes, so it leads to none of them"
+                )
+            if kept.get("gid_index") != device.get("gid_index"):
+                kept["gid_index"] = None  # UCX then looks it up on each node.
+    for name, device in merged.items():
+        if any(name not in {other["name"] for other in facts["devices"]} for facts in surveys.values()):
+            device["trouble"] = "is not on every node"
+    return list(merged.values())
+
+
+def _summary(node: Spec) -> str:
+    smt = f" with {node['threads_per_core']} threads each" if node["threads_per_core"] > 1 else ""
+    return f"{sum(map(len, node['cores']))} cores of {node['cpu']}{smt}"
+
+
+def merge_nodes(surveys: dict[str, Spec]) -> tuple[Spec, list[str]]:
+    """The node that plans must fit: the smallest, with the oldest instruction set. And what is uneven."""
+    nodes = [facts["node"] for facts in surveys.values()]
+    if len({node["arch"] for node in nodes}) > 1:
+        raise InputError("the partition mixes processor architectures; pick one with a `constraint` option")
+    node = dict(min(nodes, key=lambda node: (sum(map(len, node["cores"])), node["threads_per_core"])))
+    levels = ["", *hardware.CPU_LEVELS.get(node["arch"], ())]
+    node["cpu_level"] = min((other["cpu_level"] for other in nodes), key=levels.index)
+    node["glibc"] = min((other["glibc"] for other in nodes), key=version_tuple)
+    kinds = sorted({_summary(other) for other in nodes})
+    mixed = f"The nodes differ ({'; '.join(kinds)}). Plans fit the smallest; a `constraint` option picks one kind."
+    return node, [mixed] if len(kinds) > 1 else []
+
+
+def merge_privileged(surveys: dict[str, Spec]) -> Spec:
+    """One of root's profiles works only if it does on every node that was probed."""
+    found = {host: facts["privileged"].get("profiles", {}) for host, facts in surveys.items()}
+    profiles = {}
+    for name in sorted({name for each in found.values() for name in each}):
+        reasons = (
+            each.get(name, f"root's profile '{name}' is not on {host}") for host, each in found.items()
+        )
+        profiles[name] = next(filter(None, reasons), "")
+    programs = (facts["privileged"].get("program") for facts in surveys.values())
+    smt_off = sorted({name for facts in surveys.values() for name in facts["privileged"].get("smt_off", ())})
+    return {"program": next(filter(None, programs), ""), "profiles": profiles, "smt_off": smt_off}
+
+
+def _link_directory(directory: Path, links: dict[str, str]) -> str:
+    """Named for what it holds, so that campaigns planned before an upgrade keep their own."""
+    if not links:
+        return ""
+    path = directory / "stacks" / hashlib.sha256(json.dumps(links, sort_keys=True).encode()).hexdigest()[:12]
+    path.mkdir(parents=True, exist_ok=True)
+    for name, target in links.items():
+        if not (path / name).is_symlink():
+            (path / name).symlink_to(target)
+    return str(path)
+
+
+def _settle_stack(stack: Spec, wanted: Spec, directory: Path) -> Spec:
+    renames, links = stack.pop("renames"), stack.pop("links")
+    for name, target in renames.items():
+        links[name] = libraries.HOST + target if libraries.is_system(Path(target)) else target
+    search = [path for path in stack["library_path"] if not libraries.is_system(Path(path, "x"))]
+    stack["library_path"] = [*search, *filter(None, [_link_directory(directory, links)])]
+    stack["aliases"] = _link_directory(directory, renames)
+    return stack | {"model": wanted["model"], "launcher": wanted["launcher"], "launch_env": wanted["env"]}
+
+
+def probe(settings: Spec) -> dict[str, Any]:
+    config = slurm.parse_config(slurm.call(["scontrol", "show", "config"]).stdout)
+    partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
+    partition = choose_partition(partitions, settings["slurm"]["partition"])
+    nodes = slurm.parse_entities(slurm.call(["scontrol", "show", "nodes"]).stdout, "NodeName")
+    if reservation := settings["slurm"]["options"].get("reservation"):
+        nodes = _reserved(nodes, reservation)
+    nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
+    described, types = describe_slurm(config, partition, nodes), node_types(nodes)
+    named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
+    if policy := limits.read(config, partition, settings["slurm"]["options"]):
+        described = limits.apply(policy, described, len(nodes), [named[names[0]] for names in types])
+    surveys: dict[str, Spec] = {}
+    for names in types[:MOST_NODE_TYPES]:
+        others = sorted({node["NodeName"] for node in nodes} - set(names)) if len(types) > 1 else []
+        barred = ",".join(filter(None, [*others, settings["slurm"]["options"].get("exclude")]))
+        options = [f"--exclude={barred}"] if others else []
+        if (described["max_minutes"] or SURVEY_MINUTES) < SURVEY_MINUTES:
+            options.append(f"--time={described['max_minutes']}")
+        if forced or not settings["slurm"]["exclusive"]:  # Else the job would see a node of one core.
+            cpus, most = _job_cpus(named[names[0]]), partition.get("MaxCPUsPerNode", "")
+            options.append(f"--mincpus={min(cpus, int(most)) if most.isdigit() else cpus}")
+        surveys |= _survey(settings, min(2, len(names), described["nodes"]), options)
+
+    first, (node, notes) = next(iter(surveys.values())), merge_nodes(surveys)
+    notes += disagreements(nodes, surveys)
+    if unseen := [names[0] for names in types[MOST_NODE_TYPES:]]:
+        notes.append(
+            f"Nodes like {hostlist.brief(unseen)} were not probed; a `constraint` option picks one kind."
+        )
+    node["memory_mb"] = min(int(entry["RealMemory"]) - int(entry.get("MemSpecLimit", 0)) for entry in nodes)
+    if node["memory_mb"] <= 1:  # Slurm's default, where nobody has told it.
+        node["memory_mb"] = sum(domain["memory_mb"] for domain in node["numa"])
+    # Nodes that are all one kernel, as in a virtual cluster, may have more cores among them than it has.
+    one_kernel = len(surveys) > 1 and len({facts["boot_id"] for facts in surveys.values()}) == 1
+    node["shares_cores"] = one_kernel and len(nodes) * len(first["cpus"]) > len(hardware.online_cpus())
+    listing = slurm.call(["srun", "--mpi=list"])
+    if forced:
+        notes.append(
+            "The partition forces jobs to share nodes, so byte counters can't prove an interconnect."
+        )
+    described |= {
+        "mpi_plugins": slurm.parse_mpi_plugins(listing.stdout + listing.stderr),
+        "exclusive": settings["slurm"]["exclusive"] and not forced,
+    }
+    directory = Path(settings["directory"])
+    return {
+        "format": FORMAT,
+        "name": settings["name"] or config.get("ClusterName", "cluster"),
+        **{key: settings[key] for key in ("lab", "directory", "allow_disruptive")},
+        **{key: settings[key] for key in ("interconnects", "tunings", "layouts")},
+        "python": sys.executable,
+        "slurm": settings["slurm"] | described,
+        "login": login.survey(),
+        "image_settings": settings["image"],
+        "node": node,
+        "devices": merge_devices(surveys),
+        "container": first["container"] | {"mode": settings["container"]["mode"]},
+        "mpi": {
+            name: _settle_stack(stack, settings["mpi"][name], directory)
+            for name, stack in first["mpi"].items()
+        },
+        "privileged": merge_privileged(surveys),
+        "notes": notes,
+    }
+
+
+def main(argv: list[str]) -> int:
+    settings = json.load(sys.stdin)
+    path, found = Path(settings["directory"], "probe.json"), json.dumps(probe(settings), indent=1).encode()
+    if path.exists() and path.read_bytes() == found:
+        print("unchanged")
+    else:
+        records.replace(path, found)
+        print("changed")
+    return 0

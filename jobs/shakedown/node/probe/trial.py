@@ -1,0 +1,260 @@
+"""Prove the deployment with real MPI runs on two nodes, and finish site.json with what worked.
+
+On the login node this submits itself as a job. There it finds how the image can be mounted, how each MPI can be
+launched, and which GID works on each RoCE port.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from shakedown.core import modules, records, slurm
+from shakedown.core.errors import InputError
+from shakedown.core.hostlist import brief
+from shakedown.core.integrity import ImageGuard, fingerprint
+from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.run import launch
+from shakedown.core.run.configuration import configure
+from shakedown.core.walltime import SLACK
+from shakedown.node import messages
+from shakedown.node.probe.jobs import run_job
+from shakedown.node.runner.collector_step import Crew
+from shakedown.node.runner.run import execute
+
+MOST_GIDS = 4
+USUAL_SECONDS = (
+    5  # A trial run that takes longer shows how slow launching is here, which plans then allow for.
+)
+
+
+def _call(site: Spec, command: list[str]) -> subprocess.CompletedProcess[str]:
+    env = slurm.step_environment(os.environ) | modules.over(site["container"]["env"], os.environ)
+    return subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=env, check=False
+    )
+
+
+def _try_mount(site: Spec, path: str) -> str:
+    """Settle the options under which `path` runs, or say why it doesn't."""
+    container = site["container"]
+    for options in ([], ["--userns"]):
+        container["options"] = options
+        command = launch.container_command(container, path, [site["directory"]])
+        done = _call(site, [*command, "cat", "/proc/self/uid_map", "/proc/self/mountinfo"])
+        # Without FUSE, Apptainer unpacks a SIF afresh for every rank, and says so only in passing.
+        if done.returncode == 0 and (os.path.isdir(path) or "/rootfs-" not in done.stdout):
+            container["user_namespace"] = done.stdout.split()[:3] != ["0", "0", "4294967295"]
+            return ""
+    return done.stderr.strip()[-400:] or "it can't be mounted, only unpacked for each rank"
+
+
+def _unpack(site: Spec, image: Spec, whole: bool) -> None:
+    """Shakedown's own files are always unpacked, for native runs and for programs from elsewhere."""
+    target = Path(image["path"]).with_suffix(".root" if whole else ".programs")
+    if not target.exists():
+        partial = target.with_name(f".{target.name}.{os.environ['SLURM_JOB_ID']}")
+        if whole:
+            command = launch.unpack_command(site["container"], image["path"], str(partial))
+        else:
+            (partial / "opt").mkdir(parents=True)
+            command = launch.container_command(site["container"], image["path"], [site["directory"]])
+            command += ["cp", "-R", "--preserve=mode,timestamps", launch.PREFIX, str(partial / "opt")]
+        done = _call(site, command)
+        if done.returncode:
+            shutil.rmtree(partial, ignore_errors=True)
+            raise InputError(
+                f"can't unpack {image['path']}: {done.stderr.strip()[-400:]}; an older runtime reads only gzip"
+            )
+        image["fingerprint"] = fingerprint(partial)
+        records.replace(Path(f"{target}.fingerprint"), image["fingerprint"].encode())
+        partial.rename(target)
+    image["unpacked"], image["fingerprint"] = str(target), Path(f"{target}.fingerprint").read_text()
+    ImageGuard().check(image)
+
+
+def _settle_container(site: Spec) -> None:
+    container, images = site["container"], list(site["images"].values())
+    if container["mode"] in ("sif", ""):
+        fault = _try_mount(site, images[0]["path"])
+        if fault and container["mode"] == "sif":
+            raise InputError(
+                f"shakedown_container.mode is sif, but {fault}; remove it, or set it to unpacked"
+            )
+        container["mode"] = "unpacked" if fault else "sif"
+    for image in images:
+        _unpack(site, image, whole=container["mode"] != "sif")
+    if container["mode"] != "sif" and (fault := _try_mount(site, images[0]["unpacked"])):
+        raise InputError(f"{container['flavour']} can't run the image on {messages.node_name()}: {fault}")
+
+
+def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> str:
+    """Why a run did not work, or nothing."""
+    try:
+        result = execute(configure(plan, workload, factors), crew, Path(plan["site"]["directory"]))
+    except Unavailable as reason:
+        return str(reason)
+    doubts = [
+        c["detail"]
+        for c in result.record.get("proof", ())
+        if c["claim"] == "world-size" and c["verdict"] != "proved"
+    ]
+    if result.record["status"] == "ok" and not doubts:
+        beyond = int(result.record["seconds"] - USUAL_SECONDS)
+        if beyond > plan["site"]["launch_seconds"]:
+            plan["timeout"] += SLACK * (beyond - plan["site"]["launch_seconds"])
+            plan["site"]["launch_seconds"] = beyond
+        return ""
+    return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[:500]}]"
+
+
+def _settle_launcher(plan: Spec, crew: Crew, name: str) -> None:
+    site, stack = plan["site"], plan["site"]["mpi"][name]
+    offered = [plugin for plugin in ("pmix", "pmi2") if plugin in site["slurm"]["mpi_plugins"]]
+    launchers = (
+        [stack["launcher"]] if stack["launcher"] else [*offered, *(["mpirun"] if stack["mpirun"] else [])]
+    )
+    factors = {"mpi": name, "nodes": str(len(crew.hosts)), "ranks": "2", "layout": "trial"}
+    stack["rejected"] = {}
+    for launcher in launchers:
+        stack["launcher"] = launcher
+        fault = _attempt(plan, crew, "trial", factors)
+        if (
+            fault
+            and "world of one" not in fault
+            and not _attempt(plan, crew, "trial", factors | {"interconnect": "tcp"})
+        ):
+            site["notes"].append(
+                f"{stack['title']} fails with `interconnect: auto`, and works with tcp: {fault}"
+            )
+            fault = ""
+        if not fault:
+            return
+        stack["rejected"][launcher] = fault.partition(" [")[0]
+        print(f"{stack['title']} by {launcher}: {fault}")
+    raise InputError(f"{stack['title']} (shakedown_mpi.{name}) starts by none of {', '.join(launchers)}")
+
+
+def _settle_sharing(plan: Spec, crew: Crew) -> None:
+    """Can a node's ranks be put in one user namespace? Then they keep single-copy shared memory."""
+    container = plan["site"]["container"]
+    container["shares_namespace"] = container["user_namespace"] and container["flavour"] == "apptainer"
+    factors = {"nodes": str(len(crew.hosts)), "ranks_per_node": "2", "layout": "trial"}
+    if container["shares_namespace"] and _attempt(plan, crew, "trial", factors):
+        container["shares_namespace"] = False
+
+
+def gid_candidates(port: Spec, tables: Iterable[Mapping[str, str]]) -> list[int]:
+    """Those of a port's GIDs that are of one type on every node. The routable one is first, then RoCE v2's."""
+    own = [
+        {
+            int(key.rpartition("/")[2]): gid.rpartition(" ")[0]
+            for key, gid in table.items()
+            if key.startswith(f"{port['name']}/")
+        }
+        for table in tables
+    ]
+    common = {index: kind for index, kind in own[0].items() if all(each.get(index) == kind for each in own)}
+    order = sorted(
+        common, key=lambda index: (index != port["gid_index"], "RoCE v2" not in common[index], index)
+    )
+    return order[:MOST_GIDS]
+
+
+def _try_gid(plan: Spec, crew: Crew, port: str, index: int) -> str:
+    """Why some MPI that can use the port does not work with this GID, or nothing."""
+    plan["interconnects"]["roce"] |= {"devices": [port], "gid_index": index}
+    for name in plan["site"]["mpi"]:
+        factors = {"mpi": name, "nodes": "2", "ranks": "2", "layout": "trial", "interconnect": "roce"}
+        with contextlib.suppress(Unavailable):
+            configure(plan, "trial", factors)
+            if fault := _attempt(plan, crew, "trial", factors):
+                return fault.partition(" [")[0]
+    return ""
+
+
+def _settle_gids(plan: Spec, crew: Crew) -> None:
+    """The routable GID is the usual choice, but UCX 1.13 fails with it on Soft-RoCE. Like ports go together."""
+    site, tables = plan["site"], [answer["gids"] for answer in crew.order("identify").values()]
+    alike: dict[tuple[int, ...], list[Spec]] = defaultdict(list)
+    for port in site["devices"]:
+        if port["kind"] == "roce" and not port["trouble"]:
+            alike[(bool(port["under"]), *gid_candidates(port, tables))].append(port)
+    for (_, *candidates), ports in alike.items():
+        names = brief(port["name"] for port in ports)
+        faults: list[str] = []
+        for index in candidates:
+            if not (fault := _try_gid(plan, crew, ports[0]["name"], index)):
+                for port in ports:
+                    port["gid_index"] = index
+                if faults:
+                    site["notes"].append(
+                        f"RoCE on {names} uses GID {index}, since it failed with {candidates[0]}."
+                    )
+                break
+            faults.append(fault)
+        else:
+            site["notes"] += [
+                f"RoCE on {names} failed with every GID; with {candidates[0]}, {f}" for f in faults[:1]
+            ]
+
+
+def _in_job(plan: Spec) -> None:
+    site = plan["site"]
+    _settle_container(site)
+    with contextlib.closing(Crew(site["privileged"]["program"])) as crew:
+        for name in site["mpi"]:
+            _settle_launcher(plan, crew, name)
+        _settle_sharing(plan, crew)
+        if len(crew.hosts) > 1:
+            _settle_gids(plan, crew)
+    messages.send(site)
+
+
+def _is_current(path: Path, digest: str) -> bool:
+    with contextlib.suppress(OSError, ValueError, KeyError, InputError):
+        site = json.loads(path.read_bytes())
+        if site["proved"] == digest:
+            for image in site["images"].values():
+                ImageGuard().check(image)
+            return True
+    return False
+
+
+def main(argv: list[str]) -> int:
+    """Reads {"settings", "plan"}; says `changed` or `unchanged`."""
+    if argv:
+        _in_job(json.loads(Path(argv[0]).read_bytes()))
+        return 0
+    given = json.load(sys.stdin)
+    settings, plan = given["settings"], given["plan"]
+    digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
+    directory = Path(settings["directory"])
+    if _is_current(directory / "site.json", digest):
+        print("unchanged")
+        return 0
+    order = directory / f".trial.{os.getpid()}.json"
+    heard, options = messages.Receiver(), [f"--nodes={min(2, plan['site']['slurm']['nodes'])}"]
+    options.append(f"--time={min(20, plan['site']['slurm']['max_minutes'] or 20)}")
+    options += slurm.share(plan["site"])
+    try:
+        order.write_text(json.dumps(plan))
+        command = [sys.executable, "-I", os.path.abspath(sys.argv[0]), "trial", str(order)]
+        for line in run_job(settings, options, command, "trial").splitlines():
+            heard.take(line)
+    finally:
+        order.unlink(missing_ok=True)
+    if not heard.messages:
+        raise InputError("the trial run failed, so no study was planned:\n" + "\n".join(heard.noise))
+    site = next(iter(heard.messages.values())) | {"proved": digest}
+    records.replace(directory / "site.json", json.dumps(site, indent=1).encode() + b"\n")
+    print("changed")
+    return 0

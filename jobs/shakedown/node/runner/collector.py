@@ -1,0 +1,137 @@
+"""One a node, for the whole of a block. It takes orders on standard input, and sleeps while a run is timed."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import IO, Any
+
+from shakedown.core import modules
+from shakedown.core.counters import Sampler, relay
+from shakedown.node import hardware, messages, tuner_client
+from shakedown.node.runner import rank_reports
+
+# Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
+FIRST_SAMPLE_SECONDS = 1.0
+SAMPLE_SECONDS = 30.0
+
+
+def _end_stragglers(witness: Path) -> None:
+    """Ranks that outlived their run would spoil the next. They are known by its own variable."""
+    mark = b"SHAKEDOWN_WITNESS=" + bytes(witness)
+    for environ in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if mark in environ.read_bytes().split(b"\0"):
+                os.kill(int(environ.parent.name), signal.SIGKILL)
+
+
+def _claim(scratch: Path) -> IO[str]:
+    """Make the directory, which is this collector's for as long as the returned file is open."""
+    scratch.mkdir(mode=0o700)
+    lock = (scratch / "locking").open("w")
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    (scratch / "locking").rename(scratch / "lock")
+    return lock
+
+
+def _sweep(directory: Path) -> None:
+    """Delete what this user's killed collectors left, which in the mode `per-node` is a whole image each."""
+    for left in directory.glob("shakedown.*"):
+        with contextlib.suppress(OSError):
+            if left.lstat().st_uid == os.getuid():
+                with (left / "lock").open("r+") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(left)
+
+
+class Collector:
+    def __init__(self, scratch: Path, tuner: str) -> None:
+        self._witness = scratch / "run"
+        self._tuner = tuner
+        self._sampler = Sampler()
+        self._profile = ""
+        self._facts: dict[str, Any] = {}
+        self.next_sample: float | None = None
+
+    def prepare(self, order: dict[str, Any]) -> dict[str, Any]:
+        shutil.rmtree(self._witness, ignore_errors=True)
+        self._witness.mkdir()
+        self._profile = order["profile"]
+        refusal = tuner_client.apply(self._tuner, self._profile) if self._profile else ""
+        if self._profile or not self._facts:  # A profile may turn hardware threads off.
+            self._facts = hardware.identity()
+        return {"refusal": refusal}
+
+    def unpack(self, order: dict[str, Any]) -> dict[str, Any]:
+        """Make this node's own copy of an image, unless an earlier run of the block did."""
+        if os.path.isdir(order["target"]):
+            return {"failure": ""}
+        env = modules.over(order["env"], os.environ)
+        done = subprocess.run(order["command"], stdin=subprocess.DEVNULL, capture_output=True, env=env)
+        return {
+            "failure": (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
+        }
+
+    def start(self, order: dict[str, Any]) -> dict[str, Any]:
+        self._sampler.start()
+        self.next_sample = time.monotonic() + FIRST_SAMPLE_SECONDS
+        return {}
+
+    def sample(self) -> None:
+        self._sampler.sample()
+        self.next_sample = time.monotonic() + SAMPLE_SECONDS
+
+    def stop(self, order: dict[str, Any]) -> dict[str, Any]:
+        counted = self._sampler.stop()
+        self.next_sample = None
+        if order["abnormal"]:
+            _end_stragglers(self._witness)
+        told = {**rank_reports.read_ranks(self._witness), **rank_reports.read_ucx(self._witness)}
+        return {**self._facts, **counted, **told, "profile": tuner_client.status(self._tuner)}
+
+    def identify(self, order: dict[str, Any]) -> dict[str, Any]:
+        return hardware.identity()
+
+    def clock(self, order: dict[str, Any]) -> dict[str, Any]:
+        return {"time": time.time()}
+
+    def snapshot(self, order: dict[str, Any]) -> dict[str, Any]:
+        return relay.snapshot()
+
+    def restore(self, order: dict[str, Any]) -> dict[str, Any]:
+        profile, self._profile = self._profile, ""
+        if not profile:
+            return {"failure": ""}
+        self._facts = {}
+        return {"failure": tuner_client.restore(self._tuner)}
+
+
+def main(argv: list[str]) -> int:
+    scratch, tuner = Path(argv[0]), argv[1]
+    _sweep(scratch.parent)
+    lock = _claim(scratch)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    collector = Collector(scratch, tuner)
+    try:
+        while True:
+            due = collector.next_sample and max(collector.next_sample - time.monotonic(), 0)
+            if not select.select([sys.stdin], [], [], due)[0]:
+                collector.sample()
+            elif line := sys.stdin.readline():
+                order = json.loads(line)
+                messages.send(getattr(collector, order["do"])(order))
+            else:
+                return 0
+    finally:
+        collector.restore({})
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.close()

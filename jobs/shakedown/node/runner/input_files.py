@@ -1,0 +1,43 @@
+"""A run's input files. They are kept, once for each distinct set, so that its command can be pasted."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from shakedown.core.levels import Spec
+from shakedown.core.run import hpcc_input
+from shakedown.core.run.configuration import Configuration
+
+
+def _text(config: Configuration, source: Spec) -> str:
+    if source["generator"] == "hpcc":
+        place, memory_mb = config.placement, config.site["node"]["memory_mb"]
+        return hpcc_input.generate(place.nodes, place.ranks, memory_mb, config.parameters)
+    return str(source["text"]).format_map(config.placeholders)
+
+
+def stage_inputs(config: Configuration, campaign: Path) -> Path | None:
+    sources = config.workload["inputs"]
+    if not sources:
+        return None
+    texts = {name: _text(config, source) for name, source in sources.items() if not source["path"]}
+    links = {name: source["path"] for name, source in sources.items() if source["path"]}
+    staged = campaign / "inputs" / hashlib.sha256(json.dumps([texts, links]).encode()).hexdigest()[:12]
+    if not staged.exists():
+        staged.parent.mkdir(exist_ok=True)
+        partial = Path(tempfile.mkdtemp(dir=staged.parent))
+        partial.chmod(staged.parent.stat().st_mode)
+        for name, text in texts.items():
+            (partial / name).write_text(text, encoding="utf-8")
+        for name, path in links.items():
+            (partial / name).symlink_to(os.path.join("..", path))  # An absolute path stays as it is.
+        try:
+            partial.rename(staged)
+        except OSError:  # Another block was quicker.
+            shutil.rmtree(partial)
+    return staged

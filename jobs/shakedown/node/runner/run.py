@@ -1,0 +1,217 @@
+"""One run: launch it, watch it, prove it, and say what came of it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import IO, Any
+
+from shakedown.core import modules, profile, slurm
+from shakedown.core.errors import InputError
+from shakedown.core.levels import Spec
+from shakedown.core.parsers.base import Parsed
+from shakedown.core.proofs import prove
+from shakedown.core.run import launch
+from shakedown.core.run.assessment import Ending, describe_flags, describe_provenance, judge, total_counters
+from shakedown.core.run.configuration import Configuration
+from shakedown.core.run.output import read_output
+from shakedown.node.runner import per_node
+from shakedown.node.runner.collector_step import Crew, CrewLost
+from shakedown.node.runner.input_files import stage_inputs
+
+MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
+KILL_SECONDS = 20
+_INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|OMP_|GLIBC_TUNABLES")
+
+
+@dataclass
+class Result:
+    record: dict[str, Any]  # The fields of a Run that the run itself decides.
+    output: str = ""
+    nodes: dict[str, Spec] = field(default_factory=dict)
+    profile: Mapping[str, Any] | None = None
+
+
+@cache
+def _loaded(names: tuple[str, ...]) -> dict[str, str]:
+    return modules.load(names)
+
+
+def _read_bounded(file: IO[bytes]) -> str:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if size <= MOST_OUTPUT_BYTES:
+        return file.read().decode(errors="replace")
+    head = file.read(MOST_OUTPUT_BYTES // 2)
+    file.seek(-MOST_OUTPUT_BYTES // 2, os.SEEK_END)
+    return (head + b"\n[%d bytes are left out]\n" % (size - MOST_OUTPUT_BYTES) + file.read()).decode(
+        errors="replace"
+    )
+
+
+def _launch(words: list[str], directory: Path, env: Mapping[str, str], timeout: float) -> Ending:
+    """Waits without polling, since it shares a node with ranks that are being timed."""
+    expired = threading.Event()
+    with tempfile.TemporaryFile() as output:
+        begun = time.monotonic()
+        process = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=directory, env=env
+        )
+
+        def expire() -> None:
+            expired.set()
+            process.terminate()
+
+        timers = [threading.Timer(timeout, expire), threading.Timer(timeout + KILL_SECONDS, process.kill)]
+        try:
+            for timer in timers:
+                timer.start()
+            code = process.wait()
+        finally:
+            for timer in timers:
+                timer.cancel()
+            process.terminate()
+        return Ending(code, expired.is_set(), time.monotonic() - begun, _read_bounded(output))
+
+
+def _pasteable(line: str, inputs: Path | None, campaign: Path) -> str:
+    fresh = f'cd "$(mktemp -d -p {shlex.quote(str(campaign))})" && cp -RL {shlex.quote(f"{inputs}/.")} . && '
+    return (fresh if inputs else "") + line
+
+
+def _add_profile(result: Result, path: Path) -> None:
+    try:
+        result.profile = found = profile.read(path)
+        result.record["measurements"] += profile.measurements(found)
+    except InputError as error:
+        result.record["flags"]["no-profile"] = str(error).removeprefix(f"{path}: ")
+
+
+def _from_each_nodes_own_image(config: Configuration, crew: Crew, words: list[str]) -> list[str]:
+    """In the mode `per-node`, the command with the nodes' own copies in place of the shared one."""
+    container, shared = config.site["container"], config.image["unpacked"]
+    if container["mode"] != "per-node" or shared not in words:
+        return words
+    target = f"{crew.scratch}/{config.image['sha256'][:16]}"
+    command = launch.unpack_command(container, config.image["path"], target)
+    for host, answer in crew.order("unpack", target=target, command=command, env=container["env"]).items():
+        if answer["failure"]:
+            raise CrewLost(
+                f"{host} can't unpack the image in /tmp: {answer['failure']}; try the mode `unpacked`"
+            )
+    return [target if word == shared else word for word in words]
+
+
+def _assess(config: Configuration, ending: Ending, nodes: Mapping[str, Spec]) -> tuple[Spec, str]:
+    """What a record says of how it went, and the output to keep."""
+    parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
+    output = ending.output + "".join(
+        f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
+    )
+    proof = prove(config, nodes, parsed.ranks)
+    status, reason = judge(config, ending._replace(output=output), parsed, proof)
+    fields = {
+        "status": status,
+        "reason": reason,
+        "measurements": parsed.measurements,
+        "phases": parsed.phases,
+    }
+    return {
+        **fields,
+        "proof": proof,
+        "flags": parsed.flags,
+        **({"check": parsed.check} if parsed.check else {}),
+    }, output
+
+
+def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, timeline: str | None) -> Result:
+    workload, place = config.workload, config.placement
+    config = per_node.on_one_node(config) if workload["alone"] else config
+    inputs = stage_inputs(config, campaign)
+    if inputs:
+        shutil.copytree(inputs, work, dirs_exist_ok=True)
+    profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
+    profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
+    words = launch.command(config, str(campaign), crew.witness, _loaded(tuple(workload["modules"])), profiler)
+    env = (
+        slurm.step_environment(os.environ)
+        | launch.launcher_env(config, crew.witness, os.environ)
+        | {"PWD": str(work)}
+    )
+
+    launched = _from_each_nodes_own_image(config, crew, words)
+    crew.order("start")
+    started = time.time()
+    start = partial(_launch, directory=work, env=env, timeout=config.timeout)
+    written = work / workload["output_file"] if workload["output_file"] else None
+    ending, apart = (
+        per_node.launch(start, launched, crew.hosts, written) if workload["alone"] else (start(launched), {})
+    )
+    nodes = crew.order("stop", abnormal=ending.code != 0)
+
+    if apart:
+        fields, output = per_node.merge(
+            workload, {h: _assess(config, apart[h], {h: nodes[h]}) for h in apart}
+        )
+    else:
+        if written:
+            with contextlib.suppress(OSError), written.open("rb") as file:
+                ending = ending._replace(output=f"{ending.output}\n{_read_bounded(file)}")
+        fields, output = _assess(config, ending, nodes)
+    inherited = {k: v for k, v in os.environ.items() if _INHERITED.match(k) and not modules.is_secret(k)}
+    cores = sum(map(len, config.site["node"]["cores"]))
+    record: dict[str, Any] = {
+        **fields,
+        "flags": fields["flags"] | describe_flags(config, nodes),
+        "command": _pasteable(launch.shell_line(config, words), inputs, campaign),
+        "started": round(started, 3),
+        "seconds": round(ending.seconds, 3),
+        "shape": {
+            "nodes": place.nodes,
+            "ranks": place.nodes * place.ranks_per_node if apart else place.ranks,
+            "threads": place.threads,
+            "cores_per_node": cores,
+        },
+        "provenance": describe_provenance(config, nodes, inherited),
+        "counters": total_counters(nodes),
+    }
+    result = Result(record, output, nodes)
+    if profiler and record["status"] == "ok":
+        _add_profile(result, work / ".profile")
+    return result
+
+
+def _not_launched(status: str, reason: str, **more: Any) -> Result:
+    return Result({"status": status, "reason": reason, "measurements": [], **more})
+
+
+def execute(config: Configuration, crew: Crew, campaign: Path, timeline: str | None = None) -> Result:
+    """`timeline` is None without the profiler, and else its window, which may be empty.
+
+    The caller must order the crew to `restore` afterwards.
+    """
+    answers = crew.order("prepare", profile=config.tuning.spec["profile"])
+    for host, answer in answers.items():
+        if answer["refusal"]:
+            detail = f"on {host}, root's profile was refused: {answer['refusal']}"
+            return _not_launched(
+                "invalid", detail, proof=[{"claim": "tuning", "verdict": "refuted", "detail": detail}]
+            )
+    work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
+    try:
+        return _observe(config, crew, campaign, work, timeline)
+    except (InputError, FileNotFoundError, shutil.Error) as error:
+        return _not_launched("failed", f"it could not be launched: {error}")
+    finally:
+        shutil.rmtree(work, ignore_errors=True)

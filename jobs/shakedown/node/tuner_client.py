@@ -1,0 +1,69 @@
+"""The unprivileged side of root's tuning profiles: asking the tuner, through sudo, with nothing but a name."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from shakedown.core.errors import suggest
+from shakedown.node import hardware
+
+ACTIVE = Path("/run/shakedown-tune/active.prom")
+OFFERED = Path("/etc/shakedown/tuning-profiles.json")
+
+
+def offered() -> dict[str, Any]:
+    """The tuner's survey of this node, as the role published it."""
+    return dict(json.loads(hardware.read(OFFERED) or "{}"))
+
+
+def _ask(tuner: str, *words: str) -> dict[str, Any]:
+    """The tuner answers {"ok": bool, "reason": text, "active": profile or "", "knobs": {name: value}}."""
+    try:
+        done = subprocess.run(
+            ["sudo", "-n", tuner, *words],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    except OSError as error:
+        return {"ok": False, "reason": f"sudo can't be run: {error.strerror}"}
+    try:
+        return dict(json.loads(done.stdout))
+    except ValueError:
+        return {"ok": False, "reason": f"the tuner gave no answer: {done.stderr.strip()[-300:]}"}
+
+
+def apply(tuner: str, profile: str) -> str:
+    """Why it was refused, or nothing."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}", profile):
+        return (
+            f"{profile[:80]!r} is not the name of a profile; root takes a name, and never a path or a value"
+        )
+    installed = offered().get("profiles", {})
+    if installed and profile not in installed:  # sudo would only ask for a password.
+        return f"root has installed no profile '{profile}'; {suggest(profile, installed)}"
+    answer = _ask(tuner, "apply", profile)
+    return "" if answer["ok"] else str(answer["reason"])
+
+
+def restore(tuner: str) -> str:
+    """Why it failed, or nothing."""
+    answer = _ask(tuner, "restore")
+    return "" if answer["ok"] else str(answer["reason"])
+
+
+def status(tuner: str) -> dict[str, Any]:
+    """The active profile and its knobs as they read now. `reason` says what no longer holds."""
+    if not ACTIVE.exists():
+        return {"active": "", "knobs": {}, "reason": ""}
+    answer = _ask(tuner, "status")
+    return {
+        "active": answer.get("active", "(unknown)"),
+        "knobs": answer.get("knobs", {}),
+        "reason": "" if answer["ok"] else answer["reason"],
+    }

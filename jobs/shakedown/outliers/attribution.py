@@ -1,0 +1,205 @@
+"""Laying one figure's slowness on a node, a switch or a link: the fewest faults that explain it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from statistics import median
+
+from shakedown.core.hostlist import brief
+from shakedown.outliers import peers
+from shakedown.outliers.findings import Reason, Result
+from shakedown.outliers.limits import Limit
+from shakedown.outliers.measurements import Evidence, Figure, Samples, Subject
+from shakedown.outliers.peers import Slow
+from shakedown.outliers.threshold import FEWEST
+
+_FEWEST_PEERS = 3  # So that one slow link can't move a node's median.
+_MOST = 0.75  # Of a switch's nodes, for the fault to be the switch's.
+_NETWORK = re.compile(
+    r"ping.?pong|all.pairs|osu|imb|iperf|netpipe|network|fabric|^(ib|net|link|bandwidth)(\b|_)"
+)
+
+
+def _node_medians(links: Samples) -> Samples:
+    """Each node's median over its links, in each repeat that most of them have."""
+    own: dict[str, dict[Subject, list[float]]] = defaultdict(dict)
+    for link, values in links.items():
+        for end in link:
+            own[end][link] = values
+    medians: Samples = {}
+    for node, its in own.items():
+        if len({frozenset(link) for link in its}) >= _FEWEST_PEERS:
+            turns = (
+                [each[turn] for each in its.values() if turn < len(each)]
+                for turn in range(max(map(len, its.values())))
+            )
+            medians[node,] = [median(turn) for turn in turns if 2 * len(turn) > len(its)]
+    return medians
+
+
+class Inquiry:
+    def __init__(
+        self,
+        figure: Figure,
+        evidence: Evidence,
+        limits: Sequence[Limit],
+        margin: float,
+        chance: float,
+        result: Result,
+    ) -> None:
+        self._figure, self._limits, self._margin, self._chance = figure, limits, margin, chance
+        self._result, self._switches = result, evidence.switches
+        self._cpus = evidence.traits.get("cpu", {})
+        samples = evidence.figures[figure]
+        self._links: Samples = {subject: values for subject, values in samples.items() if len(subject) == 2}
+        reported: Samples = {subject: values for subject, values in samples.items() if len(subject) == 1}
+        self._nodes = reported or _node_medians(self._links)
+        # all-pairs gives each node's median itself, and lists only the worst links.
+        self._only_worst = bool(reported) and 2 * len(self._links) < len(reported) * (len(reported) - 1)
+        self._repeats = {subject: len(values) for subject, values in (self._nodes | self._links).items()}
+        if self._only_worst:
+            for link in self._links:  # In a run that didn't list it, it was not among the worst.
+                self._repeats[link] = max(
+                    self._repeats[link], min(len(reported.get((end,), ())) for end in link)
+                )
+        self._members: dict[str, set[str]] = defaultdict(set)
+        for node in {end for subject in samples for end in subject} & self._switches.keys():
+            self._members[self._switches[node]].add(node)
+        self._centres: list[float] = []
+
+    def run(self) -> None:
+        slow = self._judge(self._nodes, "nodes", self._class_of_node())
+        self._blame_nodes(slow)
+        at_fault = {subject[0] for subject, each in slow.items() if each.named}
+        links = {link: values for link, values in self._links.items() if at_fault.isdisjoint(link)}
+        hidden = (
+            {end for link in self._links for end in link} - at_fault - {e for link in links for e in link}
+        )
+        if self._only_worst and hidden:
+            self._result.cautions.append(
+                f"{self._figure}: the worst links of {len(hidden)} node(s) all lead to slow nodes, and may hide "
+                "a slow link; run it again once those are mended"
+            )
+        centre = max(self._centres) if self._only_worst and self._centres else None
+        slow_links = self._judge(links, "links", self._class_of_link, centre)
+        # A node's passing slowness shows in all its links, and is told once.
+        passing = {subject[0] for subject in slow}
+        self._blame_links(
+            {link: each for link, each in slow_links.items() if each.named or passing.isdisjoint(link)}
+        )
+
+    def _class_of_node(self) -> Callable[[Subject], str]:
+        """Where one switch has most of the nodes, their median link is shorter than the others'."""
+        large = [name for name, nodes in self._members.items() if 2 * len(nodes) > len(self._nodes)]
+
+        def of(subject: Subject) -> str:
+            near = self._links and large and self._switches.get(subject[0]) == large[0]
+            return ", ".join(filter(None, [self._cpus.get(subject[0]), f"on {large[0]}" if near else ""]))
+
+        return of
+
+    def _class_of_link(self, link: Subject) -> str:
+        if self._only_worst:
+            return ""
+        first, second = (self._switches.get(end) for end in link)
+        cpus = sorted({self._cpus.get(end, "") for end in link})
+        return ", ".join(filter(None, [*cpus, "within a switch" if first and first == second else ""]))
+
+    def _judge(
+        self, samples: Samples, noun: str, class_of: Callable[[Subject], str], centre: float | None = None
+    ) -> dict[Subject, Slow]:
+        figure, result = self._figure, self._result
+        classes: dict[str, Samples] = defaultdict(dict)
+        for subject, values in samples.items() if peers.is_comparable(figure) else ():
+            classes[class_of(subject)][subject] = values
+        slow: dict[Subject, Slow] = {}
+        for name, like in classes.items():
+            title = f"{figure}{f' [{name}]' if name else ''}"
+            ends = {end for subject in like for end in subject}
+            if obstacle := self._obstacle(like, noun):
+                result.cautions.append(f"{title}: not compared, since {obstacle}")
+                if not self._limits and (noun == "nodes" or not self._nodes):
+                    result.unjudged |= dict.fromkeys(ends, f"{title}: {obstacle}")
+                continue
+            verdicts = peers.against_like(figure, like, self._margin, self._chance, self._repeats, centre)
+            slow |= verdicts.slow
+            result.judged |= ends
+            if noun == "nodes":
+                losses = result.losses.setdefault(str(figure), {})
+                losses.update((subject[0], loss) for subject, loss in verdicts.losses.items())
+            self._centres.append(verdicts.centre)
+            if verdicts.resolution > 2 * self._margin:
+                result.cautions.append(
+                    f"{title}: the {noun} are so few or so scattered that only one "
+                    f"{verdicts.resolution:.0%} slower would be named"
+                )
+            if verdicts.faster and noun == "nodes":
+                result.cautions.append(
+                    f"{title}: far faster than the rest: {brief(each[0] for each in verdicts.faster)}; "
+                    "if that is the right speed, most nodes are slow, which --limit will show"
+                )
+        if self._limits:
+            result.judged.update(end for subject in samples for end in subject)
+        for subject, each in peers.against_limits(figure, samples, self._limits, self._repeats).items():
+            if each.named or subject not in slow:
+                slow[subject] = each
+        return slow
+
+    def _obstacle(self, like: Samples, noun: str) -> str:
+        if len(like) < FEWEST:
+            return f"it takes {FEWEST} like {noun} to tell, and it has {len(like)}"
+        if self._figure.workload != "os-noise" and median(map(median, like.values())) <= 0:
+            return "its typical value is not above zero"
+        return ""
+
+    def _blame_nodes(self, slow: Mapping[Subject, Slow]) -> None:
+        named = {subject[0]: each.reason for subject, each in slow.items() if each.named}
+        is_network = self._links or _NETWORK.search(self._figure.workload.lower())
+        whole = {
+            switch: sorted(nodes & named.keys())
+            for switch, nodes in self._members.items()
+            if len(nodes & named.keys()) >= max(2, _MOST * len(nodes))
+        }
+        # A limit that every switch misses says nothing of any one of them.
+        for switch, nodes in whole.items() if len(whole) < len(self._members) else ():
+            share = f"{len(nodes)} of its {len(self._members[switch])} nodes are slow"
+            if is_network:
+                reasons = [named.pop(node) for node in nodes]
+                reason = Reason(f"{share}, such as {nodes[0]}: {reasons[0].text}", reasons[0].facts)
+                self._result.add("switch", switch, tuple(sorted(self._members[switch])), reason)
+            else:
+                self._result.cautions.append(
+                    f"{self._figure}: on switch {switch}, {share}; look for a shared cause"
+                )
+        for node, reason in named.items():
+            self._result.add("node", node, (node,), reason)
+        for subject, each in slow.items():
+            if not each.named:
+                self._result.add("suspect", subject[0], subject, each.reason)
+
+    def _blame_links(self, slow: Mapping[Subject, Slow]) -> None:
+        def route(link: Subject) -> Subject:
+            return tuple(sorted({self._switches.get(end, "") for end in link}))
+
+        measured = Counter(map(route, self._links))
+        routes: dict[Subject, list[Subject]] = defaultdict(list)
+        for link in sorted(slow):
+            routes[route(link) if slow[link].named else ("",)].append(link)
+        for switches, links in routes.items():
+            nodes = {node for switch in switches for node in self._members.get(switch, ())}
+            ends = {end for link in links for end in link}
+            many = len(links) >= _MOST * measured[switches] and len(ends) >= max(3, _MOST * len(nodes))
+            if many and all(switches) and len(self._members) > 1:
+                first = slow[links[0]].reason
+                text = f"{len(links)} links are slow, such as {' to '.join(links[0])}: {first.text}"
+                self._result.add(
+                    "switch", " to ".join(switches), tuple(sorted(nodes)), Reason(text, first.facts)
+                )
+                continue
+            for link in links:
+                pair = tuple(sorted(link))
+                self._result.add(
+                    "link" if slow[link].named else "suspect", " to ".join(pair), pair, slow[link].reason
+                )

@@ -1,0 +1,109 @@
+"""What the retests make of the findings. They are fresh runs, so luck that made a suspect doesn't follow it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from shakedown.outliers.findings import Finding, Kind, Reason, Result
+from shakedown.outliers.limits import Limit
+from shakedown.outliers.measurements import Evidence, Figure, Levels, Subject
+from shakedown.outliers.peers import cost
+
+RESIZED = ("nodes", "param.rounds", "param.links")  # What a retest may change of a configuration.
+FEWEST = 2  # Retests that can overturn a finding.
+
+
+def can_be_retested(finding: Finding) -> bool:
+    """A switch's finding rests on many nodes already."""
+    return finding.kind in ("node", "link", "suspect") and len(finding.nodes) <= 2
+
+
+def implicated(result: Result) -> set[str]:
+    found = (each.nodes for each in result.found.values() if can_be_retested(each) or each.kind == "switch")
+    return set().union(*found, *(nodes for nodes, _ in result.awaiting))
+
+
+def _kept(factors: Levels | Mapping[str, str]) -> dict[str, str]:
+    return {name: level for name, level in dict(factors).items() if name not in RESIZED}
+
+
+class _Retests:
+    def __init__(self, evidence: Evidence, result: Result, limits: Sequence[Limit], margin: float) -> None:
+        self._runs, self._cpus = evidence.retests, evidence.traits.get("cpu", {})
+        self._implicated, self._least = implicated(result), -math.log1p(-margin)
+        self._limits = {limit.text: limit for limit in limits}
+
+    def _excess(self, run: Evidence, figure: Figure, subject: Subject, typical: float) -> tuple[float, float]:
+        """Over the healthy nodes of the same run, which shared its conditions; and over the fleet."""
+        samples = run.figures[figure]
+        own = cost(figure, median(samples.get(subject) or samples[subject[::-1]]))
+        controls = [
+            median(values)
+            for (node, *peer), values in samples.items()
+            if not peer
+            and node not in self._implicated
+            and self._cpus.get(node) == self._cpus.get(subject[0])
+        ]
+        return own - cost(figure, median(controls or [typical])), own - cost(figure, typical)
+
+    def _shows(self, run: Evidence, subject: Subject, reason: Reason, named: bool) -> bool | None:
+        """Whether one retest shows the fault again; None if it can't say."""
+        facts = reason.facts
+        wanted = facts["workload"], _kept(facts["factors"])
+        if "metric" not in facts:
+            if any((f.workload, _kept(f.factors), f.hosts) == (*wanted, subject) for f in run.failures):
+                return True
+            passed = (
+                hosts for (name, levels), hosts in run.passed.items() if (name, _kept(levels)) == wanted
+            )
+            return False if any(all((node,) in hosts for node in subject) for hosts in passed) else None
+        like = (
+            f for f in run.figures if (f.workload, _kept(f.factors), f.metric) == (*wanted, facts["metric"])
+        )
+        figure = next(like, None)
+        values = figure and (run.figures[figure].get(subject) or run.figures[figure].get(subject[::-1]))
+        if not figure or not values:
+            return None
+        if "limit" in facts:
+            return not self._limits[facts["limit"]].allows(median(values), figure.unit)
+        over_controls, over_fleet = self._excess(run, figure, subject, facts["typical"])
+        # A node just past the margin must not get off by noise, nor a suspect be named by it.
+        return over_controls > self._least / 2 if named else min(over_controls, over_fleet) > self._least
+
+    def of(self, finding: Finding, reason: Reason) -> list[bool]:
+        shown = (self._shows(run, finding.nodes, reason, finding.kind != "suspect") for run in self._runs)
+        return [each for each in shown if each is not None]
+
+
+def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: bool) -> tuple[Kind, Reason]:
+    text, facts = reason.text.removesuffix(", not retested"), reason.facts
+    if len(shown) < FEWEST:
+        if promised and finding.kind != "suspect" and facts.get("repeats") == 1:
+            return "untested", Reason(f"{text}, and awaits its retest", facts)
+        return finding.kind, reason
+    kind: Kind = "suspect"
+    if all(shown):
+        kind = "node" if len(finding.nodes) == 1 else "link"
+    elif not any(shown) and finding.kind == "suspect":
+        kind = "cleared"
+    text = text.replace(", which could be chance", "").replace("; measured once", "; in its one run")
+    text = f"{text}, and in {sum(shown)} of {len(shown)} retests"
+    return kind, Reason(text, facts | {"slow_retests": sum(shown), "retests": len(shown)})
+
+
+def revise(
+    evidence: Evidence, result: Result, limits: Sequence[Limit], margin: float, promised: bool
+) -> None:
+    """`promised` is whether the study asks for retests: then one measurement alone names nothing."""
+    retests = _Retests(evidence, result, limits, margin)
+    first, result.found = result.found, {}
+    for finding in first.values():
+        for reason in finding.reasons:
+            kind, told = finding.kind, reason
+            if can_be_retested(finding):
+                kind, told = _revised(finding, reason, shown := retests.of(finding, reason), promised)
+                if len(shown) < FEWEST:
+                    result.awaiting.append((finding.nodes, reason))
+            result.add(kind, finding.name, finding.nodes, told)

@@ -1,0 +1,150 @@
+"""The fleet as a picture: every node by its worst figure, and the worst nodes by every figure."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from shakedown.charts.canvas import EDGE, FULL, Canvas, width_of
+from shakedown.charts.colours import INK, MUTED, NEUTRAL, Style
+from shakedown.core.errors import InputError
+from shakedown.core.hostlist import fold
+from shakedown.outliers.findings import Result
+from shakedown.outliers.formats import sheet, tally
+
+# In multiples of the margin. Lightness falls all the way, so the order survives a grey printer.
+_BOUNDS = (0.5, 1, 2, 4)
+_COLOURS = ("#e9eef3", "#fbe3a3", "#f5a653", "#d5502b", "#7a1030")
+_MARKS = {"fail": "\N{MULTIPLICATION SIGN}", "suspect": "?", "untested": "!"}
+_CELL, _LABEL, _GAP = 14, 82, 8
+_MOST_ROWS, _MOST_COLUMNS = 25, 12
+
+
+class _Map:
+    def __init__(self, result: Result) -> None:
+        self._result, self._sheet = result, sheet(result)
+        self._worst: dict[str, tuple[float, str]] = {}
+        for title, losses in result.losses.items():
+            for node, loss in losses.items():
+                self._worst[node] = max(self._worst.get(node, (loss, title)), (loss, title))
+        self.canvas = Canvas(
+            FULL,
+            "Each node by its worst figure, against its like",
+            " ".join([tally(result), *(f"{note}." for note in result.notes)]),
+        )
+
+    def _shade(self, loss: float | None) -> tuple[str, str]:
+        """A cell's colour, and that of text on it."""
+        if loss is None:
+            return NEUTRAL, INK
+        step = bisect.bisect(_BOUNDS, loss / self._result.margin)
+        return _COLOURS[step], "#fff" if step >= 3 else INK
+
+    def legend(self) -> None:
+        bounds = [f"{100 * self._result.margin * bound:g}%" for bound in _BOUNDS]
+        spans = [
+            f"under {bounds[0]} slower",
+            *map("{} to {}".format, bounds, bounds[1:]),
+            f"over {bounds[-1]}",
+        ]
+        self.canvas.legend([*zip(spans, map(Style, _COLOURS), strict=True), ("not compared", Style(NEUTRAL))])
+        key = ",  ".join(f"{mark} {word}" for word, mark in _MARKS.items())
+        self.canvas.text(FULL - EDGE, self.canvas.top - 11, key, "end")
+
+    def _groups(self) -> Mapping[str, Sequence[str]]:
+        groups = defaultdict(list)
+        for place, node in enumerate(nodes := sorted(self._sheet, key=lambda name: (len(name), name))):
+            known = self._result.switches
+            groups[known.get(node, "no switch") if known else nodes[place - place % 30]].append(node)
+        return groups
+
+    def _node(self, node: str, x: float, y: float) -> None:
+        loss, title = self._worst.get(node, (None, ""))
+        word, (fill, ink) = self._sheet[node][0], self._shade(loss)
+        tip = f"{node}: {word}" + ("" if loss is None else f"; {title} is {loss:.1%} slower")
+        self.canvas.box(x, y, _CELL - 1, _CELL - 1, fill, tip)
+        if word in _MARKS:
+            self.canvas.text(
+                x + 6.5, y + 11, _MARKS[word], "middle", ink, 'font-weight="700" pointer-events="none"'
+            )
+
+    def fleet(self) -> float:
+        """A line for each switch, in as many columns as fit. Returns where it ends."""
+        groups = self._groups()
+        across = min(max(map(len, groups.values())), (FULL - 2 * EDGE - _LABEL) // _CELL)
+        width = _LABEL + across * _CELL + _GAP
+        lines = [
+            (name if start == 0 else "", nodes[start : start + across])
+            for name, nodes in groups.items()
+            for start in range(0, len(nodes), across)
+        ]
+        down = math.ceil(len(lines) / max((FULL - 2 * EDGE + _GAP) // width, 1))
+        for place, (name, nodes) in enumerate(lines):
+            x, y = EDGE + place // down * width + _LABEL, self.canvas.top + place % down * _CELL
+            self.canvas.text(x - 6, y + 11, name, "end", MUTED, room=_LABEL - 8)
+            for column, node in enumerate(nodes):
+                self._node(node, x + column * _CELL, y)
+        return self.canvas.top + down * _CELL
+
+    def _rows(self) -> list[tuple[str, str, Sequence[str]]]:
+        """A label, a result and the nodes of each. A slow switch is one row, or it would fill them all."""
+        switches = [each for each in self._result.findings if each.kind == "switch"]
+        own = {each.name for each in self._result.findings if each.kind == "node"}
+        told = {node for each in switches for node in each.nodes} - own
+        ranked = sorted(
+            self._sheet.keys() - told,
+            key=lambda n: (self._sheet[n][0] not in _MARKS, -self._worst.get(n, (0,))[0], n),
+        )
+        rows: list[tuple[str, str, Sequence[str]]] = [
+            (f"switch {each.name}", "fail", each.nodes) for each in switches
+        ]
+        marked = sum(self._sheet[node][0] in _MARKS for node in ranked)
+        return [*rows, *((node, self._sheet[node][0], [node]) for node in ranked[: marked + 5])][:_MOST_ROWS]
+
+    def worst(self, top: float) -> float:
+        canvas, rows, losses = self.canvas, self._rows(), self._result.losses
+        titles = sorted(losses, key=lambda title: -max(losses[title].values()))[:_MOST_COLUMNS]
+        titles = [title for title in losses if title in titles]
+        left = EDGE + 190
+        width = min((FULL - EDGE - left) / max(len(titles), 1), 130)
+        canvas.text(
+            EDGE, top + 30, "The worst, and by how much each figure is slower", extra='font-weight="600"'
+        )
+        # A level that every figure has tells them no further apart.
+        parts = {title: title.removesuffix(")").replace(" (", " ", 1).split(" ", 2) for title in titles}
+        depth = 3 if len({tuple(each[2:]) for each in parts.values()}) > 1 else 2
+        for column, title in enumerate(titles):
+            for line, word in enumerate(parts[title][:depth]):
+                canvas.text(
+                    left + (column + 0.5) * width, top + 50 + 14 * line, word, "middle", MUTED, room=width - 2
+                )
+        y = top + 44 + 14 * depth
+        for label, word, nodes in rows:
+            canvas.text(EDGE, y + 13, label, room=left - EDGE - 16 - width_of(word))
+            canvas.text(left - 8, y + 13, word, "end", MUTED)
+            for column, title in enumerate(titles):
+                found = sorted(losses[title][node] for node in nodes if node in losses[title])
+                loss = found[len(found) // 2] if found else None
+                fill, ink = self._shade(loss)
+                canvas.box(left + column * width, y, width - 1, 17, fill, f"{fold(nodes)}: {title}")
+                text = "" if loss is None else f"{round(100 * loss, 1) + 0:g}%"
+                canvas.text(left + (column + 0.5) * width, y + 13, text, "middle", ink)
+            y += 18
+        links = [each.name for each in self._result.findings if each.kind == "link"]
+        if links:
+            y += 22
+            canvas.text(
+                EDGE, y, f"Slow links, which no node's figure shows: {'; '.join(links)}", room=FULL - 2 * EDGE
+            )
+        return y
+
+
+def as_svg(result: Result) -> str:
+    if not result.nodes:
+        raise InputError("--format svg: there is no node to draw; use --format table")
+    drawn = _Map(result)
+    drawn.legend()
+    svg = drawn.canvas.finish(drawn.worst(drawn.fleet()) + EDGE).svg
+    return svg.encode("ascii", "xmlcharrefreplace").decode()  # Whatever the terminal's encoding.

@@ -1,0 +1,131 @@
+"""From a study with `search` to its first round, and to the state that later rounds go on from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from shakedown.analysis.search import strategy
+from shakedown.analysis.search.surrogate import Space
+from shakedown.core.errors import suggest
+from shakedown.core.levels import Spec
+from shakedown.core.run.configuration import configure
+from shakedown.core.units import is_time
+from shakedown.core.walltime import LAUNCH_SECONDS
+from shakedown.plan.resolve import Resolved, Row
+from shakedown.plan.schedule import Cell
+from shakedown.spec.study import Search, Study
+from shakedown.spec.yamlfile import Document
+
+MOST_BY_DEFAULT = 300
+
+
+def node_hours(cell: Cell) -> float:
+    return cell.shape.nodes * (cell.seconds + LAUNCH_SECONDS) / 3600
+
+
+def _grows_with_ranks(plan: Spec, cells: Sequence[Cell]) -> bool:
+    """Under weak scaling, more ranks are given more work."""
+    found = [configure(plan, cell.workload, cell.factors) for cell in cells]
+    weak = any(each.parameters.get("scaling", each.workload["scaling"]) == "weak" for each in found)
+    return weak and len({each.placement.ranks for each in found}) > 1
+
+
+def _metric(document: Document, asked: str, plan: Spec, cells: Sequence[Cell]) -> str:
+    name = cells[0].workload
+    listed = {key: rule for key, rule in plan["workloads"][name]["metrics"].items() if rule["better"]}
+    if asked not in listed:
+        asked = next((key for key in listed if key.lower() == asked.strip().lower()), asked)
+    if asked and asked not in listed:
+        message = f"{name} lists no metric '{asked}' with a `better`; {suggest(asked, listed)}"
+        raise document.error(("search", "metric"), message)
+    if not listed:
+        raise document.error(
+            ("search",), f"{name} has nothing to search by; give one of its metrics a `better`"
+        )
+    usual = sorted(listed, key=lambda key: (key != "grind_time", key not in ("time", "triad")))
+    fair = [asked] if asked else usual
+    if _grows_with_ranks(plan, cells):
+        fair = [key for key in fair if not is_time(listed[key]["unit"]) or key == "grind_time"]
+    if not fair:
+        raise document.error(
+            ("search",),
+            f"{name} gives more ranks more work, so the fewest would have the best time; search by a rate, "
+            "make its scaling strong, or fix the number of ranks",
+        )
+    return fair[0]
+
+
+def _check_alike(document: Document, row: Row, cells: Sequence[Cell]) -> None:
+    if len(counts := sorted({cell.shape.nodes for cell in cells})) > 1:
+        raise document.error(
+            ("factors",),
+            f"{row.workload} would run on {counts[0]} to {counts[-1]} nodes, and more nodes are no better "
+            "configuration; give a search one level of `nodes`",
+        )
+    for factor in ("size", "param.scaling"):
+        if len(row.factors.get(factor, ())) > 1:
+            raise document.error(
+                ("factors", factor), f"{factor} changes the problem; give a search one level"
+            )
+    if len(cells) < 2:
+        raise document.error(
+            ("search",), f"{row.workload} has only one combination that can run; add factors"
+        )
+
+
+def open_search(
+    document: Document, study: Study, resolved: Resolved, cells: Sequence[Cell], baseline: dict[str, str]
+) -> tuple[list[Cell], dict[str, Any]]:
+    """`cells` are all that can run. Each workload is searched on its own, with a like share of the budget."""
+    asked = study.search or Search()
+    if study.repeats == "auto" or study.profile != "never" or study.retest:
+        raise document.error(("search",), "it can't go with `repeats: auto`, `profile` or `retest`; keep one")
+    first: list[Cell] = []
+    state: dict[str, Any] = {"budget": study.budget or 0, "rounds": 1, "workloads": {}}
+    rows = [row for row in resolved.rows if any(cell.workload == row.workload for cell in cells)]
+    for row in rows:
+        own = [cell for cell in cells if cell.workload == row.workload]
+        if resolved.plan["workloads"][row.workload]["alone"]:
+            raise document.error(("workloads",), f"{row.workload} is for comparing nodes; search another")
+        _check_alike(document, row, own)
+        base = {f: baseline[f] if baseline[f] in levels else levels[0] for f, levels in row.factors.items()}
+        start = next((place for place, cell in enumerate(own) if cell.factors == base), None)
+        if start is None:
+            named = ", ".join(f"{factor}={level}" for factor, level in base.items())
+            raise document.error(
+                ("baseline",), f"{row.workload} can't run at {named}; choose another baseline"
+            )
+        blocks = row.repeats or study.repeats
+        if blocks < 2:
+            raise document.error(
+                ("repeats",), "a search confirms its winner in that many blocks; give 2 or more"
+            )
+        space = Space.of(list(row.factors.values()), [list(cell.factors.values()) for cell in own])
+        effects = strategy.least_screening(space)
+        least = effects + strategy.FEWEST + 2 * blocks
+        runs = asked.runs or max(min((len(own) - 1) // 5, MOST_BY_DEFAULT), 4 * effects + 2 * blocks)
+        if runs < least:
+            raise document.error(("search", "runs"), f"{row.workload}'s levels take {least} runs; give more")
+        each = fmean(map(node_hours, own)) * len(rows)
+        if study.budget and (runs := min(runs, int(study.budget / each))) < least:
+            raise document.error(
+                ("budget",),
+                f"the least search of {row.workload} needs a budget of about {least * each:.3g} node-hours; "
+                "raise it, or use a smaller size",
+            )
+        chosen = strategy.screening(space, start, runs - 2 * blocks, study.seed or study.name)
+        first += (replace(own[place], repeats=1) for place in chosen)
+        state["workloads"][row.workload] = {
+            "metric": _metric(document, asked.metric, resolved.plan, own),
+            "factors": row.factors,
+            "baseline": base,
+            "combinations": len(own),
+            "runs": runs,
+            "blocks": blocks,
+            "node_hours": round(runs * each / len(rows), 4),
+            "rounds": [{"runs": len(chosen), "contenders": len(own)}],
+        }
+    return first, state

@@ -1,0 +1,73 @@
+"""How many bytes a machine moves for each flop, and how far away each level of its memory is."""
+
+import re
+
+from shakedown.analysis import derived
+from shakedown.core import formatting
+from shakedown.report.comparisons import Comparisons
+from shakedown.report.dataset import Material, Result, grouped
+from shakedown.report.elements import Block, Figures, Table, Text, Value
+from shakedown.report.sections import curves
+
+_MEASURES = ("memory_max", "memory_min", "interconnect_max", "interconnect_min")
+_LATENCY = re.compile(r"memory.?latency", re.IGNORECASE)
+
+
+def _bytes_per_flop(material: Material) -> list[Block]:
+    results = material.results(derived.balance(material.table))
+    if not results:
+        return [
+            Text(
+                "Bytes per flop are missing: they need runs of peak-flops, with stream or pingpong.",
+                quiet=True,
+            )
+        ]
+    rows = [
+        [
+            formatting.levels(dict(each.setting)) or "all runs",
+            *(formatting.number(each[name], 3) for name in _MEASURES),
+        ]
+        for each in results
+    ]
+    note = (
+        "STREAM triad (memory) or ping-pong bandwidth (interconnect), over the measured peak flop rate. "
+        "Max has one core of a node in use, and min all of them. Higher is better."
+    )
+    columns = ["configuration", *(name.replace("_", ", ") for name in _MEASURES)]
+    return [Table("Bytes per flop", columns, rows, 1, [each.record(*_MEASURES) for each in results], note)]
+
+
+def _plateaus(material: Material) -> list[Block]:
+    points = [each for each in material.points if _LATENCY.search(each.workload)]
+    if not points:
+        return [Text("Memory latency is missing: it needs runs of memory-latency.", quiet=True)]
+    plateaus = [each for each in points if each["metric"].startswith("plateau")]
+
+    def name(plateau: Result) -> str:
+        return " ".join(value for value in plateau.at.values() if isinstance(value, str))
+
+    names = list(dict.fromkeys(map(name, plateaus)))
+    rows: list[list[str | Value]] = []
+    for (workload, setting), group in grouped(plateaus, lambda each: (each.workload, each.setting)).items():
+        cells = {}
+        for level, alike in grouped(group, name).items():
+            alike.sort(key=lambda each: each["unit"] != "cycles")
+            first, *rest = (f"{formatting.number(each['value'], 3)} {each['unit']}" for each in alike)
+            cells[level] = Value(first, ", ".join(rest))
+        rows.append(
+            [
+                material.label(workload, setting) or "all runs",
+                *(cells.get(n, formatting.ABSENT) for n in names),
+            ]
+        )
+    data = [each.record(*curves.COLUMNS) for each in plateaus]
+    sweeps = [each for each in points if list(each.at) == ["bytes"]]
+    return [
+        Figures(curves.figures(material, sweeps), 4),
+        Table("Plateaus of memory latency", ["configuration", *names], rows, 1, data, "Lower is better."),
+    ]
+
+
+def blocks(material: Material, _: Comparisons) -> list[Block]:
+    found = _bytes_per_flop(material) + _plateaus(material)
+    return [] if all(isinstance(block, Text) for block in found) else found

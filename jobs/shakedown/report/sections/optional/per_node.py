@@ -1,0 +1,154 @@
+"""Layouts that hold different numbers of nodes, judged by what they get from each node."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from shakedown.analysis import Comparison, derived
+from shakedown.analysis.cells import CAMPAIGN
+from shakedown.charts import bars
+from shakedown.core import formatting
+from shakedown.report import comparisons, plots
+from shakedown.report.comparisons import Comparisons
+from shakedown.report.dataset import Material, grouped, varying
+from shakedown.report.elements import Block, Figure, Figures, Record, Table, Text, Value
+
+
+def _main(material: Material, listed: list[Comparison]) -> list[Comparison]:
+    return [
+        each
+        for each in listed
+        if each.ratio is not None
+        and not comparisons.is_profiled(material, each)
+        and each.metric == material.main_metric.get(each.workload)
+    ]
+
+
+def _relative(material: Material, listed: list[Comparison], share: str) -> Iterator[Figure]:
+    for (by, baseline), group in grouped(listed, lambda each: (each.by, each.baseline)).items():
+        amounts = []
+        for label, alike in grouped(
+            group, lambda c: f"{c.workload} {comparisons.where(material, c)}".strip()
+        ).items():
+            own: Record = {"workload": alike[0].workload, "level": baseline, "baseline": baseline, "ratio": 1}
+            amounts.append(plots.Amount(label, ((by, baseline),), 1, "baseline", own))
+            for each in alike:
+                text = (
+                    formatting.ratio(each.ratio)
+                    + formatting.TIMES
+                    + (", undecided" if each.verdict == "undecided" else "")
+                )
+                amounts.append(
+                    plots.Amount(label, ((by, each.level),), each.ratio or 0, text, comparisons.record(each))
+                )
+        axis = f"performance per {share} relative to {baseline}, higher is better"
+        yield from plots.side_by_side(material, "", f"Performance per {share} by {by}", amounts, axis, 1)
+
+
+def _ssp(material: Material) -> Iterator[Figure | Text]:
+    for name, campaign in material.campaigns.items():
+        nodes = campaign.header.get("system", {}).get("nodes")
+        if not isinstance(nodes, int):
+            yield Text(f"{name} has no SSP, since its system's node count is not recorded.", quiet=True)
+            continue
+        table = material.table.filter(pl.col(CAMPAIGN) == name)
+        runs = grouped(material.results(derived.typical(table)), lambda each: each.workload).values()
+        by = dict.fromkeys(factor for group in runs for factor in varying(each.setting for each in group))
+        found = material.results(
+            derived.ssp(table, nodes, [CAMPAIGN, *(material.columns[factor] for factor in by)])
+        )
+        whole = [each for each in found if each["ssp"] is not None]
+        if whole:
+            drawn = [
+                bars.Bar(
+                    formatting.levels(dict(each.setting)) or name,
+                    [
+                        bars.Part(
+                            "", each["ssp"], plots.level_style(material, each.setting, next(iter(by), None))
+                        )
+                    ],
+                    formatting.number(each["ssp"]),
+                )
+                for each in whole
+            ]
+            subtitle = (
+                f"The geometric mean of performance per node over {formatting.series(whole[0]['workloads'], 8)}, "
+                f"times {formatting.count(nodes, 'node')}. Compare it only over the same workloads and sizes."
+            )
+            chart = bars.lying("Sustained system performance", subtitle, drawn, "SSP, higher is better")
+            yield Figure(chart, [each.record("ssp") for each in whole])
+        lacking = [
+            f"{formatting.levels(dict(each.setting)) or name} (no {formatting.series(each['missing'])})"
+            for each in found
+            if each["ssp"] is None
+        ]
+        if lacking:
+            yield Text(
+                f"An SSP needs every workload, so there is none for {formatting.series(lacking, 6)}.",
+                quiet=True,
+            )
+
+
+def blocks(material: Material, made: Comparisons) -> list[Block]:
+    per_node, per_core = (
+        material.results(derived.leading(measure(material.table)))
+        for measure in (derived.per_node, derived.per_core)
+    )
+    if not per_node:
+        return []
+    cores = {(each.workload, each.setting, each["shape.nodes"]): each for each in per_core}
+    rows: list[list[str | Value]] = []
+    data = []
+    for each in per_node:
+        core = cores.get((each.workload, each.setting, each["shape.nodes"]))
+        rows.append(
+            [
+                material.title(each.workload),
+                material.label(each.workload, each.setting),
+                *(formatting.number(each[f"shape.{name}"]) for name in ("nodes", "ranks", "threads")),
+                f"{formatting.number(each['value'])} {each['unit']}",
+                *(
+                    Value(formatting.number(r["performance"]), r["performance_unit"])
+                    if r
+                    else formatting.ABSENT
+                    for r in (each, core)
+                ),
+            ]
+        )
+        columns = ("shape.nodes", "shape.ranks", "metric", "unit", "value", "performance_unit")
+        data.append(
+            {
+                **each.record(*columns),
+                "per_node": each["performance"],
+                "per_core": core and core["performance"],
+            }
+        )
+    charts = list(_relative(material, _main(material, made.per("node")), "node"))
+    if len({each["shape.cores_per_node"] for each in per_core}) > 1:  # Otherwise the ratios are the same.
+        charts += _relative(material, _main(material, made.per("core")), "core")
+    sustained = list(_ssp(material))
+    headings = [
+        "workload",
+        "configuration",
+        "nodes",
+        "ranks",
+        "threads",
+        "median",
+        "per node",
+        "per core",
+    ]
+    note = f"Performance per node is 1 / (time {formatting.TIMES} nodes), or a rate over the nodes."
+    return [
+        Text(note, quiet=True),
+        Figures(charts + [each for each in sustained if isinstance(each, Figure)]),
+        *(each for each in sustained if isinstance(each, Text)),
+        Table(
+            "Per node and per core",
+            headings,
+            rows,
+            2,
+            data,
+            "Per core counts every core of the nodes, used or not.",
+            20,
+        ),
+    ]

@@ -1,0 +1,74 @@
+"""The few lines of YAML that define an interconnect, a layout or a tuning. docs/factors.md describes them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from shakedown.spec.fields import Count, Environment, Line, Lower, Names, Text
+from shakedown.spec.yamlfile import Model
+
+Kind = Literal["ethernet", "ipoib", "infiniband", "roce", "omni-path", "efa", "slingshot"]
+Small = Annotated[int, Field(ge=0, le=100_000)]
+
+
+class Interconnect(Model):
+    summary: Text = ""
+    transport: Annotated[Literal["auto", "shm", "tcp", "rc", "dc", "ud", "ofi"], Lower]
+    devices: Names = []
+    kind: Annotated[Kind | None, Lower] = None
+    rails: Count = 1
+    via: Annotated[Literal["ucx", "ofi", "native"] | None, Lower] = None
+    provider: Line = ""
+    gid_index: Small | Literal["auto"] | None = None
+    env: Environment = {}
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.transport == "ofi" and not (self.provider and (self.kind or self.devices)):
+            raise ValueError("`transport: ofi` needs a `provider`, and `kind` or `devices`")
+        if self.transport in ("auto", "shm") and (self.devices or self.kind):
+            raise ValueError(f"`transport: {self.transport}` takes no device; name another transport")
+        return self
+
+
+class Layout(Model):
+    summary: Text = ""
+    nodes: Count | None = None
+    ranks_per_node: Count | Literal["fill", "socket", "numa"] | None = None
+    threads: Count | Literal["fill", "core"] | None = None
+    smt: bool = False
+    reserve_cores: Small = 0
+    reserve_threads: Small = 0
+    bind: Annotated[Literal["cores", "none"] | None, Lower] = None
+    memory: Annotated[Literal["none", "local", "interleave"], Lower] = "none"
+    placement: Annotated[Literal["block", "cyclic"], Lower] = "block"
+    socket: Small | None = None
+    switches: Count | None = None
+    oversubscribe: bool = False
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.reserve_cores and self.reserve_threads:
+            raise ValueError("Slurm reserves cores or threads, not both; keep one")
+        if self.reserve_threads and not self.smt:
+            raise ValueError("`reserve_threads` needs `smt: true`")
+        if self.socket is not None and (self.reserve_cores or self.reserve_threads):
+            raise ValueError("`socket` can't go with reserved CPUs, since Slurm chooses which those are")
+        return self
+
+
+def _off(value: Any) -> Any:
+    return "off" if value is False else value  # An inventory's YAML reads off as false.
+
+
+class Tuning(Model):
+    summary: Text = ""
+    thp: Annotated[Literal["off"] | None, BeforeValidator(_off), Lower] = None
+    malloc_huge_pages: Annotated[Literal["transparent", "reserved"] | None, Lower] = None
+    async_progress: bool = False
+    cpu_frequency: Annotated[str, Field(pattern=r"^([a-z]*|\d+)$"), Lower] = ""
+    env: Environment = {}
+    profile: Annotated[str, Field(max_length=200)] = ""
+    feature: Annotated[str, Field(pattern=r"^[\w.=-]*$")] = ""
+    kernel_arguments: Names = []
+    os_release: Line = ""
