@@ -6,10 +6,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple
 
 from shakedown.core.counters import kernel, network, perf
 from shakedown.core.counters.catalog import COUNTERS, KINDS
+from shakedown.core.counters.stored import DeviceEntry, NodeCounters
 
 ABSENT = "this node does not report it"
 RESET = "the counter was reset during the run"
@@ -33,14 +34,6 @@ _MODES = {
 }
 # These describe the ranks only while they live, so they are read by `sample` and not at either end.
 _WHILE_RUNNING = ("cpu_frequency_hertz", "memory_used_bytes", "transparent_huge_bytes", "reserved_huge_bytes")
-
-
-class NodeCounters(TypedDict):
-    seconds: float
-    counters: dict[str, float]
-    devices: dict[str, dict[str, Any]]  # `kind`, and those of DEVICE_COUNTERS that it has.
-    unavailable: dict[str, str]  # A counter, a device or DEVICE/COUNTER, to the reason.
-    busy_cpus: dict[str, float]  # A CPU's number to its seconds in programs and the kernel, if it had any.
 
 
 class _Reading(NamedTuple):
@@ -183,9 +176,9 @@ class Sampler:
             for name, modes in _MODES.items()
         }
 
-    def _devices(self, changes: dict[str, float], sums: dict[str, float]) -> dict[str, dict[str, Any]]:
+    def _devices(self, changes: dict[str, float], sums: dict[str, float]) -> dict[str, DeviceEntry]:
         """Each device's changes, which are also added to the `sums` of its kind."""
-        entries: dict[str, dict[str, Any]] = {}
+        entries: dict[str, DeviceEntry] = {}
         for name, device in self._first.devices.items():
             if not device.values:
                 self._withheld[name] = "the port has no InfiniBand, RoCE or EFA counters that can be read"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS, LINK_ERRORS
 from shakedown.core.counters.sampler import FILLED
+from shakedown.core.counters.stored import NodeCounters
 
 # Each must also come to LEAST_SECONDS, which starting the ranks alone does not.
 STRAY_CPUS = 0.25  # Mean number of busy CPUs among those that the run was not given.
@@ -17,7 +17,7 @@ LEAST_SECONDS = 2.0
 _SHOWN = 3
 
 
-def total(nodes: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
+def total(nodes: Mapping[str, NodeCounters]) -> dict[str, float]:
     """Only counters that every node has: a sum over some of them would pass for the whole."""
     totals = {}
     for name, counter in COUNTERS.items():
@@ -28,7 +28,7 @@ def total(nodes: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
     return totals
 
 
-def _other_use(node: Mapping[str, Any], used: Collection[int]) -> list[str]:
+def _other_use(node: NodeCounters, used: Collection[int]) -> list[str]:
     seconds, counters, busy = node.get("seconds", 0), node.get("counters", {}), node.get("busy_cpus", {})
     stray = sum(spent for cpu, spent in busy.items() if int(cpu) not in used) if used else 0
     waited, stolen = counters.get("cpu_pressure_seconds", 0), counters.get("cpu_steal_seconds", 0)
@@ -40,7 +40,7 @@ def _other_use(node: Mapping[str, Any], used: Collection[int]) -> list[str]:
     return [sign for amount, limit, sign in signs if amount > max(limit, LEAST_SECONDS)]
 
 
-def _link_errors(node: Mapping[str, Any]) -> list[str]:
+def _link_errors(node: NodeCounters) -> list[str]:
     found = []
     for name, device in node.get("devices", {}).items():
         for counter in LINK_ERRORS:
@@ -52,12 +52,12 @@ def _link_errors(node: Mapping[str, Any]) -> list[str]:
     return found
 
 
-def _throttling(node: Mapping[str, Any]) -> list[str]:
+def _throttling(node: NodeCounters) -> list[str]:
     events = sum(node.get("counters", {}).get(name, 0) for name in ("core_throttles", "package_throttles"))
     return [f"(events: {events:.0f})"] if events else []
 
 
-def flags(nodes: Mapping[str, Mapping[str, Any]], used_cpus: Mapping[str, Collection[int]]) -> dict[str, str]:
+def flags(nodes: Mapping[str, NodeCounters], used_cpus: Mapping[str, Collection[int]]) -> dict[str, str]:
     """`used_cpus` are those that the ranks could run on. Without a host's, its stray work isn't judged."""
     findings = {
         ("busy-node", "Something else used a node during the run"): {

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from shakedown.core.levels import Spec
 from shakedown.core.schema import Claim
 
-Nodes = Mapping[str, Spec]
+Nodes = Mapping[str, Any]
 
 SILENT = "not every rank reported: the program is static, or stopped early, or never started MPI"
 

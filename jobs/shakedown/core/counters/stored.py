@@ -1,0 +1,21 @@
+"""What a run's record stores of one node's counters."""
+
+from __future__ import annotations
+
+from typing import TypedDict, Union
+
+# `kind` is the only text. The other keys are those of DEVICE_COUNTERS that the device has; a new counter adds
+# one, so a TypedDict can't list them. Read the numbers with `device_counts`.
+DeviceEntry = dict[str, Union[str, float]]
+
+
+class NodeCounters(TypedDict):
+    seconds: float
+    counters: dict[str, float]
+    devices: dict[str, DeviceEntry]
+    unavailable: dict[str, str]  # Why a counter, a device or a DEVICE/COUNTER is missing.
+    busy_cpus: dict[str, float]  # Seconds in programs and the kernel, by the number of each CPU that had any.
+
+
+def device_counts(device: DeviceEntry) -> dict[str, float]:
+    return {name: value for name, value in device.items() if not isinstance(value, str)}
