@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import outputs
 import pytest
 
+from shakedown.core import units
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.transfer import importing, sources, units
+from shakedown.transfer import importing, sources
 
 HEADER = "workload,metric,value,unit"
 

@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from typing import cast, get_args
 
-from shakedown.core import records
+from shakedown.core import records, units
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Better, Measurement, Run, Shape, Status
-from shakedown.transfer import columns, numerals, units
+from shakedown.transfer import columns, numerals
 from shakedown.transfer.tables import Table
 
 _STATUSES = get_args(Status)
