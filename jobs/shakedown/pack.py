@@ -28,4 +28,5 @@ def node_program() -> bytes:
 @cache
 def tuner_program() -> bytes:
     """It runs as root, so it holds no more than it needs."""
-    return _pack("tuner", [PACKAGE / "core" / name for name in ("__init__.py", "errors.py", "hostlist.py")])
+    needs = ("__init__.py", "errors.py", "formatting.py", "hostlist.py")
+    return _pack("tuner", [PACKAGE / "core" / name for name in needs])

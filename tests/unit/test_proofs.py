@@ -83,7 +83,7 @@ def nodes(cpus=("0",), lanes=(), moved=None, seen=None, packet_bytes=4096, **mor
         ("ib", ["tcp/ib0"], {"mlx5_0:1": GB, "ib0": GB}, "refuted", "UCX reports tcp over ib0"),
         ("ib", ["ud_mlx5/mlx5_0:1"], {"mlx5_0:1": GB}, "refuted", "not rc"),
         ("ib", [*RC, "rc_mlx5/mlx5_1:1"], {"mlx5_0:1": GB}, "refuted", "over mlx5_1:1"),
-        ("ib-2rails", RC, {"mlx5_0:1": GB}, "refuted", "not rc over mlx5_0:1, mlx5_1:1"),
+        ("ib-2rails", RC, {"mlx5_0:1": GB}, "refuted", "not rc over mlx5_0:1 and mlx5_1:1"),
         ("ib-2rails", RAILS, {"mlx5_0:1": GB, "mlx5_1:1": 0.4 * GB}, "proved", "mlx5_1:1 800.00 MB"),
         ("ib-2rails", RAILS, {"mlx5_0:1": GB, "mlx5_1:1": 1e5}, "refuted", "the rail mlx5_1:1 was idle"),
         ("ib-2rails", [], {"mlx5_1:1": GB}, "refuted", "the rail mlx5_0:1 was idle"),

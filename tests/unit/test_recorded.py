@@ -142,7 +142,7 @@ def test_the_probe_reads_the_cpus_that_a_tickless_boot_isolates(tmp_path):
 def test_nodes_under_two_switches_refute_one_switch():
     ((config, nodes),) = recorded.runs("layouts", layout="one-switch", nodes="2")
     nodes["n2"]["switches"] = "spine.other"
-    assert "under 2 switches (leaf, other), not 1" in ranks.hosts(config, nodes)["detail"]
+    assert "under 2 switches (leaf and other), not 1" in ranks.hosts(config, nodes)["detail"]
 
 
 class Guest(Host):

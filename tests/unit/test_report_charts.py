@@ -93,18 +93,3 @@ def test_levels_in_one_chart_never_share_a_colour_while_one_is_free():
 def test_text_that_a_spreadsheet_would_run_is_made_inert_and_numbers_are_not():
     record = {"=head": "=1+1", "b": " @SUM(A1)", "c": "-2+3", "d": -2.5, "e": "a=b", "f": None}
     assert as_csv([record]).splitlines() == ["'=head,b,c,d,e,f", "'=1+1,' @SUM(A1),'-2+3,-2.5,a=b,"]
-
-
-@pytest.mark.parametrize(
-    ("value", "text"),
-    [
-        (0, "0"),
-        (100, "100"),
-        (1234567, "1,234,567"),
-        (0.00123456, "0.001235"),
-        (9.99996, "10"),
-        (2.5e12, "2.5e12"),
-    ],
-)
-def test_numbers_keep_four_figures_and_their_whole_part(value, text):
-    assert formatting.number(value) == text

@@ -146,7 +146,7 @@ def test_the_packed_tuner_stands_alone_and_always_answers(stage):
     program = stage()["program"]
     with zipfile.ZipFile(program) as archive:
         borrowed = {Path(name).name for name in archive.namelist() if "/core/" in name}
-    assert borrowed == {"__init__.py", "errors.py", "hostlist.py"}
+    assert borrowed == {"__init__.py", "errors.py", "formatting.py", "hostlist.py"}
     oldest = shutil.which("python3.9")
     usable = oldest and not subprocess.run([oldest, "-V"], capture_output=True).returncode
     done = subprocess.run(

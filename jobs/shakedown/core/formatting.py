@@ -1,10 +1,13 @@
-"""Numbers, sizes and lists as they are written for people."""
+"""How numbers, plurals, lists and levels are written for people, in the terminal and the report alike.
+
+A negative number gets a true minus sign, which `terminal` prints as a hyphen.
+"""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -12,10 +15,11 @@ MINUS = "\N{MINUS SIGN}"
 ABSENT = "\N{EN DASH}"
 
 _DIGITS = re.compile(r"(\d{1,18}(?:\.\d{1,18})?)", re.ASCII)
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$!@]")
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """At most `digits` significant figures, except that a whole part is written out."""
+    """At most `digits` significant digits, except that a whole part is written out."""
     if value is None or not math.isfinite(value):
         return ABSENT
     size = abs(value)
@@ -30,6 +34,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def ratio(value: float | None) -> str:
+    """Such as 0.987, 1.023, 2.79 or 31.4: three decimals near 1, where a margin of 2% is judged."""
     if value is None or not math.isfinite(value):
         return ABSENT
     if not 0.1 <= value < 1000:
@@ -37,12 +42,22 @@ def ratio(value: float | None) -> str:
     return f"{value:.{3 if value < 1.1 else 2 if value < 10 else 1}f}"
 
 
+def interval(low: float | None, high: float | None) -> str:
+    """The interval of a ratio: "1.020 to 1.31"."""
+    return ABSENT if low is None or high is None else f"{ratio(low)} to {ratio(high)}"
+
+
 def percent(value: float | None, signed: bool = False) -> str:
-    """`value` is already in per cent."""
+    """A measured percentage, such as "37.4%". `value` is already in per cent."""
     if value is None or not math.isfinite(value):
         return ABSENT
     places = 0 if abs(value) >= 99.95 else 2 if signed and abs(value) < 9.995 else 1
     return f"{value:{'+' if signed else ''},.{places}f}%".replace("-", MINUS)
+
+
+def share(fraction: float, digits: int = 2) -> str:
+    """A fraction as a round percentage for a sentence: "37%" or "2.5%". Give a user's own setting 6 digits."""
+    return f"{number(100 * fraction, digits)}%"
 
 
 def size(count: float) -> str:
@@ -69,27 +84,51 @@ def compact(value: float) -> str:
     return number(value, 6)
 
 
-def count(how_many: int, noun: str, plural: str = "") -> str:
-    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
+def plural(how_many: float, one: str, many: str = "") -> str:
+    """The form of a word that goes with a count: plural(n, "job") or plural(n, "is", "are")."""
+    return one if how_many == 1 else many or one + "s"
 
 
-def series(items: Iterable[str], most: int = 4) -> str:
-    """Such as "a, b and c", or "a, b and 7 more"."""
+def count(how_many: int, noun: str, many: str = "") -> str:
+    """Such as "1 rank" or "1,024 ranks". `many` is a plural that is not the noun and an s."""
+    return f"{how_many:,} {plural(how_many, noun, many)}"
+
+
+def tally(counts: Iterable[tuple[str, int]]) -> str:
+    """Such as "12 ok, 1 failed", in the order given. A count of zero is left out."""
+    return ", ".join(f"{how_many:,} {what}" for what, how_many in counts if how_many)
+
+
+def series(items: Iterable[str], most: int = 4, last: str = " and ") -> str:
+    """A list for a sentence, "a, b and c", which names `most` items at most: "a, b, c, d and 7 more".
+
+    `last` stands before the last item of a list that is whole.
+    """
     names = list(items)
     if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return ", ".join(names[:-1]) + last + names[-1] if len(names) > 1 else "".join(names)
+
+
+def level(factor: str, value: object) -> str:
+    return f"{factor}={value}"
 
 
 def levels(factors: Mapping[str, object]) -> str:
-    return ", ".join(f"{name}={level}" for name, level in factors.items())
+    """Such as "interconnect=tcp, nodes=2", in the order given."""
+    return ", ".join(level(factor, value) for factor, value in factors.items())
+
+
+def labelled(name: str, factors: Mapping[str, object]) -> str:
+    """Such as "cg (interconnect=tcp, nodes=2)", or the name alone if there are no factors."""
+    return f"{name} ({levels(factors)})" if factors else name
 
 
 @lru_cache(maxsize=4096)
 def _coordinate(name: str, value: float | str) -> str:
     if isinstance(value, str):
-        return f"{name}={value}"
-    return size(value) if name == "bytes" else f"{name}={number(value, 9)}"
+        return level(name, value)
+    return size(value) if name == "bytes" else level(name, number(value, 9))
 
 
 def point(at: Mapping[str, float | str]) -> str:
@@ -108,4 +147,20 @@ def axis(metric: str, unit: str, better: str | None = None) -> str:
 def natural(text: str) -> list[tuple[float, str]]:
     """A sort key under which node9 comes before node10."""
     parts = _DIGITS.split(text)
-    return [(float(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]
+    return [(float(part), part) if index % 2 else (0, part) for index, part in enumerate(parts)]
+
+
+def markdown_text(text: str) -> str:
+    """A user's text, escaped so that Markdown shows it as it is."""
+    return _MARKDOWN.sub(r"\\\g<0>", text)
+
+
+def markdown_row(cells: Iterable[str]) -> str:
+    """A row of a table. The cells are Markdown already, so pass users' text through `markdown_text`."""
+    return f"| {' | '.join(cells)} |"
+
+
+def markdown_head(headings: Sequence[str], right: Collection[int] = ()) -> str:
+    """The first two lines of a table. The columns in `right`, counted from 0, are aligned right."""
+    rules = ("--:" if column in right else "---" for column in range(len(headings)))
+    return f"{markdown_row(headings)}\n|{'|'.join(rules)}|"

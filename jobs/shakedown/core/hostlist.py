@@ -68,9 +68,3 @@ def fold_cpus(cpus: Iterable[int]) -> str:
     runs = itertools.groupby(enumerate(sorted(cpus)), key=lambda pair: pair[1] - pair[0])
     spans = [[cpu for _, cpu in run] for _, run in runs]
     return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)
-
-
-def brief(names: Iterable[str], most: int = 4) -> str:
-    """A few names for a sentence."""
-    listed = list(names)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.run.assessment import LEAST_MEMLOCK_KB
 from shakedown.spec.site import Site
 
@@ -71,7 +71,7 @@ def _examine_networks(site: Site) -> Iterator[Finding]:
             yield Finding("note", f"{device.name} {device.trouble}", cure)
         elif device.kind == "roce" and device.under:
             what = (
-                f"{device.name} is RoCE in software over {brief(device.under)}, and no measure of an adapter"
+                f"{device.name} is RoCE in software over {series(device.under)}, and no measure of an adapter"
             )
             yield Finding("note", what, "name another port in the interconnect's `devices`")
         elif device.kind == "roce" and device.gid_index is None:
@@ -87,7 +87,7 @@ def _examine_networks(site: Site) -> Iterator[Finding]:
     for stack in site.mpi.values():
         offered = stack.ucx_transports
         if verbs and offered and not any(name.startswith("rc") for name in offered):
-            what = f"{stack.title}'s UCX {stack.ucx} doesn't see {brief(verbs)}, so it would use TCP"
+            what = f"{stack.title}'s UCX {stack.ucx} doesn't see {series(verbs)}, so it would use TCP"
             yield Finding("problem", what, "use a UCX that was built with verbs, on a node like these")
         elif any("mlx5" in name for name in verbs) and offered and "rc_mlx5" not in offered:
             what = f"{stack.title}'s UCX {stack.ucx} lacks its accelerated mlx5 transports"

@@ -1,7 +1,6 @@
 """An explanation in words, for the terminal and the report alike."""
 
 from shakedown.core import formatting
-from shakedown.core.hostlist import brief
 from shakedown.explain.result import CAUSES, Cause, Change, Evidence, Explanation
 from shakedown.profiles.split import PARTS
 
@@ -25,7 +24,7 @@ def headline(each: Explanation, subject: str, times: str = "x") -> str:
 
 
 def _cause(cause: Cause) -> str:
-    where = f" on {brief(cause.nodes)}" if cause.nodes else ""
+    where = f" on {formatting.series(cause.nodes)}" if cause.nodes else ""
     return f"{CAUSES[cause.name]}{where} can account for {cause.share:.0%}: {cause.detail}."
 
 

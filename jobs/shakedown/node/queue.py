@@ -15,7 +15,8 @@ from shakedown.core import progress, slurm
 from shakedown.core.campaign import Campaign
 from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
-from shakedown.core.hostlist import brief, fold_cpus
+from shakedown.core.formatting import series
+from shakedown.core.hostlist import fold_cpus
 from shakedown.core.levels import Spec
 from shakedown.core.progress import Block
 from shakedown.core.run.configuration import configure
@@ -115,7 +116,9 @@ def cancel(directory: Path, say: Say) -> None:
     jobs = sorted({job["job"].partition("_")[0] for job in slurm.own_jobs() if job["name"] in names})
     if jobs:
         slurm.call(["scancel", *jobs])
-    say(f"Cancelled job(s) {brief(jobs)}. Finished runs are kept." if jobs else "None of its jobs is queued.")
+    say(
+        f"Cancelled job(s) {series(jobs)}. Finished runs are kept." if jobs else "None of its jobs is queued."
+    )
 
 
 def _label(workload: str, factors: dict[str, str]) -> str:
@@ -162,13 +165,13 @@ def describe(campaign: Campaign, blocks: list[Block]) -> Iterator[str]:
     yield f"runs: {_counts(tally)}   blocks: {_counts(states)}"
     for block in [block for block in blocks if block.state == "running" and block.attempts][:8]:
         if now := block.attempts[-1].running:
-            yield f"  now on {brief(now['hosts'], 2)}: {_label(now['workload'], now['factors'])}"
+            yield f"  now on {series(now['hosts'], 2)}: {_label(now['workload'], now['factors'])}"
     stuck: dict[tuple[str, str], list[str]] = {}
     for block in blocks:
         if block.reason:
             stuck.setdefault((block.state, block.reason), []).append(block.name)
     for (state, reason), names in list(stuck.items())[:8]:
-        yield f"  {brief(names, 3)} {state}: {reason}"
+        yield f"  {series(names, 3)} {state}: {reason}"
     bad = [run for run in campaign.runs if run["status"] != "ok"]
     for run in bad[:5]:
         yield f"  {run['run']} {_label(run['workload'], run['factors'])} {run['status']}: {run.get('reason', '')}"

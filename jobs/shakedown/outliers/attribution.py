@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.outliers import peers
 from shakedown.outliers.findings import Reason, Result
 from shakedown.outliers.limits import Limit
@@ -137,7 +137,7 @@ class Inquiry:
                 )
             if verdicts.faster and noun == "nodes":
                 result.cautions.append(
-                    f"{title}: far faster than the rest: {brief(each[0] for each in verdicts.faster)}; "
+                    f"{title}: far faster than the rest: {series(each[0] for each in verdicts.faster)}; "
                     "if that is the right speed, most nodes are slow, which --limit will show"
                 )
         if self._limits:

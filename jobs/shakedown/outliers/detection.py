@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from shakedown.analysis.gaps import cautions
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.hostlist import brief, fold
+from shakedown.core.formatting import series
+from shakedown.core.hostlist import fold
 from shakedown.outliers import confirmation
 from shakedown.outliers import nominal as nominal_rates
 from shakedown.outliers.attribution import Inquiry
@@ -77,12 +78,12 @@ def find(
     if switches:
         if evidence.nodes.isdisjoint(switches):
             raise InputError(
-                f"--topology: has none of the campaign's nodes ({brief(sorted(evidence.nodes))}); "
+                f"--topology: has none of the campaign's nodes ({series(sorted(evidence.nodes))}); "
                 "give this cluster's file"
             )
         evidence.switches |= switches
     if evidence.switches and (loose := evidence.nodes - evidence.switches.keys()):
-        result.cautions.append(f"on no known switch: {brief(sorted(loose))}")
+        result.cautions.append(f"on no known switch: {series(sorted(loose))}")
     held: dict[Figure, list[Limit]] = defaultdict(list)
     for limit in limits if evidence.figures else ():
         for figure in limit.select(evidence.figures):

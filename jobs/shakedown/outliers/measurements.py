@@ -13,7 +13,7 @@ from shakedown.analysis.selected import is_retest
 from shakedown.analysis.sources import coordinate
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.proofs.network import device_bytes
 from shakedown.core.schema import Run
 from shakedown.core.units import CommonUnits
@@ -204,7 +204,7 @@ def read(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
             reader.evidence.retests.append(apart.evidence)
         else:
             reader.add(run)
-    if strangers := brief(sorted(reader.strangers)):
+    if strangers := series(sorted(reader.strangers)):
         reader.evidence.cautions.append(
             f"these host names match none of Slurm's, and stand as they are: {strangers}"
         )

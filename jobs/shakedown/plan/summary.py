@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.schema import Header, Skip
 
 MOST_REASONS = 20
@@ -34,7 +34,7 @@ def summarise(header: Header) -> Iterator[str]:
     for skip in header["skipped"]:
         by_reason[skip["reason"]].append(skip)
     for reason, skips in list(by_reason.items())[:MOST_REASONS]:
-        workloads = brief(dict.fromkeys(skip["workload"] for skip in skips), 3)
+        workloads = series(dict.fromkeys(skip["workload"] for skip in skips), 3)
         yield f"skipped {len(skips):,} ({workloads}{_common_levels(skips, header)}): {reason}"
     if len(by_reason) > MOST_REASONS:
         yield f"skipped more for {len(by_reason) - MOST_REASONS} other reasons, which campaign.json lists"

@@ -6,7 +6,7 @@ import errno
 from typing import Any
 
 from shakedown.core.errors import suggest
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.tuner import controls, vocabulary
 from shakedown.tuner.host import Host, Lacking, Refusal
 from shakedown.tuner.journal import Journal, boot_id, is_gone
@@ -46,12 +46,12 @@ def _foresee(resolver: Resolver, profile: dict[str, Any], may_disrupt: bool) -> 
     disruptive = [knob for knob in knobs if vocabulary.split(knob)[0] in vocabulary.DISRUPTIVE]
     if disruptive and not may_disrupt:
         raise Refusal(
-            f"{brief(disruptive)} can disturb other users; use a reservation, or set shakedown_allow_disruptive"
+            f"{series(disruptive)} can disturb other users; use a reservation, or set shakedown_allow_disruptive"
         )
     found = {knob: _resolve(resolver, profile, knob) for knob in knobs}
     if all(isinstance(changes, str) for changes in found.values()):
         raise Refusal(
-            f"the node has none of its settings: {brief((f'{k}: {v}' for k, v in found.items()), 2)}"
+            f"the node has none of its settings: {series((f'{k}: {v}' for k, v in found.items()), 2)}"
         )
     return [change for changes in found.values() if not isinstance(changes, str) for change in changes]
 
@@ -152,7 +152,7 @@ def read_back(host: Host, journal: Journal) -> tuple[dict[str, str], str]:
                 knobs[knob] = f"{found} at {control}"
                 faults.append(f"{knob} no longer holds: {control} reads {found}, not {wanted}")
                 break
-    return knobs, brief(faults, 3)
+    return knobs, series(faults, 3)
 
 
 def restore(host: Host, uid: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.levels import Spec, Unavailable
 
 RDMA_TRANSPORTS = ("rc", "dc", "ud")
@@ -32,7 +32,7 @@ def _choose_devices(level: Spec, site: Spec) -> list[Spec]:
     known = {device["name"]: device for device in site["devices"]}
     for name in level["devices"]:
         if name not in known:
-            raise Unavailable(f"the nodes have no device {name}; they have {brief(known, 8)}")
+            raise Unavailable(f"the nodes have no device {name}; they have {series(known, 8)}")
         if known[name]["trouble"]:
             raise Unavailable(f"{name} {known[name]['trouble']}")
         if (known[name]["kind"] in ("ethernet", "ipoib")) != (level["transport"] == "tcp"):
@@ -59,7 +59,7 @@ def _choose_via(level: Spec, stack: Spec) -> str:
 def _through_ucx(transport: str, devices: list[str], stack: Spec, local: str) -> dict[str, str]:
     offered = stack["ucx_transports"]
     if offered and transport != "shm" and not any(name.startswith(transport) for name in offered):
-        raise Unavailable(f"UCX {stack['ucx']} offers no {transport} on the nodes, only {brief(offered, 8)}")
+        raise Unavailable(f"UCX {stack['ucx']} offers no {transport} on the nodes, only {series(offered, 8)}")
     env = {"UCX_TLS": f"{local},self" if transport == "shm" else f"{transport},{local},self"}
     if devices:
         env |= {"UCX_NET_DEVICES": ",".join(devices), "UCX_MAX_RNDV_RAILS": str(len(devices))}

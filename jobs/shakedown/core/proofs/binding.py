@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from shakedown.core.hostlist import brief, expand_cpus, fold_cpus
+from shakedown.core.formatting import series
+from shakedown.core.hostlist import expand_cpus, fold_cpus
 from shakedown.core.levels import Spec
 from shakedown.core.levels.layout import Placement
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
@@ -110,7 +111,7 @@ def cpus(config: Configuration, nodes: Nodes) -> Claim:
     if witnesses(nodes) < place.ranks:
         return unknown("binding", SILENT)
     how = "oversubscribed as asked" if place.oversubscribed else "bound apart" if place.bind else "unbound"
-    where = brief(f"{host}: {fold_cpus(used_cpus(node))}" for host, node in nodes.items())
+    where = series(f"{host}: {fold_cpus(used_cpus(node))}" for host, node in nodes.items())
     return proved("binding", f"ranks {how}, on CPUs {where}")
 
 
@@ -121,5 +122,5 @@ def memory(config: Configuration, nodes: Nodes) -> Claim | None:
     # Before Linux 5.14, "local" reads back as "preferred".
     fitting = {"none": {"default"}, "local": {"local", "preferred"}, "interleave": {"interleave"}}[wanted]
     if not fitting.issuperset(found):
-        return refuted("memory", f"the memory policy was {brief(found)}, not {wanted}")
-    return proved("memory", f"the memory policy was {brief(found)}")
+        return refuted("memory", f"the memory policy was {series(found)}, not {wanted}")
+    return proved("memory", f"the memory policy was {series(found)}")

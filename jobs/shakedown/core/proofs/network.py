@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.levels import Spec
 from shakedown.core.levels.interconnect import Network
 from shakedown.core.proofs.common import Nodes, proved, refuted, seen, unknown
@@ -45,20 +45,20 @@ def _asked_provider(network: Network) -> str:
 def _library_fault(network: Network, nodes: Nodes) -> str:
     wanted_pml = {"ucx": "ucx", "ofi": "cm", "native": "ob1"}[network.via]
     if wrong := [pml for pml in seen(nodes, "pml") if pml not in ("", wanted_pml)]:
-        return f"Open MPI sent its messages by {brief(wrong)}, not by {wanted_pml}"
+        return f"Open MPI sent its messages by {series(wrong)}, not by {wanted_pml}"
     if network.via == "ofi" and (wrong := [mtl for mtl in seen(nodes, "mtl") if mtl not in ("", "ofi")]):
-        return f"Open MPI sent its messages by {brief(wrong)}, not by libfabric"
+        return f"Open MPI sent its messages by {series(wrong)}, not by libfabric"
     if network.via == "ofi" and providers(nodes) not in ([], [_asked_provider(network)]):
-        return f"libfabric opened {brief(providers(nodes))}, not {_asked_provider(network)} alone"
+        return f"libfabric opened {series(providers(nodes))}, not {_asked_provider(network)} alone"
     through_ucx = "UCX_NET_DEVICES" in network.env  # So too is Intel MPI's mlx provider.
     for lane in lanes(nodes) if through_ucx else ():
         transport, _, device = lane.partition("/")
         # UD sets up the connections of RC and DC, and may be listed beside them.
         assists = network.transport in ("rc", "dc") and transport.startswith("ud")
         if device not in network.devices or not (transport.startswith(network.transport) or assists):
-            return f"UCX reports {transport} over {device}, not {network.transport} over {brief(network.devices)}"
+            return f"UCX reports {transport} over {device}, not {network.transport} over {series(network.devices)}"
     if through_ucx and lanes(nodes) and not _library_confirms(network, nodes):
-        return f"UCX reports {brief(lanes(nodes))}, not {network.transport} over {brief(network.devices)}"
+        return f"UCX reports {series(lanes(nodes))}, not {network.transport} over {series(network.devices)}"
     kinds = set()
     for host, node in nodes.items() if network.gid_index is not None else ():
         gid = node["gids"].get(f"{network.devices[0]}/{network.gid_index}")
@@ -103,7 +103,9 @@ def device_bytes(nodes: Nodes, devices: Iterable[Spec] = ()) -> Counter[str]:
 
 
 def _megabytes(moved: Counter[str]) -> str:
-    return brief(f"{name} {count / 1e6:,.2f} MB" for name, count in moved.most_common() if count) or "nothing"
+    return (
+        series(f"{name} {count / 1e6:,.2f} MB" for name, count in moved.most_common() if count) or "nothing"
+    )
 
 
 def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
@@ -136,11 +138,11 @@ def _idle_rail(config: Configuration, nodes: Nodes, evidence: str) -> Claim | No
 def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
     network, moved = config.network, device_bytes(nodes, config.site["devices"])
     confirmed = _library_confirms(network, nodes)
-    told = f"UCX reports {brief(lanes(nodes))}; " if confirmed else ""
+    told = f"UCX reports {series(lanes(nodes))}; " if confirmed else ""
     # libfabric names the transport and not the device, so its word counts only beside the counters.
     if opened := network.via == "ofi" and providers(nodes):
-        told += f"libfabric opened {brief(opened)}; "
-    evidence, names = f"{told}counters show {_megabytes(moved)}", brief(network.devices)
+        told += f"libfabric opened {series(opened)}; "
+    evidence, names = f"{told}counters show {_megabytes(moved)}", series(network.devices)
     if any(name not in moved for name in network.devices):
         return unknown(CLAIM, f"{names} has no byte counters; {evidence}")
     carried, others = _split(config, nodes)
@@ -174,10 +176,10 @@ def _chosen_path(nodes: Nodes) -> str:
     """Open MPI opens UCX and libfabric to see what they offer, and may then send by neither."""
     layers = [pml for pml in seen(nodes, "pml") if pml]
     if layers == ["cm"] and seen(nodes, "mtl") != ["ofi"]:
-        return brief(filter(None, seen(nodes, "mtl"))) or "cm"
+        return series(filter(None, seen(nodes, "mtl"))) or "cm"
     reports = {"ucx": lanes(nodes), "cm": providers(nodes)}
     told = reports.get(layers[0]) if layers else lanes(nodes) or providers(nodes)
-    return brief(told or layers) or "without saying how"
+    return series(told or layers) or "without saying how"
 
 
 def interconnect(config: Configuration, nodes: Nodes) -> Claim:
@@ -187,14 +189,14 @@ def interconnect(config: Configuration, nodes: Nodes) -> Claim:
         return proved(CLAIM, f"the MPI chose ({_chosen_path(nodes)}); counters show {moved}")
     if len(nodes) == 1:
         if network.transport == "shm" and lanes(nodes):
-            return refuted(CLAIM, f"UCX reports {brief(lanes(nodes))}, not shared memory")
-        way = brief(lanes(nodes, local=True)) or "the MPI's own way"
+            return refuted(CLAIM, f"UCX reports {series(lanes(nodes))}, not shared memory")
+        way = series(lanes(nodes, local=True)) or "the MPI's own way"
         return proved(CLAIM, f"one node, so no message went between nodes; within it, by {way}")
     if fault := _library_fault(network, nodes):
         return refuted(CLAIM, fault)
     if not config.workload["traffic"] or not config.workload["mpi"]:
         if _library_confirms(network, nodes):
-            return proved(CLAIM, f"UCX reports {brief(lanes(nodes))}; the workload sends next to nothing")
+            return proved(CLAIM, f"UCX reports {series(lanes(nodes))}; the workload sends next to nothing")
         return unknown(CLAIM, "the workload sends next to nothing between nodes")
     if not config.site["slurm"]["exclusive"]:
         return unknown(CLAIM, "the nodes are shared, so their counters hold other jobs' bytes too")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
 from shakedown.core.run.configuration import Configuration
 from shakedown.core.schema import Claim
@@ -34,7 +34,7 @@ def world_size(config: Configuration, nodes: Nodes, reported: int | None) -> Cla
             "look for --cleanenv, a wrapper that clears the environment, or the wrong `srun --mpi`",
         )
     if sizes and sizes != [wanted]:
-        return refuted("world-size", f"ranks saw a world of {brief(map(str, sizes))}, not of {wanted}")
+        return refuted("world-size", f"ranks saw a world of {series(map(str, sizes))}, not of {wanted}")
     if not sizes:
         return unknown("world-size", SILENT)
     return proved("world-size", f"{wanted} rank(s) in one world")
@@ -47,7 +47,7 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
     ranks = {host: sorted({rank["rank"] for rank in node["ranks"]}) for host, node in nodes.items()}
     counts = sorted({len(numbers) for numbers in ranks.values()})
     if counts[0] == 0 or counts[-1] > place.ranks_per_node:
-        found = brief(f"{len(numbers)} on {host}" for host, numbers in ranks.items())
+        found = series(f"{len(numbers)} on {host}" for host, numbers in ranks.items())
         return refuted(
             "hosts", f"{place.ranks_per_node} rank(s) a node were asked for, and there were {found}"
         )
@@ -56,9 +56,9 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
         if len(counts) == 1 and steps - {place.nodes if place.cyclic else 1}:
             order = "cyclic" if place.cyclic else "block"
             return refuted(
-                "hosts", f"{host} had ranks {brief(map(str, numbers))}, which is not {order} order"
+                "hosts", f"{host} had ranks {series(map(str, numbers))}, which is not {order} order"
             )
-    found = f"{' or '.join(map(str, counts))} rank(s) on each of {brief(nodes)}"
+    found = f"{' or '.join(map(str, counts))} rank(s) on each of {series(nodes)}"
     if not place.switches:
         return proved("hosts", found)
     leaves = sorted({node.get("switches", "").rpartition(".")[2] for node in nodes.values()})
@@ -67,10 +67,10 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
     if len(leaves) > place.switches:
         return refuted(
             "hosts",
-            f"the nodes were under {len(leaves)} switches ({brief(leaves)}), not {place.switches}: "
+            f"the nodes were under {len(leaves)} switches ({series(leaves)}), not {place.switches}: "
             "Slurm stops waiting for so few after max_switch_wait",
         )
-    return proved("hosts", f"{found}, under {brief(leaves)}")
+    return proved("hosts", f"{found}, under {series(leaves)}")
 
 
 def library(config: Configuration, nodes: Nodes) -> Claim | None:
@@ -81,7 +81,7 @@ def library(config: Configuration, nodes: Nodes) -> Claim | None:
     found = {identify_mpi(text) for text in texts}
     if not texts or None in found:
         return unknown("mpi", f"the library calls itself '{texts[0]}'" if texts else SILENT)
-    names = brief(" ".join(pair) for pair in sorted(filter(None, found)))
+    names = series(" ".join(pair) for pair in sorted(filter(None, found)))
     if config.workload["runs_in"] != "image" and "mpi" not in config.factors:
         return proved("mpi", f"the program's own {names}")
     hybrid = config.in_container and stack["model"] == "hybrid"
@@ -93,7 +93,7 @@ def library(config: Configuration, nodes: Nodes) -> Claim | None:
             "if the cluster has changed, deploy again, and if the program is yours, check its RPATH",
         )
     return proved(
-        "mpi", f"{names}, from {brief(path for path in seen(nodes, 'libraries') if 'libmpi' in path)}"
+        "mpi", f"{names}, from {series(path for path in seen(nodes, 'libraries') if 'libmpi' in path)}"
     )
 
 

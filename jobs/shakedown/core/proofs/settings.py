@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.levels import Spec
 from shakedown.core.levels.tuning import Tuning
 from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
@@ -21,7 +21,7 @@ Finding = tuple["bool | None", str]
 def _read_back(nodes: Nodes, key: str, wanted: object, name: str) -> Finding:
     found = seen(nodes, key)
     return (
-        (found == [wanted], f"{name} read {brief(map(str, found))}")
+        (found == [wanted], f"{name} read {series(map(str, found))}")
         if found
         else (None, f"{name} was not read")
     )
@@ -57,7 +57,10 @@ def _on_node(tuned: Tuning, host: str, node: Spec) -> Iterator[Finding]:
     elif profile["reason"]:
         yield False, f"on {host}, {profile['reason']}"
     elif level["profile"]:
-        yield True, "read back: " + brief((f"{knob}={value}" for knob, value in profile["knobs"].items()), 12)
+        yield (
+            True,
+            "read back: " + series((f"{knob}={value}" for knob, value in profile["knobs"].items()), 12),
+        )
     booted = {part for word in node["cmdline"].split() for part in (word, word.partition("=")[0])}
     for argument in level["kernel_arguments"]:
         held = argument in booted
@@ -95,7 +98,7 @@ def environment(config: Configuration, nodes: Nodes) -> Claim | None:
         return unknown("environment", SILENT)
     for name, value in wanted.items():
         if (found := seen(nodes, f"env.{name}")) != [value]:
-            return refuted("environment", f"ranks had {name}={brief(found) or '(unset)'}, not {value}")
+            return refuted("environment", f"ranks had {name}={series(found) or '(unset)'}, not {value}")
     for_ucx = [name for name in config.env | config.tuning.spec["env"] if name.startswith("UCX_")]
     warnings = [line for node in nodes.values() for line in node["ucx_warnings"] if "unused env" in line]
     for name in for_ucx:
@@ -104,5 +107,7 @@ def environment(config: Configuration, nodes: Nodes) -> Claim | None:
         ):
             return refuted("environment", f"this UCX has no setting {name}; see `ucx_info -c`")
     if for_ucx and not any(node["ucx_lanes"] for node in nodes.values()):
-        return unknown("environment", f"UCX reports no connection, so {brief(for_ucx)} may have done nothing")
-    return proved("environment", f"every rank had {brief(wanted, 6)} as set")
+        return unknown(
+            "environment", f"UCX reports no connection, so {series(for_ucx)} may have done nothing"
+        )
+    return proved("environment", f"every rank had {series(wanted, 6)} as set")

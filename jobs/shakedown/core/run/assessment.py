@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from shakedown import __version__
 from shakedown.core import counters
 from shakedown.core.counters.catalog import KINDS
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.proofs import binding, network
 from shakedown.core.proofs.common import Nodes, seen
@@ -93,21 +93,28 @@ def _pairs(values: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value}" for name, value in sorted(values.items()))
 
 
+def _listed(values: Iterable[str]) -> str:
+    """Provenance is compared between campaigns as text, so the way that it is written must never change."""
+    return series(values, last=", ")
+
+
 def describe_provenance(config: Configuration, nodes: Nodes, inherited: Mapping[str, str]) -> dict[str, str]:
     """What may differ between two runs without being a factor."""
     keys = dict.fromkeys(key for node in nodes.values() for key in node["provenance"])
-    told = {key: brief(sorted({node["provenance"].get(key, "") for node in nodes.values()})) for key in keys}
+    told = {
+        key: _listed(sorted({node["provenance"].get(key, "") for node in nodes.values()})) for key in keys
+    }
     told |= {name: level for name, level in config.levels.items() if name not in config.factors}
     own_image = config.workload["runs_in"] == "image"
     hybrid = config.in_container and config.stack["model"] == "hybrid"
     told |= {
-        "mpi": brief(" ".join(text.split(",")[0].split()) for text in seen(nodes, "mpi")),
+        "mpi": _listed(" ".join(text.split(",")[0].split()) for text in seen(nodes, "mpi")),
         "ucx": config.image["ucx_version"] if hybrid else config.stack["ucx"],
         "launcher": config.stack["launcher"],
         "slurm": config.site["slurm"]["version"],
         "image": config.image["sha256"][:16] if own_image else "",
         "mount": config.site["container"]["mode"] if config.in_container else "",
-        "local_transport": brief(
+        "local_transport": _listed(
             sorted({lane.partition("/")[0] for lane in network.lanes(nodes, local=True)})
         ),
         "parameters": _pairs(

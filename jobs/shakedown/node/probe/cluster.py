@@ -12,6 +12,7 @@ from typing import Any
 
 from shakedown.core import hostlist, records, slurm
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.formatting import series
 from shakedown.core.levels import Spec, version_tuple
 from shakedown.core.schema import FORMAT
 from shakedown.node import hardware, messages
@@ -271,9 +272,7 @@ def probe(settings: Spec) -> dict[str, Any]:
     first, (node, notes) = next(iter(surveys.values())), merge_nodes(surveys)
     notes += disagreements(nodes, surveys)
     if unseen := [names[0] for names in types[MOST_NODE_TYPES:]]:
-        notes.append(
-            f"Nodes like {hostlist.brief(unseen)} were not probed; a `constraint` option picks one kind."
-        )
+        notes.append(f"Nodes like {series(unseen)} were not probed; a `constraint` option picks one kind.")
     node["memory_mb"] = min(int(entry["RealMemory"]) - int(entry.get("MemSpecLimit", 0)) for entry in nodes)
     if node["memory_mb"] <= 1:  # Slurm's default, where nobody has told it.
         node["memory_mb"] = sum(domain["memory_mb"] for domain in node["numa"])

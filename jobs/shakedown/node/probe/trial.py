@@ -19,7 +19,7 @@ from pathlib import Path
 
 from shakedown.core import modules, records, slurm
 from shakedown.core.errors import InputError
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.integrity import ImageGuard, fingerprint
 from shakedown.core.levels import Spec, Unavailable
 from shakedown.core.run import launch
@@ -189,7 +189,7 @@ def _settle_gids(plan: Spec, crew: Crew) -> None:
         if port["kind"] == "roce" and not port["trouble"]:
             alike[(bool(port["under"]), *gid_candidates(port, tables))].append(port)
     for (_, *candidates), ports in alike.items():
-        names = brief(port["name"] for port in ports)
+        names = series(port["name"] for port in ports)
         faults: list[str] = []
         for index in candidates:
             if not (fault := _try_gid(plan, crew, ports[0]["name"], index)):

@@ -14,6 +14,7 @@ import time
 from typing import Any
 
 from shakedown.core import hostlist, slurm
+from shakedown.core.formatting import series
 from shakedown.node import messages
 
 ANSWER_SECONDS = 180
@@ -59,7 +60,7 @@ class Crew:
             ready = select.select([self._step.stdout], [], [], max(deadline - time.monotonic(), 0))[0]
             data = self._step.stdout.read(1 << 16) if ready else b""
             if not data:
-                silent = hostlist.brief(host for host in self.hosts if host not in heard.messages)
+                silent = series(host for host in self.hosts if host not in heard.messages)
                 raise CrewLost(f"{silent} stopped answering: {' '.join(heard.noise)[-600:]}")
             *lines, rest = (rest + data).split(b"\n")
             for line in lines:

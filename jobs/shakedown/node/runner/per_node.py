@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from shakedown.core.hostlist import brief
+from shakedown.core.formatting import series
 from shakedown.core.levels import Spec
 from shakedown.core.run.assessment import Ending
 from shakedown.core.run.configuration import ALONE_AT_ONCE, Configuration
@@ -82,7 +82,9 @@ def merge(workload: Spec, assessed: Mapping[str, tuple[Spec, str]]) -> tuple[dic
     passed = [each["check"]["passed"] for each in told.values() if "check" in each]
     fields = {
         "status": "failed" if bad else "ok",
-        "reason": f"not ok on {brief(bad)}; the first is {first['status']}: {first['reason']}" if bad else "",
+        "reason": f"not ok on {series(bad)}; the first is {first['status']}: {first['reason']}"
+        if bad
+        else "",
         "measurements": _measurements(
             workload, {host: each for host, each in told.items() if host not in bad}
         ),
