@@ -50,7 +50,7 @@ def test_half_and_double_lie_equally_far_from_one():
 
 
 def test_bars_run_from_zero_either_way():
-    chart = bars.lying("t", "", [bars.Bar(f"v{v}", [bars.Part("", v, RED)], "") for v in (30, -10)], "x")
+    chart = bars.horizontal("t", "", [bars.Bar(f"v{v}", [bars.Part("", v, RED)], "") for v in (30, -10)], "x")
     boxes = [each for each in elements(chart, "rect") if each.get("fill") == RED.colour]
     ends = [(float(box.get("x")), float(box.get("x")) + float(box.get("width"))) for box in boxes]
     zero, thirty, below = (label(chart, text)[0] for text in ("0", "30", f"{formatting.MINUS}10"))
@@ -75,8 +75,8 @@ def test_any_text_and_any_values_make_well_formed_svg(text, values):
     for chart in (
         lines.draw(text, text, [lines.Line(text, RED, points)], text, text, "bytes"),
         forest.draw(text, text, rows, text, 0.02),
-        bars.lying(text, text, drawn, text),
-        bars.standing(text, text, drawn, text, text),
+        bars.horizontal(text, text, drawn, text),
+        bars.vertical(text, text, drawn, text, text),
     ):
         tags = {each.tag.partition("}")[2] for each in elements(chart, "*")}
         assert tags <= {"rect", "path", "text", "title"}

@@ -1,4 +1,4 @@
-"""Bars: lying down, with a name each and parts stacked; or standing, over sizes or ranks."""
+"""Stacked bar charts: horizontal, with a name for each bar, or vertical, over sizes or ranks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ def _ink_on(colour: str) -> str:
     return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else "#fff"
 
 
-def lying(
+def horizontal(
     title: str, subtitle: str, bars: Sequence[Bar], label: str, reference: float | None = None
 ) -> Chart:
     """Only a bar of one part may be negative."""
@@ -72,7 +72,7 @@ def lying(
     return canvas.finish(bottom + 48)
 
 
-def standing(title: str, subtitle: str, bars: Sequence[Bar], x_label: str, y_label: str) -> Chart:
+def vertical(title: str, subtitle: str, bars: Sequence[Bar], x_label: str, y_label: str) -> Chart:
     """Labels that would collide are thinned out."""
     canvas = Canvas(HALF, title, subtitle)
     canvas.legend(list({part.name: part.style for bar in bars for part in bar.parts if part.name}.items()))

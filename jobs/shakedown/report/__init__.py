@@ -12,7 +12,7 @@ from shakedown.core import records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.report import outline
-from shakedown.report.dataset import Material
+from shakedown.report.dataset import Dataset
 
 
 def _set_baselines(campaigns: Mapping[str, Campaign], baselines: Mapping[str, str]) -> None:
@@ -61,7 +61,7 @@ def write(
         )
     with _without_collection():
         _set_baselines(named, baselines or {})
-        page = outline.assemble(Material(named)).encode(errors="replace")
+        page = outline.assemble(Dataset(named)).encode(errors="replace")
     try:
         if out.exists() and not out.is_file():  # A device or a pipe must not be renamed over.
             out.write_bytes(page)

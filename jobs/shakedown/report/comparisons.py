@@ -10,8 +10,8 @@ from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.report.dataset import AMOUNTS, Material, labelled
-from shakedown.report.elements import Record, Value
+from shakedown.report.dataset import SIZE_FACTORS, Dataset, with_factors
+from shakedown.report.elements import CsvRow, TableCell
 
 _OF_THE_PROFILER = ("mpi_share", "load_imbalance")  # They explain performance, and are not it.
 
@@ -20,9 +20,9 @@ def is_per_node(comparison: Comparison) -> bool:
     return comparison.unit.startswith("node-") or comparison.unit.endswith("/node")
 
 
-def is_profiled(material: Material, each: Comparison) -> bool:
+def is_profiled(dataset: Dataset, each: Comparison) -> bool:
     """Of runs under the profiler, where the workload has others to go by."""
-    return PROFILED in each.factors and each.factors[PROFILED] not in material.levels.get(PROFILED, ())
+    return PROFILED in each.factors and each.factors[PROFILED] not in dataset.levels.get(PROFILED, ())
 
 
 def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
@@ -31,8 +31,8 @@ def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
         named = any(
             factor in {**c.header.get("factors", {}), **c.header.get("baseline", {})} for c in campaigns
         )
-        return named and factor not in AMOUNTS
-    return factor not in AMOUNTS
+        return named and factor not in SIZE_FACTORS
+    return factor not in SIZE_FACTORS
 
 
 def _compare(campaigns: Sequence[Campaign], by: str | None, per: Per | None) -> list[Comparison]:
@@ -50,15 +50,15 @@ def _key(each: Comparison) -> object:
     return each.workload, each.metric, each.by, each.level, frozenset(each.factors.items())
 
 
-def _as_timed(material: Material, each: Comparison) -> Comparison:
-    if each.workload not in material.only_profiled:
+def _as_timed(dataset: Dataset, each: Comparison) -> Comparison:
+    if each.workload not in dataset.only_profiled:
         return each
     return replace(each, factors={name: level for name, level in each.factors.items() if name != PROFILED})
 
 
-def _by_factor(material: Material, ranking: Ranking) -> Ranking:
-    entries = tuple(replace(entry, factors=material.named(entry.factors)) for entry in ranking.entries)
-    return replace(ranking, held=material.named(ranking.held), entries=entries)
+def _by_factor(dataset: Dataset, ranking: Ranking) -> Ranking:
+    entries = tuple(replace(entry, factors=dataset.named(entry.factors)) for entry in ranking.entries)
+    return replace(ranking, held=dataset.named(ranking.held), entries=entries)
 
 
 class Comparisons:
@@ -67,71 +67,71 @@ class Comparisons:
     Where a level changes the node count, as a layout can, a time or a rate is compared per node.
     """
 
-    def __init__(self, material: Material) -> None:
-        self._material = material
+    def __init__(self, dataset: Dataset) -> None:
+        self._material = dataset
         self._made: dict[Per | None, list[Comparison]] = {}
         self.all = self.per(None)
         uneven = {each.by for each in self.all if "node-counts" in each.flags}
         per_node = {_key(each): each for each in self.per("node") if each.by in uneven} if uneven else {}
         self.uneven = bool(per_node)
         self.all = [per_node.get(_key(each), each) for each in self.all]
-        self.timed = [each for each in self.all if each.ratio is not None and not is_profiled(material, each)]
+        self.timed = [each for each in self.all if each.ratio is not None and not is_profiled(dataset, each)]
 
         self.overall: Ranking | None = None
         self.rankings: list[Ranking] = []
         choices = dict.fromkeys(each.by for each in self.timed if not sets_problem(each.by))
-        if among := [material.columns[factor] for factor in choices]:
+        if among := [dataset.columns[factor] for factor in choices]:
             per: Per | None = "node" if self.uneven else None
-            asked = material.table, among, per, self.timed[0].margin
+            asked = dataset.table, among, per, self.timed[0].margin
             overall = best_overall(*asked)
-            self.overall = overall and _by_factor(material, overall)
-            self.rankings = [_by_factor(material, ranking) for ranking in best_by_workload(*asked)]
+            self.overall = overall and _by_factor(dataset, overall)
+            self.rankings = [_by_factor(dataset, ranking) for ranking in best_by_workload(*asked)]
 
     def per(self, share: Per | None) -> list[Comparison]:
         if share not in self._made:
-            material, factor = self._material, self._material.campaign_factor
-            found = _compare(list(material.campaigns.values()), CAMPAIGN, share) if factor == CAMPAIGN else []
-            for name, campaign in material.campaigns.items():
+            dataset, factor = self._material, self._material.campaign_factor
+            found = _compare(list(dataset.campaigns.values()), CAMPAIGN, share) if factor == CAMPAIGN else []
+            for name, campaign in dataset.campaigns.items():
                 own = _compare([campaign], None, share)
                 found += [replace(c, factors={factor: name, **c.factors}) for c in own] if factor else own
             # A workload that was run at one level only is no failed comparison.
-            found = [each for each in found if each.by == factor or material.varies(each.workload, each.by)]
-            found = [_as_timed(material, each) for each in found if each.metric not in _OF_THE_PROFILER]
-            found.sort(key=lambda each: material.order(each.workload, material.setting("", each.factors)))
-            places = {name: place for place, name in enumerate(material.levels)}
+            found = [each for each in found if each.by == factor or dataset.varies(each.workload, each.by)]
+            found = [_as_timed(dataset, each) for each in found if each.metric not in _OF_THE_PROFILER]
+            found.sort(key=lambda each: dataset.order(each.workload, dataset.setting("", each.factors)))
+            places = {name: place for place, name in enumerate(dataset.levels)}
             self._made[share] = sorted(found, key=lambda each: places[each.by])
         return self._made[share]
 
 
-def where(material: Material, comparison: Comparison, *without: str) -> str:
+def where(dataset: Dataset, comparison: Comparison, *without: str) -> str:
     """The other factors' levels, and the point on the curve."""
     others = [pair for pair in comparison.factors.items() if pair[0] not in (*comparison.at, *without)]
     return ", ".join(
-        filter(None, [material.label(comparison.workload, others), formatting.levels(comparison.at)])
+        filter(None, [dataset.label(comparison.workload, others), formatting.levels(comparison.at)])
     )
 
 
-def subject(material: Material, comparison: Comparison, *without: str) -> str:
+def subject(dataset: Dataset, comparison: Comparison, *without: str) -> str:
     """Such as "cg time (nodes=2)"."""
-    place = where(material, comparison, *without)
+    place = where(dataset, comparison, *without)
     measure = comparison.metric
     if is_per_node(comparison):
         measure += " per node" if comparison.better == "higher" else f" {formatting.TIMES} nodes"
     return f"{comparison.workload} {measure}".strip() + (f" ({place})" if place else "")
 
 
-def ratio_cell(each: Comparison) -> Value:
+def ratio_cell(each: Comparison) -> TableCell:
     if each.ratio is None:
-        return Value(formatting.ABSENT, tone="quiet")
+        return TableCell(formatting.ABSENT, tone="quiet")
     interval = (
         ""
         if each.low is None
         else f"{formatting.ratio(each.low)} to {formatting.ratio(each.high)}, {each.verdict}"
     )
-    return Value(formatting.ratio(each.ratio) + formatting.TIMES, interval, each.verdict)
+    return TableCell(formatting.ratio(each.ratio) + formatting.TIMES, interval, each.verdict)
 
 
-def record(comparison: Comparison) -> Record:
+def csv_row(comparison: Comparison) -> CsvRow:
     names = (
         "workload",
         "metric",
@@ -154,4 +154,4 @@ def record(comparison: Comparison) -> Record:
         "unknown_proofs": comparison.unknown_proofs,
         "also_differs": "; ".join(map(str, comparison.differences)),
     }
-    return labelled(own, comparison.factors.items())
+    return with_factors(own, comparison.factors.items())

@@ -17,11 +17,11 @@ from shakedown.charts.colours import Palette
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
-from shakedown.report.elements import Record
+from shakedown.report.elements import CsvRow
 
 # These set how large a run is. More of them is no better a configuration, so they are drawn as curves.
-SCALE = ("nodes", "ranks")
-AMOUNTS = (*SCALE, "size")
+SCALE_FACTORS = ("nodes", "ranks")
+SIZE_FACTORS = (*SCALE_FACTORS, "size")
 
 Setting = tuple[tuple[str, str], ...]
 Item = TypeVar("Item")
@@ -52,7 +52,7 @@ def varying(settings: Iterable[Setting]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Result:
+class ResultRow:
     """A row of one of the analysis' frames."""
 
     setting: Setting  # Its factors' levels, and its campaign if there are several.
@@ -71,24 +71,24 @@ class Result:
             name[3:]: value for name, value in self.row.items() if name[:3] == "at." and value is not None
         }
 
-    def record(self, *columns: str) -> Record:
+    def csv_row(self, *columns: str) -> CsvRow:
         """For a CSV. A factor that has a column's name gives way to it."""
         own = {name: self.row[name] for name in ("workload", *columns) if name in self.row}
-        return labelled(own, (*self.setting, *((f"at.{name}", value) for name, value in self.at.items())))
+        return with_factors(own, (*self.setting, *((f"at.{name}", value) for name, value in self.at.items())))
 
 
-def labelled(own: Record, factors: Iterable[tuple[str, str | float]]) -> Record:
+def with_factors(own: CsvRow, factors: Iterable[tuple[str, str | float]]) -> CsvRow:
     named = {f"factor.{name}" if name in own else name: level for name, level in factors}
     return {**({"workload": own["workload"]} if "workload" in own else {}), **named, **own}
 
 
-class Material:
+class Dataset:
     def __init__(self, campaigns: dict[str, Campaign]) -> None:
         self.campaigns = campaigns
         self.table = analysis.load(list(campaigns.values()))
         self.levels = factor_levels(campaigns)
         self.columns = {factor: factor_column(factor) for factor in self.levels}
-        self._as_run = self.table
+        self._all_runs = self.table
         # Where the profiler was on in all of a workload's runs, they are its results, and mix with no others.
         plain = {run["workload"] for _, run in self.runs() if not run.get("profiled")}
         self.only_profiled = {run["workload"] for _, run in self.runs()} - plain
@@ -129,7 +129,7 @@ class Material:
         return self.workloads.get(workload, 0), [self._places.get(pair, (-1, -1)) for pair in setting]
 
     @cached_property
-    def _telling(self) -> dict[str, list[str]]:
+    def _varying(self) -> dict[str, list[str]]:
         settings = grouped(self.runs(), lambda pair: pair[1]["workload"])
         return {
             workload: varying(self.setting(name, run["factors"]) for name, run in runs)
@@ -138,7 +138,7 @@ class Material:
 
     def label(self, workload: str, setting: Iterable[tuple[str, str]]) -> str:
         """Without the factors that are the same in all the workload's runs."""
-        fixed = self.levels.keys() - self._telling.get(workload, self.levels)
+        fixed = self.levels.keys() - self._varying.get(workload, self.levels)
         return formatting.levels({factor: level for factor, level in setting if factor not in fixed})
 
     def title(self, workload: str) -> str:
@@ -152,12 +152,14 @@ class Material:
         return {factor: by_column[column] for factor, column in self.columns.items() if column in by_column}
 
     def varies(self, workload: str, factor: str) -> bool:
-        return factor in self._telling.get(workload, ())
+        return factor in self._varying.get(workload, ())
 
-    def results(self, frame: pl.DataFrame) -> list[Result]:
+    def results(self, frame: pl.DataFrame) -> list[ResultRow]:
         columns = [(factor, column) for factor, column in self.columns.items() if column in frame.columns]
         found = [
-            Result(tuple((factor, row[column]) for factor, column in columns if row[column] is not None), row)
+            ResultRow(
+                tuple((factor, row[column]) for factor, column in columns if row[column] is not None), row
+            )
             for row in frame.iter_rows(named=True)
         ]
         return sorted(found, key=lambda result: self.order(result.workload, result.setting))
@@ -167,22 +169,22 @@ class Material:
         return derived.typical(self.table)
 
     @cached_property
-    def headlines(self) -> list[Result]:
+    def headlines(self) -> list[ResultRow]:
         return self.results(self.typical.filter(pl.col("at") == ""))
 
     @cached_property
-    def points(self) -> list[Result]:
+    def points(self) -> list[ResultRow]:
         return self.results(self.typical.filter(pl.col("at") != ""))
 
     @cached_property
-    def mpi_shares(self) -> list[Result]:
-        return self.results(derived.mpi_share(self._as_run))
+    def mpi_shares(self) -> list[ResultRow]:
+        return self.results(derived.mpi_share(self._all_runs))
 
     @cached_property
     def main_metric(self) -> dict[str, str]:
         return dict(derived.leading(self.typical).select("workload", "metric").iter_rows())
 
-    def beside(self, group: str, names: Iterable[str] | None = None) -> list[Result]:
+    def typical_of(self, group: str, names: Iterable[str] | None = None) -> list[ResultRow]:
         """The typical `phase` or `counter` figures of each configuration, each as if it were a metric."""
         wanted = self.table.columns if names is None else [f"{group}.{name}" for name in names]
         columns = [name for name in wanted if name.startswith(f"{group}.") and name in self.table.columns]

@@ -1,4 +1,4 @@
-"""What a report is made of. Blocks hold plain text: only the page escapes it."""
+"""What a report is made of. Elements hold plain text: only the page escapes it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from shakedown.charts.canvas import Chart
 
-Record: TypeAlias = Mapping[str, str | float | None]
+CsvRow: TypeAlias = Mapping[str, str | float | None]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Links:
 
 
 @dataclass(frozen=True)
-class Value:
+class TableCell:
     """A table cell that is more than a word."""
 
     text: str
@@ -49,33 +49,33 @@ class Table:
     """The first `labels` columns are words, and the rest numbers. `data` is what its CSV holds, unrounded."""
 
     title: str
-    columns: Sequence[str | Value]
-    rows: Sequence[Sequence[str | Value]]
+    columns: Sequence[str | TableCell]
+    rows: Sequence[Sequence[str | TableCell]]
     labels: int = 1
-    data: Sequence[Record] | None = None
+    data: Sequence[CsvRow] | None = None
     note: str = ""
     shown: int = 30
 
 
 @dataclass(frozen=True)
-class Figure:
+class Plot:
     chart: Chart
-    data: Sequence[Record]
+    data: Sequence[CsvRow]
 
 
 @dataclass(frozen=True)
-class Figures:
+class PlotGrid:
     """Side by side. Those beyond `shown` are in the file too, behind a button."""
 
-    figures: Sequence[Figure]
+    plots: Sequence[Plot]
     shown: int = 8
 
 
-Block: TypeAlias = Text | Heading | Bullets | Links | Table | Figures
+Element: TypeAlias = Text | Heading | Bullets | Links | Table | PlotGrid
 
 
 @dataclass(frozen=True)
 class Section:
     name: str
     title: str
-    blocks: Sequence[Block] = field(default_factory=list)
+    elements: Sequence[Element] = field(default_factory=list)

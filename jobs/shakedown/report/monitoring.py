@@ -10,7 +10,7 @@ from shakedown.core.schema import Run
 from shakedown.monitor import links
 from shakedown.monitor.series import Series
 from shakedown.report.dataset import grouped
-from shakedown.report.elements import Figure, Record
+from shakedown.report.elements import CsvRow, Plot
 
 _SCALED = {"ratio": (100, "%"), "Hz": (1e-9, "GHz"), "B": (2**-30, "GiB"), "B/s": (1e-6, "MB/s")}
 
@@ -31,12 +31,12 @@ def run_links(campaign: Campaign, run: Run) -> list[tuple[str, str]]:
     return [("This run in Grafana", links.run_url(grafana, campaign.header["id"], run))] if grafana else []
 
 
-def figures(saved: Sequence[Series], run: Run) -> Iterator[Figure]:
+def draw(saved: Sequence[Series], run: Run) -> Iterator[Plot]:
     palette = Palette()
     for (title, unit), group in grouped(saved, lambda each: (each["title"], each["unit"])).items():
         factor, shown_unit = _SCALED.get(unit, (1, unit))
         drawn = []
-        data: list[Record] = []
+        data: list[CsvRow] = []
         for each in group:
             label = " ".join(each["labels"].values())
             if points := [lines.Point(moment, value * factor) for moment, value in each["points"]]:
@@ -46,6 +46,4 @@ def figures(saved: Sequence[Series], run: Run) -> Iterator[Figure]:
             ]
         if drawn:
             axes = "time into the run (s)", formatting.axis(title, shown_unit)
-            yield Figure(
-                lines.draw(title, f"{run['workload']}, run {run['run']}", drawn, *axes, "time"), data
-            )
+            yield Plot(lines.draw(title, f"{run['workload']}, run {run['run']}", drawn, *axes, "time"), data)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from shakedown.core import formatting
 from shakedown.report import monitoring, page, runs
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material
-from shakedown.report.elements import Block, Bullets, Figures, Links, Section
+from shakedown.report.dataset import Dataset
+from shakedown.report.elements import Bullets, Element, Links, PlotGrid, Section
 from shakedown.report.packing import Packs
 from shakedown.report.sections import (
     accounting,
@@ -25,10 +25,10 @@ from shakedown.report.sections import (
 )
 
 
-def _lead(material: Material) -> Iterator[str]:
-    headers = [campaign.header for campaign in material.campaigns.values()]
+def _lead(dataset: Dataset) -> Iterator[str]:
+    headers = [campaign.header for campaign in dataset.campaigns.values()]
     yield from dict.fromkeys(header["question"] for header in headers if header.get("question"))
-    every = [run for _, run in material.runs()]
+    every = [run for _, run in dataset.runs()]
     workloads = {run["workload"] for run in every}
     line = f"{formatting.count(len(every), 'run')} of {formatting.count(len(workloads), 'workload')}"
     if systems := dict.fromkeys(
@@ -41,35 +41,37 @@ def _lead(material: Material) -> Iterator[str]:
     yield line
 
 
-def assemble(material: Material) -> str:
-    made, gaps = Comparisons(material), accounting.gaps(material)
-    reasons = why.Reasons(material, made)
-    opening: list[Block] = [Bullets([*findings.sentences(material, made), *reasons.findings()], "findings")]
-    if warnings := list(caveats.sentences(material, made, gaps)):
+def assemble(dataset: Dataset) -> str:
+    compared, omissions = Comparisons(dataset), accounting.omissions(dataset)
+    reasons = why.Explanations(dataset, compared)
+    opening: list[Element] = [
+        Bullets([*findings.sentences(dataset, compared), *reasons.findings()], "findings")
+    ]
+    if warnings := list(caveats.sentences(dataset, compared, omissions)):
         opening.append(Bullets(warnings, "caveats"))
-    for name, campaign in material.campaigns.items():
+    for name, campaign in dataset.campaigns.items():
         if links := monitoring.campaign_links(campaign):
             opening.append(
-                Links(f"Dashboards of {name}:" if material.campaign_factor else "Dashboards:", links)
+                Links(f"Dashboards of {name}:" if dataset.campaign_factor else "Dashboards:", links)
             )
-    special = list(optional.sections(material, made))
-    groups = [block for section in special for block in section.blocks if isinstance(block, Figures)]
-    drawn = {figure.chart.svg for group in groups for figure in group.figures}
+    special = list(optional.sections(dataset, compared))
+    groups = [each for section in special for each in section.elements if isinstance(each, PlotGrid)]
+    drawn = {plot.chart.svg for group in groups for plot in group.plots}
     sections = [
         Section("findings", "Findings", opening),
-        ratios.section(material, made),
+        ratios.section(dataset, compared),
         reasons.section(),
-        curves.section(material, drawn),
-        scaling.section(material, optional.SCALING in optional.asked(material), drawn),
-        phases.section(material),
+        curves.section(dataset, drawn),
+        scaling.section(dataset, optional.SCALING in optional.asked(dataset), drawn),
+        phases.section(dataset),
         *special,
-        profiles.section(material),
-        results.section(material),
-        accounting.section(gaps),
-        system.section(material, made.all),
+        profiles.section(dataset),
+        results.section(dataset),
+        accounting.section(omissions),
+        system.section(dataset, compared.all),
     ]
-    names = dict.fromkeys(campaign.header["name"] for campaign in material.campaigns.values())
+    names = dict.fromkeys(campaign.header["name"] for campaign in dataset.campaigns.values())
     packs = Packs()
     return page.render(
-        formatting.series(names), list(_lead(material)), sections, packs, runs.pack(material, packs)
+        formatting.series(names), list(_lead(dataset)), sections, packs, runs.pack(dataset, packs)
     )

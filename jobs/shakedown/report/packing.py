@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from shakedown.report.elements import Record
+from shakedown.report.elements import CsvRow
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
@@ -18,7 +18,7 @@ def _inert(value: str | float | None) -> str | float | None:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def as_csv(records: Sequence[Record]) -> str:
+def as_csv(records: Sequence[CsvRow]) -> str:
     columns = list(dict.fromkeys(name for record in records for name in record))
     text = io.StringIO()
     writer = csv.writer(text)

@@ -1,4 +1,4 @@
-"""Blocks into one HTML page that needs nothing else."""
+"""Elements into one HTML page that needs nothing else."""
 
 import base64
 import hashlib
@@ -9,17 +9,17 @@ import jinja2
 
 from shakedown import __version__
 from shakedown.core import formatting
-from shakedown.report.elements import Record, Section, Table, Value
+from shakedown.report.elements import CsvRow, Section, Table, TableCell
 from shakedown.report.packing import Packs, as_csv
 
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def _records(table: Table) -> Sequence[Record]:
+def _records(table: Table) -> Sequence[CsvRow]:
     if table.data is not None:
         return table.data
     columns, *texts = (
-        [c.text if isinstance(c, Value) else c for c in row] for row in (table.columns, *table.rows)
+        [c.text if isinstance(c, TableCell) else c for c in row] for row in (table.columns, *table.rows)
     )
     return [dict(zip(columns, row, strict=True)) for row in texts]
 
@@ -37,14 +37,14 @@ def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: 
         pack=packs.add,
         csv=as_csv,
         records=_records,
-        kind=lambda block: type(block).__name__,
+        kind=lambda element: type(element).__name__,
         count=formatting.count,
     )
     script = (_ASSETS / "report.js").read_text(encoding="utf-8")
     return environment.get_template("page.html.j2").render(
         title=title,
         lead=lead,
-        sections=[section for section in sections if section.blocks],
+        sections=[section for section in sections if section.elements],
         packs=packs,
         runs=runs,
         version=__version__,

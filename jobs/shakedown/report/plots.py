@@ -6,36 +6,45 @@ from dataclasses import dataclass, replace
 from shakedown.charts import bars, lines
 from shakedown.charts.colours import DASHES, SHAPES, Style, nth
 from shakedown.core import formatting
-from shakedown.report.dataset import AMOUNTS, SCALE, Item, Material, Setting, grouped, varying, without
-from shakedown.report.elements import Figure, Record
+from shakedown.report.dataset import (
+    SCALE_FACTORS,
+    SIZE_FACTORS,
+    Dataset,
+    Item,
+    Setting,
+    grouped,
+    varying,
+    without,
+)
+from shakedown.report.elements import CsvRow, Plot
 
 MOST_BARS = 30
 
 
 @dataclass(frozen=True)
-class Dot:
+class CurvePoint:
     setting: Setting
     point: lines.Point
-    record: Record
+    csv_row: CsvRow
 
 
 @dataclass(frozen=True)
-class Amount:
+class BarValue:
     label: str
     setting: Setting
     value: float
     text: str
-    record: Record
+    csv_row: CsvRow
 
 
-Marks = Callable[[Dot], lines.Mark | None]  # Given a dot of a curve, a size to mark for that curve.
+Marks = Callable[[CurvePoint], lines.Mark | None]  # Given a each of a curve, a size to mark for that curve.
 
 
 def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, list[Item]]]:
     """The most nodes first, since differences show best there and later charts may be folded away."""
 
     def scale(setting: Setting) -> list[int]:
-        return [-int(level) for factor, level in setting if factor in SCALE and level.isdecimal()]
+        return [-int(level) for factor, level in setting if factor in SCALE_FACTORS and level.isdecimal()]
 
     return sorted(groups.items(), key=lambda item: scale(item[0]))
 
@@ -43,23 +52,23 @@ def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, lis
 def main_factor(settings: Sequence[Setting]) -> str | None:
     """The one that gets the colours."""
     names = varying(settings)
-    return next((name for name in names if name not in AMOUNTS), names[0] if names else None)
+    return next((name for name in names if name not in SIZE_FACTORS), names[0] if names else None)
 
 
-def level_style(material: Material, setting: Setting, factor: str | None = None) -> Style:
+def level_style(dataset: Dataset, setting: Setting, factor: str | None = None) -> Style:
     """By `factor`, or else by the first that varies anywhere, so that a lone level keeps its colour."""
     levels = dict(setting)
     factor = factor or next(
-        (name for name in levels if name not in AMOUNTS and len(material.levels.get(name, ())) > 1), None
+        (name for name in levels if name not in SIZE_FACTORS and len(dataset.levels.get(name, ())) > 1), None
     )
-    return material.palette.style(factor, levels.get(factor, "")) if factor else nth(0)
+    return dataset.palette.style(factor, levels.get(factor, "")) if factor else nth(0)
 
 
-def _styles(material: Material, settings: Sequence[Setting], main: str | None) -> dict[Setting, Style]:
+def _styles(dataset: Dataset, settings: Sequence[Setting], main: str | None) -> dict[Setting, Style]:
     if main is None:
-        return {setting: level_style(material, setting) for setting in settings}
+        return {setting: level_style(dataset, setting) for setting in settings}
     levels = {setting: dict(setting).get(main, "") for setting in settings}
-    styles = material.palette.together(main, levels.values())
+    styles = dataset.palette.together(main, levels.values())
     return {setting: styles[level] for setting, level in levels.items()}
 
 
@@ -69,23 +78,23 @@ def _name(setting: Setting, factors: Sequence[str]) -> str:
 
 
 def curves(
-    material: Material,
+    dataset: Dataset,
     workload: str,
     title: str,
-    dots: Sequence[Dot],
+    points: Sequence[CurvePoint],
     x_label: str,
     y_label: str,
     along: lines.Along = "count",
     x_marks: Marks = lambda _: None,
     y_marks: Sequence[lines.Mark] = (),
-) -> list[Figure]:
+) -> list[Plot]:
     """Over four curves are split among charts, by all factors but the main one."""
-    settings = list(dict.fromkeys(dot.setting for dot in dots))
-    main, figures = main_factor(settings), []
-    split = grouped(dots, lambda dot: without(dot.setting, main) if len(settings) > 4 else ())
+    settings = list(dict.fromkeys(each.setting for each in points))
+    main, plots = main_factor(settings), []
+    split = grouped(points, lambda each: without(each.setting, main) if len(settings) > 4 else ())
     for _, group in _largest_first(split):
-        members = grouped(group, lambda dot: dot.setting)
-        differing, styles = varying(members), _styles(material, list(members), main)
+        members = grouped(group, lambda each: each.setting)
+        differing, styles = varying(members), _styles(dataset, list(members), main)
         drawn, marks = [], []
         for alike in grouped(members, lambda setting: dict(setting).get(main or "")).values():
             for place, setting in enumerate(alike):
@@ -93,33 +102,33 @@ def curves(
                 shape = SHAPES[(SHAPES.index(style.shape) + place) % len(SHAPES)]
                 style = Style(style.colour, shape, DASHES[place % len(DASHES)])
                 drawn.append(
-                    lines.Line(_name(setting, differing), style, [dot.point for dot in members[setting]])
+                    lines.Line(_name(setting, differing), style, [each.point for each in members[setting]])
                 )
                 if mark := x_marks(members[setting][0]):
                     marks.append(replace(mark, colour=style.colour))
-        subtitle = material.label(workload, without(group[0].setting, *differing))
+        subtitle = dataset.label(workload, without(group[0].setting, *differing))
         chart = lines.draw(title, subtitle, drawn, x_label, y_label, along, marks, y_marks)
-        figures.append(Figure(chart, [dot.record for dot in group]))
-    return figures
+        plots.append(Plot(chart, [each.csv_row for each in group]))
+    return plots
 
 
 def side_by_side(
-    material: Material,
+    dataset: Dataset,
     workload: str,
     title: str,
-    amounts: Sequence[Amount],
+    values: Sequence[BarValue],
     axis: str,
     reference: float | None = None,
-) -> list[Figure]:
+) -> list[Plot]:
     """Under each label, a bar for each level of the main factor. The other factors get a chart each."""
-    main = main_factor([amount.setting for amount in amounts])
-    figures = []
-    for rest, group in _largest_first(grouped(amounts, lambda amount: without(amount.setting, main))):
-        styles = _styles(material, [amount.setting for amount in group], main)
-        labels = list(grouped(group, lambda amount: amount.label).values())
+    main = main_factor([value.setting for value in values])
+    plots = []
+    for rest, group in _largest_first(grouped(values, lambda value: without(value.setting, main))):
+        styles = _styles(dataset, [value.setting for value in group], main)
+        labels = list(grouped(group, lambda value: value.label).values())
         step = max(1, MOST_BARS // max(map(len, labels)))
         for first in range(0, len(labels), step):
-            shown = [amount for label in labels[first : first + step] for amount in label]
+            shown = [value for label in labels[first : first + step] for value in label]
             drawn = [
                 bars.Bar(
                     each.label,
@@ -132,12 +141,12 @@ def side_by_side(
                 )
                 for each in shown
             ]
-            chart = bars.lying(title, material.label(workload, rest), drawn, axis, reference)
-            figures.append(Figure(chart, [amount.record for amount in shown]))
-    return figures
+            chart = bars.horizontal(title, dataset.label(workload, rest), drawn, axis, reference)
+            plots.append(Plot(chart, [value.csv_row for value in shown]))
+    return plots
 
 
-def in_turn(groups: Sequence[Sequence[Item]], each: int = 1) -> list[Item]:
+def interleave(groups: Sequence[Sequence[Item]], each: int = 1) -> list[Item]:
     """The first of each group, then the second..., so that the charts on show cover every group."""
     longest = max(map(len, groups), default=0)
     return [

@@ -8,23 +8,23 @@ from shakedown.core.schema import Run
 from shakedown.profiles import stored
 from shakedown.profiles.calls import FunctionTotal
 from shakedown.profiles.traffic import Locality
-from shakedown.report.dataset import Material, Setting, grouped, labelled
-from shakedown.report.elements import Record
+from shakedown.report.dataset import Dataset, Setting, grouped, with_factors
+from shakedown.report.elements import CsvRow
 
 
 @dataclass(frozen=True)
-class Choice:
+class ProfiledRun:
     campaign: str
     setting: Setting
     run: Run
 
-    def record(self, **own: str | float | None) -> Record:
-        return labelled({"workload": self.run["workload"], "run": self.run["run"], **own}, self.setting)
+    def csv_row(self, **own: str | float | None) -> CsvRow:
+        return with_factors({"workload": self.run["workload"], "run": self.run["run"], **own}, self.setting)
 
 
 @dataclass(frozen=True)
-class Totals:
-    choice: Choice
+class ProfileTotals:
+    profiled: ProfiledRun
     ranks: int
     nodes: int
     mpi_seconds: float  # A rank's, on average.
@@ -45,30 +45,30 @@ def _share(run: Run) -> float:
     return next((each["value"] for each in run["measurements"] if each["metric"] == "mpi_share"), 0)
 
 
-def choose(material: Material) -> list[Choice]:
+def choose(dataset: Dataset) -> list[ProfiledRun]:
     """Of each configuration's profiled runs that are ok, the middle one by its share of time in MPI."""
     every = [
-        Choice(name, material.setting(name, run["factors"]), run)
-        for name, run in material.runs()
+        ProfiledRun(name, dataset.setting(name, run["factors"]), run)
+        for name, run in dataset.runs()
         if run["status"] == "ok" and "profile" in run
     ]
     chosen = [
         sorted(group, key=lambda choice: _share(choice.run))[(len(group) - 1) // 2]
         for group in grouped(every, lambda choice: (choice.run["workload"], choice.setting)).values()
     ]
-    return sorted(chosen, key=lambda choice: material.order(choice.run["workload"], choice.setting))
+    return sorted(chosen, key=lambda choice: dataset.order(choice.run["workload"], choice.setting))
 
 
-def read(material: Material, choice: Choice) -> Profile | None:
-    return stored.read(material.campaigns[choice.campaign], choice.run)
+def read(dataset: Dataset, choice: ProfiledRun) -> Profile | None:
+    return stored.read(dataset.campaigns[choice.campaign], choice.run)
 
 
-def totals(choice: Choice, profile: Profile) -> Totals:
+def totals(choice: ProfiledRun, profile: Profile) -> ProfileTotals:
     times, figures = (
         profiles.time_by_rank(profile),
         {each["metric"]: each["value"] for each in measurements(profile)},
     )
-    return Totals(
+    return ProfileTotals(
         choice,
         len(times),
         len({each.host for each in times}),

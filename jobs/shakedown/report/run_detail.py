@@ -20,7 +20,7 @@ Part = dict[str, Any]  # title, note, text, wrapped, columns, rows, links, figur
 
 
 @dataclass
-class Room:
+class Allowance:
     """How much of a run the file holds."""
 
     output_bytes: int
@@ -124,17 +124,19 @@ def _measurements(run: Run) -> Part:
     return {"title": "Measurements", "note": note, "rows": rows} if rows else {}
 
 
-def _over_time(run: Run, saved: Sequence[Series], room: Room) -> Part:
+def _over_time(run: Run, saved: Sequence[Series], room: Allowance) -> Part:
     if not room.series:
         return {"title": "Over time", "note": "Cut to fit: its time series are in the campaign's series/."}
     figures = [
         {"title": each.chart.title, "svg": each.chart.svg, "csv": as_csv(each.data)}
-        for each in monitoring.figures(saved, run)
+        for each in monitoring.draw(saved, run)
     ]
     return {"title": "Over time", "figures": figures}
 
 
-def parts(campaign: Campaign, run: Run, status: str, saved: Sequence[Series], room: Room) -> Iterator[Part]:
+def parts(
+    campaign: Campaign, run: Run, status: str, saved: Sequence[Series], room: Allowance
+) -> Iterator[Part]:
     yield {"rows": list(_facts(run, status)), "links": monitoring.run_links(campaign, run)}
     if "command" in run:
         yield {"title": "Command", "text": run["command"], "wrapped": True}

@@ -7,9 +7,9 @@ from shakedown.core import formatting
 from shakedown.core.schema import Run
 from shakedown.monitor import series
 from shakedown.report import run_detail
-from shakedown.report.dataset import Material
+from shakedown.report.dataset import Dataset
 from shakedown.report.packing import Packs
-from shakedown.report.run_detail import Room
+from shakedown.report.run_detail import Allowance
 
 # What all runs together may add, before compression. Runs that went wrong are served first.
 OUTPUT_BYTES = 16_000_000
@@ -33,13 +33,13 @@ class _Entry(NamedTuple):
         )
 
 
-def _row(material: Material, campaign: str, run: Run, status: str) -> dict[str, Any]:
-    setting = material.setting(campaign, run["factors"])
+def _row(dataset: Dataset, campaign: str, run: Run, status: str) -> dict[str, Any]:
+    setting = dataset.setting(campaign, run["factors"])
     doubts = [
         (claim["verdict"], claim["claim"]) for claim in run.get("proof", ()) if claim["verdict"] != "proved"
     ]
     flags = [*run.get("flags", {}), *["profiled"] * bool(run.get("profiled"))]
-    main = material.main_metric.get(run["workload"])
+    main = dataset.main_metric.get(run["workload"])
     result = next(
         (each for each in run["measurements"] if each["metric"] == main and not each.get("at")), None
     )
@@ -48,7 +48,7 @@ def _row(material: Material, campaign: str, run: Run, status: str) -> dict[str, 
     return {
         "id": run["run"],
         "workload": run["workload"],
-        "configuration": material.label(run["workload"], setting),
+        "configuration": dataset.label(run["workload"], setting),
         "status": status,
         "result": f"{main} {formatting.number(result['value'])} {result['unit']}" if result else "",
         "notes": "; ".join(filter(None, notes)),
@@ -57,10 +57,10 @@ def _row(material: Material, campaign: str, run: Run, status: str) -> dict[str, 
     }
 
 
-def _share_out(entries: list[_Entry]) -> list[Room]:
+def _allowances(entries: list[_Entry]) -> list[Allowance]:
     suspects = sum(entry.suspect for entry in entries)
     shares = (OUTPUT_BYTES // (suspects if entry.suspect else len(entries)) for entry in entries)
-    rooms = [Room(min(max(share, LEAST_OUTPUT), MOST_OUTPUT)) for share in shares]
+    rooms = [Allowance(min(max(share, LEAST_OUTPUT), MOST_OUTPUT)) for share in shares]
     nodes, points = NODES, POINTS
     for entry, room in sorted(zip(entries, rooms, strict=True), key=lambda pair: not pair[0].suspect):
         if "detail" in entry.run and nodes > 0:
@@ -72,25 +72,25 @@ def _share_out(entries: list[_Entry]) -> list[Room]:
     return rooms
 
 
-def pack(material: Material, packs: Packs) -> int:
+def pack(dataset: Dataset, packs: Packs) -> int:
     """Returns the number of the pack that holds the list."""
     entries = []
-    for name, campaign in material.campaigns.items():
+    for name, campaign in dataset.campaigns.items():
         saved = series.load(campaign)
         entries += [_Entry(name, run, run["status"], saved.get(run["run"], ())) for run in campaign.runs]
         entries += [_Entry(name, run, "superseded", ()) for run in campaign.superseded]
-    listed = list(zip(entries, _share_out(entries), strict=True))
+    listed = list(zip(entries, _allowances(entries), strict=True))
     rows = []
     for first in range(0, len(listed), _RUNS_A_PACK):
         batch = listed[first : first + _RUNS_A_PACK]
         number = packs.add(
             [
-                list(run_detail.parts(material.campaigns[name], run, status, saved, room))
+                list(run_detail.parts(dataset.campaigns[name], run, status, saved, room))
                 for (name, run, status, saved), room in batch
             ]
         )
         for place, (entry, _) in enumerate(batch):
             rows.append(
-                _row(material, entry.campaign, entry.run, entry.status) | {"pack": number, "place": place}
+                _row(dataset, entry.campaign, entry.run, entry.status) | {"pack": number, "place": place}
             )
     return packs.add(rows)

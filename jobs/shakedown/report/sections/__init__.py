@@ -1,1 +1,1 @@
-"""The sections of a report. Each turns the material into blocks."""
+"""The sections of a report. Each turns the dataset into elements."""

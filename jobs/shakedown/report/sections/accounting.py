@@ -8,12 +8,12 @@ from pathlib import PurePath
 
 from shakedown.core import formatting
 from shakedown.core.campaign import Attempt, Campaign
-from shakedown.report.dataset import Material, source
-from shakedown.report.elements import Block, Section, Table, Text, Value
+from shakedown.report.dataset import Dataset, source
+from shakedown.report.elements import Element, Section, Table, TableCell, Text
 
 
 @dataclass(frozen=True)
-class Gap:
+class Omission:
     what: str
     workload: str
     where: str
@@ -36,11 +36,11 @@ def _unfinished(attempt: Attempt | None, now: float) -> tuple[str, str]:
     return "unfinished", f"{cause}; `shakedown resume` runs it again"
 
 
-def _gaps(campaign: Campaign) -> Iterator[Gap]:
+def _omissions(campaign: Campaign) -> Iterator[Omission]:
     for run in campaign.runs:
         if run["status"] != "ok":
             why = run.get("reason") or "its record gives no reason"
-            yield Gap(
+            yield Omission(
                 run["status"],
                 run["workload"],
                 PurePath(source(run)).name or formatting.levels(run["factors"]),
@@ -50,7 +50,7 @@ def _gaps(campaign: Campaign) -> Iterator[Gap]:
         if attempt.damaged:
             lines = formatting.series(map(str, attempt.damaged), 6)
             why = f"the checksum fails on line {lines}, as after a crash or a full disk"
-            yield Gap(
+            yield Omission(
                 "damaged", "", f"{attempt.path.parent.name}/{attempt.path.name}", why, len(attempt.damaged)
             )
     recorded, now = {run["run"] for run in campaign.runs}, time.time()
@@ -58,27 +58,27 @@ def _gaps(campaign: Campaign) -> Iterator[Gap]:
     for planned in campaign.planned():
         if planned["run"] not in recorded:
             what, why = _unfinished(latest.get(planned["block"]), now)
-            yield Gap(what, planned["workload"], formatting.levels(planned["factors"]), why)
+            yield Omission(what, planned["workload"], formatting.levels(planned["factors"]), why)
     for skip in campaign.header.get("skipped", []):
-        yield Gap("skipped", skip["workload"], formatting.levels(skip["factors"]), skip["reason"])
+        yield Omission("skipped", skip["workload"], formatting.levels(skip["factors"]), skip["reason"])
     for run in campaign.superseded:
         why = f"a later attempt made it again; this record was {run['status']}"
-        yield Gap("superseded", run["workload"], formatting.levels(run["factors"]), why)
+        yield Omission("superseded", run["workload"], formatting.levels(run["factors"]), why)
 
 
-def gaps(material: Material) -> list[Gap]:
+def omissions(dataset: Dataset) -> list[Omission]:
     return [
-        replace(gap, where=f"{name}: {gap.where}") if material.campaign_factor else gap
-        for name, campaign in material.campaigns.items()
-        for gap in _gaps(campaign)
+        replace(omission, where=f"{name}: {omission.where}") if dataset.campaign_factor else omission
+        for name, campaign in dataset.campaigns.items()
+        for omission in _omissions(campaign)
     ]
 
 
-def tally(found: list[Gap]) -> str:
+def tally(found: list[Omission]) -> str:
     """Such as "3 runs failed and 2 configurations were skipped"."""
     counts: Counter[str] = Counter()
-    for gap in found:
-        counts[gap.what] += gap.count
+    for omission in found:
+        counts[omission.what] += omission.count
     nouns = {"skipped": "configuration", "damaged": "record line", "superseded": "record"}
     verbs = {"failed": "failed", "timeout": "timed out"}
     return formatting.series(
@@ -91,33 +91,35 @@ def tally(found: list[Gap]) -> str:
     )
 
 
-def section(found: list[Gap]) -> Section:
+def section(found: list[Omission]) -> Section:
     if not found:
         return Section("left-out", "Left out", [Text("Nothing was skipped or lost, and every run counts.")])
-    alike: dict[tuple[str, str], list[Gap]] = defaultdict(list)
-    for gap in found:
-        alike[gap.what, gap.why].append(gap)
-    order = list(dict.fromkeys(gap.what for gap in found))
-    rows: list[list[str | Value]] = []
+    alike: dict[tuple[str, str], list[Omission]] = defaultdict(list)
+    for omission in found:
+        alike[omission.what, omission.why].append(omission)
+    order = list(dict.fromkeys(omission.what for omission in found))
+    rows: list[list[str | TableCell]] = []
     for (what, why), group in sorted(alike.items(), key=lambda item: order.index(item[0][0])):
-        places = list(dict.fromkeys(gap.where for gap in group))
+        places = list(dict.fromkeys(omission.where for omission in group))
         rows.append(
             [
-                Value(what, tone="quiet" if what in ("skipped", "superseded", "not yet run") else "worse"),
-                formatting.series(dict.fromkeys(gap.workload for gap in group)),
+                TableCell(
+                    what, tone="quiet" if what in ("skipped", "superseded", "not yet run") else "worse"
+                ),
+                formatting.series(dict.fromkeys(omission.workload for omission in group)),
                 "; ".join(places[:2]) + (f"; and {len(places) - 2:,} more" if len(places) > 2 else ""),
                 why,
-                f"{sum(gap.count for gap in group):,}",
+                f"{sum(omission.count for omission in group):,}",
             ]
         )
-    blocks: list[Block] = [
+    elements: list[Element] = [
         Text(f"{tally(found)}. None of these is in any figure of this report."),
         Table(
             "What was left out, and why",
             ["what", "workload", "where", "why", "how many"],
             rows,
             labels=4,
-            data=[vars(gap) for gap in found],
+            data=[vars(omission) for omission in found],
         ),
     ]
-    return Section("left-out", "Left out", blocks)
+    return Section("left-out", "Left out", elements)

@@ -7,16 +7,16 @@ from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, grouped
+from shakedown.report.dataset import Dataset, grouped
 from shakedown.report.sections import accounting
 
 
-def _of_runs(material: Material) -> Iterator[tuple[str, str]]:
-    runs = [run for _, run in material.runs() if run["status"] == "ok"]
+def _of_runs(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    runs = [run for _, run in dataset.runs() if run["status"] == "ok"]
     total = formatting.count(len(runs), "counted run")
     flags = grouped((flag for run in runs for flag in run.get("flags", {}).items()), lambda flag: flag[0])
     if flags.pop("lab", None) or any(
-        each.header.get("system", {}).get("lab") for each in material.campaigns.values()
+        each.header.get("system", {}).get("lab") for each in dataset.campaigns.values()
     ):
         yield (
             "Measured in the lab.",
@@ -50,8 +50,8 @@ def _is_meant(what: str, each: Comparison) -> bool:
     return what in ("nodes", "hosts") and comparisons.is_per_node(each) and each.paired
 
 
-def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
-    timed = made.timed
+def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
+    timed = compared.timed
     total = formatting.count(len(timed), "comparison")
     if single := sum(each.low is None for each in timed):
         yield (
@@ -81,31 +81,33 @@ def _of_comparisons(made: Comparisons) -> Iterator[tuple[str, str]]:
             f"{formatting.series(parameters)} may change the problem itself,",
             "and then a ratio says nothing of speed.",
         )
-    if lacking := sum(each.ratio is None for each in made.all):
+    if lacking := sum(each.ratio is None for each in compared.all):
         yield (
             f"{formatting.count(lacking, 'comparison')} could not be made.",
             "The section on comparisons says why.",
         )
 
 
-def sentences(material: Material, made: Comparisons, gaps: list[accounting.Gap]) -> Iterator[tuple[str, str]]:
-    yield from _of_runs(material)
-    yield from _of_comparisons(made)
-    if material.only_profiled:
-        names = formatting.series(sorted(material.only_profiled))
+def sentences(
+    dataset: Dataset, compared: Comparisons, omissions: list[accounting.Omission]
+) -> Iterator[tuple[str, str]]:
+    yield from _of_runs(dataset)
+    yield from _of_comparisons(compared)
+    if dataset.only_profiled:
+        names = formatting.series(sorted(dataset.only_profiled))
         yield f"{names} ran only under the MPI profiler.", "The times include its cost."
-    ran = {run["workload"] for _, run in material.runs()}
+    ran = {run["workload"] for _, run in dataset.runs()}
     if proxies := [
-        name for name, entry in material.catalog.items() if entry.get("kind") == "proxy" and name in ran
+        name for name, entry in dataset.catalog.items() if entry.get("kind") == "proxy" and name in ran
     ]:
         verb = "is a proxy." if len(proxies) == 1 else "are proxies."
         yield (
             f"{formatting.series(proxies, 6)} {verb}",
             "A proxy imitates a code, and its figures are not that code's.",
         )
-    if gaps:
-        yield "Left out:", f"{accounting.tally(gaps)}."
+    if omissions:
+        yield "Left out:", f"{accounting.tally(omissions)}."
     notes = dict.fromkeys(
-        note for each in material.campaigns.values() for note in each.header.get("notes", [])
+        note for each in dataset.campaigns.values() for note in each.header.get("notes", [])
     )
     yield from (("Note:", note) for note in notes)

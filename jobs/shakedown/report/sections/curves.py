@@ -5,15 +5,15 @@ from collections.abc import Container, Iterable, Sequence
 from shakedown.charts.lines import Point
 from shakedown.core import formatting
 from shakedown.report import plots
-from shakedown.report.dataset import Material, Result, Setting, grouped
-from shakedown.report.elements import Block, Figure, Figures, Section, Text
+from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped
+from shakedown.report.elements import Element, Plot, PlotGrid, Section, Text
 
 RANGE_NOTE = "A point is the median of its runs, and a whisker spans the least to the greatest."
 _QUANTITIES = ("bytes", "cores", "pairs", "threads")  # Another number with few values may be a mere name.
 COLUMNS = ("metric", "unit", "value", "min", "max", "runs")
 
 
-def swept(results: Sequence[Result]) -> str | None:
+def swept(results: Sequence[ResultRow]) -> str | None:
     """The coordinate to put along the axis: bytes, or else the number that takes the most values."""
     values: dict[str, set[float]] = {}
     for result in results:
@@ -24,7 +24,7 @@ def swept(results: Sequence[Result]) -> str | None:
     return "bytes" if "bytes" in moving else max(moving, key=lambda name: len(values[name]), default=None)
 
 
-def curve_of(result: Result, along: str | None) -> Setting:
+def curve_of(result: ResultRow, along: str | None) -> Setting:
     """Its configuration, and its other coordinates."""
     factors = dict(result.setting)
     rest = {name: value for name, value in result.at.items() if name != along}
@@ -35,57 +35,57 @@ def curve_of(result: Result, along: str | None) -> Setting:
     )
 
 
-def _named_points(material: Material, title: str, axis: str, group: list[Result]) -> list[Figure]:
+def _named_points(dataset: Dataset, title: str, axis: str, group: list[ResultRow]) -> list[Plot]:
     """Points that lie along no axis, such as nodes or links. Of many, the worst come first."""
     if len({formatting.point(each.at) for each in group}) > plots.MOST_BARS // 2 and group[0]["better"]:
         group = sorted(group, key=lambda each: each["value"], reverse=group[0]["better"] == "lower")
         title += ", worst first"
     amounts = [
-        plots.Amount(
+        plots.BarValue(
             formatting.point(each.at),
             each.setting,
             each["value"],
             formatting.number(each["value"]),
-            each.record(*COLUMNS),
+            each.csv_row(*COLUMNS),
         )
         for each in group
     ]
-    return plots.side_by_side(material, group[0].workload, title, amounts, axis)
+    return plots.side_by_side(dataset, group[0].workload, title, amounts, axis)
 
 
-def figures(
-    material: Material, results: Iterable[Result], x_marks: plots.Marks = lambda _: None
-) -> list[Figure]:
+def draw(dataset: Dataset, results: Iterable[ResultRow], x_marks: plots.Marks = lambda _: None) -> list[Plot]:
     """Each workload's two main charts come before any workload's others."""
-    found: dict[str, list[list[Figure]]] = {}
+    found: dict[str, list[list[Plot]]] = {}
     by_figure = grouped(results, lambda r: (r.workload, r["metric"], r["unit"], r["better"], tuple(r.at)))
     lesser = []
     for (workload, metric, unit, better, _), group in by_figure.items():
-        title, axis = f"{material.title(workload)}: {metric}", formatting.axis(metric, unit, better)
+        title, axis = f"{dataset.title(workload)}: {metric}", formatting.axis(metric, unit, better)
         along = swept(group)
         if along is None:
-            lesser.append(_named_points(material, title, axis, group))
+            lesser.append(_named_points(dataset, title, axis, group))
             continue
         dots = [
-            plots.Dot(
+            plots.CurvePoint(
                 curve_of(r, along),
                 Point(r[f"at.{along}"], r["value"], r["min"], r["max"]),
-                r.record(*COLUMNS),
+                r.csv_row(*COLUMNS),
             )
             for r in group
         ]
         if along == "bytes":
             x_label = "working-set size" if "memory" in workload else "message size"
-            charts = plots.curves(material, workload, title, dots, x_label, axis, "bytes", x_marks)
+            charts = plots.curves(dataset, workload, title, dots, x_label, axis, "bytes", x_marks)
         else:
-            charts = plots.curves(material, workload, title, dots, along, axis)
+            charts = plots.curves(dataset, workload, title, dots, along, axis)
         found.setdefault(workload, []).append(charts)
-    return plots.in_turn([plots.in_turn(charts) for charts in found.values()], 2) + plots.in_turn(lesser)
+    return plots.interleave([plots.interleave(charts) for charts in found.values()], 2) + plots.interleave(
+        lesser
+    )
 
 
-def section(material: Material, elsewhere: Container[str]) -> Section:
+def section(dataset: Dataset, elsewhere: Container[str]) -> Section:
     """`elsewhere` holds the SVG of the charts that a study's section shows."""
-    charts = [each for each in figures(material, material.points) if each.chart.svg not in elsewhere]
-    shown = min(max(4, 2 * len({each.workload for each in material.points})), 16)
-    blocks: list[Block] = [Text(RANGE_NOTE, quiet=True), Figures(charts, shown)] if charts else []
-    return Section("curves", "Curves", blocks)
+    charts = [each for each in draw(dataset, dataset.points) if each.chart.svg not in elsewhere]
+    shown = min(max(4, 2 * len({each.workload for each in dataset.points})), 16)
+    elements: list[Element] = [Text(RANGE_NOTE, quiet=True), PlotGrid(charts, shown)] if charts else []
+    return Section("curves", "Curves", elements)

@@ -9,28 +9,30 @@ from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, grouped
+from shakedown.report.dataset import Dataset, grouped
 
 _MOST = 5
 
 
-def _case(material: Material, each: Comparison) -> str:
+def _case(dataset: Dataset, each: Comparison) -> str:
     interval = (
         ""
         if each.low is None
         else f" (95% interval {formatting.ratio(each.low)} to {formatting.ratio(each.high)})"
     )
-    return f"{formatting.ratio(each.ratio)}{formatting.TIMES}{interval} for {comparisons.subject(material, each)}"
+    return (
+        f"{formatting.ratio(each.ratio)}{formatting.TIMES}{interval} for {comparisons.subject(dataset, each)}"
+    )
 
 
-def _span(material: Material, group: list[Comparison]) -> str:
+def _span(dataset: Dataset, group: list[Comparison]) -> str:
     least, most = (pick(group, key=lambda each: each.ratio or 0) for pick in (min, max))
     if formatting.ratio(least.ratio) == formatting.ratio(most.ratio):
-        return f"is {_case(material, least)}" + (", and alike for the rest" if len(group) > 1 else "")
-    return f"runs from {_case(material, least)} to {_case(material, most)}"
+        return f"is {_case(dataset, least)}" + (", and alike for the rest" if len(group) > 1 else "")
+    return f"runs from {_case(dataset, least)} to {_case(dataset, most)}"
 
 
-def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
+def _level(dataset: Dataset, group: list[Comparison]) -> tuple[str, str]:
     """One level against its baseline."""
     first, counts = group[0], Counter(str(each.verdict) for each in group)
     level, baseline, total = (
@@ -45,7 +47,7 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
         side, count = ("ahead of", ahead) if ahead >= behind else ("behind", behind)
         opening = f"On single runs, {level} is {side} {baseline} in {count:,} of {total}."
         opening = opening if count else f"On single runs, {level} equals {baseline}."
-        return opening, f"{relative} {_span(material, group)}."
+        return opening, f"{relative} {_span(dataset, group)}."
     margin = f"the same within {formatting.number(100 * first.margin)}%"
     if counts["same"] == len(group):
         return f"{level} and {baseline} are {margin} in {total}.", ""
@@ -57,7 +59,7 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     if not decided:
         opening = f"No difference is established between {level} and {baseline}."
         tally = f"Of {total}, {others}. " if counts["same"] else ""
-        return opening, f"{tally}{relative} {_span(material, group)}."
+        return opening, f"{tally}{relative} {_span(dataset, group)}."
     verdict = "better" if counts["better"] else "worse"
     opening = f"{level} is {verdict} than {baseline}"
     opening += f" in {counts[verdict]:,} of {total}" if len(group) > 1 else ""
@@ -65,24 +67,24 @@ def _level(material: Material, group: list[Comparison]) -> tuple[str, str]:
     if others:
         return (
             opening,
-            f"In those, {relative.replace('I', 'i', 1)} {_span(material, decided)}. Otherwise, {others}.",
+            f"In those, {relative.replace('I', 'i', 1)} {_span(dataset, decided)}. Otherwise, {others}.",
         )
-    return opening, f"{relative} {_span(material, decided)}."
+    return opening, f"{relative} {_span(dataset, decided)}."
 
 
 def _lead(over: Entry) -> str:
     return formatting.ratio(1 / (over.relative or 1)) + formatting.TIMES
 
 
-def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
-    if made.overall is None:
+def _best(compared: Comparisons) -> Iterator[tuple[str, str]]:
+    if compared.overall is None:
         return
-    first, *rest = (entry for entry in made.overall.entries if entry.relative is not None)
+    first, *rest = (entry for entry in compared.overall.entries if entry.relative is not None)
     if not rest:
         return
     leader = formatting.levels(first.factors)
-    workloads = list(dict.fromkeys(ranking.workload for ranking in made.rankings))
-    measure = "performance per node" if made.uneven else "performance"
+    workloads = list(dict.fromkeys(ranking.workload for ranking in compared.rankings))
+    measure = "performance per node" if compared.uneven else "performance"
     named = formatting.series(workloads) if len(workloads) <= 4 else f"{len(workloads):,} workloads"
     basis = f"On {workloads[0]}" if len(workloads) == 1 else f"By the geometric mean over {named}"
     text = f"{basis}, it has {_lead(rest[0])} the {measure} of the next best ({formatting.levels(rest[0].factors)})"
@@ -100,29 +102,29 @@ def _best(made: Comparisons) -> Iterator[tuple[str, str]]:
     else:
         opening = f"{leader} leads, but that is not established."
         text += f" These runs can't tell it from {rivals}."
-    if unranked := len(made.overall.entries) - len(rest) - 1:
+    if unranked := len(compared.overall.entries) - len(rest) - 1:
         text += f" Not ranked, for lack of a result: {formatting.count(unranked, 'configuration')}."
     yield opening, text
 
 
-def sentences(material: Material, made: Comparisons) -> Iterator[tuple[str, str]]:
-    if not any(run["status"] == "ok" for _, run in material.runs()):
+def sentences(dataset: Dataset, compared: Comparisons) -> Iterator[tuple[str, str]]:
+    if not any(run["status"] == "ok" for _, run in dataset.runs()):
         yield "There are no results yet.", "No run has finished with the status ok."
         return
-    if not made.timed:
+    if not compared.timed:
         why = "No two configurations of a workload have timed results for the same problem and scale."
         hint = "To compare the levels of a parameter, name one of them with --baseline."
         yield (
             "There is nothing to compare.",
-            f"{why} {hint}" if any(map(sets_problem, material.levels)) else why,
+            f"{why} {hint}" if any(map(sets_problem, dataset.levels)) else why,
         )
         return
-    yield from _best(made)
-    groups = list(grouped(made.timed, lambda each: (each.by, each.level, each.baseline)).values())
+    yield from _best(compared)
+    groups = list(grouped(compared.timed, lambda each: (each.by, each.level, each.baseline)).values())
     telling = grouped(groups, lambda group: any(each.verdict in ("better", "worse") for each in group))
     groups = telling.get(True, []) + telling.get(False, [])
     shown = groups if len(groups) <= _MOST else telling.get(True, groups)[: _MOST - 1]
-    yield from (_level(material, group) for group in shown)
+    yield from (_level(dataset, group) for group in shown)
     if rest := groups[len(shown) :]:
         factors = formatting.series(dict.fromkeys(group[0].by for group in rest))
         counts = Counter(each.verdict for group in rest for each in group)

@@ -10,7 +10,7 @@ from shakedown.charts.colours import NEUTRAL, Style
 from shakedown.core import formatting
 from shakedown.core.profile import Profile
 from shakedown.profiles.calls import ORIGINATING
-from shakedown.report.elements import Figure, Record
+from shakedown.report.elements import CsvRow, Plot
 
 MPI, COMPUTE, OTHER = Style("#44506b"), Style("#ccd3dc"), Style(NEUTRAL)
 _MOST_BARS = 100
@@ -24,17 +24,17 @@ def in_units(most: float) -> tuple[int, str]:
 
 
 @dataclass(frozen=True)
-class Detail:
+class ProfileCharts:
     profile: Profile
     name: str
     where: str
     styles: Mapping[str, Style]  # Of the functions that have a colour of their own.
 
-    def figures(self) -> Iterator[Figure]:
+    def draw(self) -> Iterator[Plot]:
         for draw in (self._sizes, self._mosaics, self._ranks, self._phases, self._timeline):
             yield from draw()
 
-    def _sizes(self) -> Iterator[Figure]:
+    def _sizes(self) -> Iterator[Plot]:
         families = self.profile["families"]
         histograms = {name: profiles.size_histogram(self.profile, name) for name in families}
         for column, title, axis, names in (
@@ -60,12 +60,12 @@ class Detail:
                     bars.Part(name, value, style, formatting.number(value)) for name, value, style in shown
                 ]
                 drawn.append(bars.Bar(formatting.size(size), parts, ""))
-            chart = bars.standing(f"{self.name}: {title}", self.where, drawn, "message size, up to", axis)
-            yield Figure(
+            chart = bars.vertical(f"{self.name}: {title}", self.where, drawn, "message size, up to", axis)
+            yield Plot(
                 chart, [{"function": name, "up_to_bytes": size, column: value} for name, size, value in cells]
             )
 
-    def _phases(self) -> Iterator[Figure]:
+    def _phases(self) -> Iterator[Plot]:
         phases = [each for each in profiles.by_phase(self.profile) if each.seconds > 0]
         if len(phases) > 1:
             drawn = [
@@ -80,10 +80,12 @@ class Detail:
                 for each in sorted(phases, key=lambda each: -each.seconds)[:24]
             ]
             title = f"{self.name}: MPI by phase" + (", the 24 longest" if len(phases) > 24 else "")
-            chart = bars.lying(title, self.where, drawn, "time of the mean rank (s), without nested phases")
-            yield Figure(chart, [asdict(each) for each in phases])
+            chart = bars.horizontal(
+                title, self.where, drawn, "time of the mean rank (s), without nested phases"
+            )
+            yield Plot(chart, [asdict(each) for each in phases])
 
-    def _ranks(self) -> Iterator[Figure]:
+    def _ranks(self) -> Iterator[Plot]:
         ranks = profiles.bytes_by_rank(self.profile)
         if not any(each.sent for each in ranks):
             return
@@ -101,12 +103,12 @@ class Detail:
                 )
             drawn.append(bars.Bar(f"{first:,}", parts, ""))
         axis = "rank" + (f", {width:,} to a bar" if width > 1 else "")
-        chart = bars.standing(
+        chart = bars.vertical(
             f"{self.name}: bytes sent by each rank", self.where, drawn, axis, f"sent ({unit})"
         )
-        yield Figure(chart, [asdict(each) for each in ranks])
+        yield Plot(chart, [asdict(each) for each in ranks])
 
-    def _mosaics(self) -> Iterator[Figure]:
+    def _mosaics(self) -> Iterator[Plot]:
         matrix = profiles.mosaic(self.profile, _MOSAIC_SIDE)
         width = matrix.ranks_per_bin
         binned = f"Each cell sums {width:,} by {width:,} ranks" if width > 1 else ""
@@ -114,7 +116,7 @@ class Detail:
             ("bytes", matrix.bytes, formatting.size),
             ("messages", matrix.messages, formatting.number),
         ):
-            data: list[Record] = [
+            data: list[CsvRow] = [
                 {"from_rank": i * width, "to_rank": j * width, "ranks_per_bin": width, quantity: value}
                 for i, row in enumerate(cells)
                 for j, value in enumerate(row)
@@ -125,11 +127,9 @@ class Detail:
                     f"{self.name}: {quantity} from rank to rank",
                     ". ".join(filter(None, [self.where, binned])),
                 )
-                yield Figure(
-                    mosaic.draw(title, subtitle, cells, matrix.ranks, width, quantity, as_text), data
-                )
+                yield Plot(mosaic.draw(title, subtitle, cells, matrix.ranks, width, quantity, as_text), data)
 
-    def _timeline(self) -> Iterator[Figure]:
+    def _timeline(self) -> Iterator[Plot]:
         window = profiles.timeline(self.profile)
         if window and window.calls and window.end > window.start:
             ranks = len(self.profile["ranks"])
@@ -141,4 +141,4 @@ class Detail:
             chart = timeline.draw(
                 f"{self.name}: timeline", ". ".join(filter(None, remarks)), window, self.styles
             )
-            yield Figure(chart, [vars(call) for call in window.calls])
+            yield Plot(chart, [vars(call) for call in window.calls])

@@ -8,16 +8,16 @@ from shakedown.charts.colours import FUNCTIONS, Style
 from shakedown.charts.lines import Point
 from shakedown.core import formatting
 from shakedown.report import plots, profiled
-from shakedown.report.dataset import SCALE, Material, grouped, without
-from shakedown.report.elements import Block, Figure, Figures, Heading, Section, Table, Text, Value
-from shakedown.report.profiled import Totals
+from shakedown.report.dataset import SCALE_FACTORS, Dataset, grouped, without
+from shakedown.report.elements import Element, Heading, Plot, PlotGrid, Section, Table, TableCell, Text
+from shakedown.report.profiled import ProfileTotals
 from shakedown.report.sections.curves import COLUMNS
-from shakedown.report.sections.profile_detail import COMPUTE, MPI, OTHER, Detail, in_units
+from shakedown.report.sections.profile_detail import COMPUTE, MPI, OTHER, ProfileCharts, in_units
 
 MOST_IN_DETAIL = 48
 
 
-def _function_styles(every: list[Totals]) -> dict[str, Style]:
+def _function_styles(every: list[ProfileTotals]) -> dict[str, Style]:
     """A colour each for the functions that loom largest in any profile."""
     largest: dict[str, float] = defaultdict(float)
     for function in (function for each in every for function in each.functions):
@@ -26,7 +26,7 @@ def _function_styles(every: list[Totals]) -> dict[str, Style]:
     return {name: Style(colour) for name, colour in zip(names, FUNCTIONS, strict=False)}
 
 
-def _time(name: str, group: list[Totals], labels: list[str]) -> Figure:
+def _time(name: str, group: list[ProfileTotals], labels: list[str]) -> Plot:
     drawn = [
         bars.Bar(
             label,
@@ -38,21 +38,21 @@ def _time(name: str, group: list[Totals], labels: list[str]) -> Figure:
         )
         for each, label in zip(group, labels, strict=True)
     ]
-    chart = bars.lying(
+    chart = bars.horizontal(
         f"{name}: MPI against compute", "", drawn, "time of the mean rank (s), lower is better"
     )
     data = [
-        each.choice.record(
+        each.profiled.csv_row(
             compute_seconds=each.compute_seconds, mpi_seconds=each.mpi_seconds, mpi_share=each.mpi_share
         )
         for each in group
     ]
-    return Figure(chart, data)
+    return Plot(chart, data)
 
 
 def _functions(
-    name: str, group: list[Totals], labels: list[str], styles: Mapping[str, Style]
-) -> Iterator[Figure]:
+    name: str, group: list[ProfileTotals], labels: list[str], styles: Mapping[str, Style]
+) -> Iterator[Plot]:
     for column, what in (("time_share", "MPI time"), ("call_share", "MPI calls")):
         drawn = []
         for each, label in zip(group, labels, strict=True):
@@ -62,39 +62,41 @@ def _functions(
             ]
             shown += [("other", sum(own.values()), OTHER)] if own else []
             drawn.append(bars.Bar(label, [bars.Part(*part, f"{part[1]:.0f}%") for part in shown], ""))
-        data = [each.choice.record(**vars(function)) for each in group for function in each.functions]
-        yield Figure(bars.lying(f"{name}: {what} by function", "", drawn, f"share of {what} (%)"), data)
+        data = [each.profiled.csv_row(**vars(function)) for each in group for function in each.functions]
+        yield Plot(bars.horizontal(f"{name}: {what} by function", "", drawn, f"share of {what} (%)"), data)
 
 
-def _volume(material: Material, workload: str, group: list[Totals]) -> list[Figure]:
+def _volume(dataset: Dataset, workload: str, group: list[ProfileTotals]) -> list[Plot]:
     if len({each.nodes for each in group}) < 2 or not any(each.sent for each in group):
         return []
     multiple, unit = in_units(max(each.sent for each in group))
-    crossed = len({(without(each.choice.setting, *SCALE), each.nodes) for each in group}) < len(group)
+    crossed = len({(without(each.profiled.setting, *SCALE_FACTORS), each.nodes) for each in group}) < len(
+        group
+    )
     dots = [
-        plots.Dot(
-            without(each.choice.setting, *(["nodes"] if crossed else SCALE)),
+        plots.CurvePoint(
+            without(each.profiled.setting, *(["nodes"] if crossed else SCALE_FACTORS)),
             Point(each.nodes, each.sent / multiple),
-            each.choice.record(
+            each.profiled.csv_row(
                 node_count=each.nodes, bytes=each.sent, between_nodes=each.locality.between_nodes.bytes
             ),
         )
         for each in group
     ]
-    title = f"{material.title(workload)}: bytes sent in all"
-    return plots.curves(material, workload, title, dots, "nodes", f"sent by all ranks ({unit})")
+    title = f"{dataset.title(workload)}: bytes sent in all"
+    return plots.curves(dataset, workload, title, dots, "nodes", f"sent by all ranks ({unit})")
 
 
-def _table(material: Material, every: list[Totals]) -> Table:
-    rows: list[list[str | Value]] = []
+def _table(dataset: Dataset, every: list[ProfileTotals]) -> Table:
+    rows: list[list[str | TableCell]] = []
     data = []
     for each in every:
-        run, between = each.choice.run, each.locality.between_nodes.bytes
+        run, between = each.profiled.run, each.locality.between_nodes.bytes
         rows.append(
             [
-                material.title(run["workload"]),
-                material.label(run["workload"], each.choice.setting),
-                Value(run["run"], runs=run["run"]),
+                dataset.title(run["workload"]),
+                dataset.label(run["workload"], each.profiled.setting),
+                TableCell(run["run"], runs=run["run"]),
                 f"{each.ranks:,}",
                 *map(formatting.percent, (each.mpi_share, each.load_imbalance)),
                 *map(formatting.size, (each.sent, between)),
@@ -102,7 +104,7 @@ def _table(material: Material, every: list[Totals]) -> Table:
         )
         shares = {"mpi_share": each.mpi_share, "load_imbalance": each.load_imbalance}
         data.append(
-            each.choice.record(rank_count=each.ranks, **shares, bytes=each.sent, between_nodes=between)
+            each.profiled.csv_row(rank_count=each.ranks, **shares, bytes=each.sent, between_nodes=between)
         )
     columns = [
         "workload",
@@ -119,29 +121,29 @@ def _table(material: Material, every: list[Totals]) -> Table:
 
 
 def _workload(
-    material: Material, group: list[Totals], styles: Mapping[str, Style], room: int
-) -> Iterator[Block]:
-    workload = group[0].choice.run["workload"]
-    name = material.title(workload)
+    dataset: Dataset, group: list[ProfileTotals], styles: Mapping[str, Style], room: int
+) -> Iterator[Element]:
+    workload = group[0].profiled.run["workload"]
+    name = dataset.title(workload)
     yield Heading(name)
     overview = []
     for first in range(0, len(group), plots.MOST_BARS):
         some = group[first : first + plots.MOST_BARS]
-        labels = [material.label(workload, each.choice.setting) or workload for each in some]
+        labels = [dataset.label(workload, each.profiled.setting) or workload for each in some]
         overview += [_time(name, some, labels), *_functions(name, some, labels, styles)]
-    volume = _volume(material, workload, group)
-    yield Figures(overview[1:3] + overview[:1] + volume + overview[3:], 3 + bool(volume))
+    volume = _volume(dataset, workload, group)
+    yield PlotGrid(overview[1:3] + overview[:1] + volume + overview[3:], 3 + bool(volume))
     details = []
     for each in sorted(group, key=lambda each: -each.ranks)[:room]:
-        if profile := profiled.read(material, each.choice):
+        if profile := profiled.read(dataset, each.profiled):
             where = ", ".join(
                 filter(
                     None,
-                    [material.label(workload, each.choice.setting), formatting.count(each.ranks, "rank")],
+                    [dataset.label(workload, each.profiled.setting), formatting.count(each.ranks, "rank")],
                 )
             )
-            details.append(list(Detail(profile, name, where, styles).figures()))
-    yield Figures([figure for detail in details for figure in detail], len(details[0]) if details else 0)
+            details.append(list(ProfileCharts(profile, name, where, styles).draw()))
+    yield PlotGrid([figure for detail in details for figure in detail], len(details[0]) if details else 0)
     if len(group) > room:
         yield Text(
             f"Sizes, ranks and partners are drawn for the {room} largest of {len(group):,} configurations.",
@@ -149,9 +151,9 @@ def _workload(
         )
 
 
-def _shares_only(material: Material, drawn: set[object]) -> Table:
+def _shares_only(dataset: Dataset, drawn: set[object]) -> Table:
     """Profiled runs that left no profile to draw, such as those imported from mpiP."""
-    shares = material.mpi_shares
+    shares = dataset.mpi_shares
     shares = [each for each in shares if (each.workload, each.setting) not in drawn]
     rows = [
         [each.workload, formatting.levels(dict(each.setting)), formatting.percent(each["value"])]
@@ -163,34 +165,34 @@ def _shares_only(material: Material, drawn: set[object]) -> Table:
         columns,
         rows,
         2,
-        [each.record(*COLUMNS) for each in shares],
+        [each.csv_row(*COLUMNS) for each in shares],
         shown=12,
     )
 
 
-def section(material: Material) -> Section:
-    if not any(run.get("profiled") or "profile" in run for _, run in material.runs()):
+def section(dataset: Dataset) -> Section:
+    if not any(run.get("profiled") or "profile" in run for _, run in dataset.runs()):
         return Section("profiles", "MPI profiles")
     every, lost = [], []
-    for choice in profiled.choose(material):  # One at a time, since a profile can be large.
-        if profile := profiled.read(material, choice):
+    for choice in profiled.choose(dataset):  # One at a time, since a profile can be large.
+        if profile := profiled.read(dataset, choice):
             every.append(profiled.totals(choice, profile))
         else:
             lost.append(choice.run["run"])
-    blocks: list[Block] = []
+    elements: list[Element] = []
     if every:
         note = (
             "Each configuration shows one profiled run: the middle one by its share of time in MPI. "
             "Bytes sent leave out broadcasts and reductions, whose routes the MPI library picks."
         )
-        blocks += [Text(note, quiet=True), _table(material, every)]
-    styles, workloads = _function_styles(every), grouped(every, lambda each: each.choice.run["workload"])
+        elements += [Text(note, quiet=True), _table(dataset, every)]
+    styles, workloads = _function_styles(every), grouped(every, lambda each: each.profiled.run["workload"])
     for group in workloads.values():
-        blocks += _workload(material, group, styles, max(2, MOST_IN_DETAIL // len(workloads)))
-    rest = _shares_only(material, {(each.choice.run["workload"], each.choice.setting) for each in every})
-    blocks += [rest] if rest.rows else []
+        elements += _workload(dataset, group, styles, max(2, MOST_IN_DETAIL // len(workloads)))
+    rest = _shares_only(dataset, {(each.profiled.run["workload"], each.profiled.setting) for each in every})
+    elements += [rest] if rest.rows else []
     if lost:
-        blocks.append(Text(f"The stored profile is gone or damaged for {formatting.series(lost)}."))
+        elements.append(Text(f"The stored profile is gone or damaged for {formatting.series(lost)}."))
     return Section(
-        "profiles", "MPI profiles", blocks or [Text("No profiled run left a profile to show.", quiet=True)]
+        "profiles", "MPI profiles", elements or [Text("No profiled run left a profile to show.", quiet=True)]
     )

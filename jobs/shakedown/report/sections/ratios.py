@@ -7,17 +7,17 @@ from shakedown.charts import forest
 from shakedown.core import formatting
 from shakedown.report import comparisons, plots
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, grouped, labelled
-from shakedown.report.elements import Block, Figure, Figures, Section, Table, Text, Value
+from shakedown.report.dataset import Dataset, grouped, with_factors
+from shakedown.report.elements import Element, Plot, PlotGrid, Section, Table, TableCell, Text
 
 _ROWS = 36
 
 
-def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
+def _draw(dataset: Dataset, group: list[Comparison]) -> Iterator[Plot]:
     by, baseline, margin = group[0].by, group[0].baseline, group[0].margin
-    subjects = grouped(group, lambda each: comparisons.subject(material, each))
+    subjects = grouped(group, lambda each: comparisons.subject(dataset, each))
     listed = [(label, each) for label, alike in subjects.items() for each in alike]
-    styles = material.palette.together(by, [baseline, *(each.level for each in group)])
+    styles = dataset.palette.together(by, [baseline, *(each.level for each in group)])
     widest = max(map(len, subjects.values()))
     step = _ROWS // widest * widest or _ROWS
     for first in range(0, len(listed), step):
@@ -44,13 +44,13 @@ def _figures(material: Material, group: list[Comparison]) -> Iterator[Figure]:
             f"The grey band is the margin of {formatting.number(100 * margin)}%. A hollow mark is undecided."
         )
         chart = forest.draw(f"{by}: each level against {baseline}{part}", subtitle, rows, baseline, margin)
-        yield Figure(chart, [comparisons.record(each) for _, each in shown])
+        yield Plot(chart, [comparisons.csv_row(each) for _, each in shown])
 
 
-def _side(side: Side, unit: str) -> Value:
+def _side(side: Side, unit: str) -> TableCell:
     left_out = formatting.series(f"{count} {why}" for why, count in side.left_out.items())
     runs = formatting.count(side.used, "run") + (f" (left out: {left_out})" if left_out else "")
-    return Value(
+    return TableCell(
         formatting.ABSENT if side.typical is None else f"{formatting.number(side.typical)} {unit}", runs
     )
 
@@ -66,11 +66,11 @@ def _remarks(each: Comparison) -> str:
     return "; ".join(filter(None, remarks))
 
 
-def _table(material: Material, title: str, listed: list[Comparison], shown: int) -> Table:
-    rows: list[list[str | Value]] = [
+def _table(dataset: Dataset, title: str, listed: list[Comparison], shown: int) -> Table:
+    rows: list[list[str | TableCell]] = [
         [
-            comparisons.subject(material, each),
-            Value(f"{each.by}={each.level}", f"against {each.baseline}"),
+            comparisons.subject(dataset, each),
+            TableCell(f"{each.by}={each.level}", f"against {each.baseline}"),
             _remarks(each),
             _side(each.baseline_side, each.unit),
             _side(each.level_side, each.unit),
@@ -79,23 +79,23 @@ def _table(material: Material, title: str, listed: list[Comparison], shown: int)
         for each in listed
     ]
     columns = ["measure", "level", "remarks", "baseline's median", "level's median", "ratio"]
-    return Table(title, columns, rows, 3, [comparisons.record(each) for each in listed], shown=shown)
+    return Table(title, columns, rows, 3, [comparisons.csv_row(each) for each in listed], shown=shown)
 
 
-def _winners(material: Material, made: Comparisons) -> Table:
-    rows: list[list[str | Value]] = []
+def _winners(dataset: Dataset, compared: Comparisons) -> Table:
+    rows: list[list[str | TableCell]] = []
     data = []
-    rankings = sorted(made.rankings, key=lambda ranking: material.workloads[ranking.workload])
-    for ranking in [*filter(None, [made.overall]), *rankings]:
+    rankings = sorted(compared.rankings, key=lambda ranking: dataset.workloads[ranking.workload])
+    for ranking in [*filter(None, [compared.overall]), *rankings]:
         first, *rest = ranking.entries
-        held = material.label(ranking.workload, ranking.held.items())
+        held = dataset.label(ranking.workload, ranking.held.items())
         name = f"{ranking.workload} {ranking.metric}".strip() or "overall"
         if rest and rest[0].relative is not None:
             lead = (
                 formatting.ratio(1 / rest[0].relative) + formatting.TIMES if rest[0].relative < 1 else "none"
             )
             standing = "established" if rest[0].standing == "behind" else rest[0].standing
-            best = Value(formatting.levels(first.factors), tone="better" if ranking.clear else "")
+            best = TableCell(formatting.levels(first.factors), tone="better" if ranking.clear else "")
             rows.append(
                 [
                     name + (f" ({held})" if held else ""),
@@ -111,23 +111,23 @@ def _winners(material: Material, made: Comparisons) -> Table:
                 "relative": entry.relative,
                 "standing": entry.standing,
             }
-            data.append(labelled(own, {**ranking.held, **entry.factors}.items()))
-    note = "By each workload's main metric" + (", per node" if made.uneven else "")
+            data.append(with_factors(own, {**ranking.held, **entry.factors}.items()))
+    note = "By each workload's main metric" + (", per node" if compared.uneven else "")
     note += ". A leader is in bold if it is shown to beat all the others."
     return Table("The best configuration", ["", "leader", "next", "lead", ""], rows, 3, data, note, 8)
 
 
-def section(material: Material, made: Comparisons) -> Section:
-    if not made.all:
+def section(dataset: Dataset, compared: Comparisons) -> Section:
+    if not compared.all:
         return Section("comparisons", "Comparisons")
-    groups = grouped(made.timed, lambda each: (each.by, each.baseline, each.margin))
-    charts = plots.in_turn([list(_figures(material, group)) for group in groups.values()])
-    with_ratio = grouped(made.all, lambda each: each.ratio is not None)
-    blocks: list[Block] = [
+    groups = grouped(compared.timed, lambda each: (each.by, each.baseline, each.margin))
+    charts = plots.interleave([list(_draw(dataset, group)) for group in groups.values()])
+    with_ratio = grouped(compared.all, lambda each: each.ratio is not None)
+    elements: list[Element] = [
         Text("A ratio above 1 is better than the baseline, whichever way the metric points.", quiet=True),
-        Figures(charts, min(max(3, len(groups)), 6)),
-        _winners(material, made),
-        _table(material, "The figures behind each ratio", with_ratio.get(True, []), 6),
-        _table(material, "Comparisons that could not be made", with_ratio.get(False, []), 6),
+        PlotGrid(charts, min(max(3, len(groups)), 6)),
+        _winners(dataset, compared),
+        _table(dataset, "The figures behind each ratio", with_ratio.get(True, []), 6),
+        _table(dataset, "Comparisons that could not be made", with_ratio.get(False, []), 6),
     ]
-    return Section("comparisons", "Comparisons", blocks)
+    return Section("comparisons", "Comparisons", elements)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS
 from shakedown.report import counters
-from shakedown.report.dataset import Material, Result, Setting, grouped, varying
-from shakedown.report.elements import Block, Section, Table, Text, Value
+from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, varying
+from shakedown.report.elements import Element, Section, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS
 
 # Those most likely to explain a result, in order, under headings that fit a column.
@@ -31,19 +31,23 @@ def search(workload: str, setting: Setting) -> str:
     return ", ".join(f"{name}={level}" for name, level in (("workload", workload), *setting))
 
 
-def _figure(result: Result | None) -> Value:
+def _figure(result: ResultRow | None) -> TableCell:
     if result is None:
-        return Value(formatting.ABSENT)
+        return TableCell(formatting.ABSENT)
     digits = 4 if result["better"] else 7
     spread = f"{formatting.number(result['min'], digits)} to {formatting.number(result['max'], digits)}"
-    return Value(
+    return TableCell(
         formatting.number(result["value"], digits),
         spread if result["min"] < result["max"] else "",
     )
 
 
 def _tables(
-    material: Material, workload: str, figures: list[Result], counted: list[Result], runs: dict[Setting, int]
+    dataset: Dataset,
+    workload: str,
+    figures: list[ResultRow],
+    counted: list[ResultRow],
+    runs: dict[Setting, int],
 ) -> Iterator[Table]:
     values = {(each.setting, each["metric"], each["unit"]): each for each in figures}
     readings = {(each.setting, each["metric"]): each["value"] for each in counted}
@@ -53,48 +57,48 @@ def _tables(
     }
     moving = {each["metric"] for each in counted if each["value"]}
     beside = [name for name in _BESIDE if name in moving][:_MOST_COUNTERS]
-    settings = sorted(runs, key=lambda setting: material.order(workload, setting))
+    settings = sorted(runs, key=lambda setting: dataset.order(workload, setting))
     factors = varying(settings)
-    rows: list[list[str | Value]] = [
+    rows: list[list[str | TableCell]] = [
         [
             *(dict(setting).get(factor, "") for factor in factors),
-            Value(f"{runs[setting]:,}", runs=search(workload, setting)),
+            TableCell(f"{runs[setting]:,}", runs=search(workload, setting)),
             *(_figure(values.get((setting, *metric))) for metric in metrics),
             *(
-                Value(counters.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
+                TableCell(counters.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
                 for name in beside
             ),
         ]
         for setting in settings
     ]
-    columns: list[str | Value] = [
+    columns: list[str | TableCell] = [
         *factors,
         "runs",
         *(
-            Value(formatting.axis(metric, unit), f"{better} is better" if better else "")
+            TableCell(formatting.axis(metric, unit), f"{better} is better" if better else "")
             for (metric, unit), better in metrics.items()
         ),
         *(_BESIDE[name] for name in beside),
     ]
-    data = [each.record(*COLUMNS) for each in figures]
-    data += [{**each.record(*COLUMNS), "unit": COUNTERS[each["metric"]].unit} for each in counted]
+    data = [each.csv_row(*COLUMNS) for each in figures]
+    data += [{**each.csv_row(*COLUMNS), "unit": COUNTERS[each["metric"]].unit} for each in counted]
     fixed = formatting.levels({name: level for name, level in settings[0] if name not in factors})
     keys = len(factors) + 1
     room = max(4, _MOST_COLUMNS - keys)
     for first in range(keys, max(len(columns), keys + 1), room):
         headings, *cells = ([*row[:keys], *row[first : first + room]] for row in (columns, *rows))
-        title = material.title(workload) + (", continued" if first > keys else "")
+        title = dataset.title(workload) + (", continued" if first > keys else "")
         yield Table(title, headings, cells, len(factors), data, fixed, 12)
 
 
-def _flagged(material: Material) -> Table:
-    flags = [(name, text, run) for _, run in material.runs() for name, text in run.get("flags", {}).items()]
-    rows: list[list[str | Value]] = [
+def _flagged(dataset: Dataset) -> Table:
+    flags = [(name, text, run) for _, run in dataset.runs() for name, text in run.get("flags", {}).items()]
+    rows: list[list[str | TableCell]] = [
         [
             name,
-            Value(group[0][1], f"and {formatting.count(others, 'other wording')}" if others else ""),
+            TableCell(group[0][1], f"and {formatting.count(others, 'other wording')}" if others else ""),
             formatting.series(dict.fromkeys(run["workload"] for *_, run in group)),
-            Value(f"{len(group):,}", runs=f"flag={name}"),
+            TableCell(f"{len(group):,}", runs=f"flag={name}"),
         ]
         for name, group in grouped(flags, lambda flag: flag[0]).items()
         for others in [len({text for _, text, _ in group}) - 1]
@@ -107,28 +111,28 @@ def _flagged(material: Material) -> Table:
     return Table("Flagged runs", ["flag", "what was seen", "workloads", "runs"], rows, 3, data, note)
 
 
-def section(material: Material) -> Section:
-    figures = grouped(material.headlines, lambda result: result.workload)
-    counted = grouped(material.beside("counter", _BESIDE), lambda result: result.workload)
-    runs: dict[str, dict[Setting, int]] = {workload: {} for workload in material.workloads}
-    for campaign, run in material.runs():
-        if run["status"] == "ok" and (not run.get("profiled") or run["workload"] in material.only_profiled):
-            setting, known = material.setting(campaign, run["factors"]), runs[run["workload"]]
+def section(dataset: Dataset) -> Section:
+    figures = grouped(dataset.headlines, lambda result: result.workload)
+    counted = grouped(dataset.typical_of("counter", _BESIDE), lambda result: result.workload)
+    runs: dict[str, dict[Setting, int]] = {workload: {} for workload in dataset.workloads}
+    for campaign, run in dataset.runs():
+        if run["status"] == "ok" and (not run.get("profiled") or run["workload"] in dataset.only_profiled):
+            setting, known = dataset.setting(campaign, run["factors"]), runs[run["workload"]]
             known[setting] = known.get(setting, 0) + 1
-    blocks: list[Block] = [
+    elements: list[Element] = [
         table
-        for workload in material.workloads
+        for workload in dataset.workloads
         if workload in figures or workload in counted
         for table in _tables(
-            material, workload, figures.get(workload, []), counted.get(workload, []), runs[workload]
+            dataset, workload, figures.get(workload, []), counted.get(workload, []), runs[workload]
         )
     ]
-    if blocks:
+    if elements:
         note = "Medians over runs, with the least and the greatest below."
         if counted:
             note += " Counters, in grey, cover all of a run's nodes and its whole launch."
-        blocks.insert(0, Text(note, quiet=True))
-    flagged = _flagged(material)
+        elements.insert(0, Text(note, quiet=True))
+    flagged = _flagged(dataset)
     return Section(
-        "results", "Results and counters" if counted else "Results", blocks + [flagged] * bool(flagged.rows)
+        "results", "Results and counters" if counted else "Results", elements + [flagged] * bool(flagged.rows)
     )

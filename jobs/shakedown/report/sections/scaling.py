@@ -6,15 +6,15 @@ from shakedown.analysis import derived
 from shakedown.charts.lines import Mark, Point
 from shakedown.core import formatting
 from shakedown.report import plots
-from shakedown.report.dataset import SCALE, Material, Result, Setting, grouped, without
-from shakedown.report.elements import Block, Figure, Figures, Section, Table, Text, Value
+from shakedown.report.dataset import SCALE_FACTORS, Dataset, ResultRow, Setting, grouped, without
+from shakedown.report.elements import Element, Plot, PlotGrid, Section, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS, RANGE_NOTE
 
 
-def series(results: Sequence[Result], over: str) -> dict[Setting, list[Result]]:
+def series(results: Sequence[ResultRow], over: str) -> dict[Setting, list[ResultRow]]:
     """The results that differ only in scale. Ranks and nodes grow together, unless the study crosses them."""
-    for dropped in (SCALE, [over]):
-        curves: dict[Setting, list[Result]] = {}
+    for dropped in (SCALE_FACTORS, [over]):
+        curves: dict[Setting, list[ResultRow]] = {}
         for result in results:
             if result[f"shape.{over}"]:
                 curves.setdefault(without(result.setting, *dropped), []).append(result)
@@ -23,53 +23,55 @@ def series(results: Sequence[Result], over: str) -> dict[Setting, list[Result]]:
     return {}
 
 
-def by_metric(results: Iterable[Result]) -> Iterable[list[Result]]:
+def by_metric(results: Iterable[ResultRow]) -> Iterable[list[ResultRow]]:
     return grouped(
         results, lambda each: (each.workload, each["metric"], each["unit"], each["better"])
     ).values()
 
 
-def over_scale(material: Material, results: Sequence[Result], scales: Sequence[str] = SCALE) -> list[Figure]:
+def over_scale(
+    dataset: Dataset, results: Sequence[ResultRow], scales: Sequence[str] = SCALE_FACTORS
+) -> list[Plot]:
     """One metric of one workload, over the first of `scales` that varies."""
     first = results[0]
     for over in scales:
         dots = [
-            plots.Dot(
+            plots.CurvePoint(
                 setting,
                 Point(each[f"shape.{over}"], each["value"], each["min"], each["max"]),
-                each.record(f"shape.{over}", *COLUMNS),
+                each.csv_row(f"shape.{over}", *COLUMNS),
             )
             for setting, group in series(results, over).items()
             for each in group
         ]
         if dots:
-            title = f"{material.title(first.workload)}: {first['metric']} over {over}"
+            title = f"{dataset.title(first.workload)}: {first['metric']} over {over}"
             axis = formatting.axis(first["metric"], first["unit"], first["better"])
-            return plots.curves(material, first.workload, title, dots, over, axis)
+            return plots.curves(dataset, first.workload, title, dots, over, axis)
     return []
 
 
-def _efficiencies(material: Material) -> dict[str, tuple[str, dict[Setting, list[Result]]]]:
+def _efficiencies(dataset: Dataset) -> dict[str, tuple[str, dict[Setting, list[ResultRow]]]]:
     """For each workload that scales: what it scales over, and the series of its main metric."""
     found = {}
-    for over in reversed(SCALE):
-        rows = material.results(derived.scaling(material.table, over))
-        main = [each for each in rows if each["metric"] == material.main_metric.get(each.workload)]
+    for over in reversed(SCALE_FACTORS):
+        rows = dataset.results(derived.scaling(dataset.table, over))
+        main = [each for each in rows if each["metric"] == dataset.main_metric.get(each.workload)]
         for group in by_metric(main):
             if curves := series(group, over):
                 found[group[0].workload] = over, curves
     return found
 
 
-def section(material: Material, asked: bool, elsewhere: Container[str]) -> Section:
-    efficiencies = _efficiencies(material)
+def section(dataset: Dataset, asked: bool, elsewhere: Container[str]) -> Section:
+    efficiencies = _efficiencies(dataset)
     main, plain, others, data = [], [], [], []
-    rows: list[list[str | Value]] = []
-    for group in by_metric(each for each in material.headlines if each["better"]):
-        workload, charts = group[0].workload, over_scale(material, group)
+    rows: list[list[str | TableCell]] = []
+    for group in by_metric(each for each in dataset.headlines if each["better"]):
+        workload, charts = group[0].workload, over_scale(dataset, group)
         if charts and all(each.chart.svg in elsewhere for each in charts):
             asked = False
-        elif group[0]["metric"] != material.main_metric.get(workload):
+        elif group[0]["metric"] != dataset.main_metric.get(workload):
             others += charts
         elif workload not in efficiencies:
             plain.append(charts)
@@ -77,39 +79,41 @@ def section(material: Material, asked: bool, elsewhere: Container[str]) -> Secti
             over, curves = efficiencies.pop(workload)
             columns = ("scaling", "scale", "metric", "unit", "value", "speedup", "efficiency")
             dots = [
-                plots.Dot(setting, Point(each["scale"], 100 * each["efficiency"]), each.record(*columns))
+                plots.CurvePoint(
+                    setting, Point(each["scale"], 100 * each["efficiency"]), each.csv_row(*columns)
+                )
                 for setting, results in curves.items()
                 for each in results
             ]
             kind = next(iter(curves.values()))[0]["scaling"]
-            title, axis = f"{material.title(workload)}: {kind} scaling", "efficiency (%), higher is better"
-            more = plots.curves(material, workload, title, dots, over, axis, y_marks=[Mark(100, "ideal")])
+            title, axis = f"{dataset.title(workload)}: {kind} scaling", "efficiency (%), higher is better"
+            more = plots.curves(dataset, workload, title, dots, over, axis, y_marks=[Mark(100, "ideal")])
             main.append(
                 [charts[at : at + 1] + more[at : at + 1] for at in range(max(len(charts), len(more)))]
             )
-            data += [dot.record for dot in dots]
+            data += [dot.csv_row for dot in dots]
             for setting, results in curves.items():
                 least, most = (pick(results, key=lambda each: each["scale"]) for pick in (min, max))
                 rows.append(
                     [
-                        *(workload, material.label(workload, setting), kind),
+                        *(workload, dataset.label(workload, setting), kind),
                         f"{least['scale']:,} to {most['scale']:,} {over}",
                         *(f"{formatting.number(each['value'])} {each['unit']}" for each in (least, most)),
                         formatting.percent(100 * most["efficiency"]),
                     ]
                 )
-    charts = [chart for pair in plots.in_turn(main) for chart in pair] + plots.in_turn(plain)
-    blocks: list[Block] = []
+    charts = [chart for pair in plots.interleave(main) for chart in pair] + plots.interleave(plain)
+    elements: list[Element] = []
     if charts or others:
         headings = ["workload", "configuration", "scaling", "from", "smallest", "largest", "efficiency"]
         note = "Relative to the smallest scale of the same configuration, on each workload's main metric."
-        blocks = [
+        elements = [
             Text(RANGE_NOTE, quiet=True),
-            Figures(charts + others, min(len(charts), 8) or 4),
+            PlotGrid(charts + others, min(len(charts), 8) or 4),
             Table("Efficiency at the largest scale", headings, rows, 4, data, note, 12),
         ]
     elif asked:
-        blocks = [
+        elements = [
             Text("Nothing to show: no workload has results at two counts of nodes or ranks.", quiet=True)
         ]
-    return Section("scaling", "Scaling", blocks)
+    return Section("scaling", "Scaling", elements)

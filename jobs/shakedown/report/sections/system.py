@@ -6,56 +6,56 @@ from collections.abc import Iterator
 from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
-from shakedown.report.dataset import Material
-from shakedown.report.elements import Block, Bullets, Section, Table, Text, Value
+from shakedown.report.dataset import Dataset
+from shakedown.report.elements import Bullets, Element, Section, Table, TableCell, Text
 
 _SYSTEM = {"name": "name", "nodes": "nodes", "cores_per_node": "cores a node", "cpu": "CPU", "slurm": "Slurm"}
 
 
-def _facts(material: Material) -> Iterator[list[str | Value]]:
+def _facts(dataset: Dataset) -> Iterator[list[str | TableCell]]:
     for key, label in _SYSTEM.items():
-        found = {name: each.header.get("system", {}).get(key) for name, each in material.campaigns.items()}
+        found = {name: each.header.get("system", {}).get(key) for name, each in dataset.campaigns.items()}
         known = {name: str(value) for name, value in found.items() if value is not None}
         if len(set(found.values())) > 1:
             yield [label, "; ".join(f"{value} ({name})" for name, value in known.items())]
         elif known:
             yield [label, next(iter(known.values()))]
     seen: dict[str, Counter[str]] = defaultdict(Counter)
-    for _, run in material.runs():
+    for _, run in dataset.runs():
         for name, value in run.get("provenance", {}).items():
             if not (sets_problem(name) or name in ("ranks", "threads")):
                 seen[name][value] += 1
     for name, values in seen.items():
         texts = [f"{value} ({formatting.count(count, 'run')})" for value, count in values.most_common()]
         yield [f"{name}, as recorded", formatting.series(texts if len(texts) > 1 else values, 5)]
-    if hosts := {host for _, run in material.runs() for host in run.get("hosts", ())}:
+    if hosts := {host for _, run in dataset.runs() for host in run.get("hosts", ())}:
         yield ["nodes used", formatting.series(sorted(hosts, key=formatting.natural), 9)]
 
 
-def _workloads(material: Material) -> Table:
+def _workloads(dataset: Dataset) -> Table:
     rows = []
-    for name, entry in material.catalog.items():
+    for name, entry in dataset.catalog.items():
         what, codes = entry.get("summary") or "", entry.get("stands_for") or []
         kind = {"micro": "micro-benchmark"}.get(entry.get("kind", ""), entry.get("kind") or "")
         if codes:
             kind += f" for {codes if isinstance(codes, str) else formatting.series(codes)}"
         rows.append([name, kind, what])
-    proxies = any(entry.get("kind") == "proxy" for entry in material.catalog.values())
+    proxies = any(entry.get("kind") == "proxy" for entry in dataset.catalog.values())
     note = "A proxy imitates a code's method and traffic. Its figures are not that code's." if proxies else ""
     return Table("Workloads", ["workload", "kind", "what it does"], rows, 3, note=note)
 
 
-def _proofs(material: Material) -> Table:
+def _proofs(dataset: Dataset) -> Table:
     claims: dict[str, Counter[str]] = defaultdict(Counter)
-    for _, run in material.runs():
+    for _, run in dataset.runs():
         for claim in run.get("proof", ()):
             claims[claim["claim"]][claim["verdict"]] += 1
     verdicts = ("proved", "unknown", "refuted")
-    rows: list[list[str | Value]] = [
+    rows: list[list[str | TableCell]] = [
         [
             name,
             *(
-                Value(f"{counts[v]:,}", runs=f"{v}={name}" if counts[v] and v != "proved" else "")
+                TableCell(f"{counts[v]:,}", runs=f"{v}={name}" if counts[v] and v != "proved" else "")
                 for v in verdicts
             ),
         ]
@@ -65,8 +65,8 @@ def _proofs(material: Material) -> Table:
     return Table("Proofs", ["claim", *verdicts], rows, note=note)
 
 
-def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, str]]:
-    runs = [(name, run) for name, run in material.runs()]
+def _method(dataset: Dataset, compared: list[Comparison]) -> Iterator[tuple[str, str]]:
+    runs = [(name, run) for name, run in dataset.runs()]
     if blocks := {(name, run["block"]) for name, run in runs if run["block"]}:
         yield (
             "Blocks.",
@@ -77,9 +77,9 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
         "Samples.",
         "A run is one sample, and only runs that are ok count. Profiled runs are never pooled with others.",
     )
-    if made:
+    if compared:
         margins = formatting.series(
-            dict.fromkeys(f"{formatting.number(100 * each.margin)}%" for each in made)
+            dict.fromkeys(f"{formatting.number(100 * each.margin)}%" for each in compared)
         )
         yield (
             "Ratios.",
@@ -95,16 +95,16 @@ def _method(material: Material, made: list[Comparison]) -> Iterator[tuple[str, s
         )
 
 
-def section(material: Material, made: list[Comparison]) -> Section:
-    facts = list(_facts(material))
-    factors = [[factor, formatting.series(levels, 12)] for factor, levels in material.levels.items()]
-    blocks: list[Block] = [
+def section(dataset: Dataset, compared: list[Comparison]) -> Section:
+    facts = list(_facts(dataset))
+    factors = [[factor, formatting.series(levels, 12)] for factor, levels in dataset.levels.items()]
+    elements: list[Element] = [
         Table("System", ["what", "value"], facts, 2)
         if facts
         else Text("Nothing about the system was recorded."),
         Table("Factors", ["factor", "levels that have runs"], factors, 2, shown=10),
-        _workloads(material),
-        _proofs(material),
-        Bullets(list(_method(material, made))),
+        _workloads(dataset),
+        _proofs(dataset),
+        Bullets(list(_method(dataset, compared))),
     ]
-    return Section("method", "System and method", blocks)
+    return Section("method", "System and method", elements)

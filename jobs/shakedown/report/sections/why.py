@@ -13,8 +13,18 @@ from shakedown.explain.result import CAUSES
 from shakedown.profiles.split import PARTS
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, grouped
-from shakedown.report.elements import Block, Bullets, Figure, Figures, Heading, Section, Table, Text, Value
+from shakedown.report.dataset import Dataset, grouped
+from shakedown.report.elements import (
+    Bullets,
+    Element,
+    Heading,
+    Plot,
+    PlotGrid,
+    Section,
+    Table,
+    TableCell,
+    Text,
+)
 from shakedown.report.sections.profile_detail import COMPUTE, MPI
 
 _MOST, _MOST_IN_DETAIL = 60, 6
@@ -25,7 +35,7 @@ def _size(each: Comparison) -> float:
     return -abs(math.log(each.ratio or 1))
 
 
-def _chart(title: str, each: Explanation) -> Figure:
+def _chart(title: str, each: Explanation) -> Plot:
     drawn = []
     for label, side in ((each.faster, "faster"), (each.slower, "slower")):
         seconds = {change.part: getattr(change, side) for change in each.parts if change.part}
@@ -33,8 +43,8 @@ def _chart(title: str, each: Explanation) -> Figure:
             bars.Part(PARTS[part], s, _STYLES[part], formatting.duration(s)) for part, s in seconds.items()
         ]
         drawn.append(bars.Bar(label, parts, formatting.duration(sum(seconds.values()))))
-    chart = bars.lying(title, "", drawn, "time of the mean rank (s), lower is better")
-    return Figure(chart, [asdict(change) for change in each.parts])
+    chart = bars.horizontal(title, "", drawn, "time of the mean rank (s), lower is better")
+    return Plot(chart, [asdict(change) for change in each.parts])
 
 
 def _changes(each: Explanation) -> Table:
@@ -52,9 +62,9 @@ def _changes(each: Explanation) -> Table:
 
 
 def _evidence(each: Explanation) -> Table:
-    rows: list[list[str | Value]] = []
+    rows: list[list[str | TableCell]] = []
     for found in sorted(each.evidence, key=lambda found: not found.moved):
-        moved = Value("moved", tone="worse") if found.moved else Value("not clearly", tone="quiet")
+        moved = TableCell("moved", tone="worse") if found.moved else TableCell("not clearly", tone="quiet")
         rows.append([*sentences.cells(found), moved])
     data = [
         {**asdict(found), "runs": min(found.runs), "moved": str(found.moved).lower()}
@@ -66,17 +76,17 @@ def _evidence(each: Explanation) -> Table:
     )
 
 
-class Reasons:
+class Explanations:
     """The largest differences, taking the workloads in turn. A ratio per node is no change in run time."""
 
-    def __init__(self, material: Material, made: Comparisons) -> None:
-        self._material = material
+    def __init__(self, dataset: Dataset, compared: Comparisons) -> None:
+        self._material = dataset
         found = [
             each
-            for each in made.timed
+            for each in compared.timed
             if each.verdict in ("better", "worse")
-            and not (each.at or material.is_micro(each.workload) or comparisons.is_per_node(each))
-            and each.metric == material.main_metric.get(each.workload)
+            and not (each.at or dataset.is_micro(each.workload) or comparisons.is_per_node(each))
+            and each.metric == dataset.main_metric.get(each.workload)
         ]
         self._count = len(found)
         alike = grouped(sorted(found, key=_size), lambda each: (each.workload, each.by))
@@ -86,9 +96,9 @@ class Reasons:
         chosen = [each for _, each in turns[:_MOST]]
         made_for: dict[int, Explanation] = {}
         for name, group in grouped(
-            chosen, lambda each: each.factors.get(material.campaign_factor or "")
+            chosen, lambda each: each.factors.get(dataset.campaign_factor or "")
         ).items():
-            campaigns = material.campaigns if name is None else {name: material.campaigns[name]}
+            campaigns = dataset.campaigns if name is None else {name: dataset.campaigns[name]}
             made_for |= {id(each.comparison): each for each in explain_each(campaigns, group)}
         self._explanations = [made_for[id(each)] for each in chosen]
 
@@ -104,15 +114,15 @@ class Reasons:
         return [self._told(each) for each in self._explanations if each.causes][:1]
 
     def _overview(self) -> Table:
-        rows: list[list[str | Value]] = []
+        rows: list[list[str | TableCell]] = []
         data = []
         for each in self._explanations:
             cause = formatting.series(CAUSES[cause.name] for cause in each.causes)
             rows.append(
                 [
                     self._subject(each),
-                    Value(f"{each.comparison.by}={each.slower}", f"against {each.faster}"),
-                    cause or Value("unexplained", tone="quiet"),
+                    TableCell(f"{each.comparison.by}={each.slower}", f"against {each.faster}"),
+                    cause or TableCell("unexplained", tone="quiet"),
                     formatting.ratio(each.slowdown) + formatting.TIMES,
                     *(
                         [sentences.share(each, part) for part in each.parts]
@@ -124,7 +134,7 @@ class Reasons:
             names = " ".join(cause.name for cause in each.causes) or "unexplained"
             data.append(
                 {
-                    **comparisons.record(each.comparison),
+                    **comparisons.csv_row(each.comparison),
                     "causes": names,
                     **{str(k): v for k, v in shares.items()},
                 }
@@ -137,14 +147,14 @@ class Reasons:
         columns = ["workload", "slower with", "cause", "by", *PARTS.values()]
         return Table("Each difference and its cause", columns, rows, 3, data, note, 12)
 
-    def _details(self) -> Iterator[Block]:
+    def _details(self) -> Iterator[Element]:
         telling = [each for each in self._explanations if each.changes or each.evidence]
         for each in sorted(telling, key=lambda each: not (each.causes or each.parts))[:_MOST_IN_DETAIL]:
             title = f"{self._subject(each)}: {each.slower} against {each.faster}"
             yield Heading(title)
             yield Bullets([self._told(each)])
             if each.parts:
-                yield Figures([_chart(f"{title}, by part", each)])
+                yield PlotGrid([_chart(f"{title}, by part", each)])
             yield _changes(each)
             yield _evidence(each)
 

@@ -6,8 +6,8 @@ from shakedown.analysis import Comparison, derived
 from shakedown.core import formatting
 from shakedown.report import comparisons, plots
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, Result, grouped, without
-from shakedown.report.elements import Block, Figure, Figures, Record, Table, Text, Value
+from shakedown.report.dataset import Dataset, ResultRow, grouped, without
+from shakedown.report.elements import CsvRow, Element, Plot, PlotGrid, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS
 from shakedown.report.sections.optional.tables import gain_cell
 
@@ -19,7 +19,7 @@ def _baseline_leads(group: list[Comparison]) -> bool:
     return 2 * sum((each.ratio or 1) < 1 for each in group) > len(group)
 
 
-def _gain(each: Comparison, of_baseline: bool) -> tuple[Value, float, Record]:
+def _gain(each: Comparison, of_baseline: bool) -> tuple[TableCell, float, CsvRow]:
     ratio, low, high = each.ratio or 1, each.low, each.high
     if of_baseline:
         ratio, low, high = 1 / ratio, high and 1 / high, low and 1 / low
@@ -27,20 +27,20 @@ def _gain(each: Comparison, of_baseline: bool) -> tuple[Value, float, Record]:
         each.verdict, each.verdict
     )
     gain = derived.improvement(ratio)
-    own: Record = {"gain_of": each.baseline if of_baseline else each.level, "gain_percent": gain}
-    return replace(gain_cell(ratio, low, high, verdict), tone=""), gain, {**comparisons.record(each), **own}
+    own: CsvRow = {"gain_of": each.baseline if of_baseline else each.level, "gain_percent": gain}
+    return replace(gain_cell(ratio, low, high, verdict), tone=""), gain, {**comparisons.csv_row(each), **own}
 
 
-def _table(material: Material, group: list[Comparison], shares: list[Result]) -> Table:
+def _table(dataset: Dataset, group: list[Comparison], shares: list[ResultRow]) -> Table:
     by, baseline, turned = group[0].by, group[0].baseline, _baseline_leads(group)
     known = {(each.workload, frozenset(each.setting)): each["value"] for each in shares}
-    rows: list[list[str | Value]] = []
-    data: list[Record] = []
+    rows: list[list[str | TableCell]] = []
+    data: list[CsvRow] = []
 
     def share(each: Comparison, level: str) -> float | None:
         return known.get((each.workload, frozenset({**each.factors, by: level}.items())))
 
-    for subject, alike in grouped(group, lambda each: comparisons.subject(material, each)).items():
+    for subject, alike in grouped(group, lambda each: comparisons.subject(dataset, each)).items():
         first = alike[0]
         figure = f"{formatting.number(first.baseline_side.typical)} {first.unit}"
         rows.append([subject, baseline, figure, "", formatting.percent(share(first, baseline))])
@@ -55,43 +55,43 @@ def _table(material: Material, group: list[Comparison], shares: list[Result]) ->
     return Table(title, columns, [row[: len(columns)] for row in rows], 2, data, shown=18)
 
 
-def _gains(material: Material, group: list[Comparison]) -> list[Figure]:
+def _gains(dataset: Dataset, group: list[Comparison]) -> list[Plot]:
     by, baseline, turned = group[0].by, group[0].baseline, _baseline_leads(group)
     amounts = []
     for each in group:
         cell, gain, record = _gain(each, turned)
         text = cell.text + (", undecided" if each.verdict == "undecided" else "")
         amounts.append(
-            plots.Amount(comparisons.subject(material, each), ((by, each.level),), gain, text, record)
+            plots.BarValue(comparisons.subject(dataset, each), ((by, each.level),), gain, text, record)
         )
     others = formatting.series(dict.fromkeys(each.level for each in group))
     title = f"Gain of {baseline} over {others}" if turned else f"Gain of {others} over {baseline}"
-    return plots.side_by_side(material, "", title, amounts, "gain in performance (%)")
+    return plots.side_by_side(dataset, "", title, amounts, "gain in performance (%)")
 
 
-def blocks(material: Material, made: Comparisons) -> list[Block]:
+def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
     listed = [
         each
-        for each in made.timed
-        if each.by in _FACTORS and each.metric == material.main_metric.get(each.workload)
+        for each in compared.timed
+        if each.by in _FACTORS and each.metric == dataset.main_metric.get(each.workload)
     ]
     if not listed:
         return []
-    shares, factor = material.mpi_shares, listed[0].by
+    shares, factor = dataset.mpi_shares, listed[0].by
     charts = []
     for workload, results in grouped(shares, lambda each: each.workload).items():
         amounts = [
-            plots.Amount(
-                material.label(workload, without(each.setting, factor)) or workload,
+            plots.BarValue(
+                dataset.label(workload, without(each.setting, factor)) or workload,
                 tuple(pair for pair in each.setting if pair[0] == factor),
                 each["value"],
                 formatting.percent(each["value"]),
-                each.record(*COLUMNS),
+                each.csv_row(*COLUMNS),
             )
             for each in results
         ]
-        title = f"{material.title(workload)}: share of the run in MPI"
-        charts += plots.side_by_side(material, workload, title, amounts, "time in MPI (%), lower is better")
+        title = f"{dataset.title(workload)}: share of the run in MPI"
+        charts += plots.side_by_side(dataset, workload, title, amounts, "time in MPI (%), lower is better")
     note = "A gain of 100% is twice the performance. " + (
         "MPI's share comes from the profiled runs."
         if shares
@@ -100,6 +100,6 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
     groups = grouped(listed, lambda each: (each.by, each.baseline)).values()
     return [
         Text(note, quiet=True),
-        Figures(plots.in_turn([*(_gains(material, group) for group in groups), charts]), 4),
-        *(_table(material, group, shares) for group in groups),
+        PlotGrid(plots.interleave([*(_gains(dataset, group) for group in groups), charts]), 4),
+        *(_table(dataset, group, shares) for group in groups),
     ]

@@ -10,28 +10,28 @@ from shakedown.charts import bars
 from shakedown.core import formatting
 from shakedown.report import comparisons, plots
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, grouped, varying
-from shakedown.report.elements import Block, Figure, Figures, Record, Table, Text, Value
+from shakedown.report.dataset import Dataset, grouped, varying
+from shakedown.report.elements import CsvRow, Element, Plot, PlotGrid, Table, TableCell, Text
 
 
-def _main(material: Material, listed: list[Comparison]) -> list[Comparison]:
+def _main(dataset: Dataset, listed: list[Comparison]) -> list[Comparison]:
     return [
         each
         for each in listed
         if each.ratio is not None
-        and not comparisons.is_profiled(material, each)
-        and each.metric == material.main_metric.get(each.workload)
+        and not comparisons.is_profiled(dataset, each)
+        and each.metric == dataset.main_metric.get(each.workload)
     ]
 
 
-def _relative(material: Material, listed: list[Comparison], share: str) -> Iterator[Figure]:
+def _relative(dataset: Dataset, listed: list[Comparison], share: str) -> Iterator[Plot]:
     for (by, baseline), group in grouped(listed, lambda each: (each.by, each.baseline)).items():
         amounts = []
         for label, alike in grouped(
-            group, lambda c: f"{c.workload} {comparisons.where(material, c)}".strip()
+            group, lambda c: f"{c.workload} {comparisons.where(dataset, c)}".strip()
         ).items():
-            own: Record = {"workload": alike[0].workload, "level": baseline, "baseline": baseline, "ratio": 1}
-            amounts.append(plots.Amount(label, ((by, baseline),), 1, "baseline", own))
+            own: CsvRow = {"workload": alike[0].workload, "level": baseline, "baseline": baseline, "ratio": 1}
+            amounts.append(plots.BarValue(label, ((by, baseline),), 1, "baseline", own))
             for each in alike:
                 text = (
                     formatting.ratio(each.ratio)
@@ -39,23 +39,25 @@ def _relative(material: Material, listed: list[Comparison], share: str) -> Itera
                     + (", undecided" if each.verdict == "undecided" else "")
                 )
                 amounts.append(
-                    plots.Amount(label, ((by, each.level),), each.ratio or 0, text, comparisons.record(each))
+                    plots.BarValue(
+                        label, ((by, each.level),), each.ratio or 0, text, comparisons.csv_row(each)
+                    )
                 )
         axis = f"performance per {share} relative to {baseline}, higher is better"
-        yield from plots.side_by_side(material, "", f"Performance per {share} by {by}", amounts, axis, 1)
+        yield from plots.side_by_side(dataset, "", f"Performance per {share} by {by}", amounts, axis, 1)
 
 
-def _ssp(material: Material) -> Iterator[Figure | Text]:
-    for name, campaign in material.campaigns.items():
+def _ssp(dataset: Dataset) -> Iterator[Plot | Text]:
+    for name, campaign in dataset.campaigns.items():
         nodes = campaign.header.get("system", {}).get("nodes")
         if not isinstance(nodes, int):
             yield Text(f"{name} has no SSP, since its system's node count is not recorded.", quiet=True)
             continue
-        table = material.table.filter(pl.col(CAMPAIGN) == name)
-        runs = grouped(material.results(derived.typical(table)), lambda each: each.workload).values()
+        table = dataset.table.filter(pl.col(CAMPAIGN) == name)
+        runs = grouped(dataset.results(derived.typical(table)), lambda each: each.workload).values()
         by = dict.fromkeys(factor for group in runs for factor in varying(each.setting for each in group))
-        found = material.results(
-            derived.ssp(table, nodes, [CAMPAIGN, *(material.columns[factor] for factor in by)])
+        found = dataset.results(
+            derived.ssp(table, nodes, [CAMPAIGN, *(dataset.columns[factor] for factor in by)])
         )
         whole = [each for each in found if each["ssp"] is not None]
         if whole:
@@ -64,7 +66,7 @@ def _ssp(material: Material) -> Iterator[Figure | Text]:
                     formatting.levels(dict(each.setting)) or name,
                     [
                         bars.Part(
-                            "", each["ssp"], plots.level_style(material, each.setting, next(iter(by), None))
+                            "", each["ssp"], plots.level_style(dataset, each.setting, next(iter(by), None))
                         )
                     ],
                     formatting.number(each["ssp"]),
@@ -75,8 +77,8 @@ def _ssp(material: Material) -> Iterator[Figure | Text]:
                 f"The geometric mean of performance per node over {formatting.series(whole[0]['workloads'], 8)}, "
                 f"times {formatting.count(nodes, 'node')}. Compare it only over the same workloads and sizes."
             )
-            chart = bars.lying("Sustained system performance", subtitle, drawn, "SSP, higher is better")
-            yield Figure(chart, [each.record("ssp") for each in whole])
+            chart = bars.horizontal("Sustained system performance", subtitle, drawn, "SSP, higher is better")
+            yield Plot(chart, [each.csv_row("ssp") for each in whole])
         lacking = [
             f"{formatting.levels(dict(each.setting)) or name} (no {formatting.series(each['missing'])})"
             for each in found
@@ -89,26 +91,26 @@ def _ssp(material: Material) -> Iterator[Figure | Text]:
             )
 
 
-def blocks(material: Material, made: Comparisons) -> list[Block]:
+def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
     per_node, per_core = (
-        material.results(derived.leading(measure(material.table)))
+        dataset.results(derived.leading(measure(dataset.table)))
         for measure in (derived.per_node, derived.per_core)
     )
     if not per_node:
         return []
     cores = {(each.workload, each.setting, each["shape.nodes"]): each for each in per_core}
-    rows: list[list[str | Value]] = []
+    rows: list[list[str | TableCell]] = []
     data = []
     for each in per_node:
         core = cores.get((each.workload, each.setting, each["shape.nodes"]))
         rows.append(
             [
-                material.title(each.workload),
-                material.label(each.workload, each.setting),
+                dataset.title(each.workload),
+                dataset.label(each.workload, each.setting),
                 *(formatting.number(each[f"shape.{name}"]) for name in ("nodes", "ranks", "threads")),
                 f"{formatting.number(each['value'])} {each['unit']}",
                 *(
-                    Value(formatting.number(r["performance"]), r["performance_unit"])
+                    TableCell(formatting.number(r["performance"]), r["performance_unit"])
                     if r
                     else formatting.ABSENT
                     for r in (each, core)
@@ -118,15 +120,15 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
         columns = ("shape.nodes", "shape.ranks", "metric", "unit", "value", "performance_unit")
         data.append(
             {
-                **each.record(*columns),
+                **each.csv_row(*columns),
                 "per_node": each["performance"],
                 "per_core": core and core["performance"],
             }
         )
-    charts = list(_relative(material, _main(material, made.per("node")), "node"))
+    charts = list(_relative(dataset, _main(dataset, compared.per("node")), "node"))
     if len({each["shape.cores_per_node"] for each in per_core}) > 1:  # Otherwise the ratios are the same.
-        charts += _relative(material, _main(material, made.per("core")), "core")
-    sustained = list(_ssp(material))
+        charts += _relative(dataset, _main(dataset, compared.per("core")), "core")
+    sustained = list(_ssp(dataset))
     headings = [
         "workload",
         "configuration",
@@ -140,7 +142,7 @@ def blocks(material: Material, made: Comparisons) -> list[Block]:
     note = f"Performance per node is 1 / (time {formatting.TIMES} nodes), or a rate over the nodes."
     return [
         Text(note, quiet=True),
-        Figures(charts + [each for each in sustained if isinstance(each, Figure)]),
+        PlotGrid(charts + [each for each in sustained if isinstance(each, Plot)]),
         *(each for each in sustained if isinstance(each, Text)),
         Table(
             "Per node and per core",

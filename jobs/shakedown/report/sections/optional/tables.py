@@ -7,8 +7,8 @@ from shakedown.analysis.derived import improvement
 from shakedown.core import formatting
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Material, grouped
-from shakedown.report.elements import Block, Record, Table, Text, Value
+from shakedown.report.dataset import Dataset, grouped
+from shakedown.report.elements import CsvRow, Element, Table, TableCell, Text
 
 _ACROSS = ("layout", "nodes", "ranks")
 
@@ -18,11 +18,11 @@ def is_hpcc(workload: str) -> bool:
 
 
 def _tables(
-    material: Material,
+    dataset: Dataset,
     listed: list[Comparison],
     title: str,
-    cell: Callable[[Comparison], Value],
-    record: Callable[[Comparison], Record],
+    cell: Callable[[Comparison], TableCell],
+    record: Callable[[Comparison], CsvRow],
 ) -> Iterator[Table]:
     """A table for each level, with a column for each layout, or else for each scale."""
     listed = [each for each in listed if each.by != "layout"] or listed
@@ -33,15 +33,15 @@ def _tables(
         across = max(_ACROSS, key=lambda name: (1 < len(present[name]) <= 8, None not in present[name]))
         across = across if len(present[across]) <= 8 else ""
         columns = [
-            each for each in [*material.levels.get(across, []), None] if each in present.get(across, {None})
+            each for each in [*dataset.levels.get(across, []), None] if each in present.get(across, {None})
         ]
-        rows: list[list[str | Value]] = []
+        rows: list[list[str | TableCell]] = []
         subjects: dict[tuple[str, str], list[Comparison]] = {}
         for each in group:
-            subjects.setdefault((comparisons.subject(material, each, across), each.unit), []).append(each)
+            subjects.setdefault((comparisons.subject(dataset, each, across), each.unit), []).append(each)
         for (subject, _), alike in subjects.items():
             cells = {each.factors.get(across): each for each in alike}
-            row: list[str | Value] = [subject]
+            row: list[str | TableCell] = [subject]
             if len(columns) == 1:
                 sides = alike[0].baseline_side, alike[0].level_side
                 row += [f"{formatting.number(side.typical, 5)} {alike[0].unit}" for side in sides]
@@ -63,9 +63,9 @@ def _tables(
         )
 
 
-def ratios(material: Material, made: Comparisons) -> list[Block]:
-    listed = [each for each in made.timed if is_hpcc(each.workload) or material.is_micro(each.workload)]
-    found = list(_tables(material, listed, "Ratio", comparisons.ratio_cell, comparisons.record))
+def ratios(dataset: Dataset, compared: Comparisons) -> list[Element]:
+    listed = [each for each in compared.timed if is_hpcc(each.workload) or dataset.is_micro(each.workload)]
+    found = list(_tables(dataset, listed, "Ratio", comparisons.ratio_cell, comparisons.csv_row))
     return (
         [Text("Above 1 is better. The 95% interval is below, where there is one.", quiet=True), *found]
         if found
@@ -73,27 +73,27 @@ def ratios(material: Material, made: Comparisons) -> list[Block]:
     )
 
 
-def gain_cell(ratio: float | None, low: float | None, high: float | None, verdict: str) -> Value:
+def gain_cell(ratio: float | None, low: float | None, high: float | None, verdict: str) -> TableCell:
     def text(value: float | None) -> str:
         return formatting.percent(None if value is None else improvement(value), signed=True)
 
-    return Value(text(ratio), "" if low is None else f"{text(low)} to {text(high)}, {verdict}", verdict)
+    return TableCell(text(ratio), "" if low is None else f"{text(low)} to {text(high)}, {verdict}", verdict)
 
 
-def improvements(material: Material, made: Comparisons) -> list[Block]:
+def improvements(dataset: Dataset, compared: Comparisons) -> list[Element]:
     listed = [
         each
-        for each in made.timed
-        if each.metric == material.main_metric.get(each.workload)
-        and not (is_hpcc(each.workload) or material.is_micro(each.workload))
+        for each in compared.timed
+        if each.metric == dataset.main_metric.get(each.workload)
+        and not (is_hpcc(each.workload) or dataset.is_micro(each.workload))
     ]
     found = list(
         _tables(
-            material,
+            dataset,
             listed,
             "Improvement",
             lambda each: gain_cell(each.ratio, each.low, each.high, each.verdict),
-            lambda each: {**comparisons.record(each), "improvement_percent": improvement(each.ratio or 1)},
+            lambda each: {**comparisons.csv_row(each), "improvement_percent": improvement(each.ratio or 1)},
         )
     )
     note = f"For a time, this is old / new {formatting.MINUS} 1, where the baseline is old. Above zero is better."
