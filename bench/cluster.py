@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Measurement, Run
 from shakedown.lab import control, layout, namespaces
@@ -160,7 +161,8 @@ def measurement(run: Run, metric: str) -> Measurement:
     if run["status"] != "ok":
         raise RuntimeError(f"{run['workload']} {run['factors']} is {run['status']}: {run['reason']}")
     return min(
-        (each for each in run["measurements"] if each["metric"] == metric), key=lambda each: "at" in each
+        (each for each in results.one_each(run["measurements"]) if each["metric"] == metric),
+        key=lambda each: "at" in each,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 
 from shakedown.core.parsers import native
 from shakedown.core.parsers.base import Parsed
+from shakedown.core.results import find
 
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "containers" / "src"
@@ -128,7 +129,6 @@ def parsed(done: subprocess.CompletedProcess[str], expect: int = 0) -> Parsed:
 
 def value(result: Parsed, metric: str, **at: float | str) -> float:
     """A headline figure, or with `at` one point of a curve."""
-    for measurement in result.measurements:
-        if measurement["metric"] == metric and measurement.get("at", {}) == at:
-            return measurement["value"]
+    if found := find(result.measurements, metric, at):
+        return found["value"]
     raise KeyError(f"{result.workload} has no {metric} at {at}")

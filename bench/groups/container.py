@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bench.cluster import Deployment, fresh_lab
 from bench.duet import duet
 from bench.harness import Bound, Row, paired
+from shakedown.core import results
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Run
 
@@ -36,7 +37,9 @@ CONTROL = FIGURES["cg"]._replace(parameters={"cells": "64x64x103"}, metric="time
 
 
 def _value(result: Parsed, figure: Figure) -> float:
-    found = next(each for each in result.measurements if each["metric"] == figure.metric and "at" not in each)
+    found = results.find(result.measurements, figure.metric)
+    if not found:
+        raise KeyError(f"{result.workload} has no {figure.metric}")
     return found["spread"]["median"] if figure.median else found["value"]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from shakedown.analysis.cells import PROFILED
 from shakedown.analysis.comparison import compare
 from shakedown.analysis.question import waves
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
@@ -29,16 +30,14 @@ def undecided(campaign: Campaign) -> list[Configuration]:
     plan = waves(campaign)
     if plan is None:
         raise InputError(f"{campaign.directory}: has a fixed number of repeats; plan it with `repeats: auto`")
-    tried = Counter(
-        (run["workload"], frozenset(run["factors"].items()))
-        for run in campaign.runs
-        if not run.get("profiled")
-    )
+    tried = Counter(results.configuration_of(run) for run in campaign.runs if not run.get("profiled"))
     wanted = {}
     for each in compare(campaign):
         if each.verdict == "undecided" and each.ratio is not None and PROFILED not in each.factors:
             sides = {
-                (each.workload, frozenset(side.factors.items())): Configuration(each.workload, side.factors)
+                results.configuration_key(each.workload, side.factors): Configuration(
+                    each.workload, side.factors
+                )
                 for side in (each.baseline_side, each.level_side)
             }
             if all(tried[side] < plan[-1] for side in sides):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
@@ -19,22 +20,22 @@ from shakedown.plan.schedule import Cell, schedule
 BLOCKS = 3
 MOST_SUSPECTS = 48  # In one job, so that all its links can be listed.
 
-_Configuration = tuple[str, frozenset[tuple[str, str]]]
-
 
 @dataclass
 class _Job:
     alone: bool  # Its runs had one node each, and so must the retests.
     suspects: set[str] = field(default_factory=set)
-    configurations: dict[_Configuration, None] = field(default_factory=dict)
+    configurations: dict[results.ConfigurationKey, None] = field(default_factory=dict)
 
 
 def _jobs(campaign: Campaign, result: Result) -> list[_Job]:
-    sizes = {(r["workload"], frozenset(r["factors"].items())): len(r.get("hosts", ())) for r in campaign.runs}
+    sizes = {results.configuration_of(r): len(r.get("hosts", ())) for r in campaign.runs}
     jobs: list[_Job] = []
     for nodes, reason in sorted(result.awaiting, key=lambda each: each[0]):
-        factors = (pair for pair in reason.facts["factors"].items() if not pair[0].startswith("at."))
-        configuration = reason.facts["workload"], frozenset(factors)
+        factors = {
+            name: level for name, level in reason.facts["factors"].items() if not name.startswith("at.")
+        }
+        configuration = results.configuration_key(reason.facts["workload"], factors)
         if configuration not in sizes:
             raise InputError("--retest: can't tell which runs to repeat across a factor; leave out --ignore")
         alone = sizes[configuration] == 1

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shakedown.adaptive.repeats import undecided
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.node import queue
 from shakedown.plan import batches
@@ -22,15 +23,11 @@ def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
     if not wanted:
         return False, "Every comparison is decided, or has had its most repeats"
     plan = campaign.plan()
-    configs = {
-        (r["workload"], frozenset(r["factors"].items())): r["config"]
-        for r in campaign.planned()
-        if not r.get("profiled")
-    }
+    configs = {results.configuration_of(r): r["config"] for r in campaign.planned() if not r.get("profiled")}
     cells = [
         make_cell(
             plan,
-            configs[each.workload, frozenset(each.factors.items())],
+            configs[results.configuration_key(each.workload, each.factors)],
             each.workload,
             dict(each.factors),
             adaptive["step"],

@@ -10,12 +10,13 @@ from typing import Literal
 
 import polars as pl
 
-from shakedown.analysis.cells import Block, Per, per_share
+from shakedown.analysis.cells import Per, per_share
 from shakedown.analysis.derived import leading
 from shakedown.analysis.estimate import FALSE_ALARMS, Sample, estimate
 from shakedown.analysis.matching import line_up, sample_values, sets_problem
-from shakedown.analysis.table import factor_column, factor_columns
+from shakedown.analysis.table import PERFORMANCE, factor_column, factor_columns, held_count, unselected
 from shakedown.analysis.verdicts import MARGIN
+from shakedown.core import results
 from shakedown.core.errors import InputError, suggest
 
 Standing = Literal["best", "tied", "undecided", "behind", "no result"]
@@ -46,7 +47,7 @@ class Ranking:
 
 @dataclass
 class _Runs:
-    blocks: list[Block | None] = field(default_factory=list)
+    blocks: list[results.BlockAttempt | None] = field(default_factory=list)
     rates: dict[int, float] = field(default_factory=dict)  # Higher is better.
 
 
@@ -82,9 +83,6 @@ def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> lis
     held = [name for name in ["campaign", *factor_columns(table)] if name not in among]
     shown = {name for name in held if table[name].n_unique() > 1}
     plain = table.filter(~pl.col("profiled"), pl.col("whole_job") | (per is None))
-    share = (
-        pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1) if per else pl.lit(1)
-    )
     main = leading(plain.filter(pl.col("status") == "ok"))
     metrics = {
         workload: metric
@@ -93,9 +91,8 @@ def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> lis
         .rows()
         if not per or per_share(metric, unit, better, per)
     }
-    value = pl.col("value")
-    rate = pl.when(pl.col("better") == "higher").then(value).otherwise(1 / value) / share
-    rates = main.filter(value > 0).group_by("campaign", "run").agg(rate.median().alias("shape.rate"))
+    rate = PERFORMANCE / held_count(per)
+    rates = main.filter(pl.col("value") > 0).group_by("campaign", "run").agg(rate.first().alias("shape.rate"))
     rows = plain.unique(["campaign", "run"], keep="first", maintain_order=True)
     rows = rows.join(rates, on=["campaign", "run"], how="left", maintain_order="left")
     contests: dict[object, _Contest] = {}
@@ -107,7 +104,7 @@ def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> lis
         runs = contests[workload, levels].runs.setdefault(tuple(row[name] for name in among), _Runs())
         if row["shape.rate"] is not None:
             runs.rates[len(runs.blocks)] = row["shape.rate"]
-            runs.blocks.append((row["campaign"], row["block"], row["attempt"]) if row["block"] else None)
+            runs.blocks.append(results.block_attempt(row["campaign"], row["block"], row["attempt"]))
     return [contest for contest in contests.values() if len(contest.runs) > 1 and contest.finishers]
 
 
@@ -193,6 +190,7 @@ def best_by_workload(
     By default every factor is a choice except those that change the problem or its cost: nodes, ranks, size
     and param.*. With `per`, configurations compete on performance per node or per core.
     """
+    table = unselected(table)
     choices = _choices(table, among)
     contests = _contests(table, choices, per)
     ranked = _rank([[[contest]] for contest in contests], choices, margin)
@@ -206,6 +204,7 @@ def best_overall(
     table: pl.DataFrame, among: Sequence[str] | None = None, per: Per | None = None, margin: float = MARGIN
 ) -> Ranking | None:
     """The ranking by the geometric mean over workloads; None if no configuration has a result in all."""
+    table = unselected(table)
     choices = _choices(table, among)
     workloads: dict[str, list[_Contest]] = {}
     for contest in _contests(table, choices, per):

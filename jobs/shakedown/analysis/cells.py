@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import median
 from typing import Literal, NamedTuple
 
 from shakedown.analysis.differences import Facts, facts
-from shakedown.analysis.sources import coordinate
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.results import BlockAttempt, Point
 from shakedown.core.schema import Better, Run
 from shakedown.core.units import CommonUnits, is_time
 
@@ -21,15 +21,13 @@ CAMPAIGN = "campaign"
 PROFILED = "profiled"
 
 Per = Literal["node", "core"]
-Levels = tuple[tuple[str, str], ...]
-Block = tuple[str, str, str]  # Campaign, block and attempt.
 
 
 class Figure(NamedTuple):
     """One thing that a workload measures. Only values of the same figure are ever set side by side."""
 
     metric: str
-    at: Levels
+    at: Point
     unit: str
     better: Better
 
@@ -39,7 +37,7 @@ class Cell:
     workload: str
     factors: dict[str, str]
     runs: list[Run] = field(default_factory=list)  # Those that are `ok`.
-    blocks: list[Block | None] = field(default_factory=list)  # Of each of `runs`.
+    blocks: list[BlockAttempt | None] = field(default_factory=list)  # Of each of `runs`.
     values: dict[Figure, dict[int, float]] = field(default_factory=dict)  # By place in `runs`.
     not_ok: Counter[str] = field(default_factory=Counter)
     profiled: int = 0  # Runs of this configuration under the profiler, which are set aside.
@@ -56,26 +54,20 @@ class Cell:
     @cached_property
     def unproved(self) -> set[int]:
         """The places in `runs` of those with a claim that is `unknown`."""
-        return {
-            place
-            for place, run in enumerate(self.runs)
-            if any(claim["verdict"] == "unknown" for claim in run.get("proof", ()))
-        }
+        return {place for place, run in enumerate(self.runs) if results.unknown_claims(run)}
 
 
 def _share(run: Run, per: Per) -> float:
     """How many nodes, or cores, a run held."""
-    if "shape" in run:
-        return run["shape"]["nodes"] * (run["shape"]["cores_per_node"] if per == "core" else 1)
-    needed = ["nodes", "cores_per_node"] if per == "core" else ["nodes"]
+    needed: tuple[results.ShapeKey, ...] = ("nodes", "cores_per_node") if per == "core" else ("nodes",)
     share = 1
     for name in needed:
-        if not run["factors"].get(name, "").lstrip("0").isdecimal():
+        if not (count := results.shape_count(run, name)):
             raise InputError(
-                f"run {run['run']} of {run['workload']}: has no count of {name}, which a figure per {per} "
+                f"run {run['run']} of {run['workload']}: has no count of {name}, which a metric per {per} "
                 f"needs; import it with --label {name}=COUNT"
             )
-        share *= int(run["factors"][name])
+        share *= count
     return share
 
 
@@ -106,36 +98,26 @@ class _Reader:
         self.known: dict[object, tuple[Figure, float, int] | None] = {}
 
     def _figure(
-        self, workload: str, metric: str, unit: str, better: Better, at: Mapping[str, float | str]
+        self, workload: str, metric: str, unit: str, better: Better, point: Point
     ) -> tuple[Figure, float, int] | None:
         unit, multiple = self.units.of(workload, metric, unit)
         shared = per_share(metric, unit, better, self.per) if self.per else (unit, 0)
-        point = tuple(sorted((name, coordinate(value)) for name, value in at.items()))
         return shared and (Figure(metric, point, shared[0], better), multiple, shared[1])
 
-    def add(self, cell: Cell, run: Run, block: Block | None) -> None:
+    def add(self, cell: Cell, run: Run, block: BlockAttempt | None) -> None:
         place = len(cell.runs)
         cell.runs.append(run)
         cell.blocks.append(block)
         share = _share(run, self.per) if self.per else 1
-        repeated: dict[Figure, list[float]] = {}
-        for measurement in run["measurements"]:
-            at = measurement.get("at")
-            if (at and not self.points) or "better" not in measurement:
+        for each in (results.one_each if self.points else results.headlines)(run["measurements"]):
+            if "better" not in each:
                 continue
-            names = cell.workload, measurement["metric"], measurement["unit"], measurement["better"]
-            key = (names, *at.items()) if at else names
+            key = cell.workload, each["metric"], each["unit"], each["better"], results.point(each)
             if key not in self.known:
-                self.known[key] = self._figure(*names, at or {})
+                self.known[key] = self._figure(*key)
             if found := self.known[key]:
                 figure, multiple, power = found
-                value = measurement["value"] * multiple * share**power
-                values = cell.values.setdefault(figure, {})
-                if place in values:  # A run is one sample, however often it prints a figure.
-                    repeated.setdefault(figure, [values[place]]).append(value)
-                values[place] = value
-        for figure, again in repeated.items():
-            cell.values[figure][place] = median(again)
+                cell.values.setdefault(figure, {})[place] = each["value"] * multiple * share**power
 
 
 def gather(
@@ -149,8 +131,7 @@ def gather(
         run["workload"]
         for campaign in campaigns.values()
         for run in campaign.runs
-        if run["status"] == "ok"
-        and not run.get("profiled")
+        if results.is_timed(run)
         and any("better" in each and not each.get("at") for each in run["measurements"])
     }
     readers: dict[str, _Reader] = {}
@@ -170,9 +151,8 @@ def gather(
                 readers[workload] = _Reader(curves or workload not in with_headline, per)
             key = frozenset(factors.items())
             cell = cells[workload].get(key) or cells[workload].setdefault(key, Cell(workload, factors))
-            if run["status"] == "ok":
-                block = (name, run["block"], run["attempt"]) if run["block"] else None
-                readers[workload].add(cell, run, block)
+            if results.is_ok(run):
+                readers[workload].add(cell, run, results.block_attempt(name, run["block"], run["attempt"]))
             else:
                 cell.not_ok[run["status"]] += 1
     listed = [

@@ -1,8 +1,8 @@
 """Measures derived from the table that `load` gives.
 
 Each function returns a data frame. A *configuration* is the columns campaign, workload and the factors, so
-nothing is pooled across campaigns. Only `ok` runs count, and only unprofiled ones except in `mpi_share`.
-Values are medians over runs and carry no interval: `compare` says whether a difference is real.
+nothing is pooled across campaigns. Only `ok` runs count, never `selected` ones, and profiled ones only in
+`mpi_share`. Values are medians over runs and carry no interval: `compare` says whether a difference is real.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from shakedown.analysis.cells import Per, per_share
-from shakedown.analysis.table import factor_columns
+from shakedown.analysis.table import PERFORMANCE, factor_columns, held_count, unselected
+from shakedown.core import results
 from shakedown.core.units import in_base, is_time
 
 _FIGURE = ["metric", "unit", "better", "at"]
@@ -28,7 +29,7 @@ def _configuration(table: pl.DataFrame, without: Sequence[str] = ()) -> list[str
 
 
 def _counted(table: pl.DataFrame, profiled: bool = False) -> pl.DataFrame:
-    return table.filter(pl.col("status") == "ok", pl.col("profiled") == profiled)
+    return unselected(table).filter(pl.col("status") == "ok", pl.col("profiled") == profiled)
 
 
 def typical(table: pl.DataFrame, profiled: bool = False) -> pl.DataFrame:
@@ -49,11 +50,10 @@ def improvement(ratio: float) -> float:
 
 def _performance(table: pl.DataFrame, per: Per) -> pl.DataFrame:
     figures = typical(table.filter("whole_job", _HEADLINE)).filter(_VALUE > 0)
-    share = pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1)
     shared = [per_share(*figure, per) for figure in _kinds(figures)]
     units = [each and (f"1/({each[0]})" if each[1] > 0 else each[0]) for each in shared]
     return figures.with_columns(
-        performance=pl.when(pl.col("better") == "higher").then(_VALUE).otherwise(1 / _VALUE) / share,
+        performance=PERFORMANCE / held_count(per),
         performance_unit=pl.Series(units, dtype=pl.String),
     ).drop_nulls(["performance", "performance_unit"])
 
@@ -76,13 +76,13 @@ def _kinds(figures: pl.DataFrame) -> list[tuple[str, str, str]]:
 
 
 def leading(figures: pl.DataFrame) -> pl.DataFrame:
-    """The rows of each workload's main metric: `time` or `triad` if it has one, or else its first headline figure.
-
-    A grind time comes before both, since a transport solve takes more iterations on a larger problem.
-    """
-    rank = pl.col("metric").replace_strict({"grind_time": 0, "time": 1, "triad": 1}, default=2)
-    first = pl.struct("metric", "unit").sort_by(rank, maintain_order=True).first()
-    return figures.filter(_HEADLINE).filter(pl.struct("metric", "unit") == first.over("workload"))
+    """The rows of each workload's main metric: `grind_time`, `time`, `triad`, or else its first headline metric."""
+    headlines = figures.filter(_HEADLINE)
+    names = headlines.group_by("workload").agg(pl.col("metric").unique(maintain_order=True)).iter_rows()
+    main = {workload: results.main_metric(metrics) for workload, metrics in names}
+    wanted = pl.col("workload").replace_strict(main, default=None, return_dtype=pl.String)
+    rows = headlines.filter(pl.col("metric") == wanted)
+    return rows.filter(pl.col("unit") == pl.col("unit").first().over("workload"))
 
 
 def ssp(table: pl.DataFrame, system_nodes: int, by: Sequence[str] | None = None) -> pl.DataFrame:
@@ -96,7 +96,8 @@ def ssp(table: pl.DataFrame, system_nodes: int, by: Sequence[str] | None = None)
     keys = list(by or _configuration(table, ["workload"]))
     rates = leading(per_node(table))
     wanted = sorted(
-        set(table.filter("whole_job", pl.col("status") != "ok")["workload"]) | set(rates["workload"])
+        set(unselected(table).filter("whole_job", pl.col("status") != "ok")["workload"])
+        | set(rates["workload"])
     )
     means = (
         rates.group_by([*keys, "workload"], maintain_order=True)
@@ -129,7 +130,7 @@ def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
     scale, is_rate = pl.col("scale"), pl.col("better") == "higher"
     change = _VALUE / _VALUE.sort_by(scale).first().over(series)
     grows = (is_rate & ~pl.col("unit").str.contains(_PACE)) | (pl.col("scaling") == "strong")
-    grows |= pl.col("metric") == "grind_time"
+    grows |= pl.col("metric") == results.GRIND_TIME
     ideal = pl.when(grows).then(scale / scale.min().over(series)).otherwise(1)
     return (
         figures.filter(scale.n_unique().over(series) > 1)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
-from shakedown.analysis.cells import Block, Cell
+from shakedown.analysis.cells import Cell
+from shakedown.core.results import BlockAttempt
 
-Blocks = Sequence[Block | None]
+Blocks = Sequence[BlockAttempt | None]
 
 _MOST_TIED = 4
 
@@ -97,8 +98,8 @@ class Lineup:
     paired: bool
 
 
-def _by_block(blocks: Blocks, places: Collection[int]) -> dict[Block | int, list[int]]:
-    grouped: dict[Block | int, list[int]] = {}
+def _by_block(blocks: Blocks, places: Collection[int]) -> dict[BlockAttempt | int, list[int]]:
+    grouped: dict[BlockAttempt | int, list[int]] = {}
     for place in places:
         grouped.setdefault(blocks[place] or place, []).append(place)
     return grouped

@@ -8,32 +8,15 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
-from shakedown.core.schema import Measurement, PlannedRun, Run
+from shakedown.core.schema import PlannedRun, Run
 
 FACTOR, BASELINE = "configuration", "baseline"
 
 _Record = TypeVar("_Record", Run, PlannedRun)
-
-
-def _is_from(state: Mapping[str, Any], key: str, run: Run | PlannedRun) -> bool:
-    number = run["block"][1:]
-    return key in state and number.isdecimal() and int(number) >= state[key]
-
-
-def is_confirming(campaign: Campaign, run: Run | PlannedRun) -> bool:
-    return _is_from(campaign.header.get("search", {}), "confirm_from", run)
-
-
-def is_retest(campaign: Campaign, run: Run | PlannedRun) -> bool:
-    return _is_from(campaign.header.get("retest", {}), "from", run)
-
-
-def figure_of(run: Run, metric: str) -> Measurement | None:
-    found = (m for m in reversed(run["measurements"]) if m["metric"] == metric and not m.get("at"))
-    return next((each for each in found if "better" in each), None)
 
 
 def changes(factors: Mapping[str, str], baseline: Mapping[str, str]) -> str:
@@ -41,7 +24,7 @@ def changes(factors: Mapping[str, str], baseline: Mapping[str, str]) -> str:
 
 
 def _note(campaign: Campaign, left_out: list[Run]) -> str:
-    bad = sum(run["status"] != "ok" for run in left_out)
+    bad = sum(not results.is_ok(run) for run in left_out)
     runs = f"{len(left_out):,} runs" + (f" ({bad:,} not ok)" if bad else "")
     if "search" in campaign.header:
         return (
@@ -69,8 +52,7 @@ class Fair(Campaign):
             self.header["sections"] = []
 
     def _keeps(self, run: Run | PlannedRun) -> bool:
-        whole = self._whole
-        return is_confirming(whole, run) if "search" in whole.header else not is_retest(whole, run)
+        return not results.is_selected(self._whole.header, run["block"])
 
     def _labelled(self, run: _Record) -> _Record:
         if "search" not in self.header:

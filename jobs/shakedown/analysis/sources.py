@@ -54,8 +54,3 @@ def factor_levels(campaigns: Mapping[str, Campaign]) -> dict[str, list[str]]:
             if factor in met:
                 ordered.setdefault(factor, []).extend(level for level in levels if level in met[factor])
     return {factor: list(dict.fromkeys(levels)) for factor, levels in ordered.items()}
-
-
-def coordinate(value: float | str) -> str:
-    """A point's coordinate as text, the same for 8 and 8.0."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
-from shakedown.analysis.cells import is_whole_job
-from shakedown.analysis.sources import Source, coordinate, factor_levels, open_all
+from shakedown.analysis.cells import Per, is_whole_job
+from shakedown.analysis.sources import Source, factor_levels, open_all
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
 from shakedown.core.units import CommonUnits
@@ -16,6 +17,7 @@ from shakedown.core.units import CommonUnits
 _RUN = {
     **dict.fromkeys(["campaign", "run", "block", "attempt", "workload", "status", "reason"], pl.String),
     "profiled": pl.Boolean,
+    "selected": pl.Boolean,
     "unknown_proofs": pl.Int64,
     "scaling": pl.String,
     "whole_job": pl.Boolean,
@@ -28,9 +30,10 @@ _MEASUREMENT = {
     "better": pl.String,
     "at": pl.String,
 }
-_SHAPE = ("nodes", "ranks", "threads", "cores_per_node")
 _GROUPS = ("shape.", "counter.", "phase.", "at.")
 
+# The value, or its inverse where lower is better.
+PERFORMANCE = pl.when(pl.col("better") == "higher").then(pl.col("value")).otherwise(1 / pl.col("value"))
 
 # Columns that derived measures add.
 _DERIVED = {
@@ -51,10 +54,16 @@ def factor_columns(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name not in fixed and not name.startswith(_GROUPS)]
 
 
-def _count(run: Run, name: str) -> Any:
-    """Part of a run's shape. An imported run may have it as a factor."""
-    level = run["factors"].get(name, "")
-    return run.get("shape", {}).get(name) or (int(level) if level.isdecimal() and len(level) < 12 else None)
+def unselected(table: pl.DataFrame) -> pl.DataFrame:
+    """Without the runs that are a biased sample. A frame that has no column `selected` has none."""
+    return table.filter(~pl.col("selected")) if "selected" in table.columns else table
+
+
+def held_count(per: Per | None) -> pl.Expr:
+    """How many nodes, or cores, each run held."""
+    return (
+        pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1) if per else pl.lit(1)
+    )
 
 
 def _scaling(campaign: Campaign, run: Run) -> Any:
@@ -70,7 +79,8 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
             *(name, run["run"], run["block"], run["attempt"], run["workload"], run["status"]),
             run.get("reason"),
             run.get("profiled", False),
-            sum(claim["verdict"] == "unknown" for claim in run.get("proof", ())),
+            results.is_selected(campaign.header, run["block"]),
+            len(results.unknown_claims(run)),
             _scaling(campaign, run),
             is_whole_job(campaign.header.get("workloads", {}).get(run["workload"], {})),
             run.get("seconds"),
@@ -82,7 +92,10 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
         pl.Series(factor_column(factor), [run["factors"].get(factor) for run in runs], pl.String)
         for factor in factor_levels(campaigns)
     ]
-    columns += [pl.Series(f"shape.{name}", [_count(run, name) for run in runs], pl.Int64) for name in _SHAPE]
+    columns += [
+        pl.Series(f"shape.{name}", [results.shape_count(run, name) for run in runs], pl.Int64)
+        for name in get_args(results.ShapeKey)
+    ]
     groups = {
         "counter": [run.get("counters", {}) for run in runs],
         "phase": [run.get("phases", {}) for run in runs],
@@ -94,12 +107,12 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
 
 
 def _points(points: Sequence[Mapping[str, float | str]]) -> list[pl.Series]:
-    texts = [", ".join(f"{name}={coordinate(at[name])}" for name in sorted(at)) for at in points]
+    texts = [", ".join(f"{name}={results.coordinate(at[name])}" for name in sorted(at)) for at in points]
     columns = [pl.Series("at", texts, pl.String)]
     for name in dict.fromkeys(name for at in points for name in at):
         values = [at.get(name) for at in points]
         if any(isinstance(value, str) for value in values):
-            texts_or_none = [None if value is None else coordinate(value) for value in values]
+            texts_or_none = [None if value is None else results.coordinate(value) for value in values]
             columns.append(pl.Series(f"at.{name}", texts_or_none, pl.String))
         else:
             columns.append(pl.Series(f"at.{name}", values, pl.Float64))
@@ -117,12 +130,12 @@ def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
     kinds: list[int] = []
     values: list[float | None] = []
     for row, run in enumerate(run for campaign in named.values() for run in campaign.runs):
-        workload = run["workload"]
-        rows += [row] * max(len(run["measurements"]), 1)
-        if not run["measurements"]:
+        workload, measurements = run["workload"], results.one_each(run["measurements"])
+        rows += [row] * max(len(measurements), 1)
+        if not measurements:
             kinds.append(0)
             values.append(None)
-        for each in run["measurements"]:
+        for each in measurements:
             at = each.get("at") or {}
             key = workload, each["metric"], each["unit"], each.get("better"), *at.items()
             if key not in places:

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from shakedown.core import records
+from shakedown.core import records, results
 from shakedown.core.campaign import RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
@@ -78,11 +78,11 @@ class History:
                 with contextlib.suppress(OSError, ValueError, KeyError, TypeError, InputError):
                     if workloads := _alike(plan, Campaign(campaign).plan()):
                         for run in islice(_finished(campaign, workloads), left):
-                            key, left = (run["workload"], frozenset(run["factors"].items())), left - 1
+                            key, left = results.configuration_key(run["workload"], run["factors"]), left - 1
                             self._longest[key] = max(self._longest.get(key, 0), run["seconds"])
 
     def __bool__(self) -> bool:
         return bool(self._longest)
 
     def seconds(self, workload: str, factors: Mapping[str, str]) -> float | None:
-        return self._longest.get((workload, frozenset(factors.items())))
+        return self._longest.get(results.configuration_key(workload, factors))

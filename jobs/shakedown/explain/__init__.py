@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from shakedown.analysis import Comparison, compare
 from shakedown.analysis.cells import CAMPAIGN
 from shakedown.analysis.sources import Source
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
-from shakedown.core.schema import Run
 from shakedown.explain import changes, verdict
 from shakedown.explain.result import Cause, Change, Evidence, Explanation
 from shakedown.explain.sides import Side, Sides
@@ -16,7 +16,6 @@ from shakedown.predict.benchmarks import applications, opened
 
 __all__ = ["Cause", "Change", "Evidence", "Explanation", "explain", "explain_each", "main_comparisons"]
 
-_NO_RESULTS = ("mpi_share", "load_imbalance")
 _AMOUNTS = ("nodes", "ranks", "size")  # These change the time by design, so they wait to be asked for.
 _UNLIKE = 3  # How far the profiles' extra time may be from the timed runs', as a ratio.
 
@@ -71,24 +70,12 @@ def explain_each(
             yield _explain(each, level, baseline) if each.ratio > 1 else _explain(each, baseline, level)
 
 
-def _main_metric(runs: Iterable[Run]) -> dict[str, str]:
-    chosen: dict[str, str] = {}
-    for run in runs:
-        if run["status"] == "ok" and run["workload"] not in chosen:
-            names = [m["metric"] for m in run["measurements"] if "better" in m and not m.get("at")]
-            names = [
-                name for name in ("grind_time", "time", *names) if name in names and name not in _NO_RESULTS
-            ]
-            chosen.update({run["workload"]: names[0]} if names else {})
-    return chosen
-
-
 def main_comparisons(
     campaigns: Mapping[str, Campaign], by: str | None, baseline: str | None, workloads: Collection[str]
 ) -> list[Comparison]:
     """Of each application's main metric alone. They are fewer than `compare` makes, and so decide more."""
     wanted = applications(campaigns, workloads)
-    metrics = _main_metric(
+    metrics = results.main_metrics(
         run for each in campaigns.values() for run in each.runs if run["workload"] in wanted
     )
     narrowed = [copy.copy(each) for each in campaigns.values()]

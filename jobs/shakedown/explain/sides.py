@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import Any
 
 from shakedown.analysis.cells import CAMPAIGN, PROFILED
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.profile import Profile
 from shakedown.core.schema import Run
@@ -22,7 +23,7 @@ class Side:
     def __init__(self, runs: list[tuple[Campaign, Run]], micros: list[Run]) -> None:
         self._sources, self._micros = runs, micros
         self.runs = [run for _, run in runs]
-        self.timed = [run for run in self.runs if not run.get("profiled")] or self.runs
+        self.timed = results.timed_or_profiled(self.runs)
 
     @cached_property
     def profiles(self) -> list[Profile]:
@@ -53,12 +54,11 @@ class Side:
 
     @cached_property
     def time(self) -> float | None:
-        times = [time for run in self.timed if (time := benchmarks.headline(run, "time"))]
+        times = [time for run in self.timed if (time := results.base_value(run, "time"))]
         return median(times) if times else None
 
-    def shape(self, key: str) -> int:
-        shape: Mapping[str, Any] = self.runs[0].get("shape", {})
-        return int(shape.get(key, 1))
+    def shape(self, key: results.ShapeKey) -> int:
+        return results.shape_count(self.runs[0], key) or 1
 
     def counter(self, name: str) -> list[float]:
         return [run["counters"][name] for run in self.runs if name in run.get("counters", {})]
@@ -67,7 +67,7 @@ class Side:
         return benchmarks.beside(self._micros, workloads, self.runs[0]["factors"])
 
     def figure(self, workload: str, metric: str) -> list[float]:
-        found = (benchmarks.headline(run, metric) for run in self.beside([workload]))
+        found = (results.base_value(run, metric) for run in self.beside([workload]))
         return [value for value in found if value is not None]
 
 
@@ -83,7 +83,7 @@ class Sides:
         self._made: dict[object, Side] = {}
         for name, campaign in campaigns.items():
             for run in campaign.runs:
-                if run["status"] == "ok":
+                if results.is_ok(run):
                     factors = {**run["factors"], CAMPAIGN: name} if apart else run["factors"]
                     self._runs[self._key(run["workload"], factors)].append((campaign, run))
                     if run["workload"] in self._MICROS:
@@ -91,7 +91,7 @@ class Sides:
 
     @staticmethod
     def _key(workload: str, factors: Mapping[str, str]) -> object:
-        return workload, frozenset(factors.items()) - {(PROFILED, "yes")}
+        return results.configuration_key(workload, dict(factors.items() - {(PROFILED, "yes")}))
 
     def of(self, workload: str, factors: Mapping[str, str]) -> Side:
         key = self._key(workload, factors)

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from shakedown.core import results
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.units import in_base
 from shakedown.outliers.measurements import Figure
@@ -60,7 +61,7 @@ def parse(text: str, place: str = "--limit") -> Limit:
             f"{place}: '{text[:80]}' is no limit; write it like 'stream:triad>=180.5 GB/s' or 'latency<=2', "
             "in quotes on a command line"
         )
-    name = ":".join(part.strip() for part in match[1].split(":")).removesuffix("_by_node")
+    name = ":".join(part.strip() for part in match[1].split(":")).removesuffix(results.BY_NODE)
     return Limit(
         place, text, name, "higher" if match[2] == ">=" else "lower", float(match[3]), match[4] or ""
     )

@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from shakedown.analysis.selected import is_retest
-from shakedown.analysis.sources import coordinate
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
@@ -83,9 +82,9 @@ def _slurm_names(run: Run, detail: Mapping[str, Any]) -> dict[str, str]:
     hosts = set(run.get("hosts", ()))
     by_rank = {rank["rank"]: host for host, node in detail.items() for rank in node.get("ranks", ())}
     in_rank_order = dict.fromkeys(
-        coordinate(each["at"]["node"])
+        results.coordinate(each["at"]["node"])
         for each in run["measurements"]
-        if each["metric"].endswith("_by_node") and "node" in each.get("at", ())
+        if each["metric"].endswith(results.BY_NODE) and "node" in each.get("at", ())
     )
     names = {}
     for rank, name in enumerate(in_rank_order):
@@ -148,10 +147,10 @@ class _Reader:
             self.evidence.failures += (Failure(run["workload"], levels, (host,), **bad[host]) for host in bad)
             self.evidence.passed[run["workload"], levels].update((host,) for host in hosts if host not in bad)
             self._measure(run, labelled, levels, {})
-        elif run["status"] != "ok":
+        elif not results.is_ok(run):
             failure = Failure(run["workload"], levels, hosts, run["status"], run.get("reason", ""))
             self.evidence.failures.append(failure)
-        elif not run.get("profiled"):
+        elif results.is_timed(run):
             self.evidence.passed[run["workload"], levels].update([hosts], ((host,) for host in hosts))
             self._measure(run, labelled, levels, _slurm_names(run, detail))
             if any("peer" in each.get("at", ()) for each in run["measurements"]):
@@ -178,8 +177,8 @@ class _Reader:
 
     def _measure(self, run: Run, labelled: Subject, levels: Levels, names: Mapping[str, str]) -> None:
         hosts = set(run.get("hosts", ()))
-        for each in run["measurements"]:
-            at = {name: coordinate(value) for name, value in each.get("at", {}).items()}
+        for each in results.one_each(run["measurements"]):
+            at = dict(results.point(each))
             if "node" in at:
                 ends = [at.pop(name) for name in ("node", "peer") if name in at]
                 subject = tuple(names.get(end, end) for end in ends)
@@ -188,7 +187,7 @@ class _Reader:
             else:
                 subject = labelled or (tuple(hosts) if len(hosts) == 1 and not at else ())
             if subject and "better" in each and len(set(subject)) == len(subject):
-                metric = each["metric"].removesuffix("_by_node")
+                metric = each["metric"].removesuffix(results.BY_NODE)
                 unit, multiple = self._units.of(run["workload"], metric, each["unit"])
                 point = tuple(sorted((f"at.{name}", value) for name, value in at.items()))
                 figure = Figure(run["workload"], metric, unit, each["better"], levels + point)
@@ -199,7 +198,7 @@ def read(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
     columns = _trait_columns(campaign.runs)
     reader = _Reader(campaign, columns, ignored)
     for run in (*campaign.runs, *_unfinished(campaign)):
-        if is_retest(campaign, run):
+        if results.is_retest(campaign.header, run["block"]):
             (apart := _Reader(campaign, columns, ignored)).add(run)
             reader.evidence.retests.append(apart.evidence)
         else:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from statistics import median, median_high
 from typing import NamedTuple
 
+from shakedown.core import results
 from shakedown.outliers import threshold
 from shakedown.outliers.findings import Reason
 from shakedown.outliers.limits import Limit
@@ -37,7 +38,7 @@ def _is_noise(figure: Figure) -> bool:
 def cost(figure: Figure, value: float) -> float:
     if _is_noise(figure):  # Twice next to nothing is no fault: what counts is the time left for work.
         return -math.log(max(1 - value / 100, _TINY))
-    return math.log(max(value, _TINY)) * (1 if figure.better == "lower" else -1)
+    return -results.log_performance(max(value, _TINY), figure.better)
 
 
 def _value(figure: Figure, of_cost: float) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 
 from shakedown.analysis.search import strategy
 from shakedown.analysis.search.surrogate import Space
+from shakedown.core import results
 from shakedown.core.errors import suggest
 from shakedown.core.levels import Spec
 from shakedown.core.run.configuration import configure
@@ -45,17 +46,16 @@ def _metric(document: Document, asked: str, plan: Spec, cells: Sequence[Cell]) -
         raise document.error(
             ("search",), f"{name} has nothing to search by; give one of its metrics a `better`"
         )
-    usual = sorted(listed, key=lambda key: (key != "grind_time", key not in ("time", "triad")))
-    fair = [asked] if asked else usual
+    fair = [asked] if asked else list(listed)
     if _grows_with_ranks(plan, cells):
-        fair = [key for key in fair if not is_time(listed[key]["unit"]) or key == "grind_time"]
+        fair = [key for key in fair if not is_time(listed[key]["unit"]) or key == results.GRIND_TIME]
     if not fair:
         raise document.error(
             ("search",),
             f"{name} gives more ranks more work, so the fewest would have the best time; search by a rate, "
             "make its scaling strong, or fix the number of ranks",
         )
-    return fair[0]
+    return results.main_metric(fair) or fair[0]
 
 
 def _check_alike(document: Document, row: Row, cells: Sequence[Cell]) -> None:

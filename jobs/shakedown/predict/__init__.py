@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from shakedown.analysis.sources import Source, factor_levels
-from shakedown.core import formatting
+from shakedown.core import formatting, results
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Run
-from shakedown.core.units import is_time
+from shakedown.core.units import in_base, is_time
 from shakedown.predict import benchmarks, network, other_network, scaling
 from shakedown.predict.network import Description, Network
 from shakedown.predict.result import Estimate, Prediction, Refusal
@@ -30,7 +30,7 @@ def _groups(
     for name, campaign in campaigns.items():
         groups: dict[tuple[str, tuple[tuple[str, str], ...]], list[Run]] = defaultdict(list)
         for run in campaign.runs:
-            if run["status"] == "ok" and run["workload"] in wanted:
+            if results.is_ok(run) and run["workload"] in wanted:
                 levels = tuple(sorted(item for item in run["factors"].items() if item[0] not in without))
                 groups[run["workload"], levels].append(run)
         for key in sorted(groups, key=lambda key: formatting.natural(str(key))):
@@ -112,7 +112,7 @@ def on_network(
     for group in _groups(named, wanted):
         level = group[2].get(INTERCONNECT)
         if level != target and source in (None, level):
-            metric = "time" if benchmarks.headline(group[3][0], "time") else "wall_time"
+            metric = "time" if results.base_value(group[3][0], "time") else "wall_time"
             found.append(_attempt(group, target, metric, "s", partial(estimate, *group)))
     if not found:
         raise InputError(f"--network {target}: every result is on that network already; name another")
@@ -121,31 +121,35 @@ def on_network(
 
 def _series(runs: Sequence[Run], metric: str) -> dict[int, list[float]]:
     series = defaultdict(list)
-    for run in [run for run in runs if not run.get("profiled")] or runs:
+    for run in results.timed_or_profiled(runs):
         if "oversubscribed" in run.get("flags", {}):
             raise Refusal("its ranks shared cores, so its times show no scaling; give each a core")
-        nodes = str(run["shape"]["nodes"]) if "shape" in run else run["factors"].get("nodes", "")
-        if nodes.lstrip("0").isdecimal() and (value := benchmarks.headline(run, metric)) and value > 0:
-            series[int(nodes)].append(value)
+        nodes, value = results.shape_count(run, "nodes"), results.base_value(run, metric)
+        if nodes and value and value > 0:
+            series[nodes].append(value)
     return series
 
 
 def on_nodes(
     campaigns: Source | Sequence[Source], counts: Sequence[int], workloads: Collection[str] = ()
 ) -> list[Prediction]:
-    """Each scaling series' time at each of `counts`. A grind time goes before `time`, as in the report."""
+    """The main metric of each scaling series at each of `counts`. That metric must be a time."""
     named = benchmarks.opened(campaigns)
+    main = results.main_metrics(run for campaign in named.values() for run in campaign.runs)
 
     def estimate(runs: list[Run], metric: str, nodes: int) -> Estimate:
         if not metric:
-            raise Refusal("it has no metric `time`; add one to the workload")
+            raise Refusal("it has no metric `time` with `better: lower`; add one to the workload")
         return scaling.on_nodes(_series(runs, metric), nodes)
 
     found = []
     for group in _groups(named, benchmarks.applications(named, workloads), without=("nodes", "ranks")):
-        times = {each["metric"] for each in group[3][0]["measurements"] if is_time(each["unit"])}
-        metric = next((name for name in ("grind_time", "time") if name in times), "")
+        first = group[3][0]
+        measured = results.find(first["measurements"], main.get(first["workload"], ""))
+        metric, unit = "", "s"
+        if measured and measured.get("better") == "lower" and is_time(measured["unit"]):
+            metric, unit = measured["metric"], in_base(measured["unit"])[0]
         for nodes in counts:
             make = partial(estimate, group[3], metric, nodes)
-            found.append(_attempt(group, formatting.count(nodes, "node"), metric, "s", make))
+            found.append(_attempt(group, formatting.count(nodes, "node"), metric, unit, make))
     return found

@@ -7,6 +7,7 @@ from statistics import median
 from shakedown.analysis.matching import sets_problem
 from shakedown.analysis.selected import fair
 from shakedown.analysis.sources import Source, open_all
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Run
@@ -29,7 +30,7 @@ def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> C
         run["workload"]: campaign.header.get("workloads", {}).get(run["workload"], {}).get("kind")
         for campaign in campaigns.values()
         for run in campaign.runs
-        if run["status"] == "ok"
+        if results.is_ok(run)
     }
     known = [
         name
@@ -53,11 +54,11 @@ def beside(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str
     """
     groups: dict[object, list[Run]] = defaultdict(list)
     for run in runs:
-        if run["workload"] in workloads and run["status"] == "ok":
+        if run["workload"] in workloads and results.is_ok(run):
             own = run["factors"]
             unlike = [name for name, level in own.items() if factors.get(name, level) != level]
             if all(name in _SCALE or sets_problem(name) for name in unlike):
-                groups[run["workload"], frozenset(own.items()), run.get("profiled", False)].append(run)
+                groups[results.configuration_of(run), run.get("profiled", False)].append(run)
 
     def closeness(group: list[Run]) -> tuple[int, bool]:
         return len(group[0]["factors"].items() & factors.items()), not group[0].get("profiled")
@@ -68,9 +69,9 @@ def beside(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str
 def curve(run: Run, metric: str, statistic: str = "median") -> dict[float, float]:
     """By message size, in base units. `statistic` is over the iterations, where the benchmark gives it."""
     points = {}
-    for each in run["measurements"]:
+    for each in results.one_each([each for each in run["measurements"] if each["metric"] == metric]):
         size = each.get("at", {}).get("bytes")
-        if each["metric"] == metric and isinstance(size, int | float):
+        if isinstance(size, int | float):
             points[size] = each.get("spread", {}).get(statistic, each["value"]) * in_base(each["unit"])[1]
     return {size: points[size] for size in sorted(points) if points[size] > 0}
 
@@ -81,9 +82,3 @@ def typical_curve(runs: Iterable[Run], metric: str) -> dict[float, float]:
         for size, value in curve(run, metric).items():
             values[size].append(value)
     return {size: median(values[size]) for size in sorted(values)}
-
-
-def headline(run: Run, metric: str) -> float | None:
-    """In base units."""
-    found = (each for each in run["measurements"] if each["metric"] == metric and not each.get("at"))
-    return next((each["value"] * in_base(each["unit"])[1] for each in found), None)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from statistics import fmean, median
 from typing import NamedTuple
 
-from shakedown.core import formatting
+from shakedown.core import formatting, results
 from shakedown.core.profile import Profile
 from shakedown.core.schema import Run
-from shakedown.predict import benchmarks, replay
+from shakedown.predict import replay
 from shakedown.predict.network import PAYLOAD_SHARE, Network
 from shakedown.predict.result import Estimate, Refusal
 from shakedown.profiles import size_histogram, stored
@@ -119,8 +119,8 @@ def on_network(
 ) -> Estimate:
     """Of the metric `time`; or, for a workload that has none, of the time from MPI_Init to MPI_Finalize."""
     pair, changes = (source, target), []
-    own = [benchmarks.headline(run, "time") or stored.wall_seconds(profile) for run, profile in profiled]
-    plain = [time for run in runs if not run.get("profiled") and (time := benchmarks.headline(run, "time"))]
+    own = [results.base_value(run, "time") or stored.wall_seconds(profile) for run, profile in profiled]
+    plain = [time for run in runs if results.is_timed(run) and (time := results.base_value(run, "time"))]
     times = plain or own
     measured = median(times)
     for timed, (_, profile) in zip(own, profiled, strict=True):

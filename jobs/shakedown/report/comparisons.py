@@ -10,10 +10,9 @@ from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.results import PROFILER_METRICS
 from shakedown.report.dataset import SIZE_FACTORS, Dataset, with_factors
 from shakedown.report.elements import CsvRow, TableCell
-
-_OF_THE_PROFILER = ("mpi_share", "load_imbalance")  # They explain performance, and are not it.
 
 
 def is_per_node(comparison: Comparison) -> bool:
@@ -96,7 +95,7 @@ class Comparisons:
                 found += [replace(c, factors={factor: name, **c.factors}) for c in own] if factor else own
             # A workload that was run at one level only is no failed comparison.
             found = [each for each in found if each.by == factor or dataset.varies(each.workload, each.by)]
-            found = [_as_timed(dataset, each) for each in found if each.metric not in _OF_THE_PROFILER]
+            found = [_as_timed(dataset, each) for each in found if each.metric not in PROFILER_METRICS]
             found.sort(key=lambda each: dataset.order(each.workload, dataset.setting("", each.factors)))
             places = {name: place for place, name in enumerate(dataset.levels)}
             self._made[share] = sorted(found, key=lambda each: places[each.by])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shakedown import profiles
+from shakedown.core import results
 from shakedown.core.profile import Profile, measurements
 from shakedown.core.schema import Run
 from shakedown.profiles import stored
@@ -42,7 +43,7 @@ class ProfileTotals:
 
 
 def _share(run: Run) -> float:
-    return next((each["value"] for each in run["measurements"] if each["metric"] == "mpi_share"), 0)
+    return results.base_value(run, "mpi_share") or 0
 
 
 def choose(dataset: Dataset) -> list[ProfiledRun]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from shakedown.core import formatting
+from shakedown.core import formatting, results
 from shakedown.core.schema import Run
 from shakedown.monitor import series
 from shakedown.report import run_detail
@@ -40,9 +40,7 @@ def _row(dataset: Dataset, campaign: str, run: Run, status: str) -> dict[str, An
     ]
     flags = [*run.get("flags", {}), *["profiled"] * bool(run.get("profiled"))]
     main = dataset.main_metric.get(run["workload"])
-    result = next(
-        (each for each in run["measurements"] if each["metric"] == main and not each.get("at")), None
-    )
+    result = results.find(run["measurements"], main) if main else None
     notes = [run.get("reason", "")[:160], *flags, *(f"{claim} {verdict}" for verdict, claim in doubts)]
     tags = [("workload", run["workload"]), *setting, *doubts, *(("flag", flag) for flag in flags)]
     return {

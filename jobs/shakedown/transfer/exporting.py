@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import cast
 
-from shakedown.core import spreadsheet
+from shakedown.core import results, spreadsheet
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import FORMAT, Run
 from shakedown.transfer import columns
@@ -30,7 +30,7 @@ def _rows_of(run: Run, campaign_id: str) -> Iterator[Row]:
             if name in columns.SHAPE
         },
         "run.hosts": " ".join(run.get("hosts", [])),
-        "run.unproved": " ".join(c["claim"] for c in run.get("proof", []) if c["verdict"] == "unknown"),
+        "run.unproved": " ".join(results.unknown_claims(run)),
         "run.flags": " ".join(run.get("flags", {})),
         "run.format": FORMAT,
         **{columns.PROVENANCE + name: text for name, text in run.get("provenance", {}).items()},

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from shakedown.core import results
 from shakedown.core.errors import InputError
 from shakedown.transfer.sources import DISTINCTIVE, ImportedRun, Source
 
@@ -154,7 +155,7 @@ def assign_factors(runs: list[ImportedRun]) -> None:
         run["factors"] = run["imported"]["factors"] | run["imported"]["labels"]
         if run["status"] == "ok":
             problem = run["imported"]["problem"]
-            other = first_seen.setdefault((run["workload"], frozenset(run["factors"].items())), problem)
+            other = first_seen.setdefault(results.configuration_of(run), problem)
             unlike = {name for name, _ in problem.items() ^ other.items()}
             varied[run["workload"], frozenset(run["factors"])] |= unlike
     for run in runs:

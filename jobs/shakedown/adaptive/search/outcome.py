@@ -10,7 +10,8 @@ from typing import Any, Literal
 from shakedown.adaptive.search.recipe import Recipe, recipe
 from shakedown.adaptive.search.state import Field
 from shakedown.analysis.comparison import Comparison, compare
-from shakedown.analysis.selected import changes, fair, is_confirming
+from shakedown.analysis.selected import changes, fair
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.plan import batches
@@ -64,10 +65,10 @@ def _judge(campaign: Campaign, own: Field, found: Comparison | None) -> tuple[St
     fresh = [
         run
         for run in (*campaign.runs, *campaign.superseded)
-        if is_confirming(campaign, run)
+        if results.is_confirmation(campaign.header, run["block"])
         and (run["workload"], run["factors"]) == (own.workload, state["winner"])
     ]
-    if bad := [run for run in fresh if run["status"] != "ok"]:
+    if bad := [run for run in fresh if not results.is_ok(run)]:
         return "unconfirmed", f"{len(bad)} of its {len(fresh)} fresh runs were not ok: {bad[0].get('reason')}"
     if not found or found.low is None:
         return "unconfirmed", found.note if found else "the fresh runs have no figure to compare"
@@ -115,7 +116,7 @@ def _outcome(campaign: Campaign, own: Field, comparisons: Sequence[Comparison]) 
         combinations=state["combinations"],
         tried=len({own.place(run["factors"]) for run in runs}),
         runs=len(runs),
-        not_ok=sum(run["status"] != "ok" for run in runs),
+        not_ok=sum(not results.is_ok(run) for run in runs),
         contenders=contenders,
         rounds=state["rounds"],
         node_hours=batches.spent(campaign),

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from statistics import fmean
 
 from shakedown.analysis.search.strategy import Standing, Trial
 from shakedown.analysis.search.surrogate import Space
-from shakedown.analysis.selected import figure_of, is_confirming
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
 from shakedown.core.walltime import LAUNCH_SECONDS
@@ -23,7 +22,11 @@ class Field:
         skipped = {self._key(s["factors"]) for s in campaign.header["skipped"] if s["workload"] == workload}
         self._combinations = [row for row in itertools.product(*levels.values()) if row not in skipped]
         self._places = {row: place for place, row in enumerate(self._combinations)}
-        self.runs = [r for r in campaign.runs if r["workload"] == workload and not is_confirming(campaign, r)]
+        self.runs = [
+            r
+            for r in campaign.runs
+            if r["workload"] == workload and results.is_selected(campaign.header, r["block"])
+        ]
 
     def _key(self, factors: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(factors[name] for name in self.state["factors"])
@@ -35,16 +38,19 @@ class Field:
         return dict(zip(self.state["factors"], self._combinations[place], strict=True))
 
     def _score(self, run: Run) -> float | None:
-        found = figure_of(run, self.state["metric"])
-        if run["status"] != "ok" or not found or found["value"] <= 0:
+        found = results.find(run["measurements"], self.state["metric"])
+        if not results.is_ok(run) or not found or "better" not in found or found["value"] <= 0:
             return None
-        return math.log(found["value"]) * (1 if found["better"] == "higher" else -1)
+        return results.log_performance(found["value"], found["better"])
 
     @cached_property
     def standing(self) -> Standing:
         space = Space.of(list(self.state["factors"].values()), self._combinations)
         trials = [
-            Trial(self.place(r["factors"]), (r["block"], r["attempt"]), self._score(r)) for r in self.runs
+            Trial(
+                self.place(r["factors"]), results.block_attempt("", r["block"], r["attempt"]), self._score(r)
+            )
+            for r in self.runs
         ]
         return Standing(space, trials)
 

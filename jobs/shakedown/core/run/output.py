@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 
+from shakedown.core import results
 from shakedown.core.levels import Spec
 from shakedown.core.parsers import PARSERS
 from shakedown.core.parsers.base import Parsed
@@ -20,16 +21,6 @@ def _last_number(pattern: str, text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _find(result: Parsed, metric: str, at: Spec) -> Measurement | None:
-    for found in reversed(result.measurements):
-        if (
-            found["metric"] == metric
-            and {key: str(x).removesuffix(".0") for key, x in found.get("at", {}).items()} == at
-        ):
-            return found
-    return None
-
-
 def _measure(result: Parsed, name: str, rule: Spec, text: str) -> bool:
     """Add a listed metric to the result, and say whether it was there."""
     if rule["pattern"]:
@@ -38,16 +29,18 @@ def _measure(result: Parsed, name: str, rule: Spec, text: str) -> bool:
             return False
         found: Measurement | None = {"metric": name, "value": value, "unit": rule["unit"]}
     else:
-        found = _find(result, rule["source"] or name, rule["at"])
+        found = results.find(result.measurements, rule["source"] or name, rule["at"])
     if found is None:
         return False
     if rule["pattern"] or rule["source"]:
         found = found.copy()
         found["metric"] = name
         found.pop("at", None)
-        result.measurements.append(found)
-    if rule["better"]:
-        found["better"] = rule["better"]
+        # What the parser found under this name is another quantity, and must not pass for a repeat.
+        result.measurements = [*(m for m in result.measurements if not results.is_at(m, name)), found]
+    for each in result.measurements if rule["better"] else ():
+        if results.is_at(each, name, found.get("at")):
+            each["better"] = rule["better"]
     return True
 
 
@@ -59,7 +52,7 @@ def _check(rule: Spec, result: Parsed, text: str, values: dict[str, str]) -> Che
             return {"passed": False, "detail": f"the output lacks '{rule['pattern']}'"}
         return {"passed": True, "detail": "the output is as the workload's check expects"}
     if rule["metric"]:
-        found = _find(result, rule["metric"], {})
+        found = results.find(result.measurements, rule["metric"])
         number = found["value"] if found else None
     else:
         number = _last_number(rule["pattern"], text)

@@ -115,7 +115,7 @@ def _run(page: Page, campaign: FollowedCampaign, run: Finished) -> None:
         if name in run.counters:
             about = {"counter": name, "unit": counter.unit}
             page.add("shakedown_run_counter", {**named, **about}, run.counters[name])
-    for (metric, unit, better), value in run.results.items() if run.status == "ok" else ():
+    for (metric, unit, better), value in run.values.items() if run.status == "ok" else ():
         about = {"metric": metric, "unit": unit, "better": better, "profiled": profiled}
         page.add("shakedown_result", {**labels, **about}, value)
 
@@ -128,8 +128,8 @@ def _configuration(page: Page, campaign: FollowedCampaign, runs: list[Finished])
         others = {name: factors[name] for name in factors if name != factor}
         about = {"factor": factor, "level": level, "others": describe(others) if others else ""}
         page.add("shakedown_config_level", {**named, **about}, 1)
-    for key in {key: None for run in runs for key in run.results}:
-        value = median(run.results[key] for run in runs if key in run.results)
+    for key in {key: None for run in runs for key in run.values}:
+        value = median(run.values[key] for run in runs if key in run.values)
         page.add("shakedown_config_result", {**labels, **dict(zip(("metric", "unit", "better"), key))}, value)
     for name in COMPARED_COUNTERS:
         if values := [run.counters[name] for run in runs if name in run.counters]:
@@ -139,10 +139,7 @@ def _configuration(page: Page, campaign: FollowedCampaign, runs: list[Finished])
 def _configurations(page: Page, watcher: Watcher) -> None:
     room, omitted = watcher.limits.configurations, 0
     for campaign in watcher.campaigns:
-        groups = defaultdict(list)
-        for run in campaign.runs:
-            if run.status == "ok" and not run.profiled:
-                groups[run.workload, frozenset(run.factors.items())].append(run)
+        groups = campaign.configurations
         served = list(groups.values())[:room]
         room, omitted = room - len(served), omitted + len(groups) - len(served)
         for runs in served:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from shakedown.core import records
+from shakedown.core import records, results
 from shakedown.core.campaign import HEADER, MANIFEST, RECORDS, Attempt, Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.schema import Run
 
 MOST_METRICS = 32  # Of one run.
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
@@ -31,14 +32,16 @@ class Limits(NamedTuple):
 
 class Finished(NamedTuple):
     run: str
+    block: str
     workload: str
     factors: dict[str, str]
     status: str
     reason: str
     profiled: bool
+    timed: bool
     started: float | None
     ended: float
-    results: dict[tuple[str, str, str], float]  # By metric, unit and which way is better.
+    values: dict[tuple[str, str, str], float]  # By metric, unit and which way is better.
     counters: dict[str, float]
 
 
@@ -50,20 +53,22 @@ class Running(NamedTuple):
     started: float
 
 
-def _factors(entry: dict[str, Any]) -> dict[str, str]:
+def _factors(entry: Mapping[str, Any]) -> dict[str, str]:
     return {name: str(level) for name, level in entry["factors"].items()}
 
 
-def _finished(entry: dict[str, Any], written: float) -> Finished:
+def _finished(entry: Run, written: float) -> Finished:
     started = float(entry["started"]) if "started" in entry else None
-    headlines = [m for m in entry["measurements"] if not m.get("at") and math.isfinite(m["value"])]
+    headlines = results.headlines(m for m in entry["measurements"] if math.isfinite(m["value"]))
     return Finished(
         str(entry["run"]),
+        str(entry.get("block", "")),
         str(entry["workload"]),
         _factors(entry),
         str(entry["status"]),
         str(entry.get("reason", ""))[:200],
         bool(entry.get("profiled")),
+        results.is_timed(entry),
         started,
         written if started is None else started + float(entry.get("seconds", 0)),
         {
@@ -116,7 +121,7 @@ class FollowedAttempt:
             self.running = Running(str(entry["run"]), str(entry["workload"]), _factors(entry), hosts, time)
         elif entry["kind"] == "run":
             self.running = None
-            self.runs.append(_finished(entry, self.attempt.touched))
+            self.runs.append(_finished(cast(Run, entry), self.attempt.touched))
         elif entry["kind"] == "end":
             self.attempt.end = entry
 
@@ -132,11 +137,12 @@ class FollowedCampaign:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.header_time = _modified(directory / HEADER)
-        header = Campaign(directory).header
-        self.id, self.study = str(header["id"]), str(header["name"])
+        self._header = Campaign(directory).header
+        self.id, self.study = str(self._header["id"]), str(self._header["name"])
         self.planned: int | None = None
         self.attempts: dict[str, FollowedAttempt] = {}
         self.runs: list[Finished] = []  # Those that count, as in Campaign.runs.
+        self.configurations: dict[results.ConfigurationKey, list[Finished]] = {}  # The runs for each median.
         self._manifest_time = 0.0
 
     @property
@@ -155,7 +161,11 @@ class FollowedCampaign:
         grown = [followed.refresh() for followed in self.attempts.values()]
         if any(grown) or before.keys() != self.attempts.keys():
             latest = {run.run: run for followed in self.attempts.values() for run in followed.runs}
-            self.runs = list(latest.values())
+            self.runs, self.configurations = list(latest.values()), {}
+            for run in self.runs:
+                if run.timed and not results.is_selected(self._header, run.block):
+                    key = results.configuration_key(run.workload, run.factors)
+                    self.configurations.setdefault(key, []).append(run)
 
     def live(self, now: float) -> Iterator[FollowedAttempt]:
         return (followed for followed in self.attempts.values() if followed.attempt.is_live(now))

@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from shakedown.core import results
 from shakedown.core.formatting import series
 from shakedown.core.levels import Spec
 from shakedown.core.run.assessment import Ending
@@ -50,11 +51,12 @@ def _measurements(workload: Spec, good: Mapping[str, Spec]) -> list[Spec]:
     found: list[Spec] = []
     for metric in workload["metrics"] if good else ():
         own = {
-            host: [m for m in told["measurements"] if m["metric"] == metric and not m.get("at")][-1]
-            for host, told in good.items()
+            host: each for host, told in good.items() if (each := results.find(told["measurements"], metric))
         }
+        if not own:  # It is listed as a point of a curve.
+            continue
         found.append({**next(iter(own.values())), "value": median(m["value"] for m in own.values())})
-        found += ({**m, "metric": f"{metric}_by_node", "at": {"node": host}} for host, m in own.items())
+        found += ({**m, "metric": metric + results.BY_NODE, "at": {"node": host}} for host, m in own.items())
     return found
 
 

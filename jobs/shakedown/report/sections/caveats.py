@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from shakedown.analysis import Comparison
 from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
+from shakedown.core.results import unknown_claims
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, grouped
@@ -27,9 +28,7 @@ def _of_runs(dataset: Dataset) -> Iterator[tuple[str, str]]:
         yield f"Flagged {name}: {len(found):,} of {total}.", example + found[0][1]
     if len(flags) > 4:
         yield "More flags were raised:", formatting.series(list(flags)[4:]) + "."
-    unknown = [
-        [claim["claim"] for claim in run.get("proof", ()) if claim["verdict"] == "unknown"] for run in runs
-    ]
+    unknown = [unknown_claims(run) for run in runs]
     if doubtful := sum(map(bool, unknown)):
         claims = formatting.series(dict.fromkeys(claim for found in unknown for claim in found))
         yield (

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS
+from shakedown.core.results import is_ok, is_timed
 from shakedown.report import counters
 from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, varying
 from shakedown.report.elements import Element, Section, Table, TableCell, Text
@@ -116,7 +117,7 @@ def section(dataset: Dataset) -> Section:
     counted = grouped(dataset.typical_of("counter", _BESIDE), lambda result: result.workload)
     runs: dict[str, dict[Setting, int]] = {workload: {} for workload in dataset.workloads}
     for campaign, run in dataset.runs():
-        if run["status"] == "ok" and (not run.get("profiled") or run["workload"] in dataset.only_profiled):
+        if is_timed(run) or (is_ok(run) and run["workload"] in dataset.only_profiled):
             setting, known = dataset.setting(campaign, run["factors"]), runs[run["workload"]]
             known[setting] = known.get(setting, 0) + 1
     elements: list[Element] = [
