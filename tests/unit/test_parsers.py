@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from outputs import CASES
 
 from shakedown.core.parsers import PARSERS, recognise
-from shakedown.core.parsers.logs import decode
 
 each_program = pytest.mark.parametrize("name", CASES)
 WHOLE_LOG = "".join(case.text for case in CASES.values())
@@ -112,11 +111,6 @@ def test_long_runs_of_one_character_are_got_through(filler):
 @pytest.mark.parametrize("label", ["0: ", "  0: ", "[1,0]<stdout>:", "[prterun-n1-77@1,0]<stdout>: ", "[0] "])
 def test_rank_labels_are_seen_through(label):
     assert essence("".join(label + line for line in WHOLE_LOG.splitlines(True))) == essence(WHOLE_LOG)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"])
-def test_windows_encodings_and_line_ends_are_read(encoding):
-    assert decode(("caf\xe9\n" + WHOLE_LOG).replace("\n", "\r\n").encode(encoding)) == "caf\xe9\n" + WHOLE_LOG
 
 
 def test_copies_on_several_ranks_are_read_apart_if_labelled_and_are_never_ok_if_not():

@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import pytest
 
+from shakedown import textfile
 from shakedown.core.parsers import recognise
-from shakedown.core.parsers.logs import decode
 from shakedown.transfer import importing
 
 # Words of an expected value's description, and the metric that they mean. The first match counts.
@@ -61,7 +61,7 @@ def expected(samples):
 
 @pytest.fixture(scope="module")
 def texts(expected):
-    return {path: decode(path.read_bytes()) for path in expected}
+    return {path: textfile.detect(path.read_bytes(), "sample", "").text for path in expected}
 
 
 def candidates(results, what):

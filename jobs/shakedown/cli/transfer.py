@@ -22,9 +22,19 @@ from shakedown.core.errors import InputError
     type=click.Choice(["point", "comma"]),
     help="A table's decimal mark, where its values don't show it.",
 )
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The files' text encoding, such as windows-1251. UTF-8, UTF-16, UTF-32 and Windows-1252 are detected.",
+)
 @click.option("--replace", is_flag=True, help="Take the place of an earlier import of the same results.")
 def import_command(
-    files: tuple[Path, ...], into: Path, labels: tuple[str, ...], decimal: str | None, replace: bool
+    files: tuple[Path, ...],
+    into: Path,
+    labels: tuple[str, ...],
+    decimal: str | None,
+    encoding: str | None,
+    replace: bool,
 ) -> None:
     """Add results from elsewhere to a campaign.
 
@@ -40,7 +50,9 @@ def import_command(
     """
     from shakedown.transfer import importing, summary
 
-    for outcome in importing.import_files(files, into, importing.parse_labels(labels), decimal, replace):
+    for outcome in importing.import_files(
+        files, into, importing.parse_labels(labels), decimal, replace, encoding
+    ):
         for line in summary.describe(outcome):
             click.echo(line)
 

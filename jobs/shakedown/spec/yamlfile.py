@@ -4,7 +4,6 @@ No value is given a type by how it looks: `on`, `010` and `1.10` stay as written
 number. Nothing in a file can run code.
 """
 
-import codecs
 import re
 import typing
 from collections.abc import Iterator, Sequence
@@ -15,9 +14,10 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from shakedown import textfile
 from shakedown.core.errors import InputError, suggest
 
-MOST_BYTES = 1 << 20
+MOST_MIB = 1
 MOST_DEPTH = 20
 MOST_VALUES = 200_000  # After aliases are expanded.
 
@@ -145,25 +145,6 @@ class _Builder:
         return merged | own
 
 
-def _decode(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    if len(raw) > MOST_BYTES:
-        raise InputError(
-            f"{path}: is larger than {MOST_BYTES >> 20} MB; keep large inputs in files of their own"
-        )
-    try:
-        return raw.decode(
-            "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        )
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: is not UTF-8 text; save the file as UTF-8") from None
-
-
 def _hint(line: str) -> str:
     if "```" in line:
         return "remove the ``` lines around it"
@@ -175,7 +156,7 @@ def _hint(line: str) -> str:
 
 
 def read(path: Path) -> Document:
-    text = _decode(path)
+    text = textfile.read(path, MOST_MIB, "keep large inputs in files of their own")
     try:
         depth = 0
         for event in yaml.parse(text, _Loader):  # Before composing, which recurses.

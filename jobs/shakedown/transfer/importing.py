@@ -135,9 +135,10 @@ def import_files(
     labels: dict[str, str] | None = None,
     decimal: str | None = None,
     replace: bool = False,
+    encoding: str | None = None,
 ) -> list[Outcome]:
     """Nothing is written until every file has been read and accepted."""
-    loaded = [sources.load(path, labels or {}, decimal) for path in paths]
+    loaded = [sources.load(path, labels or {}, decimal, encoding) for path in paths]
     # Tables that come in one command may share blocks. A later table's "block 1" is some other allocation.
     attempt = "import-" + sources.digest_of(sorted(source.digest for source in loaded))
     for source in loaded:

@@ -25,11 +25,24 @@ def _rows(runs: Iterable[ImportedRun]) -> Counter[str]:
     """A table's content, whatever the order and spelling of its rows."""
     return Counter(
         json.dumps(
-            [run["workload"], run["imported"]["factors"], run["block"], run["status"], row], sort_keys=True
+            [run["workload"], run["imported"]["factors"], run["block"], run["status"], row],
+            sort_keys=True,
+            ensure_ascii=False,
         )
         for run in runs
         for row in (run["measurements"] or (None,))
     )
+
+
+def _ascii(text: bytes) -> bytes:
+    """The part of a log that is the same whichever encoding it was read in."""
+    return text.decode("ascii", errors="ignore").rstrip().encode()
+
+
+def _is_reread(earlier: list[ImportedRun], later: list[ImportedRun]) -> bool:
+    """Whether two tables may be one, read in two encodings: equal values, and non-ASCII text in both."""
+    old, new = ([row["value"] for run in runs for row in run["measurements"]] for runs in (earlier, later))
+    return old == new and not any("".join(_rows(runs)).isascii() for runs in (earlier, later))
 
 
 def _clues(run: ImportedRun) -> list[str]:
@@ -79,14 +92,15 @@ class Ledger:
         if bool(source.text) != ("output" in earlier[0]):
             return None
         if source.text:
-            old = (self._fresh.get(origin["digest"]) or self._text_of(earlier[0])).rstrip()
-            new = source.text.rstrip()
+            old = _ascii(self._fresh.get(origin["digest"]) or self._text_of(earlier[0]))
+            new = _ascii(source.text)
             covers, within = bool(old) and new.startswith(old), old.startswith(new)
             shared = min(sum(len(run["measurements"]) for run in runs) for runs in (earlier, source.runs))
         else:
             old_rows, new_rows = _rows(earlier), _rows(source.runs)
             covers, within, shared = old_rows <= new_rows, new_rows <= old_rows, len(old_rows & new_rows)
-            if not covers and not within and same_path and 2 * shared >= len(old_rows):
+            is_edited = 2 * shared >= len(old_rows) or _is_reread(earlier, source.runs)
+            if not covers and not within and same_path and is_edited:
                 return "edited"
             if not covers and not within and shared >= DISTINCTIVE and not source.runs[0].get("provenance"):
                 outcome.warnings.append(

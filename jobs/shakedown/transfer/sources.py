@@ -10,14 +10,15 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TypedDict
 
+from shakedown import textfile
 from shakedown.core import parsers
 from shakedown.core.errors import InputError
-from shakedown.core.parsers import logs
 from shakedown.core.parsers.reading import Result
 from shakedown.core.schema import Run
 from shakedown.transfer import tables, tidy
 
 LARGEST_BYTES = 256 * 2**20
+_NAME_IT = "name its encoding, as in --encoding windows-1251 (latin-1 accepts any byte)"
 
 # So many figures don't all agree by chance: where they do, the result is the same one.
 DISTINCTIVE = 4
@@ -113,13 +114,17 @@ def _from_output(text: str, digest: str) -> list[tuple[Run, dict[str, str]]]:
     return found
 
 
-def load(path: Path, labels: dict[str, str], decimal: str | None) -> Source:
+def load(path: Path, labels: dict[str, str], decimal: str | None, encoding: str | None) -> Source:
     name, data = str(path), _read(path)
+    warnings = []
     table: tables.Table | None
     if data.startswith(b"PAR1"):
         text, table = "", tables.from_parquet(name, data)
     else:
-        text = logs.decode(data)
+        decoded = textfile.decode(data, name, encoding) if encoding else textfile.detect(data, name, _NAME_IT)
+        if notice := decoded.notice("import it again with --encoding NAME --replace"):
+            warnings.append(notice)
+        text = decoded.text
         table = tables.from_json(name, text) or tables.from_csv(name, text)
     if table:
         runs = tidy.to_runs(table, decimal)
@@ -128,6 +133,7 @@ def load(path: Path, labels: dict[str, str], decimal: str | None) -> Source:
         text, digest = "", digest_of(runs, labels)
         for number, run in enumerate(runs):
             run["run"] = run["run"] or f"import-{digest}-{number}"
+        warnings += tidy.near_spellings(runs)
         found: list[tuple[Run, dict[str, str]]] = [(run, {}) for run in runs]
     else:
         digest = digest_of(text.rstrip(), labels)
@@ -140,9 +146,7 @@ def load(path: Path, labels: dict[str, str], decimal: str | None) -> Source:
             f"give the output of a known program ({known}), "
             "or a table with the columns workload, metric, value and unit"
         )
-    source = Source(
-        name, str(path.resolve()), digest, text.encode(), [], tidy.near_spellings(runs) if table else []
-    )
+    source = Source(name, str(path.resolve()), digest, text.encode(), [], warnings)
     for run, problem in found:
         for factor, level in labels.items():
             if run["factors"].get(factor, level) != level:

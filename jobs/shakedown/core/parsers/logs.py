@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -19,12 +18,6 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LABEL = re.compile(
     r" {0,8}(\d{1,7}):(?: |$)|\[[^\s,]{1,80},(\d{1,7})\] ?<std(?:out|err)>:|\[(\d{1,7})\](?: |$)"
 )
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True)
@@ -37,22 +30,8 @@ class Piece:
     last_line: int
 
 
-def decode(data: bytes) -> str:
-    """Text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = next((name for mark, name in _MARKED_ENCODINGS if data.startswith(mark)), None)
-    head = data[:400]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if encoding is None and abs(even - odd) > len(head) / 4:
-        encoding = "utf-16-be" if even > odd else "utf-16-le"
-    if encoding:
-        return plain(data.decode(encoding, errors="replace"))
-    text = data.decode(errors="replace")
-    if "\ufffd" in text and text.replace("\ufffd", "").isascii():  # Nothing in it speaks for UTF-8.
-        text = data.decode("cp1252", errors="replace")
-    return plain(text)
-
-
 def plain(text: str) -> str:
+    """The text with Unix line ends, and without byte-order marks."""
     return re.sub(r"\r\r?\n?", "\n", text.replace("\ufeff", ""))
 
 
