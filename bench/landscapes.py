@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shakedown.analysis.search.strategy import Standing, Trial, round_size, screening
+from shakedown.analysis.search.strategy import Leaderboard, Trial, round_size, screening
 from shakedown.analysis.search.surrogate import Floats, Space
 
 SHAPES = ((5, 5, 5, 4), (2, 2, 5, 5, 5), (10, 5, 5, 2))
@@ -83,10 +83,10 @@ def search(world: World, seed: int, runs: int = RUNS) -> tuple[float, int]:
     chosen, done = screening(space, 0, runs - CONFIRMING, str(seed)), 0
     while chosen:
         trials += map(Trial, chosen, itertools.repeat(done), landscape.block(chosen))
-        standing, done = Standing(space, trials), done + 1
+        leaderboard, done = Leaderboard(space, trials), done + 1
         count = round_size(done, runs - CONFIRMING - len(trials))
-        chosen = standing.next_round(done, count, str(seed)) if count else []
-    return landscape.shortfall(standing.leader), len(trials) + CONFIRMING
+        chosen = leaderboard.next_round(done, count, str(seed)) if count else []
+    return landscape.shortfall(leaderboard.leader), len(trials) + CONFIRMING
 
 
 def main(studies: int, runs: int) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shakedown.analysis.estimate import Estimate, Sample, estimate
+from shakedown.analysis.estimate import RatioEstimate, Sample, estimate
 from shakedown.analysis.student import Floats
 from shakedown.analysis.verdicts import Judgement, decide, interval_miss
 
@@ -68,7 +68,7 @@ def _changes(campaigns: int, size: int, change: float) -> Floats:
     return np.tile([change] + [1.0] * (size - 1), campaigns)
 
 
-def _judged(estimates: list[Estimate], size: int, margin: float, looks: int) -> list[list[Judgement]]:
+def _judged(estimates: list[RatioEstimate], size: int, margin: float, looks: int) -> list[list[Judgement]]:
     return [
         decide(estimates[start : start + size], margin, looks) for start in range(0, len(estimates), size)
     ]
@@ -94,7 +94,7 @@ def adaptive(
     base, level = draw(world, campaigns * size, 30, _changes(campaigns, size, change), seed)
     blocks = np.zeros(len(base), dtype=int)
     more = np.full(len(base), True)
-    estimates = [Estimate(1, 1, 1, 1)] * len(base)
+    estimates = [RatioEstimate(1, 1, 1, 1)] * len(base)
     while more.any():
         blocks[more] += 5
         for n in np.unique(blocks[more]):

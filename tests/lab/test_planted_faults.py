@@ -9,7 +9,7 @@ from bench.groups import explanation
 
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.explain.sides import Sides
+from shakedown.explain.sides import SideIndex
 from shakedown.explain.suspects import EXAMINERS, Suspect
 from shakedown.lab import faults
 
@@ -76,7 +76,7 @@ def test_real_runs_hold_the_evidence_that_explain_weighs(deployed):
     levels = {"interconnect": "unshaped", "runtime": "native", "nodes": "2"}
     factors = {**levels, "env.X": ["1", "2"]}
     made = Campaign(explanation.campaign(deployed, "evidence", "none", "", repeats=1, factors=factors))
-    sides = Sides({"": made}, apart=False)
+    sides = SideIndex({"": made}, apart=False)
     pair = [sides.of("solver", {**levels, "env.X": level}) for level in "12"]
     weighed = {
         each.evidence.cause for examine in EXAMINERS for each in examine(*pair) if isinstance(each, Suspect)

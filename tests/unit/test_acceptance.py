@@ -11,7 +11,7 @@ from sites import site
 
 from shakedown.adaptive import retest
 from shakedown.adaptive.waves import add_wave
-from shakedown.analysis.selected import fair
+from shakedown.analysis.selected import without_selected
 from shakedown.core import hostlist
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
@@ -91,7 +91,7 @@ def test_a_retest_confirms_promotes_demotes_and_clears(directory):
     assert formats.as_hostlist(find(Campaign(directory))) == "n[01,03,07]"
     assert not add_wave(directory)[0]
     assert not retest.add(Campaign(directory), find(Campaign(directory)))[0]
-    assert (len(Campaign(directory).runs), len(fair(Campaign(directory)).runs)) == (18, 9)
+    assert (len(Campaign(directory).runs), len(without_selected(Campaign(directory)).runs)) == (18, 9)
 
 
 def test_one_slow_measurement_names_nothing_before_its_retest(directory):

@@ -18,7 +18,7 @@ from shakedown.core.errors import InputError
 from shakedown.history import changes
 from shakedown.node import queue
 from shakedown.outliers import formats, heatmap
-from shakedown.outliers.findings import Result
+from shakedown.outliers.findings import Diagnosis
 from shakedown.plan.design import design
 from shakedown.plan.write import write
 from shakedown.spec.site import Site
@@ -49,7 +49,7 @@ class Patrol:
     site: Site
     directory: Path
     every: float  # Seconds.
-    judge: Callable[[Campaign], Result]
+    judge: Callable[[Campaign], Diagnosis]
     say: Callable[[str], None]
 
     def _campaigns(self) -> list[Path]:
@@ -94,19 +94,19 @@ class Patrol:
         if not is_well:
             lines.append("It did not finish; see `shakedown status`.")
         try:
-            result = self.judge(campaign)
+            diagnosis = self.judge(campaign)
             files = {
                 "sheet.csv": formats.as_csv,
                 "exclude.txt": formats.as_hostlist,
                 "heat.svg": heatmap.as_svg,
             }
             for name, form in files.items():
-                records.replace(campaign.directory / name, f"{form(result)}\n".encode())
-            lines += [*result.cautions[:20], formats.as_table(result)]
+                records.replace(campaign.directory / name, f"{form(diagnosis)}\n".encode())
+            lines += [*diagnosis.cautions[:20], formats.as_table(diagnosis)]
             lines += ["Some findings have had no retest; see `shakedown outliers --retest`."] * bool(
-                result.awaiting
+                diagnosis.awaiting
             )
-            is_well &= not any(finding.is_bad for finding in result.findings)
+            is_well &= not any(finding.is_bad for finding in diagnosis.findings)
         except InputError as error:
             lines, is_well = [*lines, str(error)], False
         past = changes.trace(self._campaigns()[-_REMEMBERED:])

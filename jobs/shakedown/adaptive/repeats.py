@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shakedown.analysis.cells import PROFILED
 from shakedown.analysis.comparison import compare
+from shakedown.analysis.groups import PROFILED
 from shakedown.analysis.question import waves
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
@@ -15,12 +15,12 @@ from shakedown.core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Configuration:
+class UndecidedConfiguration:
     workload: str
     factors: Mapping[str, str]
 
 
-def undecided(campaign: Campaign) -> list[Configuration]:
+def undecided(campaign: Campaign) -> list[UndecidedConfiguration]:
     """Both sides of every undecided comparison that more runs could decide, so that the new runs pair up.
 
     Call it when a wave has ended. The verdicts are those that `compare` gives, which allow for every look
@@ -35,7 +35,7 @@ def undecided(campaign: Campaign) -> list[Configuration]:
     for each in compare(campaign):
         if each.verdict == "undecided" and each.ratio is not None and PROFILED not in each.factors:
             sides = {
-                results.configuration_key(each.workload, side.factors): Configuration(
+                results.configuration_key(each.workload, side.factors): UndecidedConfiguration(
                     each.workload, side.factors
                 )
                 for side in (each.baseline_side, each.level_side)

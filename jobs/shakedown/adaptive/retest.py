@@ -12,7 +12,7 @@ from shakedown.core.hostlist import fold
 from shakedown.core.levels import Spec, Unavailable
 from shakedown.outliers.confirmation import implicated
 from shakedown.outliers.detection import find
-from shakedown.outliers.findings import Result
+from shakedown.outliers.findings import Diagnosis
 from shakedown.plan import batches
 from shakedown.plan.design import make_cell
 from shakedown.plan.schedule import Cell, schedule
@@ -28,10 +28,10 @@ class _Job:
     configurations: dict[results.ConfigurationKey, None] = field(default_factory=dict)
 
 
-def _jobs(campaign: Campaign, result: Result) -> list[_Job]:
+def _jobs(campaign: Campaign, diagnosis: Diagnosis) -> list[_Job]:
     sizes = {results.configuration_of(r): len(r.get("hosts", ())) for r in campaign.runs}
     jobs: list[_Job] = []
-    for nodes, reason in sorted(result.awaiting, key=lambda each: each[0]):
+    for nodes, reason in sorted(diagnosis.awaiting, key=lambda each: each[0]):
         factors = {
             name: level for name, level in reason.facts["factors"].items() if not name.startswith("at.")
         }
@@ -52,9 +52,9 @@ def _controls(job: _Job, healthy: Sequence[str], cpus: Mapping[str, str]) -> lis
     """They outnumber the suspects, so that a healthy node's median link is a healthy one. They are of the
     suspects' kinds, and from all over the cluster."""
     kinds = {cpus.get(node) for node in job.suspects}
-    like = [node for node in healthy if cpus.get(node) in kinds]
-    count = 0 if job.alone else min(len(job.suspects) + 3, len(like))
-    return [like[place * len(like) // count] for place in range(count)]
+    peers = [node for node in healthy if cpus.get(node) in kinds]
+    count = 0 if job.alone else min(len(job.suspects) + 3, len(peers))
+    return [peers[place * len(peers) // count] for place in range(count)]
 
 
 def _cells(plan: Spec, job: _Job, hosts: Sequence[str], first: int) -> Iterator[Cell]:
@@ -67,15 +67,17 @@ def _cells(plan: Spec, job: _Job, hosts: Sequence[str], first: int) -> Iterator[
         yield replace(cell, shape=cell.shape._replace(options=pinned))
 
 
-def add(campaign: Campaign, result: Result) -> tuple[bool, str]:
+def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
     """Whether jobs were added to the campaign, and a sentence on it. Call it when every block is done."""
-    if not result.awaiting:
+    if not diagnosis.awaiting:
         return False, "No node or link awaits a retest"
     plan, header, cells = campaign.plan(), campaign.header, list[Cell]()
-    jobs, healthy = _jobs(campaign, result), sorted(result.nodes - implicated(result))
+    jobs, healthy = _jobs(campaign, diagnosis), sorted(diagnosis.nodes - implicated(diagnosis))
     try:
         for job in jobs:
-            cells += _cells(plan, job, [*job.suspects, *_controls(job, healthy, result.cpus)], len(cells) + 1)
+            cells += _cells(
+                plan, job, [*job.suspects, *_controls(job, healthy, diagnosis.cpus)], len(cells) + 1
+            )
     except Unavailable as reason:
         return False, f"The suspects can't be retested on so few nodes: {reason}"
     place = batches.next_place(campaign)

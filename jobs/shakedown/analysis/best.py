@@ -10,9 +10,9 @@ from typing import Literal
 
 import polars as pl
 
-from shakedown.analysis.cells import Per, per_share
 from shakedown.analysis.derived import leading
 from shakedown.analysis.estimate import FALSE_ALARMS, Sample, estimate
+from shakedown.analysis.groups import Per, per_share
 from shakedown.analysis.matching import line_up, sample_values, sets_problem
 from shakedown.analysis.table import PERFORMANCE, factor_column, factor_columns, held_count, unselected
 from shakedown.analysis.verdicts import MARGIN
@@ -135,11 +135,11 @@ def _mean(groups: Sequence[Sequence[float]]) -> float:
 
 
 def _rank(
-    fields: Sequence[Sequence[Sequence[_Contest]]], among: Sequence[str], margin: float
+    rankings: Sequence[Sequence[Sequence[_Contest]]], among: Sequence[str], margin: float
 ) -> list[tuple[Entry, ...]]:
     """The entries for each field, which is a list of contests for each of its workloads."""
     entered, finishers = [], []
-    for workloads in fields:
+    for workloads in rankings:
         contests = [contest for group in workloads for contest in group]
         choices = list(dict.fromkeys(choice for contest in contests for choice in contest.runs))
         entered.append(choices)
@@ -150,15 +150,15 @@ def _rank(
     def against(leaders: Sequence[_Choice | None]) -> list[dict[_Choice, list[float]]]:
         duels = [
             (contest.runs[choice], contest.runs[leader], len(choices))
-            for workloads, choices, leader in zip(fields, finishers, leaders, strict=True)
+            for workloads, choices, leader in zip(rankings, finishers, leaders, strict=True)
             if leader is not None
             for choice in choices
             for group in workloads
             for contest in group
         ]
         logs = iter(_log_ratios(duels))
-        scores: list[dict[_Choice, list[float]]] = [{} for _ in fields]
-        for workloads, choices, score in zip(fields, finishers, scores, strict=True):
+        scores: list[dict[_Choice, list[float]]] = [{} for _ in rankings]
+        for workloads, choices, score in zip(rankings, finishers, scores, strict=True):
             for choice in choices:
                 each = [[next(logs) for _ in group] for group in workloads]
                 # Averaging the intervals' ends holds even if all the workloads err together.

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from shakedown.analysis.cells import CAMPAIGN, PROFILED, Cell, Figure, Per, gather
 from shakedown.analysis.differences import Difference, differences
 from shakedown.analysis.estimate import Sample, estimate
+from shakedown.analysis.groups import CAMPAIGN, PROFILED, MetricKey, Per, RunGroup, gather
 from shakedown.analysis.matching import Lineup, Match, line_up, matches, sample_values
 from shakedown.analysis.question import ask
-from shakedown.analysis.selected import fair
-from shakedown.analysis.sources import Source, open_all
-from shakedown.analysis.verdicts import Verdict, decide, interval_miss
+from shakedown.analysis.selected import open_without_selected
+from shakedown.analysis.sources import Source
+from shakedown.analysis.verdicts import ComparisonVerdict, decide, interval_miss
 from shakedown.core.schema import Better
 
 
@@ -38,7 +38,7 @@ class Comparison:
     level: str
     baseline: str
     factors: Mapping[str, str]  # The other factors' levels, a curve's coordinates, and `profiled`.
-    at: Mapping[str, str]  # The coordinates alone; empty for a headline figure.
+    at: Mapping[str, str]  # The coordinates alone; empty for a headline metric.
     level_side: Side
     baseline_side: Side
     paired: bool
@@ -47,7 +47,7 @@ class Comparison:
     low: float | None = None
     high: float | None = None
     p: float | None = None  # After allowing for the number of comparisons and looks.
-    verdict: Verdict = "undecided"
+    verdict: ComparisonVerdict = "undecided"
     note: str = ""  # Why there is no ratio, or no interval.
     newly_failing: bool = (
         False  # The level has runs that are not ok where the baseline has none, or only such.
@@ -66,7 +66,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _Context:
-    """What the comparisons of two cells share, as long as the same runs measured the figure."""
+    """What the comparisons of two groups share, as long as the same runs measured the metric."""
 
     lineup: Lineup
     counts: tuple[tuple[int, dict[str, int], int], ...]  # For the level and the baseline, as in `Side`.
@@ -74,12 +74,14 @@ class _Context:
     differences: tuple[Difference, ...]
 
 
-def _context(cell: Cell, base: Cell, figure: Figure | None, tied: Sequence[str], by: str) -> _Context:
-    measured = [side.values.get(figure, {}) if figure else {} for side in (cell, base)]
-    lineup = line_up(cell.blocks, measured[0], base.blocks, measured[1])
+def _context(
+    group: RunGroup, base: RunGroup, metric: MetricKey | None, tied: Sequence[str], by: str
+) -> _Context:
+    measured = [side.values.get(metric, {}) if metric else {} for side in (group, base)]
+    lineup = line_up(group.blocks, measured[0], base.blocks, measured[1])
     counts, known = [], []
     flags: dict[str, str] = {}
-    for side, values, samples in zip((cell, base), measured, (lineup.ours, lineup.theirs), strict=True):
+    for side, values, samples in zip((group, base), measured, (lineup.ours, lineup.theirs), strict=True):
         used = [place for sample in samples for place in sample]
         spare = {"unpartnered": len(values) - len(used), "unmeasured": len(side.runs) - len(values)}
         left_out = {
@@ -90,7 +92,7 @@ def _context(cell: Cell, base: Cell, figure: Figure | None, tied: Sequence[str],
         for place in used:
             flags.update(side.runs[place].get("flags", ()))
     found = [
-        Difference(name, base.factors.get(name, "none"), cell.factors.get(name, "none")) for name in tied
+        Difference(name, base.factors.get(name, "none"), group.factors.get(name, "none")) for name in tied
     ]
     if lineup.ours and lineup.theirs:
         found += [each for each in differences(known[1], known[0]) if each.what not in tied]
@@ -101,61 +103,61 @@ def _context(cell: Cell, base: Cell, figure: Figure | None, tied: Sequence[str],
     return _Context(lineup, tuple(counts), flags, tuple(found))
 
 
-def _lack(cell: Cell, figure: Figure | None, name: str) -> str:
-    """Why a side has no value for a figure."""
-    if not cell.runs:
-        failures = ", ".join(f"{count} {status}" for status, count in cell.not_ok.items())
+def _why_missing(group: RunGroup, metric: MetricKey | None, name: str) -> str:
+    """Why a side has no value for a metric."""
+    if not group.runs:
+        failures = ", ".join(f"{count} {status}" for status, count in group.not_ok.items())
         return f"no run of {name} is ok ({failures})" if failures else f"{name} has no such runs"
-    for other in cell.values:
-        if figure and other[:2] == figure[:2]:
-            if other.unit != figure.unit:
-                return f"{name} measured it in {other.unit}, which does not convert to {figure.unit}"
+    for other in group.values:
+        if metric and other[:2] == metric[:2]:
+            if other.unit != metric.unit:
+                return f"{name} measured it in {other.unit}, which does not convert to {metric.unit}"
             return f"{name} says that {other.better} is better"
     return f"{name} did not measure it"
 
 
 def _draft(match: Match, by: str, baseline: str, margin: float) -> Iterator[tuple[Comparison, Sample | None]]:
-    """The comparisons of two cells, each with the sample that will give its interval."""
-    present = match.cell or match.base
+    """The comparisons of two groups, each with the sample that will give its interval."""
+    present = match.group or match.base
     assert present is not None
-    cell, base = (side or Cell(present.workload, {}) for side in (match.cell, match.base))
+    group, base = (side or RunGroup(present.workload, {}) for side in (match.group, match.base))
     others = {name: level for name, level in present.factors.items() if name != by}
-    failing = bool(cell.not_ok and base.runs and not (base.not_ok and cell.runs))
-    figures: list[Figure | None] = list(base.values | cell.values)
-    if not figures and (cell.not_ok or base.not_ok):
-        figures = [None]
+    failing = bool(group.not_ok and base.runs and not (base.not_ok and group.runs))
+    metrics: list[MetricKey | None] = list(base.values | group.values)
+    if not metrics and (group.not_ok or base.not_ok):
+        metrics = [None]
     contexts: dict[object, _Context] = {}
-    for figure in figures:
-        measured = [side.values.get(figure, {}) if figure else {} for side in (cell, base)]
+    for metric in metrics:
+        measured = [side.values.get(metric, {}) if metric else {} for side in (group, base)]
         key = tuple(measured[0]), tuple(measured[1])
-        context = contexts.get(key) or contexts.setdefault(key, _context(cell, base, figure, match.tied, by))
+        context = contexts.get(key) or contexts.setdefault(key, _context(group, base, metric, match.tied, by))
         ours = sample_values(context.lineup.ours, measured[0])
         theirs = sample_values(context.lineup.theirs, measured[1])
         ratio, sample, note = None, None, ""
-        if figure is None or not (ours and theirs):
-            sides = (cell, match.level, ours), (base, baseline, theirs)
-            note = "; ".join(_lack(side, figure, name) for side, name, values in sides if not values)
+        if metric is None or not (ours and theirs):
+            sides = (group, match.level, ours), (base, baseline, theirs)
+            note = "; ".join(_why_missing(side, metric, name) for side, name, values in sides if not values)
         elif min(ours) <= 0 or min(theirs) <= 0:
             note = "zero and negative values have no ratio"
         else:
-            top, bottom = (ours, theirs) if figure.better == "higher" else (theirs, ours)
+            top, bottom = (ours, theirs) if metric.better == "higher" else (theirs, ours)
             if min(len(top), len(bottom)) > 1:
                 sample = Sample(top, bottom, context.lineup.paired)
             else:
                 ratio, note = median(top) / median(bottom), "one run on a side gives no interval"
-        at = dict(figure.at) if figure else {}
+        at = dict(metric.at) if metric else {}
         point = {f"at.{name}" if name in present.factors else name: value for name, value in at.items()}
         comparison = Comparison(
             workload=present.workload,
-            metric=figure.metric if figure else "",
-            unit=figure.unit if figure else "",
-            better=figure.better if figure else None,
+            metric=metric.name if metric else "",
+            unit=metric.unit if metric else "",
+            better=metric.better if metric else None,
             by=by,
             level=match.level,
             baseline=baseline,
             factors=others | point,
             at=at,
-            level_side=Side(median(ours) if ours else None, *context.counts[0], cell.factors),
+            level_side=Side(median(ours) if ours else None, *context.counts[0], group.factors),
             baseline_side=Side(median(theirs) if theirs else None, *context.counts[1], base.factors),
             paired=context.lineup.paired,
             margin=margin,
@@ -184,20 +186,20 @@ def compare(
     compares times as node-seconds and rates as rates a node (or a core), and leaves out other metrics and
     micro-benchmarks. The verdicts allow for all the comparisons that one call returns.
     """
-    named = {name: fair(campaign) for name, campaign in open_all(campaigns).items()}
+    named = open_without_selected(campaigns)
     question = ask(named, by, baseline, margin)
     workloads = gather(named, question.apart, curves, per)
     drafts: list[tuple[Comparison, Sample | None]] = []
-    seen: set[frozenset[Cell | None]] = set()
+    seen: set[frozenset[RunGroup | None]] = set()
     for factor, base_level in question.baselines.items():
-        for cells in workloads.values():
-            met = {cell.factors.get(factor) for cell in cells} - {None}
+        for groups in workloads.values():
+            met = {group.factors.get(factor) for group in groups} - {None}
             # A factor that only tells workloads apart is no question about any of them.
             if len(met) < 2 and by is None and factor != CAMPAIGN and factor not in question.crossed:
                 continue
-            for match in matches(cells, factor, question.levels[factor], base_level, question.crossed):
-                pair = frozenset([match.cell, match.base])
-                if (match.cell or question.apart) and not (match.tied and pair in seen):
+            for match in matches(groups, factor, question.levels[factor], base_level, question.crossed):
+                pair = frozenset([match.group, match.base])
+                if (match.group or question.apart) and not (match.tied and pair in seen):
                     seen.add(pair)
                     drafts += _draft(match, factor, base_level, question.margin)
     estimates = estimate([sample for _, sample in drafts if sample], interval_miss(question.looks))

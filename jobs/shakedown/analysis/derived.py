@@ -12,12 +12,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from shakedown.analysis.cells import Per, per_share
+from shakedown.analysis.groups import Per, per_share
 from shakedown.analysis.table import PERFORMANCE, factor_columns, held_count, unselected
 from shakedown.core import results
 from shakedown.core.units import in_base, is_time
 
-_FIGURE = ["metric", "unit", "better", "at"]
+_METRIC = ["metric", "unit", "better", "at"]
 _SCALE = ("nodes", "ranks")
 _PACE = r"(?i)^((time)?steps?|iter(ation)?s?|cycles?|[fpnum]?s)/"
 _VALUE = pl.col("value")
@@ -38,7 +38,7 @@ def typical(table: pl.DataFrame, profiled: bool = False) -> pl.DataFrame:
     return (
         _counted(table, profiled)
         .filter(pl.col("metric").is_not_null())
-        .group_by([*_configuration(table), *_FIGURE, *kept], maintain_order=True)
+        .group_by([*_configuration(table), *_METRIC, *kept], maintain_order=True)
         .agg(_VALUE.median(), min=_VALUE.min(), max=_VALUE.max(), runs=pl.col("run").n_unique())
     )
 
@@ -49,10 +49,10 @@ def improvement(ratio: float) -> float:
 
 
 def _performance(table: pl.DataFrame, per: Per) -> pl.DataFrame:
-    figures = typical(table.filter("whole_job", _HEADLINE)).filter(_VALUE > 0)
-    shared = [per_share(*figure, per) for figure in _kinds(figures)]
+    frame = typical(table.filter("whole_job", _HEADLINE)).filter(_VALUE > 0)
+    shared = [per_share(*metric, per) for metric in _kinds(frame)]
     units = [each and (f"1/({each[0]})" if each[1] > 0 else each[0]) for each in shared]
-    return figures.with_columns(
+    return frame.with_columns(
         performance=PERFORMANCE / held_count(per),
         performance_unit=pl.Series(units, dtype=pl.String),
     ).drop_nulls(["performance", "performance_unit"])
@@ -71,8 +71,8 @@ def per_core(table: pl.DataFrame) -> pl.DataFrame:
     return _performance(table, "core")
 
 
-def _kinds(figures: pl.DataFrame) -> list[tuple[str, str, str]]:
-    return figures.select("metric", "unit", "better").rows()
+def _kinds(frame: pl.DataFrame) -> list[tuple[str, str, str]]:
+    return frame.select("metric", "unit", "better").rows()
 
 
 def leading(figures: pl.DataFrame) -> pl.DataFrame:
@@ -119,21 +119,21 @@ def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
     (steps/s, ns/day). A rate of work should grow with the scale under either, and a grind time, its
     inverse, should fall. Workloads that declare no `scaling` are left out.
     """
-    figures = typical(table.filter(_HEADLINE, pl.col("scaling").is_in(["weak", "strong"])))
-    figures = leading(figures).filter(_VALUE > 0)
-    scalable = [bool(per_share(*figure, "node")) for figure in _kinds(figures)]
-    figures = figures.filter(pl.Series(scalable, dtype=pl.Boolean))
-    figures = figures.with_columns(scale=pl.col(f"shape.{over}")).drop_nulls("scale")
-    series = [*_configuration(table, _SCALE), *_FIGURE]
-    if figures.select(*series, "scale").is_duplicated().any():  # Ranks and nodes vary independently.
-        series = [*_configuration(table, [over]), *_FIGURE]
+    frame = typical(table.filter(_HEADLINE, pl.col("scaling").is_in(["weak", "strong"])))
+    frame = leading(frame).filter(_VALUE > 0)
+    scalable = [bool(per_share(*figure, "node")) for figure in _kinds(frame)]
+    frame = frame.filter(pl.Series(scalable, dtype=pl.Boolean))
+    frame = frame.with_columns(scale=pl.col(f"shape.{over}")).drop_nulls("scale")
+    series = [*_configuration(table, _SCALE), *_METRIC]
+    if frame.select(*series, "scale").is_duplicated().any():  # Ranks and nodes vary independently.
+        series = [*_configuration(table, [over]), *_METRIC]
     scale, is_rate = pl.col("scale"), pl.col("better") == "higher"
     change = _VALUE / _VALUE.sort_by(scale).first().over(series)
     grows = (is_rate & ~pl.col("unit").str.contains(_PACE)) | (pl.col("scaling") == "strong")
     grows |= pl.col("metric") == results.GRIND_TIME
     ideal = pl.when(grows).then(scale / scale.min().over(series)).otherwise(1)
     return (
-        figures.filter(scale.n_unique().over(series) > 1)
+        frame.filter(scale.n_unique().over(series) > 1)
         .with_columns(speedup=pl.when(is_rate).then(change).otherwise(1 / change))
         .with_columns(efficiency=pl.col("speedup") / ideal)
         .sort([*series, "scale"], maintain_order=True)
@@ -145,12 +145,12 @@ def mpi_share(table: pl.DataFrame) -> pl.DataFrame:
     return typical(table.filter(pl.col("metric") == "mpi_share", pl.col("at") == ""), profiled=True)
 
 
-def _in_base(figures: pl.DataFrame, base: str) -> pl.DataFrame:
+def _in_base(frame: pl.DataFrame, base: str) -> pl.DataFrame:
     """The rows whose unit is a multiple of `base`, with `value` in `base`."""
     sizes = {
-        unit: in_base(unit)[1] for unit in figures["unit"].drop_nulls().unique() if in_base(unit)[0] == base
+        unit: in_base(unit)[1] for unit in frame["unit"].drop_nulls().unique() if in_base(unit)[0] == base
     }
-    return figures.filter(pl.col("unit").is_in(list(sizes))).with_columns(
+    return frame.filter(pl.col("unit").is_in(list(sizes))).with_columns(
         _VALUE * pl.col("unit").replace_strict(sizes, default=None, return_dtype=pl.Float64)
     )
 

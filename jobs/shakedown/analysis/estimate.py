@@ -45,7 +45,7 @@ class Sample:
     paired: bool
 
 
-class Estimate(NamedTuple):
+class RatioEstimate(NamedTuple):
     """`top` over `bottom`, its interval, and the two-sided probability `p` that tests it against 1."""
 
     ratio: float
@@ -189,7 +189,7 @@ def _estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float) -> F
     return found
 
 
-def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[Estimate]:
+def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[RatioEstimate]:
     """Each interval misses the truth with probability `miss`."""
     alike = defaultdict(list)
     for index, sample in enumerate(samples):
@@ -202,7 +202,7 @@ def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[Esti
             top = np.array([samples[index].top for index in batch], dtype=float)
             bottom = np.array([samples[index].bottom for index in batch], dtype=float)
             found[batch] = _estimate_alike(top, bottom, paired, miss)
-    return [Estimate(*row) for row in found.tolist()]
+    return [RatioEstimate(*row) for row in found.tolist()]
 
 
 def holm(p: Floats) -> Floats:

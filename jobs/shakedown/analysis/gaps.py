@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from shakedown.analysis.selected import Fair
+from shakedown.analysis.selected import WithoutSelected
 from shakedown.core.campaign import Campaign
 
 
 def cautions(campaigns: Sequence[Campaign]) -> Iterator[str]:
     for campaign in campaigns:
-        if isinstance(campaign, Fair):
+        if isinstance(campaign, WithoutSelected):
             yield f"{campaign.directory}: {campaign.note}"
         for attempt in campaign.attempts:
             if attempt.damaged:

@@ -1,4 +1,4 @@
-"""Which cell is the baseline of which, and which of their runs pair up."""
+"""Which group is the baseline of which, and which of their runs pair up."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
-from shakedown.analysis.cells import Cell
+from shakedown.analysis.groups import RunGroup
 from shakedown.core.results import BlockAttempt
 
 Blocks = Sequence[BlockAttempt | None]
@@ -18,8 +18,8 @@ _MOST_TIED = 4
 @dataclass(frozen=True)
 class Match:
     level: str
-    cell: Cell | None
-    base: Cell | None
+    group: RunGroup | None
+    base: RunGroup | None
     tied: tuple[str, ...] = ()  # Factors that change along with the compared one.
 
 
@@ -27,36 +27,40 @@ def sets_problem(factor: str) -> bool:
     return factor == "size" or factor.startswith("param.")
 
 
-def _keyed(cells: Sequence[Cell], without: Collection[str]) -> dict[frozenset[tuple[str, str]], Cell]:
+def _keyed(
+    groups: Sequence[RunGroup], without: Collection[str]
+) -> dict[frozenset[tuple[str, str]], RunGroup]:
     return {
-        frozenset(item for item in cell.factors.items() if item[0] not in without): cell for cell in cells
+        frozenset(item for item in group.factors.items() if item[0] not in without): group for group in groups
     }
 
 
-def _tied(cells: Sequence[Cell], bases: Sequence[Cell], by: str, crossed: Collection[str]) -> tuple[str, ...]:
-    """The fewest factors to set aside so that cells find a baseline, without merging any two cells."""
-    if _keyed(cells, [by]).keys() & _keyed(bases, [by]).keys():
+def _tied(
+    groups: Sequence[RunGroup], bases: Sequence[RunGroup], by: str, crossed: Collection[str]
+) -> tuple[str, ...]:
+    """The fewest factors to set aside so that groups find a baseline, without merging any two groups."""
+    if _keyed(groups, [by]).keys() & _keyed(bases, [by]).keys():
         return ()
-    both = [*cells, *bases]
+    both = [*groups, *bases]
     names = dict.fromkeys(
-        name for cell in both for name in cell.factors if name != by and name not in crossed
+        name for group in both for name in group.factors if name != by and name not in crossed
     )
-    varying = [name for name in names if len({cell.factors.get(name) for cell in both}) > 1]
+    varying = [name for name in names if len({group.factors.get(name) for group in both}) > 1]
     if by not in ("nodes", "ranks"):  # Only with the scale may the problem itself change.
         varying = [name for name in varying if not sets_problem(name) or sets_problem(by)]
     # A factor whose levels the two sides never share must go in any case.
     apart = [
         name
         for name in varying
-        if not {cell.factors.get(name) for cell in cells} & {base.factors.get(name) for base in bases}
+        if not {group.factors.get(name) for group in groups} & {base.factors.get(name) for base in bases}
     ]
     rest = [name for name in varying if name not in apart]
     for count in range(_MOST_TIED):
         matched = {}
         for more in combinations(rest, count):
             aside = (*apart, *more)
-            ours, theirs = _keyed(cells, [by, *aside]), _keyed(bases, [by, *aside])
-            if len(ours) == len(cells) and len(theirs) == len(bases):
+            ours, theirs = _keyed(groups, [by, *aside]), _keyed(bases, [by, *aside])
+            if len(ours) == len(groups) and len(theirs) == len(bases):
                 matched[aside] = len(ours.keys() & theirs.keys())
         if any(matched.values()):
             return max(matched, key=matched.__getitem__)
@@ -64,15 +68,15 @@ def _tied(cells: Sequence[Cell], bases: Sequence[Cell], by: str, crossed: Collec
 
 
 def matches(
-    cells: Sequence[Cell], by: str, levels: Sequence[str], baseline: str, crossed: Collection[str]
+    groups: Sequence[RunGroup], by: str, levels: Sequence[str], baseline: str, crossed: Collection[str]
 ) -> Iterator[Match]:
-    """Every cell of one workload beside its baseline, and those of either side that have no counterpart.
+    """Every group of one workload beside its baseline, and those of either side that have no counterpart.
 
     `crossed` are the factors that the study varies on their own, which are never taken as tied.
     """
-    at_level: dict[str | None, list[Cell]] = {}
-    for cell in cells:
-        at_level.setdefault(cell.factors.get(by), []).append(cell)
+    at_level: dict[str | None, list[RunGroup]] = {}
+    for group in groups:
+        at_level.setdefault(group.factors.get(by), []).append(group)
     if by in crossed and len(at_level) == 1:  # The study runs this workload at one level only.
         return
     bases = at_level.get(baseline, [])
@@ -91,7 +95,7 @@ def _natural(levels: frozenset[tuple[str, str]]) -> list[tuple[str, int, str]]:
 
 @dataclass(frozen=True)
 class Lineup:
-    """The samples of the two sides, each a list of the runs (by place in their cell) that make it."""
+    """The samples of the two sides, each a list of the runs (by place in their group) that make it."""
 
     ours: list[list[int]]
     theirs: list[list[int]]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from shakedown.analysis.cells import CAMPAIGN, PROFILED
+from shakedown.analysis.groups import CAMPAIGN, PROFILED
 from shakedown.analysis.sources import factor_levels, refuse_copies
 from shakedown.analysis.verdicts import MARGIN
 from shakedown.core.campaign import HEADER, Campaign

@@ -6,10 +6,11 @@ A search's rounds favour what was lucky, and a retest's nodes are those that loo
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar, cast
 
+from shakedown.analysis.sources import Source, open_all
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import PlannedRun, Run
@@ -19,7 +20,7 @@ FACTOR, BASELINE = "configuration", "baseline"
 _Record = TypeVar("_Record", Run, PlannedRun)
 
 
-def changes(factors: Mapping[str, str], baseline: Mapping[str, str]) -> str:
+def changed_levels(factors: Mapping[str, str], baseline: Mapping[str, str]) -> str:
     return ", ".join(f"{name}={level}" for name, level in factors.items() if baseline[name] != level)
 
 
@@ -35,7 +36,7 @@ def _note(campaign: Campaign, left_out: list[Run]) -> str:
     return f"The {runs} that retested suspect nodes are left out. `shakedown outliers` reads them."
 
 
-class Fair(Campaign):
+class WithoutSelected(Campaign):
     """A campaign without its selected runs. A search's two configurations become the levels of one factor."""
 
     def __init__(self, whole: Campaign) -> None:
@@ -46,7 +47,7 @@ class Fair(Campaign):
         self.header["notes"] = [*self.header.get("notes", ()), self.note]
         if search := self.header.get("search"):
             states = search["workloads"].values()
-            winners = (changes(each.get("winner") or {}, each["baseline"]) for each in states)
+            winners = (changed_levels(each.get("winner") or {}, each["baseline"]) for each in states)
             self.header["factors"] = {FACTOR: [BASELINE, *dict.fromkeys(filter(None, winners))]}
             self.header["baseline"] = {FACTOR: BASELINE}
             self.header["sections"] = []
@@ -57,7 +58,9 @@ class Fair(Campaign):
     def _labelled(self, run: _Record) -> _Record:
         if "search" not in self.header:
             return run
-        level = changes(run["factors"], self.header["search"]["workloads"][run["workload"]]["baseline"])
+        level = changed_levels(
+            run["factors"], self.header["search"]["workloads"][run["workload"]]["baseline"]
+        )
         return cast(_Record, {**run, "factors": {FACTOR: level or BASELINE}})
 
     def planned(self) -> Iterator[PlannedRun]:
@@ -72,6 +75,12 @@ class Fair(Campaign):
         return [self._labelled(run) for run in self._whole.superseded if self._keeps(run)]
 
 
-def fair(campaign: Campaign) -> Campaign:
+def without_selected(campaign: Campaign) -> Campaign:
     is_selective = "search" in campaign.header or "from" in campaign.header.get("retest", ())
-    return Fair(campaign) if is_selective and not isinstance(campaign, Fair) else campaign
+    return (
+        WithoutSelected(campaign) if is_selective and not isinstance(campaign, WithoutSelected) else campaign
+    )
+
+
+def open_without_selected(campaigns: Source | Sequence[Source]) -> dict[str, Campaign]:
+    return {name: without_selected(campaign) for name, campaign in open_all(campaigns).items()}

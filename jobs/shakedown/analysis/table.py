@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import polars as pl
 
-from shakedown.analysis.cells import Per, is_whole_job
+from shakedown.analysis.groups import Per, is_whole_job
 from shakedown.analysis.sources import Source, factor_levels, open_all
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
@@ -122,9 +122,9 @@ def _points(points: Sequence[Mapping[str, float | str]]) -> list[pl.Series]:
 def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
     named = open_all(campaigns)
     units = CommonUnits()
-    # Few figures recur in many runs, so a row holds just a value and two places, which polars then expands.
+    # Few metrics recur in many runs, so a row holds just a value and two places, which polars then expands.
     places: dict[object, tuple[int, float]] = {}
-    figures: list[tuple[str | None, str | None, str | None]] = [(None, None, None)]
+    metrics: list[tuple[str | None, str | None, str | None]] = [(None, None, None)]
     points: list[Mapping[str, float | str]] = [{}]
     rows: list[int] = []
     kinds: list[int] = []
@@ -140,14 +140,14 @@ def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
             key = workload, each["metric"], each["unit"], each.get("better"), *at.items()
             if key not in places:
                 unit, multiple = units.of(workload, each["metric"], each["unit"])
-                places[key] = len(figures), multiple
-                figures.append((each["metric"], unit, each.get("better")))
+                places[key] = len(metrics), multiple
+                metrics.append((each["metric"], unit, each.get("better")))
                 points.append(at)
             kind, multiple = places[key]
             kinds.append(kind)
             values.append(each["value"] * multiple)
     schema = dict.fromkeys(["metric", "unit", "better"], pl.String)
-    measured = pl.DataFrame(figures, schema=schema, orient="row").hstack(_points(points))
+    measured = pl.DataFrame(metrics, schema=schema, orient="row").hstack(_points(points))
     measured = measured[pl.Series(kinds, dtype=pl.UInt32)].insert_column(
         1, pl.Series("value", values, pl.Float64)
     )

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shakedown.analysis.estimate import FALSE_ALARMS, Estimate, holm
+from shakedown.analysis.estimate import FALSE_ALARMS, RatioEstimate, holm
 
-Verdict = Literal["better", "worse", "same", "undecided"]
+ComparisonVerdict = Literal["better", "worse", "same", "undecided"]
 
 MARGIN = 0.02
 
@@ -19,7 +19,7 @@ class Judgement(NamedTuple):
     low: float
     high: float
     p: float  # After allowing for the other comparisons and the looks.
-    verdict: Verdict
+    verdict: ComparisonVerdict
 
 
 def interval_miss(looks: int) -> float:
@@ -27,7 +27,7 @@ def interval_miss(looks: int) -> float:
     return FALSE_ALARMS if looks == 1 else FALSE_ALARMS / 2
 
 
-def decide(estimates: Sequence[Estimate], margin: float = MARGIN, looks: int = 1) -> list[Judgement]:
+def decide(estimates: Sequence[RatioEstimate], margin: float = MARGIN, looks: int = 1) -> list[Judgement]:
     """Judge one family of comparisons, whose runs could have been stopped at any of `looks` points.
 
     The looks share the false alarms equally, so the bound holds whatever decided when to stop.
@@ -35,7 +35,7 @@ def decide(estimates: Sequence[Estimate], margin: float = MARGIN, looks: int = 1
     adjusted = holm(looks * np.array([each.p for each in estimates])).tolist()
     judged = []
     for (ratio, low, high, _), p in zip(estimates, adjusted, strict=True):
-        verdict: Verdict = "undecided"
+        verdict: ComparisonVerdict = "undecided"
         if low >= 1 - margin and high <= 1 + margin:
             verdict = "same"
         elif p < FALSE_ALARMS and not low <= 1 <= high:

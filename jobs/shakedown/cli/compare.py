@@ -55,9 +55,9 @@ def compare_command(
     from shakedown.analysis import compare
     from shakedown.analysis.formats import FORMATS
     from shakedown.analysis.gaps import cautions, why_empty
-    from shakedown.analysis.selected import fair
+    from shakedown.analysis.selected import without_selected
 
-    opened = [fair(Campaign(directory)) for directory in campaigns]
+    opened = [without_selected(Campaign(directory)) for directory in campaigns]
     gate = by is None and len(opened) == 2
     comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)
     gc.freeze()  # Or they would still be searched at exit.

@@ -26,10 +26,10 @@ def explain_command(
     shakedown explain before-upgrade after-upgrade --format json
     """
     from shakedown.analysis.gaps import cautions, why_empty
+    from shakedown.analysis.selected import open_without_selected
     from shakedown.explain import explain_each, formats, main_comparisons
-    from shakedown.predict.benchmarks import opened
 
-    named = opened(campaigns)
+    named = open_without_selected(campaigns)
     for caution in cautions(list(named.values())):
         click.echo(f"shakedown: {caution}", err=True)
     comparisons = main_comparisons(named, by, baseline, workloads)

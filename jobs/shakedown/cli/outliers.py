@@ -13,7 +13,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
 if TYPE_CHECKING:
-    from shakedown.outliers.findings import Result
+    from shakedown.outliers.findings import Diagnosis
 
 _FILE = click.Path(path_type=Path)
 _MOST_CAUTIONS = 20
@@ -44,7 +44,7 @@ def _judge(
     topology_file: Path | None,
     ignore: tuple[str, ...],
     **rest: Any,
-) -> "Callable[[Campaign], Result]":
+) -> "Callable[[Campaign], Diagnosis]":
     from shakedown.outliers import limits, topology
     from shakedown.outliers.detection import find
 
@@ -53,7 +53,7 @@ def _judge(
     return partial(find, limits=thresholds, switches=switches, ignored=ignore, **rest)
 
 
-def _retest(campaign: Campaign, result: "Result") -> None:
+def _retest(campaign: Campaign, diagnosis: "Diagnosis") -> None:
     from shakedown.adaptive import retest
     from shakedown.adaptive.waves import is_done
     from shakedown.node import queue
@@ -67,7 +67,7 @@ def _retest(campaign: Campaign, result: "Result") -> None:
         )
     if not is_done(campaign):
         raise InputError(f"{where}: has blocks yet to finish; wait, or see `shakedown status`")
-    added, news = retest.add(campaign, result)
+    added, news = retest.add(campaign, diagnosis)
     click.echo(news)
     if added:
         queue.submit(where, click.echo)
@@ -97,24 +97,24 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     from shakedown.outliers.formats import FORMATS
 
     judge, opened = _judge(**criteria), Campaign(campaign)
-    result = judge(opened)
+    diagnosis = judge(opened)
     if retest:
-        return _retest(opened, result)
-    if result.awaiting and opened.header.get("arrays"):
-        result.cautions.insert(0, "some findings have had no retest; add --retest to queue one")
-    for caution in result.cautions[:_MOST_CAUTIONS]:
+        return _retest(opened, diagnosis)
+    if diagnosis.awaiting and opened.header.get("arrays"):
+        diagnosis.cautions.insert(0, "some findings have had no retest; add --retest to queue one")
+    for caution in diagnosis.cautions[:_MOST_CAUTIONS]:
         click.echo(f"shakedown: {caution}", err=True)
-    if more := len(result.cautions[_MOST_CAUTIONS:]):
+    if more := len(diagnosis.cautions[_MOST_CAUTIONS:]):
         click.echo(f"shakedown: and {more} more; if a factor parts like nodes, --ignore it", err=True)
-    for note in result.notes if form not in ("table", "svg") else ():
+    for note in diagnosis.notes if form not in ("table", "svg") else ():
         click.echo(f"shakedown: {note}", err=True)
     if form == "svg":
         from shakedown.outliers.heatmap import as_svg
 
-        click.echo(as_svg(result))
+        click.echo(as_svg(diagnosis))
     else:
-        click.echo(FORMATS[form](result))
-    sys.exit(int(any(finding.is_bad for finding in result.findings)))
+        click.echo(FORMATS[form](diagnosis))
+    sys.exit(int(any(finding.is_bad for finding in diagnosis.findings)))
 
 
 @click.command("history")
@@ -122,7 +122,7 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
 @_margin_option
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
 def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> None:
-    """Mark when a figure stepped, and what changed then. A directory stands for the campaigns in it.
+    """Mark when a metric stepped, and what changed then. A directory stands for the campaigns in it.
 
     \b
     shakedown history campaigns/patrol

@@ -28,7 +28,7 @@ class Rank(TypedDict):
     collective_bytes: int  # In calls of the `collective` family, which no flow holds.
 
 
-class Cell(TypedDict):
+class CallTotals(TypedDict):
     """One function and one class of message size, summed over ranks and threads."""
 
     function: str
@@ -45,7 +45,7 @@ class Phase(TypedDict):
     name: str
     seconds: list[float]  # By rank.
     mpi_seconds: list[float]
-    cells: list[Cell]
+    cells: list[CallTotals]
     flows: dict[Route, list[list[int]]]  # [source, target, messages, bytes], in world ranks.
 
 
@@ -83,7 +83,7 @@ class _Totals:
             start, ns = header["timeline"]
             self.profile["timeline"] = Timeline(start=start / 1e9, seconds=ns / 1e9, tracks=[])
         self.phases: dict[str, Phase] = {}
-        self.cells: dict[tuple[str, str, int | None], Cell] = {}
+        self.cells: dict[tuple[str, str, int | None], CallTotals] = {}
 
     def add_rank(self, line: dict[str, Any]) -> None:
         number = len(self.profile["ranks"])
@@ -129,7 +129,7 @@ class _Totals:
             key = phase["name"], function, up_to
             cell = self.cells.get(key)
             if cell is None:
-                cell = Cell(function=function, up_to=up_to, calls=0, seconds=0.0, messages=0, bytes=0)
+                cell = CallTotals(function=function, up_to=up_to, calls=0, seconds=0.0, messages=0, bytes=0)
                 self.cells[key] = cell
                 phase["cells"].append(cell)
                 self.profile["families"][function] = family

@@ -4,23 +4,24 @@ import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from shakedown.analysis import Comparison, compare
-from shakedown.analysis.cells import CAMPAIGN
+from shakedown.analysis.groups import CAMPAIGN
+from shakedown.analysis.selected import open_without_selected
 from shakedown.analysis.sources import Source
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
-from shakedown.explain import changes, verdict
+from shakedown.explain import apportion, changes
 from shakedown.explain.result import Cause, Change, Evidence, Explanation
-from shakedown.explain.sides import Side, Sides
+from shakedown.explain.sides import SideIndex, SideRuns
 from shakedown.explain.suspects import EXAMINERS, Suspect
-from shakedown.predict.benchmarks import applications, opened
+from shakedown.predict.benchmarks import applications
 
 __all__ = ["Cause", "Change", "Evidence", "Explanation", "explain", "explain_each", "main_comparisons"]
 
 _AMOUNTS = ("nodes", "ranks", "size")  # These change the time by design, so they wait to be asked for.
-_UNLIKE = 3  # How far the profiles' extra time may be from the timed runs', as a ratio.
+_MOST_MISMATCH = 3  # How far the profiles' extra time may be from the timed runs', as a ratio.
 
 
-def _explain(comparison: Comparison, fast: Side, slow: Side) -> Explanation:
+def _explain(comparison: Comparison, fast: SideRuns, slow: SideRuns) -> Explanation:
     assert comparison.ratio
     levels = (comparison.level, comparison.baseline)[:: 1 if comparison.ratio > 1 else -1]
     timed = slow.time - fast.time if slow.time and fast.time else None
@@ -28,7 +29,7 @@ def _explain(comparison: Comparison, fast: Side, slow: Side) -> Explanation:
     if fast.profiles and slow.profiles:
         parts = changes.by_part(fast, slow)
         seen = sum(each.extra for each in parts)
-        if seen <= 0 or (timed and timed > 0 and not timed / _UNLIKE < seen < timed * _UNLIKE):
+        if seen <= 0 or (timed and timed > 0 and not timed / _MOST_MISMATCH < seen < timed * _MOST_MISMATCH):
             parts = []
             gaps.append("the split (the profiled runs don't differ as the timed ones do; use `profile: all`)")
     else:
@@ -49,7 +50,7 @@ def _explain(comparison: Comparison, fast: Side, slow: Side) -> Explanation:
         parts=tuple(parts),
         changes=tuple(sorted(listed, key=lambda each: -abs(each.extra))),
         evidence=tuple(each.evidence for each in suspects),
-        causes=verdict.causes(claiming, extra, budget) if extra else (),
+        causes=apportion.causes(claiming, extra, budget) if extra else (),
         gaps=(*gaps, *(each for each in findings if isinstance(each, str))),
     )
 
@@ -58,12 +59,12 @@ def explain_each(
     campaigns: Mapping[str, Campaign], comparisons: Iterable[Comparison]
 ) -> Iterator[Explanation]:
     """Those of these campaigns' comparisons that found a difference."""
-    indexes: dict[bool, Sides] = {}
+    indexes: dict[bool, SideIndex] = {}
     own_factor = any(CAMPAIGN in run["factors"] for each in campaigns.values() for run in each.runs)
     for each in comparisons:
         if each.verdict in ("better", "worse") and each.ratio:
             apart = each.by == CAMPAIGN and not own_factor
-            sides = indexes.get(apart) or indexes.setdefault(apart, Sides(campaigns, apart))
+            sides = indexes.get(apart) or indexes.setdefault(apart, SideIndex(campaigns, apart))
             level, baseline = (
                 sides.of(each.workload, s.factors) for s in (each.level_side, each.baseline_side)
             )
@@ -98,5 +99,5 @@ def explain(
     workloads: Collection[str] = (),
 ) -> list[Explanation]:
     """Each difference in an application's main metric. `by` and `baseline` are as for `compare`."""
-    named = opened(campaigns)
+    named = open_without_selected(campaigns)
     return list(explain_each(named, main_comparisons(named, by, baseline, workloads)))

@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import Any
 
-from shakedown.analysis.cells import CAMPAIGN, PROFILED
+from shakedown.analysis.groups import CAMPAIGN, PROFILED
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.profile import Profile
@@ -19,7 +19,7 @@ from shakedown.profiles.split import Place, Split, split
 _MOST_DETAILS = 12
 
 
-class Side:
+class SideRuns:
     def __init__(self, runs: list[tuple[Campaign, Run]], micros: list[Run]) -> None:
         self._sources, self._micros = runs, micros
         self.runs = [run for _, run in runs]
@@ -63,15 +63,15 @@ class Side:
     def counter(self, name: str) -> list[float]:
         return [run["counters"][name] for run in self.runs if name in run.get("counters", {})]
 
-    def beside(self, workloads: Collection[str]) -> list[Run]:
-        return benchmarks.beside(self._micros, workloads, self.runs[0]["factors"])
+    def micro_runs(self, workloads: Collection[str]) -> list[Run]:
+        return benchmarks.matching_runs(self._micros, workloads, self.runs[0]["factors"])
 
-    def figure(self, workload: str, metric: str) -> list[float]:
-        found = (results.base_value(run, metric) for run in self.beside([workload]))
+    def micro_values(self, workload: str, metric: str) -> list[float]:
+        found = (results.base_value(run, metric) for run in self.micro_runs([workload]))
         return [value for value in found if value is not None]
 
 
-class Sides:
+class SideIndex:
     """Finds a side by its configuration. Many comparisons share a baseline, so each is read once."""
 
     _MICROS = (*benchmarks.PINGPONG, "stream", "peak-flops", "os-noise")
@@ -80,7 +80,7 @@ class Sides:
         self._apart = apart
         self._runs: dict[object, list[tuple[Campaign, Run]]] = defaultdict(list)
         self._micros: dict[str, list[Run]] = defaultdict(list)
-        self._made: dict[object, Side] = {}
+        self._made: dict[object, SideRuns] = {}
         for name, campaign in campaigns.items():
             for run in campaign.runs:
                 if results.is_ok(run):
@@ -93,10 +93,12 @@ class Sides:
     def _key(workload: str, factors: Mapping[str, str]) -> object:
         return results.configuration_key(workload, dict(factors.items() - {(PROFILED, "yes")}))
 
-    def of(self, workload: str, factors: Mapping[str, str]) -> Side:
+    def of(self, workload: str, factors: Mapping[str, str]) -> SideRuns:
         key = self._key(workload, factors)
         if key not in self._made:
             if len(self._made) > 16:  # Profiles are large.
                 self._made.clear()
-            self._made[key] = Side(self._runs[key], self._micros[factors[CAMPAIGN] if self._apart else ""])
+            self._made[key] = SideRuns(
+                self._runs[key], self._micros[factors[CAMPAIGN] if self._apart else ""]
+            )
         return self._made[key]

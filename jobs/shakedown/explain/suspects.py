@@ -10,7 +10,7 @@ from shakedown.core import formatting
 from shakedown.core.counters.catalog import KINDS
 from shakedown.core.hostlist import expand_cpus
 from shakedown.explain.result import Evidence
-from shakedown.explain.sides import Side
+from shakedown.explain.sides import SideRuns
 from shakedown.predict import benchmarks
 from shakedown.profiles.split import Part
 
@@ -35,7 +35,7 @@ class Suspect:
 
 
 Curves = Sequence[Sequence[Mapping[float, float]]]  # For each side and run, seconds by message size.
-Finding = Suspect | str  # Or why it could not be looked at.
+Examination = Suspect | str  # Or why it could not be looked at.
 
 
 def _weigh(
@@ -61,13 +61,13 @@ def _weigh(
     return Evidence(cause, what, unit, median(fast), median(slow), (len(fast), len(slow)), moved)
 
 
-def _both(fast: Side, slow: Side, workloads: Sequence[str]) -> bool:
+def _both(fast: SideRuns, slow: SideRuns, workloads: Sequence[str]) -> bool:
     """Did a benchmark run on each side, and not just once for the two?"""
-    ours, theirs = fast.beside(workloads), slow.beside(workloads)
+    ours, theirs = fast.micro_runs(workloads), slow.micro_runs(workloads)
     return bool(ours and theirs and ours[0] is not theirs[0])
 
 
-def _link_bytes(side: Side) -> float | None:
+def _link_bytes(side: SideRuns) -> float | None:
     if side.demand:
         return side.demand.busiest_link_bytes
     busiest = [
@@ -84,20 +84,20 @@ def _link_bytes(side: Side) -> float | None:
     return median(busiest) if busiest else None
 
 
-def _latency(fast: Side, slow: Side, curves: Curves, size: float) -> Suspect:
+def _latency(fast: SideRuns, slow: SideRuns, curves: Curves, size: float) -> Suspect:
     before, after = ([1e6 * curve[size] for curve in side] for side in curves)
     found = _weigh(
         "latency", f"best ping-pong latency at {formatting.size(size)}", "us", before, after, _NETWORK_STEP
     )
     was, now = (
-        benchmarks.typical_curve(side.beside(benchmarks.PINGPONG), "latency") for side in (fast, slow)
+        benchmarks.typical_curve(side.micro_runs(benchmarks.PINGPONG), "latency") for side in (fast, slow)
     )
     trips, added = slow.demand.trips if slow.demand else 0, now[size] - was[size]
     detail = f"a rank has {trips:,.0f} messages and collective steps, each {formatting.duration(added)} later"
     return Suspect(found, trips * added, ("moving",), detail)
 
 
-def _bandwidth(slow: Side, curves: Curves, sizes: Sequence[float]) -> Iterator[Suspect]:
+def _bandwidth(slow: SideRuns, curves: Curves, sizes: Sequence[float]) -> Iterator[Suspect]:
     """No message beats its link's rate, but a lost packet can stall every trip of one size. So it is the best
     of the largest few."""
     small, large = sizes[0], [size for size in sizes[1:] if 4 * size >= sizes[-1]]
@@ -117,7 +117,7 @@ def _bandwidth(slow: Side, curves: Curves, sizes: Sequence[float]) -> Iterator[S
         yield Suspect(found, wire - 1e-6 * volume / found.faster, ("moving",), detail)
 
 
-def _network(fast: Side, slow: Side) -> Iterator[Finding]:
+def _network(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     """Whether it moved is judged by each size's quickest round trip, which noise and loss leave alone."""
     if fast.shape("nodes") == slow.shape("nodes") == 1 and "shape" in slow.runs[0]:
         return
@@ -125,7 +125,7 @@ def _network(fast: Side, slow: Side) -> Iterator[Finding]:
         yield "latency and link bandwidth (add pingpong to the study, at both levels)"
         return
     curves = [
-        [benchmarks.curve(run, "latency", "min") for run in side.beside(benchmarks.PINGPONG)]
+        [benchmarks.curve(run, "latency", "min") for run in side.micro_runs(benchmarks.PINGPONG)]
         for side in (fast, slow)
     ]
     sizes = sorted(set.intersection(*(set(curve) for side in curves for curve in side)))
@@ -161,7 +161,7 @@ def _standing_out(by_run: Sequence[Mapping[str, float]], above: float) -> tuple[
     return tuple(sorted(hosts, key=formatting.natural)) if len(hosts) < len(values) else ()
 
 
-def _others(side: Side) -> list[tuple[float, dict[str, float]]]:
+def _others(side: SideRuns) -> list[tuple[float, dict[str, float]]]:
     """For each run, the length of its launch and what was taken from each node."""
     found = []
     for nodes in side.nodes:
@@ -171,7 +171,7 @@ def _others(side: Side) -> list[tuple[float, dict[str, float]]]:
     return found
 
 
-def _noise(fast: Side, slow: Side) -> Iterator[Finding]:
+def _noise(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     """As a share of the launch, since a run that is longer for any reason meets more of the usual noise."""
     taken = _others(fast), _others(slow)
     if all(taken):
@@ -186,7 +186,7 @@ def _noise(fast: Side, slow: Side) -> Iterator[Finding]:
         nodes = _standing_out([run for _, run in taken[1]], (usual + now) / 2)
         yield Suspect(found, now - usual, ANY, detail, nodes)
     if _both(fast, slow, ["os-noise"]):
-        before, after = (side.figure("os-noise", "noise_share") for side in (fast, slow))
+        before, after = (side.micro_values("os-noise", "noise_share") for side in (fast, slow))
         if before and after:
             found = _weigh(
                 "os-noise", "time lost to detours, by os-noise", "%", before, after, _NETWORK_STEP, 0.5
@@ -197,7 +197,7 @@ def _noise(fast: Side, slow: Side) -> Iterator[Finding]:
         yield "OS noise (add os-noise to the study, at both levels)"
 
 
-def _slower_cores(fast: Side, found: Evidence) -> Suspect:
+def _slower_cores(fast: SideRuns, found: Evidence) -> Suspect:
     computing = sum(seconds for place, seconds in fast.seconds.items() if place.part == "computing")
     ratio = found.faster / found.slower if found.slower > 0 else 1
     detail = f"it fell by {1 - 1 / (ratio or 1):.0%}, against {formatting.duration(computing)} of computing"
@@ -208,8 +208,8 @@ def _giga(values: Sequence[float]) -> list[float]:
     return [value / 1e9 for value in values]
 
 
-def _memory(fast: Side, slow: Side) -> Iterator[Finding]:
-    before, after = (_giga(side.figure("stream", "triad")) for side in (fast, slow))
+def _memory(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
+    before, after = (_giga(side.micro_values("stream", "triad")) for side in (fast, slow))
     if before and after and _both(fast, slow, ["stream"]):
         yield _slower_cores(
             fast, _weigh("memory-bandwidth", "STREAM triad", "GB/s", before, after, 1 / _NODE_STEP)
@@ -218,11 +218,11 @@ def _memory(fast: Side, slow: Side) -> Iterator[Finding]:
         yield "memory bandwidth (add stream to the study, at both levels)"
 
 
-def _frequency(fast: Side, slow: Side) -> Iterator[Finding]:
+def _frequency(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     before, after = (_giga(side.counter("cpu_frequency_hertz")) for side in (fast, slow))
     what, unit = "sampled frequency", "GHz"
     if not (before and after) and _both(fast, slow, ["peak-flops"]):
-        before, after = (_giga(side.figure("peak-flops", "peak")) for side in (fast, slow))
+        before, after = (_giga(side.micro_values("peak-flops", "peak")) for side in (fast, slow))
         what, unit = "peak floating-point rate", "Gflop/s"
     if before and after:
         yield _slower_cores(fast, _weigh("frequency", what, unit, before, after, 1 / _NODE_STEP))
@@ -230,7 +230,7 @@ def _frequency(fast: Side, slow: Side) -> Iterator[Finding]:
         yield "frequency (add peak-flops to the study, at both levels)"
 
 
-def _page_faults(fast: Side, slow: Side) -> Iterator[Finding]:
+def _page_faults(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     for counter, what, cost in (
         ("page_faults", "page faults", _FAULT_SECONDS),
         ("major_page_faults", "major page faults", _MAJOR_FAULT_SECONDS),
@@ -245,7 +245,7 @@ def _page_faults(fast: Side, slow: Side) -> Iterator[Finding]:
             yield Suspect(found, more * cost, ON_THE_CORES, detail)
 
 
-def _imbalance(fast: Side, slow: Side) -> Iterator[Finding]:
+def _imbalance(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     if not (fast.splits and slow.splits):
         return
 
@@ -283,7 +283,7 @@ def _lost(counters: Mapping[str, float]) -> float | None:
     return sum(fabric) + max(counters["tcp_retransmits"] - counters["tcp_needless_retransmits"], 0)
 
 
-def _loss(fast: Side, slow: Side) -> Iterator[Finding]:
+def _loss(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     before, after = (
         [lost for run in side.runs if (lost := _lost(run.get("counters", {}))) is not None]
         for side in (fast, slow)
@@ -299,7 +299,7 @@ def _loss(fast: Side, slow: Side) -> Iterator[Finding]:
 
 
 # In the order in which they claim the time: those whose cost is known best go first.
-EXAMINERS: tuple[Callable[[Side, Side], Iterator[Finding]], ...] = (
+EXAMINERS: tuple[Callable[[SideRuns, SideRuns], Iterator[Examination]], ...] = (
     _network,
     _noise,
     _frequency,

@@ -1,4 +1,4 @@
-"""Campaigns in order of time: when a figure stepped, and what else changed then."""
+"""Campaigns in order of time: when a metric stepped, and what else changed then."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
 
-from shakedown.analysis.cells import gather
 from shakedown.analysis.differences import Facts, differences, facts
-from shakedown.analysis.selected import fair
+from shakedown.analysis.groups import gather
+from shakedown.analysis.selected import without_selected
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError
 from shakedown.history import steps
 from shakedown.outliers import measurements, peers
 from shakedown.outliers.formats import printable
-from shakedown.outliers.measurements import Figure
+from shakedown.outliers.measurements import NodeMetric
 from shakedown.outliers.threshold import FEWEST
 
 _SHOWN, _MOST_STEPS = 10, 50
@@ -31,7 +31,7 @@ class _Reading:
 
     name: str
     started: float
-    values: dict[tuple[Figure, str], float] = field(default_factory=dict)
+    values: dict[tuple[NodeMetric, str], float] = field(default_factory=dict)
     by_workload: dict[str, Facts] = field(default_factory=dict)
     by_node: dict[str, Facts] = field(default_factory=lambda: defaultdict(dict))
 
@@ -40,7 +40,7 @@ class _Reading:
 class Mark:
     campaign: str
     date: str
-    figure: str
+    figure: str  # The metric, with its workload and levels.
     node: str | None
     before: float
     after: float
@@ -51,12 +51,12 @@ class Mark:
 
 
 @dataclass
-class History:
+class StepHistory:
     campaigns: list[str]
     marks: list[Mark] = field(default_factory=list)
     lines: list[str] = field(
         default_factory=list
-    )  # Each figure of the whole system, with | where it stepped.
+    )  # Each metric of the whole system, with | where it stepped.
     cautions: list[str] = field(default_factory=list)
 
 
@@ -73,91 +73,97 @@ def campaigns_in(paths: Iterable[Path]) -> list[Path]:
 
 def _read(campaign: Campaign, started: float) -> _Reading:
     reading, found = _Reading(campaign.directory.name, started), measurements.read(campaign)
-    for figure, samples in found.figures.items():
+    for metric, samples in found.metrics.items():
         own = {node: median(values) for (node, *peer), values in samples.items() if not peer}
-        if own and peers.is_comparable(figure):
-            # A node's figure is the same figure on a day when another is down.
-            figure = figure._replace(factors=tuple(pair for pair in figure.factors if pair[0] != "nodes"))
+        if own and peers.is_comparable(metric):
+            # A node's metric is the same metric on a day when another is down.
+            metric = metric._replace(factors=tuple(pair for pair in metric.factors if pair[0] != "nodes"))
             whole = {"": median(own.values())} if len(own) >= FEWEST else {}
-            reading.values |= {(figure, node): value for node, value in (own | whole).items()}
-    by_node = {figure.workload for figure in found.figures}
-    for workload, cells in gather({"": campaign}).items():
-        reading.by_workload[workload] = facts([run for cell in cells for run in cell.runs])
-        for cell in cells:
-            if workload in by_node and all(len(run.get("hosts", ())) > 1 for run in cell.runs):
+            reading.values |= {(metric, node): value for node, value in (own | whole).items()}
+    by_node = {metric.workload for metric in found.metrics}
+    for workload, groups in gather({"": campaign}).items():
+        reading.by_workload[workload] = facts([run for group in groups for run in group.runs])
+        for group in groups:
+            if workload in by_node and all(len(run.get("hosts", ())) > 1 for run in group.runs):
                 continue
-            for (metric, at, unit, better), values in cell.values.items():
-                figure = Figure(workload, metric, unit, better, (*sorted(cell.factors.items()), *at))
-                reading.values.setdefault((figure, ""), median(values.values()))
+            for (name, at, unit, better), values in group.values.items():
+                metric = NodeMetric(workload, name, unit, better, (*sorted(group.factors.items()), *at))
+                reading.values.setdefault((metric, ""), median(values.values()))
     for trait, values_by_node in found.traits.items():
         for node, value in values_by_node.items():
             reading.by_node[node][trait] = {value}
     return reading
 
 
-def _changes(before: _Reading, after: _Reading, figure: Figure, node: str) -> list[str]:
+def _changes(before: _Reading, after: _Reading, metric: NodeMetric, node: str) -> list[str]:
     """Beside its like, a node can only have stepped by something of its own."""
     own = [] if not node else differences(before.by_node[node], after.by_node[node])
-    if node and (figure, "") in after.values:
+    if node and (metric, "") in after.values:
         return list(map(str, own))
-    shared = differences(before.by_workload[figure.workload], after.by_workload[figure.workload])
+    shared = differences(before.by_workload[metric.workload], after.by_workload[metric.workload])
     return list({each.what: str(each) for each in (*shared, *own)}.values())
 
 
-def _costs(readings: Sequence[_Reading], figure: Figure, node: str) -> list[float]:
-    beside = node and all((figure, "") in each.values for each in readings)
+def _slownesses(readings: Sequence[_Reading], metric: NodeMetric, node: str) -> list[float]:
+    beside = node and all((metric, "") in each.values for each in readings)
     return [
-        peers.cost(figure, each.values[figure, node])
-        - (peers.cost(figure, each.values[figure, ""]) if beside else 0)
+        peers.slowness(metric, each.values[metric, node])
+        - (peers.slowness(metric, each.values[metric, ""]) if beside else 0)
         for each in readings
     ]
 
 
-def _marks(own: Sequence[_Reading], figure: Figure, node: str, least: float, usual: float) -> Iterator[Mark]:
-    costs = _costs(own, figure, node)
-    for place, before, after in steps.find(costs, least, usual):
+def _marks(
+    own: Sequence[_Reading], metric: NodeMetric, node: str, least: float, usual: float
+) -> Iterator[Mark]:
+    slownesses = _slownesses(own, metric, node)
+    for place, before, after in steps.find(slownesses, least, usual):
         yield Mark(
             campaign=own[place].name,
             date=time.strftime("%Y-%m-%d %H:%M", time.gmtime(own[place].started)),
-            figure=str(figure),
+            figure=str(metric),
             node=node or None,
-            before=median(own[each].values[figure, node] for each in before),
-            after=median(own[each].values[figure, node] for each in after),
-            unit=figure.unit,
-            change=math.expm1(median(costs[each] for each in before) - median(costs[each] for each in after)),
+            before=median(own[each].values[metric, node] for each in before),
+            after=median(own[each].values[metric, node] for each in after),
+            unit=metric.unit,
+            change=math.expm1(
+                median(slownesses[each] for each in before) - median(slownesses[each] for each in after)
+            ),
             held=len(after),
-            changed=_changes(own[place - 1], own[place], figure, node),
+            changed=_changes(own[place - 1], own[place], metric, node),
         )
 
 
-def trace(paths: Iterable[Path], margin: float = 0.05) -> History:
+def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
     if not 0 < margin < 1:
         raise InputError(f"--margin: {margin:.0%} is not between 0 and 100%; write it like 5% or 0.05")
     readings, cautions = [], []
     for path in campaigns_in(paths):
-        campaign = fair(Campaign(path))
+        campaign = without_selected(Campaign(path))
         if starts := [run["started"] for run in campaign.runs if "started" in run]:
             readings.append(_read(campaign, min(starts)))
         else:
             cautions.append(f"{path}: is left out, since it has no run that says when it started")
     readings.sort(key=lambda each: each.started)
-    series: dict[Figure, dict[str, list[_Reading]]] = defaultdict(lambda: defaultdict(list))
+    series: dict[NodeMetric, dict[str, list[_Reading]]] = defaultdict(lambda: defaultdict(list))
     for reading in readings:
-        for figure, node in reading.values:
-            series[figure][node].append(reading)
-    history = History([each.name for each in readings], cautions=cautions)
-    for figure, by_node in series.items():
-        of_nodes = [jump for n, own in by_node.items() if n for jump in steps.jumps(_costs(own, figure, n))]
+        for metric, node in reading.values:
+            series[metric][node].append(reading)
+    history = StepHistory([each.name for each in readings], cautions=cautions)
+    for metric, by_node in series.items():
+        of_nodes = [
+            jump for n, own in by_node.items() if n for jump in steps.jumps(_slownesses(own, metric, n))
+        ]
         usual = steps.scatter(of_nodes)
         for node, own in by_node.items():
-            marks = list(_marks(own, figure, node, -math.log1p(-margin), usual if node else 0))
+            marks = list(_marks(own, metric, node, -math.log1p(-margin), usual if node else 0))
             history.marks += marks
             if not node or "" not in by_node:
                 stepped = {mark.campaign for mark in marks}
-                values = (f"{'| ' * (r.name in stepped)}{r.values[figure, node]:.4g}" for r in own[-_SHOWN:])
-                history.lines.append(f"{figure}{node and f' on {node}'}, {figure.unit}: {' '.join(values)}")
+                values = (f"{'| ' * (r.name in stepped)}{r.values[metric, node]:.4g}" for r in own[-_SHOWN:])
+                history.lines.append(f"{metric}{node and f' on {node}'}, {metric.unit}: {' '.join(values)}")
     if not any(len(own) >= steps.FEWEST for by_node in series.values() for own in by_node.values()):
-        cautions.append(f"no figure is in {steps.FEWEST} campaigns yet, which it takes to show a step")
+        cautions.append(f"no metric is in {steps.FEWEST} campaigns yet, which it takes to show a step")
     history.marks.sort(key=lambda mark: (mark.date, mark.node or "", mark.figure))
     return history
 
@@ -177,10 +183,10 @@ def describe(marks: Sequence[Mark]) -> Iterator[str]:
         yield f"and {len(hidden):,} earlier steps of nodes, which `shakedown history --format json` lists"
 
 
-def as_table(history: History) -> str:
+def as_table(history: StepHistory) -> str:
     total = f"{len(history.marks):,} step(s) in {len(history.campaigns):,} campaign(s)."
     return "\n".join([*map(printable, history.lines), *describe(history.marks), total])
 
 
-def as_json(history: History) -> str:
+def as_json(history: StepHistory) -> str:
     return json.dumps([asdict(mark) for mark in history.marks], indent=2, allow_nan=False)

@@ -1,4 +1,4 @@
-"""Where a series of costs moved to a new level and stayed there."""
+"""Where a series of slownesses moved to a new level and stayed there."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ class Step(NamedTuple):
     after: range
 
 
-def jumps(costs: Sequence[float]) -> list[float]:
-    return [abs(later - earlier) for earlier, later in itertools.pairwise(costs)]
+def jumps(slownesses: Sequence[float]) -> list[float]:
+    return [abs(later - earlier) for earlier, later in itertools.pairwise(slownesses)]
 
 
 def scatter(of_jumps: Sequence[float]) -> float:
@@ -28,16 +28,16 @@ def scatter(of_jumps: Sequence[float]) -> float:
     return median(of_jumps) / _MEDIAN_JUMP * (1 + 2 / len(of_jumps)) if of_jumps else 0
 
 
-def find(costs: Sequence[float], least: float, usual: float = 0) -> Iterator[Step]:
+def find(slownesses: Sequence[float], least: float, usual: float = 0) -> Iterator[Step]:
     """A value steps if it, and the next if there is one, lie beyond both `least` and the noise. `usual` is the
     scatter of the series' like, which its own is never taken to be under."""
-    noise, starts = max(scatter(jumps(costs)), usual), [0]
-    for place in range(FEWEST - 1, len(costs)):
-        level = costs[starts[-1] : place]
-        sigmas = _SIGMAS if place + 1 < len(costs) else _SIGMAS_ALONE
+    noise, starts = max(scatter(jumps(slownesses)), usual), [0]
+    for place in range(FEWEST - 1, len(slownesses)):
+        level = slownesses[starts[-1] : place]
+        sigmas = _SIGMAS if place + 1 < len(slownesses) else _SIGMAS_ALONE
         reach = max(least, sigmas * noise * math.sqrt(1 + 1 / len(level)))
-        away = [each - median(level) for each in costs[place : place + 2]]
+        away = [each - median(level) for each in slownesses[place : place + 2]]
         if len(level) > 1 and (min(away) > reach or max(away) < -reach):
             starts.append(place)
-    levels = [range(*pair) for pair in itertools.pairwise([*starts, len(costs)])]
+    levels = [range(*pair) for pair in itertools.pairwise([*starts, len(slownesses)])]
     return (Step(after.start, before, after) for before, after in itertools.pairwise(levels))

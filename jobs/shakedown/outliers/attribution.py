@@ -1,4 +1,4 @@
-"""Laying one figure's slowness on a node, a switch or a link: the fewest faults that explain it."""
+"""Laying one metric's slowness on a node, a switch or a link: the fewest faults that explain it."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from statistics import median
 
 from shakedown.core.formatting import series
 from shakedown.outliers import peers
-from shakedown.outliers.findings import Reason, Result
+from shakedown.outliers.findings import Diagnosis, Reason
 from shakedown.outliers.limits import Limit
-from shakedown.outliers.measurements import Evidence, Figure, Samples, Subject
-from shakedown.outliers.peers import Slow
+from shakedown.outliers.measurements import FleetData, NodeMetric, Samples, Subject
+from shakedown.outliers.peers import SlowSubject
 from shakedown.outliers.threshold import FEWEST
 
 _FEWEST_PEERS = 3  # So that one slow link can't move a node's median.
@@ -39,20 +39,20 @@ def _node_medians(links: Samples) -> Samples:
     return medians
 
 
-class Inquiry:
+class Attribution:
     def __init__(
         self,
-        figure: Figure,
-        evidence: Evidence,
+        metric: NodeMetric,
+        fleet: FleetData,
         limits: Sequence[Limit],
         margin: float,
         chance: float,
-        result: Result,
+        diagnosis: Diagnosis,
     ) -> None:
-        self._figure, self._limits, self._margin, self._chance = figure, limits, margin, chance
-        self._result, self._switches = result, evidence.switches
-        self._cpus = evidence.traits.get("cpu", {})
-        samples = evidence.figures[figure]
+        self._metric, self._limits, self._margin, self._chance = metric, limits, margin, chance
+        self._diagnosis, self._switches = diagnosis, fleet.switches
+        self._cpus = fleet.traits.get("cpu", {})
+        samples = fleet.metrics[metric]
         self._links: Samples = {subject: values for subject, values in samples.items() if len(subject) == 2}
         reported: Samples = {subject: values for subject, values in samples.items() if len(subject) == 1}
         self._nodes = reported or _node_medians(self._links)
@@ -71,22 +71,22 @@ class Inquiry:
 
     def run(self) -> None:
         slow = self._judge(self._nodes, "nodes", self._class_of_node())
-        self._blame_nodes(slow)
+        self._attribute_to_nodes(slow)
         at_fault = {subject[0] for subject, each in slow.items() if each.named}
         links = {link: values for link, values in self._links.items() if at_fault.isdisjoint(link)}
         hidden = (
             {end for link in self._links for end in link} - at_fault - {e for link in links for e in link}
         )
         if self._only_worst and hidden:
-            self._result.cautions.append(
-                f"{self._figure}: the worst links of {len(hidden)} node(s) all lead to slow nodes, and may hide "
+            self._diagnosis.cautions.append(
+                f"{self._metric}: the worst links of {len(hidden)} node(s) all lead to slow nodes, and may hide "
                 "a slow link; run it again once those are mended"
             )
         centre = max(self._centres) if self._only_worst and self._centres else None
         slow_links = self._judge(links, "links", self._class_of_link, centre)
         # A node's passing slowness shows in all its links, and is told once.
         passing = {subject[0] for subject in slow}
-        self._blame_links(
+        self._attribute_to_links(
             {link: each for link, each in slow_links.items() if each.named or passing.isdisjoint(link)}
         )
 
@@ -109,54 +109,56 @@ class Inquiry:
 
     def _judge(
         self, samples: Samples, noun: str, class_of: Callable[[Subject], str], centre: float | None = None
-    ) -> dict[Subject, Slow]:
-        figure, result = self._figure, self._result
+    ) -> dict[Subject, SlowSubject]:
+        metric, diagnosis = self._metric, self._diagnosis
         classes: dict[str, Samples] = defaultdict(dict)
-        for subject, values in samples.items() if peers.is_comparable(figure) else ():
+        for subject, values in samples.items() if peers.is_comparable(metric) else ():
             classes[class_of(subject)][subject] = values
-        slow: dict[Subject, Slow] = {}
-        for name, like in classes.items():
-            title = f"{figure}{f' [{name}]' if name else ''}"
-            ends = {end for subject in like for end in subject}
-            if obstacle := self._obstacle(like, noun):
-                result.cautions.append(f"{title}: not compared, since {obstacle}")
+        slow: dict[Subject, SlowSubject] = {}
+        for name, peer_group in classes.items():
+            title = f"{metric}{f' [{name}]' if name else ''}"
+            ends = {end for subject in peer_group for end in subject}
+            if obstacle := self._obstacle(peer_group, noun):
+                diagnosis.cautions.append(f"{title}: not compared, since {obstacle}")
                 if not self._limits and (noun == "nodes" or not self._nodes):
-                    result.unjudged |= dict.fromkeys(ends, f"{title}: {obstacle}")
+                    diagnosis.unjudged |= dict.fromkeys(ends, f"{title}: {obstacle}")
                 continue
-            verdicts = peers.against_like(figure, like, self._margin, self._chance, self._repeats, centre)
-            slow |= verdicts.slow
-            result.judged |= ends
+            compared = peers.against_peers(
+                metric, peer_group, self._margin, self._chance, self._repeats, centre
+            )
+            slow |= compared.slow
+            diagnosis.judged |= ends
             if noun == "nodes":
-                losses = result.losses.setdefault(str(figure), {})
-                losses.update((subject[0], loss) for subject, loss in verdicts.losses.items())
-            self._centres.append(verdicts.centre)
-            if verdicts.resolution > 2 * self._margin:
-                result.cautions.append(
+                losses = diagnosis.losses.setdefault(str(metric), {})
+                losses.update((subject[0], loss) for subject, loss in compared.losses.items())
+            self._centres.append(compared.centre)
+            if compared.resolution > 2 * self._margin:
+                diagnosis.cautions.append(
                     f"{title}: the {noun} are so few or so scattered that only one "
-                    f"{verdicts.resolution:.0%} slower would be named"
+                    f"{compared.resolution:.0%} slower would be named"
                 )
-            if verdicts.faster and noun == "nodes":
-                result.cautions.append(
-                    f"{title}: far faster than the rest: {series(each[0] for each in verdicts.faster)}; "
+            if compared.faster and noun == "nodes":
+                diagnosis.cautions.append(
+                    f"{title}: far faster than the rest: {series(each[0] for each in compared.faster)}; "
                     "if that is the right speed, most nodes are slow, which --limit will show"
                 )
         if self._limits:
-            result.judged.update(end for subject in samples for end in subject)
-        for subject, each in peers.against_limits(figure, samples, self._limits, self._repeats).items():
+            diagnosis.judged.update(end for subject in samples for end in subject)
+        for subject, each in peers.against_limits(metric, samples, self._limits, self._repeats).items():
             if each.named or subject not in slow:
                 slow[subject] = each
         return slow
 
-    def _obstacle(self, like: Samples, noun: str) -> str:
-        if len(like) < FEWEST:
-            return f"it takes {FEWEST} like {noun} to tell, and it has {len(like)}"
-        if self._figure.workload != "os-noise" and median(map(median, like.values())) <= 0:
+    def _obstacle(self, peer_group: Samples, noun: str) -> str:
+        if len(peer_group) < FEWEST:
+            return f"it takes {FEWEST} like {noun} to tell, and it has {len(peer_group)}"
+        if self._metric.workload != "os-noise" and median(map(median, peer_group.values())) <= 0:
             return "its typical value is not above zero"
         return ""
 
-    def _blame_nodes(self, slow: Mapping[Subject, Slow]) -> None:
+    def _attribute_to_nodes(self, slow: Mapping[Subject, SlowSubject]) -> None:
         named = {subject[0]: each.reason for subject, each in slow.items() if each.named}
-        is_network = self._links or _NETWORK.search(self._figure.workload.lower())
+        is_network = self._links or _NETWORK.search(self._metric.workload.lower())
         whole = {
             switch: sorted(nodes & named.keys())
             for switch, nodes in self._members.items()
@@ -168,18 +170,18 @@ class Inquiry:
             if is_network:
                 reasons = [named.pop(node) for node in nodes]
                 reason = Reason(f"{share}, such as {nodes[0]}: {reasons[0].text}", reasons[0].facts)
-                self._result.add("switch", switch, tuple(sorted(self._members[switch])), reason)
+                self._diagnosis.add("switch", switch, tuple(sorted(self._members[switch])), reason)
             else:
-                self._result.cautions.append(
-                    f"{self._figure}: on switch {switch}, {share}; look for a shared cause"
+                self._diagnosis.cautions.append(
+                    f"{self._metric}: on switch {switch}, {share}; look for a shared cause"
                 )
         for node, reason in named.items():
-            self._result.add("node", node, (node,), reason)
+            self._diagnosis.add("node", node, (node,), reason)
         for subject, each in slow.items():
             if not each.named:
-                self._result.add("suspect", subject[0], subject, each.reason)
+                self._diagnosis.add("suspect", subject[0], subject, each.reason)
 
-    def _blame_links(self, slow: Mapping[Subject, Slow]) -> None:
+    def _attribute_to_links(self, slow: Mapping[Subject, SlowSubject]) -> None:
         def route(link: Subject) -> Subject:
             return tuple(sorted({self._switches.get(end, "") for end in link}))
 
@@ -194,12 +196,12 @@ class Inquiry:
             if many and all(switches) and len(self._members) > 1:
                 first = slow[links[0]].reason
                 text = f"{len(links)} links are slow, such as {' to '.join(links[0])}: {first.text}"
-                self._result.add(
+                self._diagnosis.add(
                     "switch", " to ".join(switches), tuple(sorted(nodes)), Reason(text, first.facts)
                 )
                 continue
             for link in links:
                 pair = tuple(sorted(link))
-                self._result.add(
+                self._diagnosis.add(
                     "link" if slow[link].named else "suspect", " to ".join(pair), pair, slow[link].reason
                 )

@@ -6,10 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from shakedown.outliers.findings import Finding, Kind, Reason, Result
+from shakedown.outliers.findings import Diagnosis, Finding, Kind, Reason
 from shakedown.outliers.limits import Limit
-from shakedown.outliers.measurements import Evidence, Figure, Levels, Subject
-from shakedown.outliers.peers import cost
+from shakedown.outliers.measurements import FleetData, Levels, NodeMetric, Subject
+from shakedown.outliers.peers import slowness
 
 RESIZED = ("nodes", "param.rounds", "param.links")  # What a retest may change of a configuration.
 FEWEST = 2  # Retests that can overturn a finding.
@@ -20,9 +20,11 @@ def can_be_retested(finding: Finding) -> bool:
     return finding.kind in ("node", "link", "suspect") and len(finding.nodes) <= 2
 
 
-def implicated(result: Result) -> set[str]:
-    found = (each.nodes for each in result.found.values() if can_be_retested(each) or each.kind == "switch")
-    return set().union(*found, *(nodes for nodes, _ in result.awaiting))
+def implicated(diagnosis: Diagnosis) -> set[str]:
+    found = (
+        each.nodes for each in diagnosis.found.values() if can_be_retested(each) or each.kind == "switch"
+    )
+    return set().union(*found, *(nodes for nodes, _ in diagnosis.awaiting))
 
 
 def _kept(factors: Levels | Mapping[str, str]) -> dict[str, str]:
@@ -30,15 +32,19 @@ def _kept(factors: Levels | Mapping[str, str]) -> dict[str, str]:
 
 
 class _Retests:
-    def __init__(self, evidence: Evidence, result: Result, limits: Sequence[Limit], margin: float) -> None:
-        self._runs, self._cpus = evidence.retests, evidence.traits.get("cpu", {})
-        self._implicated, self._least = implicated(result), -math.log1p(-margin)
+    def __init__(
+        self, fleet: FleetData, diagnosis: Diagnosis, limits: Sequence[Limit], margin: float
+    ) -> None:
+        self._runs, self._cpus = fleet.retests, fleet.traits.get("cpu", {})
+        self._implicated, self._least = implicated(diagnosis), -math.log1p(-margin)
         self._limits = {limit.text: limit for limit in limits}
 
-    def _excess(self, run: Evidence, figure: Figure, subject: Subject, typical: float) -> tuple[float, float]:
+    def _excess(
+        self, run: FleetData, metric: NodeMetric, subject: Subject, typical: float
+    ) -> tuple[float, float]:
         """Over the healthy nodes of the same run, which shared its conditions; and over the fleet."""
-        samples = run.figures[figure]
-        own = cost(figure, median(samples.get(subject) or samples[subject[::-1]]))
+        samples = run.metrics[metric]
+        own = slowness(metric, median(samples.get(subject) or samples[subject[::-1]]))
         controls = [
             median(values)
             for (node, *peer), values in samples.items()
@@ -46,9 +52,9 @@ class _Retests:
             and node not in self._implicated
             and self._cpus.get(node) == self._cpus.get(subject[0])
         ]
-        return own - cost(figure, median(controls or [typical])), own - cost(figure, typical)
+        return own - slowness(metric, median(controls or [typical])), own - slowness(metric, typical)
 
-    def _shows(self, run: Evidence, subject: Subject, reason: Reason, named: bool) -> bool | None:
+    def _shows(self, run: FleetData, subject: Subject, reason: Reason, named: bool) -> bool | None:
         """Whether one retest shows the fault again; None if it can't say."""
         facts = reason.facts
         wanted = facts["workload"], _kept(facts["factors"])
@@ -59,16 +65,16 @@ class _Retests:
                 hosts for (name, levels), hosts in run.passed.items() if (name, _kept(levels)) == wanted
             )
             return False if any(all((node,) in hosts for node in subject) for hosts in passed) else None
-        like = (
-            f for f in run.figures if (f.workload, _kept(f.factors), f.metric) == (*wanted, facts["metric"])
+        same_metric = (
+            f for f in run.metrics if (f.workload, _kept(f.factors), f.name) == (*wanted, facts["metric"])
         )
-        figure = next(like, None)
-        values = figure and (run.figures[figure].get(subject) or run.figures[figure].get(subject[::-1]))
-        if not figure or not values:
+        metric = next(same_metric, None)
+        values = metric and (run.metrics[metric].get(subject) or run.metrics[metric].get(subject[::-1]))
+        if not metric or not values:
             return None
         if "limit" in facts:
-            return not self._limits[facts["limit"]].allows(median(values), figure.unit)
-        over_controls, over_fleet = self._excess(run, figure, subject, facts["typical"])
+            return not self._limits[facts["limit"]].allows(median(values), metric.unit)
+        over_controls, over_fleet = self._excess(run, metric, subject, facts["typical"])
         # A node just past the margin must not get off by noise, nor a suspect be named by it.
         return over_controls > self._least / 2 if named else min(over_controls, over_fleet) > self._least
 
@@ -94,16 +100,16 @@ def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: 
 
 
 def revise(
-    evidence: Evidence, result: Result, limits: Sequence[Limit], margin: float, promised: bool
+    fleet: FleetData, diagnosis: Diagnosis, limits: Sequence[Limit], margin: float, promised: bool
 ) -> None:
     """`promised` is whether the study asks for retests: then one measurement alone names nothing."""
-    retests = _Retests(evidence, result, limits, margin)
-    first, result.found = result.found, {}
+    retests = _Retests(fleet, diagnosis, limits, margin)
+    first, diagnosis.found = diagnosis.found, {}
     for finding in first.values():
         for reason in finding.reasons:
             kind, told = finding.kind, reason
             if can_be_retested(finding):
                 kind, told = _revised(finding, reason, shown := retests.of(finding, reason), promised)
                 if len(shown) < FEWEST:
-                    result.awaiting.append((finding.nodes, reason))
-            result.add(kind, finding.name, finding.nodes, told)
+                    diagnosis.awaiting.append((finding.nodes, reason))
+            diagnosis.add(kind, finding.name, finding.nodes, told)

@@ -27,16 +27,16 @@ class Finding:
 
 
 @dataclass
-class Result:
+class Diagnosis:
     nodes: set[str]
     judged: set[str] = field(default_factory=set)  # Compared with their like, or held to a limit.
-    unjudged: dict[str, str] = field(default_factory=dict)  # A figure of the node's that could not be.
+    unjudged: dict[str, str] = field(default_factory=dict)  # A metric of the node's that could not be.
     cautions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What was covered, and how it stands to the nominal.
     margin: float = 0.05
     switches: dict[str, str] = field(default_factory=dict)  # By node.
     cpus: dict[str, str] = field(default_factory=dict)
-    losses: dict[str, dict[str, float]] = field(default_factory=dict)  # Beside its like, by figure and node.
+    losses: dict[str, dict[str, float]] = field(default_factory=dict)  # Beside its like, by metric and node.
     awaiting: list[tuple[tuple[str, ...], Reason]] = field(default_factory=list)  # What has had no retest.
     found: dict[tuple[Kind, str, tuple[str, ...]], Finding] = field(default_factory=dict)
 

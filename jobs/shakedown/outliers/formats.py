@@ -13,44 +13,44 @@ from typing import Any
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
 from shakedown.core.spreadsheet import defuse
-from shakedown.outliers.findings import Finding, Result
+from shakedown.outliers.findings import Diagnosis, Finding
 
 _RESULTS = ("fail", "untested", "suspect", "not judged", "pass")
 _MOST_LINES = 50
 
 
-def sheet(result: Result) -> dict[str, tuple[str, list[str]]]:
+def sheet(diagnosis: Diagnosis) -> dict[str, tuple[str, list[str]]]:
     """Each node's result, and the remarks on it. A slow link fails neither end, nor does it let them pass."""
     results: dict[str, set[str]] = defaultdict(set)
     remarks: dict[str, list[str]] = defaultdict(list)
     words = {"node": "fail", "switch": "fail", "link": "suspect", "cleared": "pass", "differs": "pass"}
-    for finding in result.findings:
+    for finding in diagnosis.findings:
         lead = f"{finding.kind} {finding.name}: " if finding.kind in ("link", "switch") else ""
         for node in finding.nodes:
             results[node].add(words.get(finding.kind, finding.kind))
             remarks[node] += (lead + reason.text for reason in finding.reasons)
-    for node in result.nodes:
-        unjudged = result.unjudged.get(
-            node, "" if node in result.judged else "no figure of its own was compared"
+    for node in diagnosis.nodes:
+        unjudged = diagnosis.unjudged.get(
+            node, "" if node in diagnosis.judged else "no metric of its own was compared"
         )
         results[node].add("not judged" if unjudged else "pass")
         remarks[node] += filter(None, [unjudged])
-    return {node: (min(results[node], key=_RESULTS.index), remarks[node]) for node in sorted(result.nodes)}
+    return {node: (min(results[node], key=_RESULTS.index), remarks[node]) for node in sorted(diagnosis.nodes)}
 
 
 def printable(line: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
 
 
-def tally(result: Result) -> str:
-    counts = Counter(word for word, _ in sheet(result).values())
+def tally(diagnosis: Diagnosis) -> str:
+    counts = Counter(word for word, _ in sheet(diagnosis).values())
     return "Nodes: " + ", ".join(f"{counts[word]} {word}" for word in _RESULTS if counts[word]) + "."
 
 
-def as_table(result: Result) -> str:
+def as_table(diagnosis: Diagnosis) -> str:
     lines = []
     shown: Counter[str] = Counter()
-    for finding in result.findings:
+    for finding in diagnosis.findings:
         shown[finding.kind] += 1
         if shown[finding.kind] <= _MOST_LINES:
             members = f" ({fold(finding.nodes)})" if finding.kind == "switch" else ""
@@ -58,8 +58,8 @@ def as_table(result: Result) -> str:
             lines += (f"{'':11}{reason.text}" for reason in finding.reasons)
         elif shown[finding.kind] == _MOST_LINES + 1:
             lines.append(f"{finding.kind:9}and more, which --format json lists")
-    lines += (f"{'note':9}{note}" for note in result.notes)
-    return "\n".join(map(printable, [*lines, tally(result)]))
+    lines += (f"{'note':9}{note}" for note in diagnosis.notes)
+    return "\n".join(map(printable, [*lines, tally(diagnosis)]))
 
 
 def _entry(finding: Finding) -> dict[str, Any]:
@@ -71,28 +71,28 @@ def _entry(finding: Finding) -> dict[str, Any]:
     return entry | {"nodes": finding.nodes, "reasons": reasons}
 
 
-def as_json(result: Result) -> str:
-    return json.dumps([_entry(finding) for finding in result.findings], indent=2, allow_nan=False)
+def as_json(diagnosis: Diagnosis) -> str:
+    return json.dumps([_entry(finding) for finding in diagnosis.findings], indent=2, allow_nan=False)
 
 
-def as_csv(result: Result) -> str:
+def as_csv(diagnosis: Diagnosis) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["node", "result", "remarks"])
-    for node, (word, remarks) in sheet(result).items():
+    for node, (word, remarks) in sheet(diagnosis).items():
         writer.writerow([defuse(node), word, defuse(" | ".join(remarks))])
     return text.getvalue().removesuffix("\n")
 
 
-def as_hostlist(result: Result) -> str:
-    failed = [node for node, (word, _) in sheet(result).items() if word == "fail"]
+def as_hostlist(diagnosis: Diagnosis) -> str:
+    failed = [node for node, (word, _) in sheet(diagnosis).items() if word == "fail"]
     for node in failed:
         if not re.fullmatch(r"\w[\w.-]*", node, re.ASCII):
             raise InputError(f"node {node!r}: can't stand in a host list; rename it, or use --format json")
     return fold(failed)
 
 
-FORMATS: dict[str, Callable[[Result], str]] = {
+FORMATS: dict[str, Callable[[Diagnosis], str]] = {
     "table": as_table,
     "json": as_json,
     "csv": as_csv,

@@ -1,4 +1,4 @@
-"""The fleet as a picture: every node by its worst figure, and the worst nodes by every figure."""
+"""The fleet as a picture: every node by its worst metric, and the worst nodes by every metric."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from shakedown.charts.canvas import EDGE, FULL, Canvas, width_of
 from shakedown.charts.colours import INK, MUTED, NEUTRAL, Style
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
-from shakedown.outliers.findings import Result
+from shakedown.outliers.findings import Diagnosis
 from shakedown.outliers.formats import sheet, tally
 
 # In multiples of the margin. Lightness falls all the way, so the order survives a grey printer.
@@ -22,28 +22,28 @@ _CELL, _LABEL, _GAP = 14, 82, 8
 _MOST_ROWS, _MOST_COLUMNS = 25, 12
 
 
-class _Map:
-    def __init__(self, result: Result) -> None:
-        self._result, self._sheet = result, sheet(result)
+class _HeatMap:
+    def __init__(self, diagnosis: Diagnosis) -> None:
+        self._diagnosis, self._sheet = diagnosis, sheet(diagnosis)
         self._worst: dict[str, tuple[float, str]] = {}
-        for title, losses in result.losses.items():
+        for title, losses in diagnosis.losses.items():
             for node, loss in losses.items():
                 self._worst[node] = max(self._worst.get(node, (loss, title)), (loss, title))
         self.canvas = Canvas(
             FULL,
-            "Each node by its worst figure, against its like",
-            " ".join([tally(result), *(f"{note}." for note in result.notes)]),
+            "Each node by its worst metric, against its like",
+            " ".join([tally(diagnosis), *(f"{note}." for note in diagnosis.notes)]),
         )
 
     def _shade(self, loss: float | None) -> tuple[str, str]:
         """A cell's colour, and that of text on it."""
         if loss is None:
             return NEUTRAL, INK
-        step = bisect.bisect(_BOUNDS, loss / self._result.margin)
+        step = bisect.bisect(_BOUNDS, loss / self._diagnosis.margin)
         return _COLOURS[step], "#fff" if step >= 3 else INK
 
     def legend(self) -> None:
-        bounds = [f"{100 * self._result.margin * bound:g}%" for bound in _BOUNDS]
+        bounds = [f"{100 * self._diagnosis.margin * bound:g}%" for bound in _BOUNDS]
         spans = [
             f"under {bounds[0]} slower",
             *map("{} to {}".format, bounds, bounds[1:]),
@@ -56,7 +56,7 @@ class _Map:
     def _groups(self) -> Mapping[str, Sequence[str]]:
         groups = defaultdict(list)
         for place, node in enumerate(nodes := sorted(self._sheet, key=lambda name: (len(name), name))):
-            known = self._result.switches
+            known = self._diagnosis.switches
             groups[known.get(node, "no switch") if known else nodes[place - place % 30]].append(node)
         return groups
 
@@ -90,8 +90,8 @@ class _Map:
 
     def _rows(self) -> list[tuple[str, str, Sequence[str]]]:
         """A label, a result and the nodes of each. A slow switch is one row, or it would fill them all."""
-        switches = [each for each in self._result.findings if each.kind == "switch"]
-        own = {each.name for each in self._result.findings if each.kind == "node"}
+        switches = [each for each in self._diagnosis.findings if each.kind == "switch"]
+        own = {each.name for each in self._diagnosis.findings if each.kind == "node"}
         told = {node for each in switches for node in each.nodes} - own
         ranked = sorted(
             self._sheet.keys() - told,
@@ -104,15 +104,15 @@ class _Map:
         return [*rows, *((node, self._sheet[node][0], [node]) for node in ranked[: marked + 5])][:_MOST_ROWS]
 
     def worst(self, top: float) -> float:
-        canvas, rows, losses = self.canvas, self._rows(), self._result.losses
+        canvas, rows, losses = self.canvas, self._rows(), self._diagnosis.losses
         titles = sorted(losses, key=lambda title: -max(losses[title].values()))[:_MOST_COLUMNS]
         titles = [title for title in losses if title in titles]
         left = EDGE + 190
         width = min((FULL - EDGE - left) / max(len(titles), 1), 130)
         canvas.text(
-            EDGE, top + 30, "The worst, and by how much each figure is slower", extra='font-weight="600"'
+            EDGE, top + 30, "The worst, and by how much each metric is slower", extra='font-weight="600"'
         )
-        # A level that every figure has tells them no further apart.
+        # A level that every metric has tells them no further apart.
         parts = {title: title.removesuffix(")").replace(" (", " ", 1).split(" ", 2) for title in titles}
         depth = 3 if len({tuple(each[2:]) for each in parts.values()}) > 1 else 2
         for column, title in enumerate(titles):
@@ -132,19 +132,19 @@ class _Map:
                 text = "" if loss is None else f"{round(100 * loss, 1) + 0:g}%"
                 canvas.text(left + (column + 0.5) * width, y + 13, text, "middle", ink)
             y += 18
-        links = [each.name for each in self._result.findings if each.kind == "link"]
+        links = [each.name for each in self._diagnosis.findings if each.kind == "link"]
         if links:
             y += 22
             canvas.text(
-                EDGE, y, f"Slow links, which no node's figure shows: {'; '.join(links)}", room=FULL - 2 * EDGE
+                EDGE, y, f"Slow links, which no node's metric shows: {'; '.join(links)}", room=FULL - 2 * EDGE
             )
         return y
 
 
-def as_svg(result: Result) -> str:
-    if not result.nodes:
+def as_svg(diagnosis: Diagnosis) -> str:
+    if not diagnosis.nodes:
         raise InputError("--format svg: there is no node to draw; use --format table")
-    drawn = _Map(result)
+    drawn = _HeatMap(diagnosis)
     drawn.legend()
     svg = drawn.canvas.finish(drawn.worst(drawn.fleet()) + EDGE).svg
     return svg.encode("ascii", "xmlcharrefreplace").decode()  # Whatever the terminal's encoding.

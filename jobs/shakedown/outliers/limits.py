@@ -11,7 +11,7 @@ from pathlib import Path
 from shakedown.core import results
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.units import in_base
-from shakedown.outliers.measurements import Figure
+from shakedown.outliers.measurements import NodeMetric
 from shakedown.outliers.sitefile import statements
 
 _LIMIT = re.compile(
@@ -26,30 +26,30 @@ class Limit:
     name: str  # METRIC or WORKLOAD:METRIC.
     better: str
     bound: float
-    unit: str  # Empty for the figure's own.
+    unit: str  # Empty for the metric's own.
 
     def allows(self, value: float, unit: str) -> bool:
         bound = self.bound * in_base(self.unit)[1] / in_base(unit)[1] if self.unit else self.bound
         return math.isclose(value, bound) or (value > bound) == (self.better == "higher")
 
-    def select(self, figures: Collection[Figure]) -> list[Figure]:
+    def select(self, metrics: Collection[NodeMetric]) -> list[NodeMetric]:
         """A limit that could check nothing, or might check the wrong thing, is refused."""
-        names = {figure: f"{figure.workload}:{figure.metric}" for figure in figures}
-        chosen = [figure for figure, name in names.items() if self.name in (name, figure.metric)]
+        names = {metric: f"{metric.workload}:{metric.name}" for metric in metrics}
+        chosen = [metric for metric, name in names.items() if self.name in (name, metric.name)]
         where = f"{self.place}: {self.text}"
         if not chosen:
             raise InputError(
                 f"{where}: no node or link has that metric; {suggest(self.name, names.values())}"
             )
-        if len(meant := sorted({names[figure] for figure in chosen})) > 1:
+        if len(meant := sorted({names[metric] for metric in chosen})) > 1:
             raise InputError(f"{where}: several workloads have that metric; write {' or '.join(meant)}")
-        for figure in chosen:
-            if figure.better != self.better:
-                sign = ">=" if figure.better == "higher" else "<="
-                raise InputError(f"{where}: {figure.better} is better for {figure.metric}; write {sign}")
-            if in_base(self.unit or chosen[0].unit)[0] != in_base(figure.unit)[0]:
+        for metric in chosen:
+            if metric.better != self.better:
+                sign = ">=" if metric.better == "higher" else "<="
+                raise InputError(f"{where}: {metric.better} is better for {metric.name}; write {sign}")
+            if in_base(self.unit or chosen[0].unit)[0] != in_base(metric.unit)[0]:
                 raise InputError(
-                    f"{where}: {figure} is in {figure.unit}; give the limit in a multiple of that"
+                    f"{where}: {metric} is in {metric.unit}; give the limit in a multiple of that"
                 )
         return chosen
 

@@ -1,4 +1,4 @@
-"""What a campaign says of each node and link: figures, failures, hardware and switches."""
+"""What a campaign says of each node and link: metrics, failures, hardware and switches."""
 
 from __future__ import annotations
 
@@ -26,18 +26,18 @@ Levels = tuple[tuple[str, str], ...]
 Samples = dict[Subject, list[float]]
 
 
-class Figure(NamedTuple):
+class NodeMetric(NamedTuple):
     """Values are compared only within one of these."""
 
     workload: str
-    metric: str
+    name: str
     unit: str
     better: str
     factors: Levels
 
     def __str__(self) -> str:
         levels = ", ".join(f"{name}={level}" for name, level in self.factors)
-        return f"{self.workload} {self.metric}" + (f" ({levels})" if levels else "")
+        return f"{self.workload} {self.name}" + (f" ({levels})" if levels else "")
 
 
 class Failure(NamedTuple):
@@ -49,8 +49,8 @@ class Failure(NamedTuple):
 
 
 @dataclass
-class Evidence:
-    figures: dict[Figure, Samples] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
+class FleetData:
+    metrics: dict[NodeMetric, Samples] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     failures: list[Failure] = field(default_factory=list)
     passed: dict[tuple[str, Levels], set[Subject]] = field(default_factory=lambda: defaultdict(set))
     traits: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # By trait and node.
@@ -59,7 +59,7 @@ class Evidence:
     cautions: list[str] = field(default_factory=list)
     moved: dict[tuple[str, Levels], Counter[str]] = field(default_factory=dict)  # Bytes, by device.
     coverage: dict[str, None] = field(default_factory=dict)  # Which pairs were measured, in words.
-    retests: list[Evidence] = field(default_factory=list)  # One for each run, and no part of the rest.
+    retests: list[FleetData] = field(default_factory=list)  # One for each run, and no part of the rest.
 
 
 def _coverage(run: Run) -> str:
@@ -126,9 +126,9 @@ def _unfinished(campaign: Campaign) -> Iterator[Run]:
             }
 
 
-class _Reader:
+class _FleetReader:
     def __init__(self, campaign: Campaign, trait_columns: set[str], ignored: Collection[str]) -> None:
-        self.evidence = Evidence()
+        self.fleet = FleetData()
         self._campaign = campaign
         self._units = CommonUnits()
         self._trait_columns = trait_columns
@@ -141,22 +141,22 @@ class _Reader:
         hosts = labelled or tuple(run.get("hosts", ()))
         levels = tuple(sorted(pair for pair in factors.items() if pair[0] not in self._no_factors))
         detail = self._campaign.unpack(run.get("detail")).get("nodes", {})
-        self.evidence.nodes.update(hosts)
+        self.fleet.nodes.update(hosts)
         self._describe(run, hosts, detail)
         if run["status"] == "failed" and (bad := run.get("alone")):
-            self.evidence.failures += (Failure(run["workload"], levels, (host,), **bad[host]) for host in bad)
-            self.evidence.passed[run["workload"], levels].update((host,) for host in hosts if host not in bad)
+            self.fleet.failures += (Failure(run["workload"], levels, (host,), **bad[host]) for host in bad)
+            self.fleet.passed[run["workload"], levels].update((host,) for host in hosts if host not in bad)
             self._measure(run, labelled, levels, {})
         elif not results.is_ok(run):
             failure = Failure(run["workload"], levels, hosts, run["status"], run.get("reason", ""))
-            self.evidence.failures.append(failure)
+            self.fleet.failures.append(failure)
         elif results.is_timed(run):
-            self.evidence.passed[run["workload"], levels].update([hosts], ((host,) for host in hosts))
+            self.fleet.passed[run["workload"], levels].update([hosts], ((host,) for host in hosts))
             self._measure(run, labelled, levels, _slurm_names(run, detail))
             if any("peer" in each.get("at", ()) for each in run["measurements"]):
-                self.evidence.coverage.update(dict.fromkeys(filter(None, [_coverage(run)])))
+                self.fleet.coverage.update(dict.fromkeys(filter(None, [_coverage(run)])))
                 moved = device_bytes({host: node for host, node in detail.items() if "devices" in node})
-                self.evidence.moved.setdefault((run["workload"], levels), Counter()).update(moved)
+                self.fleet.moved.setdefault((run["workload"], levels), Counter()).update(moved)
 
     def _describe(self, run: Run, hosts: Subject, detail: Mapping[str, Any]) -> None:
         factors = run["factors"]
@@ -166,10 +166,10 @@ class _Reader:
             told = {hosts[0]: run.get("provenance", {}) | columns}
         for host, provenance in told.items():
             for trait in provenance.keys() & TRAITS:
-                self.evidence.traits[trait][host] = provenance[trait]
+                self.fleet.traits[trait][host] = provenance[trait]
         if "node" in factors and "switch" in factors:
             node, switch = factors["node"], factors["switch"]
-            if (earlier := self.evidence.switches.setdefault(node, switch)) != switch:
+            if (earlier := self.fleet.switches.setdefault(node, switch)) != switch:
                 raise InputError(
                     f"{self._campaign.directory}: node {node} is on switch {earlier} and on {switch}; "
                     "make the `switch` column that of `node` in every row, and import it with --replace"
@@ -182,44 +182,44 @@ class _Reader:
             if "node" in at:
                 ends = [at.pop(name) for name in ("node", "peer") if name in at]
                 subject = tuple(names.get(end, end) for end in ends)
-                self.evidence.nodes.update(subject)
+                self.fleet.nodes.update(subject)
                 self.strangers.update(end for end in subject if hosts and end not in hosts)
             else:
                 subject = labelled or (tuple(hosts) if len(hosts) == 1 and not at else ())
             if subject and "better" in each and len(set(subject)) == len(subject):
-                metric = each["metric"].removesuffix(results.BY_NODE)
-                unit, multiple = self._units.of(run["workload"], metric, each["unit"])
-                point = tuple(sorted((f"at.{name}", value) for name, value in at.items()))
-                figure = Figure(run["workload"], metric, unit, each["better"], levels + point)
-                self.evidence.figures[figure][subject].append(each["value"] * multiple)
+                name = each["metric"].removesuffix(results.BY_NODE)
+                unit, multiple = self._units.of(run["workload"], name, each["unit"])
+                point = tuple(sorted((f"at.{axis}", value) for axis, value in at.items()))
+                metric = NodeMetric(run["workload"], name, unit, each["better"], levels + point)
+                self.fleet.metrics[metric][subject].append(each["value"] * multiple)
 
 
-def read(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
+def read(campaign: Campaign, ignored: Collection[str] = ()) -> FleetData:
     columns = _trait_columns(campaign.runs)
-    reader = _Reader(campaign, columns, ignored)
+    reader = _FleetReader(campaign, columns, ignored)
     for run in (*campaign.runs, *_unfinished(campaign)):
         if results.is_retest(campaign.header, run["block"]):
-            (apart := _Reader(campaign, columns, ignored)).add(run)
-            reader.evidence.retests.append(apart.evidence)
+            (apart := _FleetReader(campaign, columns, ignored)).add(run)
+            reader.fleet.retests.append(apart.fleet)
         else:
             reader.add(run)
     if strangers := series(sorted(reader.strangers)):
-        reader.evidence.cautions.append(
+        reader.fleet.cautions.append(
             f"these host names match none of Slurm's, and stand as they are: {strangers}"
         )
-    return reader.evidence
+    return reader.fleet
 
 
-def gather(campaign: Campaign, ignored: Collection[str] = ()) -> Evidence:
+def gather(campaign: Campaign, ignored: Collection[str] = ()) -> FleetData:
     factors = {name for run in campaign.runs for name in run["factors"]}
     for name in sorted(set(ignored) - factors):
         raise InputError(
             f"--ignore {name}: {campaign.directory} has no such factor; {suggest(name, factors)}"
         )
-    evidence = read(campaign, ignored)
-    if not evidence.figures and not any(failure.hosts for failure in evidence.failures):
+    fleet = read(campaign, ignored)
+    if not fleet.metrics and not any(failure.hosts for failure in fleet.failures):
         raise InputError(
             f"{campaign.directory}: has no result of a single node or link; "
             "run the `acceptance` study, or import a table with a column named `node`"
         )
-    return evidence
+    return fleet

@@ -10,9 +10,9 @@ from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.levels import Spec
 from shakedown.core.units import in_base
-from shakedown.outliers.findings import Result
+from shakedown.outliers.findings import Diagnosis
 from shakedown.outliers.limits import Limit
-from shakedown.outliers.measurements import Evidence, Figure, Samples
+from shakedown.outliers.measurements import FleetData, NodeMetric, Samples
 
 _CARRYING = 0.2  # Of the busiest device's bytes.
 _LOW, _IMPOSSIBLE = 0.6, 1.05
@@ -20,7 +20,7 @@ _LOW, _IMPOSSIBLE = 0.6, 1.05
 
 class Rating(NamedTuple):
     text: str
-    value: float  # In the figure's unit.
+    value: float  # In the metric's unit.
 
 
 def _carriers(moved: Mapping[str, int], devices: Sequence[Spec]) -> list[Spec]:
@@ -36,13 +36,13 @@ def _typical(samples: Samples) -> float:
     return median([median(v) for s, v in samples.items() if len(s) == 1] or map(median, samples.values()))
 
 
-def ratings(campaign: Campaign, evidence: Evidence) -> dict[Figure, Rating]:
+def ratings(campaign: Campaign, fleet: FleetData) -> dict[NodeMetric, Rating]:
     """Of each bandwidth between nodes whose ports told the probe their rate."""
     devices = campaign.plan()["site"]["devices"] if (campaign.directory / PLAN).exists() else []
     found = {}
-    for figure, samples in evidence.figures.items():
-        base, size = in_base(figure.unit)
-        ports = _carriers(evidence.moved.get((figure.workload, figure.factors), {}), devices)
+    for metric, samples in fleet.metrics.items():
+        base, size = in_base(metric.unit)
+        ports = _carriers(fleet.moved.get((metric.workload, metric.factors), {}), devices)
         if (
             base == "B/s"
             and any(len(each) == 2 for each in samples)
@@ -51,44 +51,44 @@ def ratings(campaign: Campaign, evidence: Evidence) -> dict[Figure, Rating]:
         ):
             gbit_s = sum(port["gbit_s"] for port in ports)
             names = " and ".join(port["name"] for port in ports)
-            found[figure] = Rating(f"the nominal {gbit_s:g} Gbit/s of {names}", gbit_s * 1e9 / 8 / size)
+            found[metric] = Rating(f"the nominal {gbit_s:g} Gbit/s of {names}", gbit_s * 1e9 / 8 / size)
     return found
 
 
-def as_limits(rated: Mapping[Figure, Rating], share: float) -> Iterator[tuple[Figure, Limit]]:
+def as_limits(rated: Mapping[NodeMetric, Rating], share: float) -> Iterator[tuple[NodeMetric, Limit]]:
     if not 0 < share <= 1:
         raise InputError(f"--nominal: {share:.0%} is not between 0 and 100%; write it like 80% or 0.8")
     if not rated:
-        raise InputError("--nominal: no figure here has a known link rate; give the rate itself with --limit")
-    for figure, rating in rated.items():
+        raise InputError("--nominal: no metric here has a known link rate; give the rate itself with --limit")
+    for metric, rating in rated.items():
         text = f"{100 * share:g}% of {rating.text}"
-        yield figure, Limit("--nominal", text, figure.metric, "higher", share * rating.value, "")
+        yield metric, Limit("--nominal", text, metric.name, "higher", share * rating.value, "")
 
 
-def _flops(evidence: Evidence, workload: str) -> dict[object, float]:
+def _flops(fleet: FleetData, workload: str) -> dict[object, float]:
     return {
-        figure.factors: _typical(samples) * in_base(figure.unit)[1]
-        for figure, samples in evidence.figures.items()
-        if figure.workload == workload and in_base(figure.unit)[0] == "flop/s"
+        metric.factors: _typical(samples) * in_base(metric.unit)[1]
+        for metric, samples in fleet.metrics.items()
+        if metric.workload == workload and in_base(metric.unit)[0] == "flop/s"
     }
 
 
-def describe(evidence: Evidence, rated: Mapping[Figure, Rating], result: Result) -> None:
-    for figure, rating in rated.items():
-        typical = _typical(evidence.figures[figure])
+def describe(fleet: FleetData, rated: Mapping[NodeMetric, Rating], diagnosis: Diagnosis) -> None:
+    for metric, rating in rated.items():
+        typical = _typical(fleet.metrics[metric])
         text = (
-            f"{figure}: typically {typical:.5g} {figure.unit}, {typical / rating.value:.0%} of {rating.text}"
+            f"{metric}: typically {typical:.5g} {metric.unit}, {typical / rating.value:.0%} of {rating.text}"
         )
-        result.notes.append(text)
+        diagnosis.notes.append(text)
         if typical > _IMPOSSIBLE * rating.value:
-            result.cautions.append(f"{text}, which no such link can carry; its rate is misreported")
+            diagnosis.cautions.append(f"{text}, which no such link can carry; its rate is misreported")
         elif typical < _LOW * rating.value:
-            result.cautions.append(
+            diagnosis.cautions.append(
                 f"{text}; TCP, a narrow PCIe slot or a blocking fabric can each do that, and --nominal fails it"
             )
-    peaks = _flops(evidence, "peak-flops")
-    for factors, rate in _flops(evidence, "node-hpl").items():
+    peaks = _flops(fleet, "peak-flops")
+    for factors, rate in _flops(fleet, "node-hpl").items():
         if peaks.get(factors):
-            result.notes.append(
+            diagnosis.notes.append(
                 f"node-hpl: typically {rate / peaks[factors]:.0%} of the peak that peak-flops measured"
             )

@@ -1,4 +1,4 @@
-"""Holding one figure of each node or link against its like, and against the site's limits."""
+"""Holding one metric of each node or link against its like, and against the site's limits."""
 
 from __future__ import annotations
 
@@ -12,113 +12,124 @@ from shakedown.core import results
 from shakedown.outliers import threshold
 from shakedown.outliers.findings import Reason
 from shakedown.outliers.limits import Limit
-from shakedown.outliers.measurements import Figure, Samples, Subject
+from shakedown.outliers.measurements import NodeMetric, Samples, Subject
 
 _TINY = 1e-30
 
 
-class Slow(NamedTuple):
+class SlowSubject(NamedTuple):
     named: bool  # Or else only suspected.
     reason: Reason
 
 
 @dataclass
-class Verdicts:
-    slow: dict[Subject, Slow] = field(default_factory=dict)
+class PeerComparison:
+    slow: dict[Subject, SlowSubject] = field(default_factory=dict)
     faster: list[Subject] = field(default_factory=list)
     losses: dict[Subject, float] = field(default_factory=dict)
     centre: float = 0.0
     resolution: float = 0.0  # The least loss of speed that would be named.
 
 
-def _is_noise(figure: Figure) -> bool:
-    return (figure.workload, figure.metric) == ("os-noise", "noise_share")
+def _is_noise(metric: NodeMetric) -> bool:
+    return (metric.workload, metric.name) == ("os-noise", "noise_share")
 
 
-def cost(figure: Figure, value: float) -> float:
-    if _is_noise(figure):  # Twice next to nothing is no fault: what counts is the time left for work.
+def slowness(metric: NodeMetric, value: float) -> float:
+    if _is_noise(metric):  # Twice next to nothing is no fault: what counts is the time left for work.
         return -math.log(max(1 - value / 100, _TINY))
-    return -results.log_performance(max(value, _TINY), figure.better)
+    return -results.log_performance(max(value, _TINY), metric.better)
 
 
-def _value(figure: Figure, of_cost: float) -> float:
-    if _is_noise(figure):
-        return 100 * -math.expm1(-of_cost)
-    return math.exp(of_cost if figure.better == "lower" else -of_cost)
+def _value(metric: NodeMetric, of_slowness: float) -> float:
+    if _is_noise(metric):
+        return 100 * -math.expm1(-of_slowness)
+    return math.exp(of_slowness if metric.better == "lower" else -of_slowness)
 
 
-def is_comparable(figure: Figure) -> bool:
-    """The rest of os-noise's figures scatter by multiples on healthy nodes."""
-    return figure.workload != "os-noise" or _is_noise(figure)
+def is_comparable(metric: NodeMetric) -> bool:
+    """The rest of os-noise's metrics scatter by multiples on healthy nodes."""
+    return metric.workload != "os-noise" or _is_noise(metric)
 
 
-def _reason(figure: Figure, value: float, clause: str, slow: int, repeats: int, **facts: object) -> Reason:
+def _reason(
+    metric: NodeMetric, value: float, clause: str, slow: int, repeats: int, **facts: object
+) -> Reason:
     retest = f"in {slow} of {repeats} repeats" if repeats > 1 else "measured once, not retested"
-    common = figure._asdict() | {"factors": dict(figure.factors), "value": value}
+    common = {
+        "workload": metric.workload,
+        "metric": metric.name,
+        "unit": metric.unit,
+        "better": metric.better,
+        "factors": dict(metric.factors),
+        "value": value,
+    }
     return Reason(
-        f"{figure}: {value:.5g} {figure.unit}, {clause}; {retest}",
+        f"{metric}: {value:.5g} {metric.unit}, {clause}; {retest}",
         common | facts | {"slow_repeats": slow, "repeats": repeats},
     )
 
 
-def against_like(
-    figure: Figure,
+def against_peers(
+    metric: NodeMetric,
     samples: Samples,
     margin: float,
     chance: float,
     repeats: Mapping[Subject, int],
     true_centre: float | None = None,
-) -> Verdicts:
+) -> PeerComparison:
     """`true_centre` is given when `samples` are only the worst of their kind, and so understate the spread."""
-    costs = {subject: [cost(figure, value) for value in values] for subject, values in samples.items()}
-    middles = {subject: median(each) for subject, each in costs.items()}
+    slownesses = {
+        subject: [slowness(metric, value) for value in values] for subject, values in samples.items()
+    }
+    middles = {subject: median(each) for subject, each in slownesses.items()}
     least = -math.log1p(-margin)
     of_medians = threshold.fit(list(middles.values()), least, chance)
-    usual = median_high(map(len, costs.values()))
-    of_runs = threshold.fit([each for own in costs.values() for each in own], least, chance / usual)
+    usual = median_high(map(len, slownesses.values()))
+    of_runs = threshold.fit([each for own in slownesses.values() for each in own], least, chance / usual)
     centre = of_medians.centre if true_centre is None else min(true_centre, of_medians.centre)
     bias = 2 * (of_medians.centre - centre)
-    typical = _value(figure, centre)
-    verdicts = Verdicts(centre=centre, resolution=-math.expm1(-of_medians.limit - bias))
-    for subject, own in costs.items():
+    typical = _value(metric, centre)
+    compared = PeerComparison(centre=centre, resolution=-math.expm1(-of_medians.limit - bias))
+    for subject, own in slownesses.items():
         excess = middles[subject] - centre
-        verdicts.losses[subject] = -math.expm1(-excess)
+        compared.losses[subject] = -math.expm1(-excess)
         limit = bias + (of_medians.limit if len(own) >= usual else max(of_medians.limit, of_runs.limit))
         slow = sum(each - centre > least for each in own)
         stands_out = excess > min(limit, bias + max(of_medians.bulk, 2 * least))
         if stands_out or max(own) - centre > bias + max(of_runs.limit, of_medians.limit):
             value = median(samples[subject]) if stands_out else samples[subject][own.index(max(own))]
-            loss = -math.expm1(centre - cost(figure, value))
+            loss = -math.expm1(centre - slowness(metric, value))
             clause = f"{loss:.1%} slower than the typical {typical:.5g}"
             if stands_out and excess <= limit:
                 clause += ", which could be chance"
             reason = _reason(
-                figure,
+                metric,
                 value,
                 clause,
                 slow,
                 repeats[subject],
                 typical=typical,
                 slower_by=loss,
-                like=len(costs),
+                like=len(slownesses),
             )
-            verdicts.slow[subject] = Slow(excess > limit and slow >= repeats[subject], reason)
+            compared.slow[subject] = SlowSubject(excess > limit and slow >= repeats[subject], reason)
         elif excess < -max(limit, 2 * least):
-            verdicts.faster.append(subject)
-    return verdicts
+            compared.faster.append(subject)
+    return compared
 
 
 def against_limits(
-    figure: Figure, samples: Samples, limits: Sequence[Limit], repeats: Mapping[Subject, int]
-) -> dict[Subject, Slow]:
-    found: dict[Subject, Slow] = {}
+    metric: NodeMetric, samples: Samples, limits: Sequence[Limit], repeats: Mapping[Subject, int]
+) -> dict[Subject, SlowSubject]:
+    found: dict[Subject, SlowSubject] = {}
     for limit in limits:
         for subject, values in samples.items():
-            missed = [value for value in values if not limit.allows(value, figure.unit)]
+            missed = [value for value in values if not limit.allows(value, metric.unit)]
             if missed and not (subject in found and found[subject].named):
                 clause = f"misses the limit {limit.text}"
                 reason = _reason(
-                    figure, median(missed), clause, len(missed), repeats[subject], limit=limit.text
+                    metric, median(missed), clause, len(missed), repeats[subject], limit=limit.text
                 )
-                found[subject] = Slow(len(missed) >= repeats[subject], reason)
+                found[subject] = SlowSubject(len(missed) >= repeats[subject], reason)
     return found

@@ -1,4 +1,4 @@
-"""Where slow begins among like things. All is in costs: logarithms, signed so that more is slower."""
+"""Where slow begins among like things. All is in slownesses: logarithms, signed so that more is slower."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _BULK_SIGMAS = 3.5
 _QUARTILE = 0.6745  # Of the normal distribution, in standard deviations.
 
 
-class Fence(NamedTuple):
+class Threshold(NamedTuple):
     centre: float
     bulk: float  # How far from the centre the healthy were taken to reach.
     limit: float  # How far beyond the centre is too far to be chance.
@@ -27,13 +27,13 @@ def _reach(healthy: NDArray[np.float64], chance: float) -> float:
     return -float(stdtrit(count - 1, chance)) * float(np.std(healthy, ddof=1)) * math.sqrt(1 + 1 / count)
 
 
-def fit(costs: Sequence[float], margin: float, chance: float) -> Fence:
+def fit(slownesses: Sequence[float], margin: float, chance: float) -> Threshold:
     """`chance` is how often one healthy value may pass the limit.
 
     The first spread comes from the faster half alone, which slow nodes can't reach while they are a minority.
     The centre and spread are then taken again from the bulk, until that settles.
     """
-    values = np.sort(costs)
+    values = np.sort(slownesses)
     kept = values
     for _ in range(10):
         centre = float(np.median(kept))
@@ -48,4 +48,4 @@ def fit(costs: Sequence[float], margin: float, chance: float) -> Fence:
     # A bulk drawn too tight understates the spread, so what it can't reject is taken back in.
     reach = min(_reach(kept, chance), 2 * bulk)
     kept = values[np.abs(values - centre) <= max(reach, float(np.max(np.abs(kept - centre))))]
-    return Fence(float(np.mean(kept)), bulk, max(margin, _reach(kept, chance)))
+    return Threshold(float(np.mean(kept)), bulk, max(margin, _reach(kept, chance)))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
+from shakedown.analysis.selected import open_without_selected
 from shakedown.analysis.sources import Source, factor_levels
 from shakedown.core import formatting, results
 from shakedown.core.campaign import HEADER, Campaign
@@ -44,7 +45,7 @@ def _fit(campaign_name: str, campaign: Campaign, factors: Factors) -> Network:
 def networks(campaigns: Source | Sequence[Source]) -> list[tuple[str, Factors, Network | str]]:
     """For each configuration that ran a ping-pong: its campaign, its levels, and its model or a refusal."""
     found: list[tuple[str, Factors, Network | str]] = []
-    for name, campaign, factors, _ in _groups(benchmarks.opened(campaigns), benchmarks.PINGPONG):
+    for name, campaign, factors, _ in _groups(open_without_selected(campaigns), benchmarks.PINGPONG):
         try:
             found.append((name, factors, _fit(name, campaign, factors)))
         except Refusal as refusal:
@@ -95,7 +96,7 @@ def on_network(
     source: str | None = None,
 ) -> list[Prediction]:
     """Each configuration's time on `target`. `source` keeps to those on one level of `interconnect`."""
-    named = benchmarks.opened(campaigns)
+    named = open_without_selected(campaigns)
     levels = factor_levels(named).get(INTERCONNECT, [])
     if source is not None and source not in levels:
         raise InputError(f"--from {source}: no run has that interconnect; {suggest(source, levels)}")
@@ -134,7 +135,7 @@ def on_nodes(
     campaigns: Source | Sequence[Source], counts: Sequence[int], workloads: Collection[str] = ()
 ) -> list[Prediction]:
     """The main metric of each scaling series at each of `counts`. That metric must be a time."""
-    named = benchmarks.opened(campaigns)
+    named = open_without_selected(campaigns)
     main = results.main_metrics(run for campaign in named.values() for run in campaign.runs)
 
     def estimate(runs: list[Run], metric: str, nodes: int) -> Estimate:

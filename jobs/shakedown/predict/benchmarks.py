@@ -1,12 +1,10 @@
 """The micro-benchmarks that ran beside a workload, and their figures."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from statistics import median
 
 from shakedown.analysis.matching import sets_problem
-from shakedown.analysis.selected import fair
-from shakedown.analysis.sources import Source, open_all
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
@@ -17,11 +15,6 @@ PINGPONG = ("pingpong", "osu-latency", "imb-pingpong")
 STREAMING = ("bandwidth", "osu-bw")
 
 _SCALE = ("nodes", "ranks")
-
-
-def opened(campaigns: Source | Sequence[Source]) -> dict[str, Campaign]:
-    """Without the runs that were chosen by earlier results."""
-    return {name: fair(campaign) for name, campaign in open_all(campaigns).items()}
 
 
 def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> Collection[str]:
@@ -47,7 +40,7 @@ def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> C
     return asked or known
 
 
-def beside(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str, str]) -> list[Run]:
+def matching_runs(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str, str]) -> list[Run]:
     """The ok runs of one configuration that has these levels, but for those that only set a problem's size.
 
     It is the one that shares most levels. Profiled runs count only where it has no others.

@@ -97,7 +97,7 @@ def _largest_step(ranges: Sequence[Range]) -> float | None:
 
 def fit(name: str, runs: Sequence[Run], factors: Mapping[str, str]) -> Network:
     """From those of `runs` that were made at these levels."""
-    pingpongs = benchmarks.beside(runs, benchmarks.PINGPONG, factors)
+    pingpongs = benchmarks.matching_runs(runs, benchmarks.PINGPONG, factors)
     times = benchmarks.typical_curve(pingpongs, "latency")
     if not times:
         raise Refusal(f"no pingpong was run on {name}; add it to the study's workloads")
@@ -110,8 +110,10 @@ def fit(name: str, runs: Sequence[Run], factors: Mapping[str, str]) -> Network:
     ranges, misfit = _fit_ranges(times)
     if misfit > _WORST_FIT:
         raise Refusal(f"pingpong on {name} is {misfit:.0%} off any fit; run it again on quiet nodes")
-    stream = benchmarks.typical_curve(benchmarks.beside(runs, benchmarks.STREAMING, factors), "bandwidth")
-    overlaps = benchmarks.beside(runs, ["overlap"], factors)
+    stream = benchmarks.typical_curve(
+        benchmarks.matching_runs(runs, benchmarks.STREAMING, factors), "bandwidth"
+    )
+    overlaps = benchmarks.matching_runs(runs, ["overlap"], factors)
     both, work = (benchmarks.typical_curve(overlaps, metric) for metric in ("both", "work"))
     unhidden = [max(both[size] - work[size], 0.0) for size in both if size in work]
     return Network(
@@ -154,18 +156,18 @@ class Description:
 
 def describe(text: str) -> Description:
     """Such as "400 Gbit/s, 1 us"."""
-    cure = 'write a rate, a one-way latency or both, as in "400 Gbit/s, 1 us"'
+    fix = 'write a rate, a one-way latency or both, as in "400 Gbit/s, 1 us"'
     if re.search(r"\d,\d", text):
         raise InputError(f"--network '{text}': a comma in a number is ambiguous; write 2.5 or 2500")
     amounts: dict[str, float] = {}
     quantity = r"\s*(\d*\.?\d+(?:[eE][+-]?\d{1,2})?)\s*([^\W\d][^\s,;]*)[\s,;]*"
     if not re.fullmatch(f"(?:{quantity}){{1,2}}", text):
-        raise InputError(f"--network '{text}': can't be read; {cure}")
+        raise InputError(f"--network '{text}': can't be read; {fix}")
     for number, unit in re.findall(quantity, text):
         base, multiple = in_base(unit)
         if base not in ("s", "B/s"):
-            raise InputError(f"--network '{text}': '{unit}' is no unit of time or of rate; {cure}")
+            raise InputError(f"--network '{text}': '{unit}' is no unit of time or of rate; {fix}")
         if base in amounts or not 0 < float(number) < math.inf:
-            raise InputError(f"--network '{text}': each figure must be above 0, and be given once; {cure}")
+            raise InputError(f"--network '{text}': each figure must be above 0, and be given once; {fix}")
         amounts[base] = float(number) * multiple
     return Description(text.strip(), amounts.get("B/s"), amounts.get("s"))

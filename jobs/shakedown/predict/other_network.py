@@ -20,7 +20,7 @@ _LEAST_DOUBT = 0.1  # Of the change, for what the model leaves out.
 _FARTHEST = 16  # Times the largest message that pingpong measured.
 
 
-class _Change(NamedTuple):
+class _AddedTime(NamedTuple):
     """Seconds added to the timed part."""
 
     likely: float
@@ -30,7 +30,7 @@ class _Change(NamedTuple):
 
 def _from_timeline(
     profile: Profile, need: Demand, timed: float, typical: float, pair: tuple[Network, Network]
-) -> _Change | None:
+) -> _AddedTime | None:
     """This run's `timed` seconds are first stretched to the `typical` run's, which the link's time is not.
 
     None if the timeline is missing, or its traffic is unlike the whole run's.
@@ -54,11 +54,11 @@ def _from_timeline(
             replay.added_seconds(track, need, load, pair, each) / covered for each in (True, False)
         )
         likely = hidden if replay.progresses(track, pair[0], load) else exposed
-        found.append(_Change(likely, (hidden, exposed), True))
+        found.append(_AddedTime(likely, (hidden, exposed), True))
     return max(found, default=None)
 
 
-def _from_totals(profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]) -> _Change:
+def _from_totals(profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]) -> _AddedTime:
     """Totals don't show what overlaps. At one end nothing does, and at the other all that can."""
     source, target = pair
     timed_share = min(timed / stored.wall_seconds(profile), 1.0)
@@ -76,7 +76,7 @@ def _from_totals(profile: Profile, need: Demand, timed: float, pair: tuple[Netwo
     # A rank that sends by blocking calls and then receives uses its link one way at a time.
     in_turn = timed_share * need.busiest_link_bytes * (1 / target.bandwidth - 1 / source.bandwidth)
     serial = max(exposed + in_turn * ("MPI_Recv" in profile["families"]), -timed_share * in_mpi)
-    return _Change(exposed, (hidden, serial), False)
+    return _AddedTime(exposed, (hidden, serial), False)
 
 
 def _check(runs: Sequence[Run], profile: Profile, need: Demand, pair: tuple[Network, Network]) -> None:

@@ -19,7 +19,7 @@ SENDING = ("send", "exchange", "one-sided")
 _RETURNS_AT_ONCE = re.compile(r"MPI_(I[a-z]|Start|Test|R?(put|get|accumulate)|Put|Get|Accumulate|Request)")
 
 
-class Call(NamedTuple):
+class ReplayedCall(NamedTuple):
     start: float
     seconds: float
     function: str
@@ -31,10 +31,12 @@ class Call(NamedTuple):
         return not _RETURNS_AT_ONCE.match(self.function) or (self.family == "wait" and self.size is not None)
 
 
-def calls(events: Sequence[Sequence[Any]], families: Mapping[str, Family], scale: float = 1) -> list[Call]:
+def calls(
+    events: Sequence[Sequence[Any]], families: Mapping[str, Family], scale: float = 1
+) -> list[ReplayedCall]:
     """The main thread's calls that may use the network, with all times multiplied by `scale`."""
     return [
-        Call(scale * start, scale * seconds, function, families[function], size)
+        ReplayedCall(scale * start, scale * seconds, function, families[function], size)
         for start, seconds, function, thread, _, size in events
         if not thread and families[function] not in ("file", "setup")
     ]
@@ -61,7 +63,7 @@ class _Link:
             self.arrived, on_the_wire + self.network.seconds(own) - own / self.network.bandwidth
         )
 
-    def play(self, call: Call, now: float) -> float | None:
+    def play(self, call: ReplayedCall, now: float) -> float | None:
         """For how long the network holds up a call that begins now. None if it is not one that waits."""
         waits = call.blocks
         if call.size is not None and self.load and call.family in SENDING:
@@ -83,7 +85,7 @@ class _Link:
         return max(due - now, 0.0)
 
 
-def progresses(track: Sequence[Call], network: Network, load: float) -> bool:
+def progresses(track: Sequence[ReplayedCall], network: Network, load: float) -> bool:
     """Did non-blocking sends travel while the rank computed? Then the waits were short."""
 
     def delays(link: _Link) -> Iterator[float]:
@@ -98,7 +100,11 @@ def progresses(track: Sequence[Call], network: Network, load: float) -> bool:
 
 
 def added_seconds(
-    track: Sequence[Call], need: Demand, load: float, networks: tuple[Network, Network], progress: bool
+    track: Sequence[ReplayedCall],
+    need: Demand,
+    load: float,
+    networks: tuple[Network, Network],
+    progress: bool,
 ) -> float:
     """`networks` are the measured one and the other."""
     source, target = networks

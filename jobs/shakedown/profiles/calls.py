@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.profile import Cell, Family, Phase, Profile, load_imbalance, mpi_share
+from shakedown.core.profile import CallTotals, Family, Phase, Profile, load_imbalance, mpi_share
 
 # A message is seen again by its receive and by its waits. These families see it once, as it sets out.
 ORIGINATING: frozenset[Family] = frozenset({"send", "collective", "exchange", "one-sided"})
@@ -57,7 +57,7 @@ def select(profile: Profile, phase: str | None) -> list[Phase]:
     return chosen
 
 
-def _cells(profile: Profile, phase: str | None) -> list[Cell]:
+def _cells(profile: Profile, phase: str | None) -> list[CallTotals]:
     return [cell for one in select(profile, phase) for cell in one["cells"]]
 
 
@@ -91,7 +91,7 @@ def by_function(profile: Profile, phase: str | None = None) -> list[FunctionTota
     cells = _cells(profile, phase)
     all_calls = sum(cell["calls"] for cell in cells)
     all_seconds = sum(cell["seconds"] for cell in cells)
-    groups: dict[str, list[Cell]] = defaultdict(list)
+    groups: dict[str, list[CallTotals]] = defaultdict(list)
     for cell in cells:
         groups[cell["function"]].append(cell)
     totals = []
@@ -115,7 +115,7 @@ def by_function(profile: Profile, phase: str | None = None) -> list[FunctionTota
 
 def size_histogram(profile: Profile, function: str | None = None, phase: str | None = None) -> list[SizeBin]:
     """The bins that hold something, for one function or else for every message as it sets out."""
-    groups: dict[int, list[Cell]] = defaultdict(list)
+    groups: dict[int, list[CallTotals]] = defaultdict(list)
     for cell in _cells(profile, phase):
         name = cell["function"]
         wanted = name == function if function else profile["families"][name] in ORIGINATING

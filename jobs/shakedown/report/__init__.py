@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from shakedown.analysis.selected import fair
+from shakedown.analysis.selected import without_selected
 from shakedown.analysis.sources import Source, factor_levels, open_all
 from shakedown.core import records
 from shakedown.core.campaign import Campaign
@@ -50,7 +50,7 @@ def write(
     if out.is_dir():
         raise InputError(f"{out}: is a directory; name a file, such as {out / 'report.html'}")
     # Opened afresh, since the baselines are set in their headers.
-    named = {name: fair(Campaign(each.directory)) for name, each in open_all(campaigns).items()}
+    named = {name: without_selected(Campaign(each.directory)) for name, each in open_all(campaigns).items()}
     if len({each.directory.resolve() for each in named.values()}) < len(named):
         raise InputError(f"{', '.join(named)}: one campaign is named twice; name each once")
     if out.suffix not in (".html", ".htm") and out.is_file():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shakedown.analysis import Comparison, compare
 from shakedown.analysis.best import Ranking, best_by_workload, best_overall
-from shakedown.analysis.cells import CAMPAIGN, PROFILED, Per
+from shakedown.analysis.groups import CAMPAIGN, PROFILED, Per
 from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign

@@ -10,7 +10,7 @@ import polars as pl
 
 from shakedown import analysis
 from shakedown.analysis import derived
-from shakedown.analysis.cells import CAMPAIGN
+from shakedown.analysis.groups import CAMPAIGN
 from shakedown.analysis.sources import factor_levels
 from shakedown.analysis.table import factor_column
 from shakedown.charts.colours import Palette

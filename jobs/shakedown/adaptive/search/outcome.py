@@ -8,15 +8,15 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from shakedown.adaptive.search.recipe import Recipe, recipe
-from shakedown.adaptive.search.state import Field
+from shakedown.adaptive.search.state import WorkloadSearch
 from shakedown.analysis.comparison import Comparison, compare
-from shakedown.analysis.selected import changes, fair
+from shakedown.analysis.selected import changed_levels, without_selected
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.plan import batches
 
-Status = Literal["confirmed", "baseline", "unconfirmed", "unfinished", "nothing ran"]
+SearchStatus = Literal["confirmed", "baseline", "unconfirmed", "unfinished", "nothing ran"]
 _VERDICTS = {
     "same": "on fresh runs it is the same as the baseline, within the margin",
     "worse": "on fresh runs it is worse than the baseline",
@@ -28,7 +28,7 @@ _VERDICTS = {
 class Outcome:
     workload: str
     metric: str
-    status: Status
+    status: SearchStatus
     why: str
     winner: dict[str, str] | None
     baseline: dict[str, str]
@@ -51,9 +51,9 @@ def _gain(each: Comparison) -> dict[str, Any]:
     return {name: getattr(each, name) for name in named} | sides | {"runs_a_side": each.level_side.used}
 
 
-def _judge(campaign: Campaign, own: Field, found: Comparison | None) -> tuple[Status, str]:
-    state = own.state
-    planned = {r["run"] for r in campaign.planned() if r["workload"] == own.workload}
+def _judge(campaign: Campaign, search: WorkloadSearch, found: Comparison | None) -> tuple[SearchStatus, str]:
+    state = search.state
+    planned = {r["run"] for r in campaign.planned() if r["workload"] == search.workload}
     if "winner" not in state or planned - {run["run"] for run in campaign.runs}:
         return "unfinished", "`shakedown submit --follow` goes on with it"
     if state["winner"] is None:
@@ -66,7 +66,7 @@ def _judge(campaign: Campaign, own: Field, found: Comparison | None) -> tuple[St
         run
         for run in (*campaign.runs, *campaign.superseded)
         if results.is_confirmation(campaign.header, run["block"])
-        and (run["workload"], run["factors"]) == (own.workload, state["winner"])
+        and (run["workload"], run["factors"]) == (search.workload, state["winner"])
     ]
     if bad := [run for run in fresh if not results.is_ok(run)]:
         return "unconfirmed", f"{len(bad)} of its {len(fresh)} fresh runs were not ok: {bad[0].get('reason')}"
@@ -77,10 +77,10 @@ def _judge(campaign: Campaign, own: Field, found: Comparison | None) -> tuple[St
     return "confirmed", "it beat the baseline on fresh runs"
 
 
-def _cautions(own: Field, winner: dict[str, str], found: Comparison | None) -> Iterator[str]:
+def _cautions(search: WorkloadSearch, winner: dict[str, str], found: Comparison | None) -> Iterator[str]:
     flags = {
         name: text
-        for run in own.runs
+        for run in search.runs
         if run["factors"] == winner
         for name, text in run.get("flags", {}).items()
     }
@@ -90,31 +90,33 @@ def _cautions(own: Field, winner: dict[str, str], found: Comparison | None) -> I
     if found and found.unknown_proofs:
         yield f"{found.unknown_proofs} of the fresh runs have a claim that could be neither proved nor refuted."
     for name, level in winner.items():
-        if name.startswith("param.") and level != own.state["baseline"][name]:
+        if name.startswith("param.") and level != search.state["baseline"][name]:
             yield f"If {name} changes the problem itself, the gain says nothing of speed."
-    if own.state.get("stopped") == "budget":
+    if search.state.get("stopped") == "budget":
         yield "The budget cut the rounds short."
 
 
-def _outcome(campaign: Campaign, own: Field, comparisons: Sequence[Comparison]) -> Outcome:
-    state = own.state
-    found = next((c for c in comparisons if (c.workload, c.metric) == (own.workload, state["metric"])), None)
-    status, why = _judge(campaign, own, found)
+def _outcome(campaign: Campaign, search: WorkloadSearch, comparisons: Sequence[Comparison]) -> Outcome:
+    state = search.state
+    found = next(
+        (c for c in comparisons if (c.workload, c.metric) == (search.workload, state["metric"])), None
+    )
+    status, why = _judge(campaign, search, found)
     if "winner" in state:
         winner, contenders = state["winner"], state["contenders"]
     else:
-        leader, contenders = own.standing.leader, len(own.standing.contenders)
-        winner = None if leader is None else own.factors(leader)
-    runs = [run for run in campaign.runs if run["workload"] == own.workload]
+        leader, contenders = search.leaderboard.leader, len(search.leaderboard.contenders)
+        winner = None if leader is None else search.factors(leader)
+    runs = [run for run in campaign.runs if run["workload"] == search.workload]
     made = Outcome(
-        workload=own.workload,
+        workload=search.workload,
         metric=state["metric"],
         status=status,
         why=why,
         winner=winner,
         baseline=state["baseline"],
         combinations=state["combinations"],
-        tried=len({own.place(run["factors"]) for run in runs}),
+        tried=len({search.place(run["factors"]) for run in runs}),
         runs=len(runs),
         not_ok=sum(not results.is_ok(run) for run in runs),
         contenders=contenders,
@@ -125,8 +127,8 @@ def _outcome(campaign: Campaign, own: Field, comparisons: Sequence[Comparison]) 
     )
     if winner is None:
         return made
-    ready = recipe(campaign.plan(), own.workload, winner)
-    return replace(made, cautions=list(_cautions(own, winner, found)), recipe=ready)
+    ready = recipe(campaign.plan(), search.workload, winner)
+    return replace(made, cautions=list(_cautions(search, winner, found)), recipe=ready)
 
 
 def outcomes(campaign: Campaign, workload: str | None = None) -> list[Outcome]:
@@ -135,9 +137,11 @@ def outcomes(campaign: Campaign, workload: str | None = None) -> list[Outcome]:
     names = list(campaign.header["search"]["workloads"])
     if workload not in (None, *names):
         raise InputError(f"--workload {workload}: is not in this search; {suggest(str(workload), names)}")
-    comparisons = compare(campaign) if fair(campaign).runs else []
+    comparisons = compare(campaign) if without_selected(campaign).runs else []
     return [
-        _outcome(campaign, Field(campaign, name), comparisons) for name in names if workload in (None, name)
+        _outcome(campaign, WorkloadSearch(campaign, name), comparisons)
+        for name in names
+        if workload in (None, name)
     ]
 
 
@@ -145,7 +149,7 @@ def _lines(each: Outcome) -> Iterator[str]:
     yield f"{each.workload}: {each.status.upper()}: {each.why}"
     if each.winner:
         word = "leading" if each.status == "unfinished" else "winner"
-        yield f"  {word:9} {changes(each.winner, each.baseline) or 'the baseline'}"
+        yield f"  {word:9} {changed_levels(each.winner, each.baseline) or 'the baseline'}"
     yield f"  baseline  {', '.join(f'{name}={level}' for name, level in each.baseline.items())}"
     if gain := each.gain:
         yield (

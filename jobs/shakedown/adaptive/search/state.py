@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from statistics import fmean
 
-from shakedown.analysis.search.strategy import Standing, Trial
+from shakedown.analysis.search.strategy import Leaderboard, Trial
 from shakedown.analysis.search.surrogate import Space
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
@@ -15,7 +15,7 @@ from shakedown.core.schema import Run
 from shakedown.core.walltime import LAUNCH_SECONDS
 
 
-class Field:
+class WorkloadSearch:
     def __init__(self, campaign: Campaign, workload: str) -> None:
         self.workload, self.state = workload, campaign.header["search"]["workloads"][workload]
         levels = self.state["factors"]
@@ -44,7 +44,7 @@ class Field:
         return results.log_performance(found["value"], found["better"])
 
     @cached_property
-    def standing(self) -> Standing:
+    def leaderboard(self) -> Leaderboard:
         space = Space.of(list(self.state["factors"].values()), self._combinations)
         trials = [
             Trial(
@@ -52,7 +52,7 @@ class Field:
             )
             for r in self.runs
         ]
-        return Standing(space, trials)
+        return Leaderboard(space, trials)
 
     @property
     def runs_left(self) -> int:
@@ -64,7 +64,7 @@ class Field:
     def cost(self, factors: Mapping[str, str] | None = None) -> float:
         """The node-hours of one run, by those that were timed: of this combination, or else of any."""
         timed = [run for run in self.runs if "shape" in run]
-        like = [run for run in timed if run["factors"] == factors] or timed
-        if not like:
+        repeats = [run for run in timed if run["factors"] == factors] or timed
+        if not repeats:
             return float(self.state["node_hours"] / self.state["runs"])
-        return fmean(run["shape"]["nodes"] * (run["seconds"] + LAUNCH_SECONDS) for run in like) / 3600
+        return fmean(run["shape"]["nodes"] * (run["seconds"] + LAUNCH_SECONDS) for run in repeats) / 3600

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shakedown.analysis.search.surrogate import Floats, Ints, Model, Space
+from shakedown.analysis.search.surrogate import Floats, Ints, Space, Surrogate
 
 SHARES = (0.32, 0.16, 0.13, 0.11, 0.1, 0.09, 0.09)  # Of the runs, for the screening and each later round.
 FEWEST = 3  # Runs in a round. One is the leader's, which ties the round's block to the others.
-_HOPE = 2.5  # Standard deviations by which a combination must trail the leader to be dropped.
-_DARING = 1.5  # How much of its doubt counts in a combination's favour, in the first round after screening.
+_DROP_SIGMAS = 2.5  # Standard deviations by which a combination must trail the leader to be dropped.
+_EXPLORATION = (
+    1.5  # How much of its doubt counts in a combination's favour, in the first round after screening.
+)
 _SHORTLIST = 400
 _AT_ONCE = 2000
 
@@ -47,7 +49,7 @@ def spread(space: Space, taken: Sequence[int], count: int, seed: str) -> list[in
         if place >= before:
             chosen.append(int(np.argmin(crowding)))
         common = np.sum(space.rows == space.rows[chosen[place]], axis=1)
-        crowding += common * (common + len(space.likeness))
+        crowding += common * (common + len(space.similarity))
         crowding[chosen[place]] = np.inf
     return chosen[before:]
 
@@ -62,18 +64,18 @@ def _chance_to_run(space: Space, trials: Sequence[Trial]) -> Floats:
     chance = np.ones(len(space.rows))
     failed = space.rows[[trial.combination for trial in trials if trial.score is None]]
     worked = space.rows[[trial.combination for trial in trials if trial.score is not None]]
-    pairs = itertools.combinations_with_replacement(range(len(space.likeness)), 2)
+    pairs = itertools.combinations_with_replacement(range(len(space.similarity)), 2)
     for pair in map(list, pairs if len(failed) else ()):
-        innocent = set(map(tuple, worked[:, pair]))
+        known_to_work = set(map(tuple, worked[:, pair]))
         for levels, count in Counter(map(tuple, failed[:, pair])).items():
-            if levels not in innocent:
+            if levels not in known_to_work:
                 having = np.all(space.rows[:, pair] == levels, axis=1)
                 chance[having] = np.minimum(chance[having], 0.5**count)
     return chance
 
 
-class Standing:
-    """The field after some rounds. `leader` is None while nothing has worked."""
+class Leaderboard:
+    """The shortlist after some rounds. `leader` is None while nothing has worked."""
 
     def __init__(self, space: Space, trials: Sequence[Trial]) -> None:
         self._space, self._trials = space, trials
@@ -87,36 +89,36 @@ class Standing:
         if not len(sound):
             return
         tried, scores = np.array([t.combination for t in good]), np.array([t.score for t in good])
-        self._model = model = Model(space, tried, [trial.block for trial in good], scores)
+        self._model = model = Surrogate(space, tried, [trial.block for trial in good], scores)
         self.leader = leader = int(sound[np.argmax(model.expected(sound))])
         parts = np.array_split(self.contenders, 1 + len(self.contenders) // _AT_ONCE)
         lead = model.expected(np.array([leader]))
-        hope = np.concatenate(
-            [model.expected(part) - lead + _HOPE * model.doubt(part, leader) for part in parts]
+        best_case = np.concatenate(
+            [model.expected(part) - lead + _DROP_SIGMAS * model.uncertainty(part, leader) for part in parts]
         )
-        order = np.argsort(-hope, kind="stable")
-        rivals = self.contenders[order][hope[order] > 0]
+        order = np.argsort(-best_case, kind="stable")
+        rivals = self.contenders[order][best_case[order] > 0]
         self.contenders = np.array([leader, *rivals[rivals != leader]])
 
     def next_round(self, done: int, count: int, seed: str) -> list[int]:
-        """Empty if the field is settled. Early rounds favour what is in doubt, and late ones what looks best."""
+        """Empty if the shortlist is settled. Early rounds favour what is in doubt, and late ones what looks best."""
         if self.leader is None:
             return spread(self._space, [trial.combination for trial in self._trials], count, seed)
         if len(self.contenders) == 1:
             return []
         chance = _chance_to_run(self._space, self._trials)
-        field = np.array([self.leader, *sorted(self.contenders[1:], key=lambda each: chance[each] < 0.2)])
-        field = field[:_SHORTLIST]
-        gain, covariance = self._model.expected(field), self._model.covariance(field, field)
+        shortlist = np.array([self.leader, *sorted(self.contenders[1:], key=lambda each: chance[each] < 0.2)])
+        shortlist = shortlist[:_SHORTLIST]
+        gain, covariance = self._model.expected(shortlist), self._model.covariance(shortlist, shortlist)
         covariance = covariance - covariance[0] - covariance[:, :1] + covariance[0, 0]
-        daring = _DARING * min(1.0, 0.3 + (len(SHARES) - 1 - done) / 3)
+        exploration = _EXPLORATION * min(1.0, 0.3 + (len(SHARES) - 1 - done) / 3)
         chosen = [0]
-        for _ in range(min(count, len(field)) - 1):
-            promise = gain - gain[0] + daring * np.sqrt(np.maximum(np.diag(covariance), 0))
-            promise *= chance[field] ** np.sign(promise)
+        for _ in range(min(count, len(shortlist)) - 1):
+            promise = gain - gain[0] + exploration * np.sqrt(np.maximum(np.diag(covariance), 0))
+            promise *= chance[shortlist] ** np.sign(promise)
             promise[chosen] = -np.inf
             chosen.append(pick := int(np.argmax(promise)))
             # Its run will settle part of the doubt about its like, which need not then run too.
             told = covariance[pick]
             covariance = covariance - np.outer(told, told) / (told[pick] + self._model.noise)
-        return [int(each) for each in field[chosen]]
+        return [int(each) for each in shortlist[chosen]]

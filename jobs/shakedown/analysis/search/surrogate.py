@@ -18,8 +18,10 @@ Ints = NDArray[np.int64]
 
 # The usual standard deviation of each kind of effect, and how far its logarithm may stray from that.
 _MAIN, _PAIR, _OWN, _BLOCK, _NOISE = (0.04, 1.2), (0.015, 0.6), (0.007, 0.6), (0.03, 0.5), (0.012, 0.7)
-_SLOPPY = 0.05  # A run far behind the best is fitted only to within this share of its lag.
-_WILD = 2.5  # Standard deviations below what the other runs expect, past which a run was disturbed.
+_LAG_TOLERANCE = 0.05  # A run far behind the best is fitted only to within this share of its lag.
+_DISTURBED_SIGMAS = (
+    2.5  # Standard deviations below what the other runs expect, past which a run was disturbed.
+)
 
 
 @dataclass(frozen=True)
@@ -27,21 +29,21 @@ class Space:
     """The combinations that can run, a row each, as the places of their levels."""
 
     rows: Ints
-    likeness: Sequence[Floats]  # For each factor, how alike any two of its levels are expected to be.
+    similarity: Sequence[Floats]  # For each factor, how alike any two of its levels are expected to be.
 
     @classmethod
     def of(cls, levels: Sequence[Sequence[str]], combinations: Sequence[Sequence[str]]) -> Space:
         places = [{level: place for place, level in enumerate(each)} for each in levels]
         rows = [[own[level] for own, level in zip(places, row, strict=True)] for row in combinations]
-        return cls(np.array(rows, dtype=np.int64), [_likeness(each) for each in levels])
+        return cls(np.array(rows, dtype=np.int64), [_similarity(each) for each in levels])
 
-    def alike(self, first: Ints, second: Ints) -> Floats:
+    def similarities(self, first: Ints, second: Ints) -> Floats:
         """By factor, then by each of `first`, then by each of `second`."""
-        columns = zip(self.likeness, self.rows[first].T, self.rows[second].T, strict=True)
+        columns = zip(self.similarity, self.rows[first].T, self.rows[second].T, strict=True)
         return np.array([table[np.ix_(ours, theirs)] for table, ours, theirs in columns])
 
 
-def _likeness(levels: Sequence[str]) -> Floats:
+def _similarity(levels: Sequence[str]) -> Floats:
     """Neighbouring numbers tend to behave alike. Names say nothing of each other."""
     if len(levels) < 3 or not all(level.isdecimal() for level in levels):
         return np.eye(len(levels))
@@ -49,41 +51,43 @@ def _likeness(levels: Sequence[str]) -> Floats:
     return np.asarray(np.exp(-4 * np.abs(rank[:, None] - rank) / len(levels)))
 
 
-def _shared(alike: Floats, main: Floats, pair: Floats) -> Floats:
+def _shared(similarities: Floats, main: Floats, pair: Floats) -> Floats:
     """The covariance of the factors' and the pairs' effects. A pair's variance is the product of `pair`."""
-    pairs = np.tensordot(pair, alike, 1) ** 2 - np.tensordot(pair**2, alike**2, 1)
-    return np.asarray(np.tensordot(main, alike, 1) + pairs / 2)
+    pairs = np.tensordot(pair, similarities, 1) ** 2 - np.tensordot(pair**2, similarities**2, 1)
+    return np.asarray(np.tensordot(main, similarities, 1) + pairs / 2)
 
 
-class Model:
+class Surrogate:
     def __init__(self, space: Space, tried: Ints, blocks: Sequence[object], scores: Floats) -> None:
         """`tried`, `blocks` and `scores` have an entry for each run that gave a figure."""
         self._space, self._tried = space, tried
-        self._alike = space.alike(tried, tried)
+        self._similarities = space.similarities(tried, tried)
         same_block = np.array([[ours == theirs for theirs in blocks] for ours in blocks])
         self._kinds = np.array([tried[:, None] == tried, same_block, np.eye(len(tried))], dtype=float)
         self._centred = scores - np.median(scores)
-        sloppy = (_SLOPPY * np.maximum(np.quantile(scores, 0.8) - scores, 0)) ** 2
-        usual = np.array([*[_MAIN] * len(self._alike), *[_PAIR] * len(self._alike), _OWN, _BLOCK, _NOISE])
+        slack = (_LAG_TOLERANCE * np.maximum(np.quantile(scores, 0.8) - scores, 0)) ** 2
+        usual = np.array(
+            [*[_MAIN] * len(self._similarities), *[_PAIR] * len(self._similarities), _OWN, _BLOCK, _NOISE]
+        )
         self._usual, self._stray = np.log(usual[:, 0]), usual[:, 1]
-        self._sizes, self._extra = self._usual, sloppy
-        self._discount_wild(sloppy, 2 * _WILD)
+        self._sizes, self._extra = self._usual, slack
+        self._discount_disturbed(slack, 2 * _DISTURBED_SIGMAS)
         for _ in range(2):
             bounds = [(size - 5, size + 5) for size in self._usual]
             self._sizes = minimize(
                 self._misfit, self._sizes, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 15}
             ).x
-            self._discount_wild(sloppy, _WILD)
+            self._discount_disturbed(slack, _DISTURBED_SIGMAS)
         self._inverse = np.linalg.inv(self._of_runs(self._sizes))
 
     def _parts(self, sizes: Floats) -> tuple[Floats, Floats, Floats]:
-        count = len(self._alike)
+        count = len(self._similarities)
         return np.exp(2 * sizes[:count]), np.exp(sizes[count:-3]), np.exp(2 * sizes[-3:])
 
     def _of_runs(self, sizes: Floats) -> Floats:
         main, pair, rest = self._parts(sizes)
         runs = np.tensordot(rest, self._kinds, 1) + np.diag(self._extra)
-        return np.asarray(1 + _shared(self._alike, main, pair) + runs)
+        return np.asarray(1 + _shared(self._similarities, main, pair) + runs)
 
     def _misfit(self, sizes: Floats) -> tuple[float, Floats]:
         """Minus the logarithm of the sizes' posterior density, and its gradient."""
@@ -92,20 +96,20 @@ class Model:
         inverse = np.linalg.inv(covariance)
         weights = inverse @ self._centred
         pull = inverse - np.outer(weights, weights)
-        others = np.tensordot(pair, self._alike, 1) - pair[:, None, None] * self._alike
+        others = np.tensordot(pair, self._similarities, 1) - pair[:, None, None] * self._similarities
         slopes = [
-            main * np.tensordot(self._alike, pull, 2),
-            pair * np.tensordot(self._alike * others, pull, 2) / 2,
+            main * np.tensordot(self._similarities, pull, 2),
+            pair * np.tensordot(self._similarities * others, pull, 2) / 2,
             rest * np.tensordot(self._kinds, pull, 2),
         ]
         strayed = (sizes - self._usual) / self._stray
         value = (weights @ self._centred + np.linalg.slogdet(covariance)[1] + strayed @ strayed) / 2
         return float(value), np.concatenate(slopes) + strayed / self._stray
 
-    def _discount_wild(self, sloppy: Floats, limit: float) -> None:
+    def _discount_disturbed(self, slack: Floats, limit: float) -> None:
         """A disturbance only ever slows a run. The worst goes first, since it makes its like look wild too."""
-        self._extra = sloppy.copy()
-        for _ in range(1 + len(sloppy) // 12):
+        self._extra = slack.copy()
+        for _ in range(1 + len(slack) // 12):
             inverse = np.linalg.inv(self._of_runs(self._sizes))
             surprise = inverse @ self._centred / np.sqrt(np.diag(inverse))
             worst = int(np.argmin(surprise))
@@ -120,7 +124,7 @@ class Model:
 
     def _prior(self, first: Ints, second: Ints) -> Floats:
         main, pair, (own, _, _) = self._parts(self._sizes)
-        shared = _shared(self._space.alike(first, second), main, pair)
+        shared = _shared(self._space.similarities(first, second), main, pair)
         return np.asarray(1 + shared + own * (first[:, None] == second))
 
     def expected(self, chosen: Ints) -> Floats:
@@ -130,7 +134,7 @@ class Model:
         ours, theirs = self._prior(first, self._tried), self._prior(self._tried, second)
         return np.asarray(self._prior(first, second) - ours @ self._inverse @ theirs)
 
-    def doubt(self, chosen: Ints, leader: int) -> Floats:
+    def uncertainty(self, chosen: Ints, leader: int) -> Floats:
         """The standard deviation of each one's difference from the leader."""
         lead = np.array([leader])
         apart = self._prior(chosen, self._tried) - self._prior(lead, self._tried)

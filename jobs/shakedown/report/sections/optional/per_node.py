@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from shakedown.analysis import Comparison, derived
-from shakedown.analysis.cells import CAMPAIGN
+from shakedown.analysis.groups import CAMPAIGN
 from shakedown.charts import bars
 from shakedown.core import formatting
 from shakedown.report import comparisons, plots

@@ -1,4 +1,4 @@
-"""Runs grouped into cells: the repeats of one workload in one configuration."""
+"""Runs grouped into groups: the repeats of one workload in one configuration."""
 
 from __future__ import annotations
 
@@ -23,22 +23,22 @@ PROFILED = "profiled"
 Per = Literal["node", "core"]
 
 
-class Figure(NamedTuple):
-    """One thing that a workload measures. Only values of the same figure are ever set side by side."""
+class MetricKey(NamedTuple):
+    """One thing that a workload measures. Only values of the same metric are ever set side by side."""
 
-    metric: str
+    name: str
     at: Point
     unit: str
     better: Better
 
 
 @dataclass(eq=False)
-class Cell:
+class RunGroup:
     workload: str
     factors: dict[str, str]
     runs: list[Run] = field(default_factory=list)  # Those that are `ok`.
     blocks: list[BlockAttempt | None] = field(default_factory=list)  # Of each of `runs`.
-    values: dict[Figure, dict[int, float]] = field(default_factory=dict)  # By place in `runs`.
+    values: dict[MetricKey, dict[int, float]] = field(default_factory=dict)  # By place in `runs`.
     not_ok: Counter[str] = field(default_factory=Counter)
     profiled: int = 0  # Runs of this configuration under the profiler, which are set aside.
 
@@ -85,47 +85,47 @@ def per_share(metric: str, unit: str, better: str, per: Per) -> tuple[str, int] 
 
 
 def is_whole_job(workload: Mapping[str, object]) -> bool:
-    """A micro-benchmark's figures are one node's or one link's, unless it says that it scales."""
+    """A micro-benchmark's metrics are one node's or one link's, unless it says that it scales."""
     return workload.get("kind") != "micro" or bool(workload.get("scaling"))
 
 
-class _Reader:
-    """Files each run's values under their figures."""
+class _GroupFiller:
+    """Files each run's values under their metrics."""
 
     def __init__(self, points: bool, per: Per | None) -> None:
         self.points, self.per = points, per
         self.units = CommonUnits()
-        self.known: dict[object, tuple[Figure, float, int] | None] = {}
+        self.known: dict[object, tuple[MetricKey, float, int] | None] = {}
 
-    def _figure(
-        self, workload: str, metric: str, unit: str, better: Better, point: Point
-    ) -> tuple[Figure, float, int] | None:
-        unit, multiple = self.units.of(workload, metric, unit)
-        shared = per_share(metric, unit, better, self.per) if self.per else (unit, 0)
-        return shared and (Figure(metric, point, shared[0], better), multiple, shared[1])
+    def _identify(
+        self, workload: str, name: str, unit: str, better: Better, point: Point
+    ) -> tuple[MetricKey, float, int] | None:
+        unit, multiple = self.units.of(workload, name, unit)
+        shared = per_share(name, unit, better, self.per) if self.per else (unit, 0)
+        return shared and (MetricKey(name, point, shared[0], better), multiple, shared[1])
 
-    def add(self, cell: Cell, run: Run, block: BlockAttempt | None) -> None:
-        place = len(cell.runs)
-        cell.runs.append(run)
-        cell.blocks.append(block)
+    def add(self, group: RunGroup, run: Run, block: BlockAttempt | None) -> None:
+        place = len(group.runs)
+        group.runs.append(run)
+        group.blocks.append(block)
         share = _share(run, self.per) if self.per else 1
         for each in (results.one_each if self.points else results.headlines)(run["measurements"]):
             if "better" not in each:
                 continue
-            key = cell.workload, each["metric"], each["unit"], each["better"], results.point(each)
+            key = group.workload, each["metric"], each["unit"], each["better"], results.point(each)
             if key not in self.known:
-                self.known[key] = self._figure(*key)
+                self.known[key] = self._identify(*key)
             if found := self.known[key]:
-                figure, multiple, power = found
-                cell.values.setdefault(figure, {})[place] = each["value"] * multiple * share**power
+                metric, multiple, power = found
+                group.values.setdefault(metric, {})[place] = each["value"] * multiple * share**power
 
 
 def gather(
     campaigns: Mapping[str, Campaign], apart: bool = False, curves: bool = False, per: Per | None = None
-) -> dict[str, list[Cell]]:
-    """Each workload's cells. If `apart`, the campaign is one more factor; otherwise campaigns are pooled.
+) -> dict[str, list[RunGroup]]:
+    """Each workload's groups. If `apart`, the campaign is one more factor; otherwise campaigns are pooled.
 
-    Points on curves are read if `curves`, and for a workload that has no headline figure.
+    Points on curves are read if `curves`, and for a workload that has no headline metric.
     """
     with_headline = {
         run["workload"]
@@ -134,8 +134,8 @@ def gather(
         if results.is_timed(run)
         and any("better" in each and not each.get("at") for each in run["measurements"])
     }
-    readers: dict[str, _Reader] = {}
-    cells: dict[str, dict[frozenset[tuple[str, str]], Cell]] = {}
+    readers: dict[str, _GroupFiller] = {}
+    groups: dict[str, dict[frozenset[tuple[str, str]], RunGroup]] = {}
     for name, campaign in campaigns.items():
         described = campaign.header.get("workloads", {})
         for run in campaign.runs:
@@ -146,28 +146,28 @@ def gather(
                 factors = {**factors, CAMPAIGN: name}
             if run.get("profiled"):
                 factors = {**factors, PROFILED: "yes"}
-            if workload not in cells:
-                cells[workload] = {}
-                readers[workload] = _Reader(curves or workload not in with_headline, per)
+            if workload not in groups:
+                groups[workload] = {}
+                readers[workload] = _GroupFiller(curves or workload not in with_headline, per)
             key = frozenset(factors.items())
-            cell = cells[workload].get(key) or cells[workload].setdefault(key, Cell(workload, factors))
+            group = groups[workload].get(key) or groups[workload].setdefault(key, RunGroup(workload, factors))
             if results.is_ok(run):
-                readers[workload].add(cell, run, results.block_attempt(name, run["block"], run["attempt"]))
+                readers[workload].add(group, run, results.block_attempt(name, run["block"], run["attempt"]))
             else:
-                cell.not_ok[run["status"]] += 1
+                group.not_ok[run["status"]] += 1
     listed = [
         workload for campaign in campaigns.values() for workload in campaign.header.get("workloads", ())
     ]
-    return {workload: _unprofiled(cells[workload]) for workload in [*listed, *cells] if workload in cells}
+    return {workload: _unprofiled(groups[workload]) for workload in [*listed, *groups] if workload in groups}
 
 
-def _unprofiled(cells: Mapping[frozenset[tuple[str, str]], Cell]) -> list[Cell]:
-    """A profiled cell stands only where its configuration never ran without the profiler."""
+def _unprofiled(groups: Mapping[frozenset[tuple[str, str]], RunGroup]) -> list[RunGroup]:
+    """A profiled group stands only where its configuration never ran without the profiler."""
     kept = []
-    for key, cell in cells.items():
-        plain = cells.get(key - {(PROFILED, "yes")}, cell)
-        if plain is cell or not all(run.get("profiled") for run in cell.runs):
-            kept.append(cell)
+    for key, group in groups.items():
+        plain = groups.get(key - {(PROFILED, "yes")}, group)
+        if plain is group or not all(run.get("profiled") for run in group.runs):
+            kept.append(group)
         else:
-            plain.profiled = len(cell.runs) + cell.not_ok.total()
+            plain.profiled = len(group.runs) + group.not_ok.total()
     return kept
