@@ -66,7 +66,7 @@ def prometheus(expression: str, at: float | None = None) -> list[dict[str, Any]]
 
 
 def prometheus_url() -> str:
-    return f"http://127.0.0.1:{(control.state() or {})['ports']['prometheus']}"
+    return f"http://127.0.0.1:{control.running()['ports']['prometheus']}"
 
 
 class Deployment:

@@ -27,6 +27,6 @@ def node_program() -> bytes:
 
 @cache
 def tuner_program() -> bytes:
-    """It runs as root, so it holds no more than it needs."""
+    """The tuner runs as root, so its zip holds only the modules of core/ that it imports."""
     needs = ("__init__.py", "errors.py", "formatting.py", "hostlist.py")
     return _pack("tuner", [PACKAGE / "core" / name for name in needs])

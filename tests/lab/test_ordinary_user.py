@@ -200,7 +200,7 @@ def test_from_a_wheel_or_a_git_url_to_a_verdict_and_back_to_nothing(deployed, pl
     assert not user.shared.exists()
 
     campaign = user.get_a_verdict()
-    assert "0 problem(s)" in user.shakedown("doctor", "--site", user.shared / "site.json")
+    assert "0 problems" in user.shakedown("doctor", "--site", user.shared / "site.json")
     assert "changed=0" in checked(user.play("site", "--check"))
     checked(user.play("remove"))
     assert os.listdir(user.shared) == ["campaigns"]

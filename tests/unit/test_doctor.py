@@ -117,7 +117,7 @@ def test_slurm_without_arrays_or_binding():
 
 def test_the_command_exits_1_only_for_a_problem(cli, tmp_path):
     env = {"PATH": str(tmp_path), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
-    assert "0 problem(s)" in cli("doctor", "--site", sites.EXAMPLE, env=env).stdout
+    assert "0 problems" in cli("doctor", "--site", sites.EXAMPLE, env=env).stdout
     (tmp_path / "scontrol").write_text("#!/bin/sh\necho 'Unable to contact slurm controller' >&2; exit 1\n")
     (tmp_path / "scontrol").chmod(0o755)
     told = cli("doctor", "--site", sites.EXAMPLE, env=env, expect=1).stdout

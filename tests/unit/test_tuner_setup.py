@@ -20,7 +20,7 @@ from shakedown.node import tuner_client
 from shakedown.paths import ROOT
 from shakedown.spec import catalog
 from shakedown.tuner import boot, slurm
-from shakedown.tuner.host import Config, Host, Refusal, unsafe
+from shakedown.tuner.host import Config, Host, Refusal, why_unsafe
 
 OURS = "/opt/tune/epilog"
 LEVELS = {"stock": {}, "tickless": {"kernel_arguments": ["nohz_full=1-3", "isolcpus=1-3"]}}
@@ -171,8 +171,8 @@ def test_commands_get_nothing_of_the_callers_environment(monkeypatch, tmp_path):
 def test_a_program_that_others_could_replace_is_found_out(tmp_path):
     (tmp_path / "python").symlink_to("/bin/sh")
     os.chmod(tmp_path, 0o777)
-    assert unsafe(Path("/bin/sh")) == ""
-    assert unsafe(tmp_path / "python") == f"{tmp_path} can be changed by someone other than root"
+    assert why_unsafe(Path("/bin/sh")) == ""
+    assert why_unsafe(tmp_path / "python") == f"{tmp_path} can be changed by someone other than root"
 
 
 def test_a_path_is_not_even_passed_to_sudo(monkeypatch):

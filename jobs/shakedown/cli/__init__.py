@@ -7,6 +7,7 @@ import sys
 import click
 
 from shakedown import __version__
+from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
 # Each command, and the module of this package that defines it as NAME_command.
@@ -71,8 +72,8 @@ def main() -> None:
     try:
         shakedown(prog_name="shakedown")
     except InputError as error:
-        click.echo(f"shakedown: {error}", err=True)
+        terminal.warn(str(error))
         sys.exit(2)
     except OSError as error:
-        click.echo(f"shakedown: {error.filename or 'error'}: {error.strerror or error}", err=True)
+        terminal.warn(f"{error.filename or 'error'}: {error.strerror or error}")
         sys.exit(2)

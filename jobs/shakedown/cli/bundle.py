@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
+
 _PATH = click.Path(path_type=Path)
 
 
@@ -17,14 +19,16 @@ _PATH = click.Path(path_type=Path)
     "_download, _release_url, _version or _sha256.",
 )
 @click.option(
-    "--image", "ready", metavar="FILE", type=_PATH, multiple=True, help="Take this, and build none."
+    "--image", "ready", metavar="FILE", type=_PATH, multiple=True, help="Use this image, and build none."
 )
 @click.option(
     "--add", "added", type=_PATH, multiple=True, help="A study, or a directory of them, to include."
 )
 @click.option("--python", metavar="3.12", help="The login node's Python.  [default: one that the probe saw]")
 @click.option("--with-python", is_flag=True, help="Include a Python, even if the login node has one.")
-@click.option("--arch", metavar="aarch64", help="Without --site: the login node's.  [default: x86_64]")
+@click.option(
+    "--arch", metavar="aarch64", help="The login node's architecture, without --site.  [default: x86_64]"
+)
 def bundle_command(
     site: Path | None,
     out: Path | None,
@@ -51,4 +55,4 @@ def bundle_command(
     probed = site_file.load_probed(site) if site else None
     login = target.choose(probed, arch or "", python or "", with_python)
     out = out or assemble.default_name(probed, login)
-    assemble.write(out, probed, login, settings.read(probed, assignments), ready, added, click.echo)
+    assemble.write(out, probed, login, settings.read(probed, assignments), ready, added, terminal.say)

@@ -3,13 +3,15 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import formatting, terminal
+
 
 @click.command("doctor")
 @click.option(
     "--site", type=click.Path(path_type=Path), help="The playbook's site.json, to examine the nodes too."
 )
 def doctor_command(site: Path | None) -> None:
-    """Say what would go wrong on this cluster, and the cure. Exits 1 if it finds a problem.
+    """Say what would go wrong on this cluster, and the fix. Exits 1 if it finds a problem.
 
     \b
     shakedown doctor --site /scratch/me/bench/shared/site.json
@@ -21,11 +23,12 @@ def doctor_command(site: Path | None) -> None:
         doctor.examine(site_file.load(site) if site else None), key=lambda f: f.severity != "problem"
     )
     for finding in findings:
-        click.echo(
-            f"{finding.severity}: {finding.what}" + (f"\n  cure: {finding.cure}" if finding.cure else "")
+        terminal.say(
+            f"{finding.severity}: {finding.what}" + (f"\n  fix: {finding.cure}" if finding.cure else "")
         )
     problems = sum(finding.severity == "problem" for finding in findings)
-    click.echo(
-        f"{problems} problem(s)" + ("" if site else "; with --site, the compute nodes are examined too")
+    terminal.say(
+        formatting.count(problems, "problem")
+        + ("" if site else "; with --site, the compute nodes are examined too")
     )
     sys.exit(1 if problems else 0)

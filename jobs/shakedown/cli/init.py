@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
+
 
 @click.command("init")
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
@@ -14,4 +16,4 @@ def init_command(directory: Path) -> None:
     from shakedown.deploy import starter
 
     for line in starter.write(directory):
-        click.echo(line)
+        terminal.say(line)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
 from shakedown.core.errors import InputError, suggest
 
 
@@ -59,7 +60,7 @@ def lab_command() -> None:
 @lab_command.command()
 @vm_option
 @nodes_option
-@click.option("--cores", type=click.IntRange(1), default=1, show_default=True, help="Cores a node.")
+@click.option("--cores", type=click.IntRange(1), default=1, show_default=True, help="Cores per node.")
 @click.option("--release", type=click.Choice(["bookworm", "trixie"]), default="bookworm", show_default=True)
 def up(vm: bool, nodes: int, cores: int, release: str) -> None:
     """Start a head and compute nodes, unless they are up.
@@ -75,10 +76,10 @@ def up(vm: bool, nodes: int, cores: int, release: str) -> None:
         refuse_with_vm("nodes", "cores", "release")
     become_root()
     if vm:
-        guests.up(click.echo)
+        guests.up(terminal.say)
     else:
-        namespaces.up(nodes, cores, release, click.echo)
-    click.echo(
+        namespaces.up(nodes, cores, release, terminal.say)
+    terminal.say(
         f"The lab is up: a head and {nodes} nodes, which share {'their /home' if vm else layout.SHARED}"
     )
 
@@ -106,7 +107,7 @@ def shell(node: str, root: bool, command: tuple[str, ...]) -> None:
 @lab_command.command()
 @click.argument("path")
 def fetch(path: str) -> None:
-    """Copy PATH from the head into the current directory, as the host sees no virtual machine's files.
+    """Copy PATH from the head into the current directory, since the host can't see a virtual machine's files.
 
     \b
     shakedown lab fetch /home/bench/shakedown/campaigns/demo-vm-1a2b3c4d
@@ -119,18 +120,20 @@ def fetch(path: str) -> None:
     if copy.exists():
         raise InputError(f"{copy}: is here already; move it away, or run this in another directory")
     give_to_caller(control.fetch(path, Path()))
-    click.echo(f"Copied to {copy}")
+    terminal.say(f"Copied to {copy}")
 
 
 @lab_command.command()
 @click.argument("kind", type=click.Choice(["throttle", "delay", "loss", "hog", "imbalance"]))
 @click.option("--node", default="n2", show_default=True)
-@click.option("--amount", type=float, help="Mbit/s, ms, % of packets, processes a CPU or times the work.")
+@click.option(
+    "--amount", type=float, help="Mbit/s, ms, % of packets, processes per CPU, or multiple of the work."
+)
 @click.argument("command", nargs=-1)
 def fault(kind: str, node: str, amount: float | None, command: tuple[str, ...]) -> None:
     """Plant a fault while COMMAND runs on the head, or else until Ctrl-C.
 
-    A link's faults are on the network `unshaped`.
+    throttle, delay and loss affect the network `unshaped`.
 
     \b
     shakedown lab fault throttle --amount 500
@@ -139,7 +142,7 @@ def fault(kind: str, node: str, amount: float | None, command: tuple[str, ...]) 
     from shakedown.lab import faults
 
     become_root()
-    sys.exit(faults.hold(kind, node, amount, command, click.echo))
+    sys.exit(faults.hold(kind, node, amount, command, terminal.say))
 
 
 @lab_command.command()
@@ -152,4 +155,4 @@ def down() -> None:
     from shakedown.lab import control
 
     become_root()
-    click.echo("The lab is down." if control.down() else "No lab was up.")
+    terminal.say("The lab is down." if control.down() else "No lab was up.")

@@ -2,12 +2,14 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
+
 
 @click.command("list")
 @click.argument("kind", type=click.Choice(["workloads", "studies", "tunings", "interconnects", "layouts"]))
 @click.option("--site", type=click.Path(path_type=Path), help="A site.json, to see its own levels too.")
 def list_command(kind: str, site: Path | None) -> None:
-    """Show what is on offer.
+    """List the workloads, studies or levels that are available.
 
     \b
     shakedown list workloads
@@ -17,6 +19,4 @@ def list_command(kind: str, site: Path | None) -> None:
     from shakedown.spec import site as site_file
 
     offered = catalog.summaries(kind, site_file.load(site) if site else None)
-    width = max(map(len, offered))
-    for name, summary in offered.items():
-        click.echo(f"{name:{width}}  {summary}")
+    terminal.say(terminal.page(terminal.columns(offered.items())))

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
 from shakedown.core.errors import InputError, suggest
 
 campaign_argument = click.argument("directory", metavar="CAMPAIGN", type=click.Path(path_type=Path))
@@ -36,13 +37,12 @@ def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
     if not grafana:
         raise InputError(f"{directory}: has no Grafana; run the monitoring playbook, or pass --grafana URL")
     if run_id is None:
-        for name, url in campaign_urls(grafana, campaign).items():
-            click.echo(f"{name:9}{url}")
+        terminal.say(terminal.page(terminal.columns(campaign_urls(grafana, campaign).items())))
         return
     runs = {run["run"]: run for run in campaign.runs}
     if run_id not in runs:
         raise InputError(f"{directory}: has no record of a run '{run_id}'; {suggest(run_id, runs)}")
-    click.echo(run_url(grafana, campaign.header["id"], runs[run_id]))
+    terminal.say(run_url(grafana, campaign.header["id"], runs[run_id]))
 
 
 @monitor_command.command()
@@ -73,6 +73,6 @@ def save(directory: Path, url: str | None, user: str, password_file: str | None,
             f"{directory}: has no Prometheus; run the monitoring playbook, or pass --prometheus URL"
         )
     copied = series.save(campaign, prometheus)
-    click.echo(f"Runs whose series were saved: {copied.new} now, {copied.already} before.")
+    terminal.say(f"Runs whose series were saved: {copied.new} now, {copied.already} before.")
     if copied.without:
-        click.echo(f"Runs without any: {copied.without} (too short, not monitored, or past retention).")
+        terminal.say(f"Runs without any: {copied.without} (too short, not monitored, or past retention).")

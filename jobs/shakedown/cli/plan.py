@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from shakedown.cli.completion import complete_study
+from shakedown.core import terminal
 
 
 @click.command("plan")
@@ -13,8 +14,8 @@ from shakedown.cli.completion import complete_study
 @click.option(
     "--out", type=click.Path(path_type=Path), required=True, help="A new directory that the nodes can see."
 )
-@click.option("--size", help="In place of the study's: smoke, quick or study.")
-@click.option("--repeats", help="In place of the study's: a number, or auto.")
+@click.option("--size", help="Override the study's size: smoke, quick or study.")
+@click.option("--repeats", help="Override the study's repeats: a number, or auto.")
 def plan_command(study: str, site: Path, out: Path, size: str | None, repeats: str | None) -> None:
     """Turn a study into job arrays, and print its runs, skips and node-hours.
 
@@ -32,4 +33,4 @@ def plan_command(study: str, site: Path, out: Path, size: str | None, repeats: s
 
     overrides = {key: value for key, value in (("size", size), ("repeats", repeats)) if value}
     header, _ = write(design(catalog.find_study(study), site_file.load(site), overrides), out)
-    click.echo("\n".join(summary.summarise(header)))
+    terminal.say(terminal.page(summary.summarise(header)))

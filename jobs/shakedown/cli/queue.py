@@ -3,21 +3,23 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
+
 campaign_argument = click.argument("campaign", type=click.Path(path_type=Path))
 follow_option = click.option(
     "--follow",
     is_flag=True,
-    help="Stay until it ends, adding the waves of `repeats: auto`, `search` or `retest`.",
+    help="Wait until it ends, and submit the further runs of `repeats: auto`, `search` or `retest`.",
 )
 interval_option = click.option(
-    "--interval", type=click.FloatRange(0.5), default=10, show_default=True, help="Seconds between looks."
+    "--interval", type=click.FloatRange(0.5), default=10, show_default=True, help="Seconds between checks."
 )
 
 
 def _submit(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
     from shakedown.node import queue
 
-    queue.submit(campaign, click.echo, retry)
+    queue.submit(campaign, terminal.say, retry)
     while follow:
         from shakedown.adaptive.waves import add_wave
         from shakedown.monitor.watch import watch
@@ -25,10 +27,10 @@ def _submit(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
         went_well = watch(campaign, interval)
         follow, news = add_wave(campaign)
         if news:
-            click.echo(news)
+            terminal.say(news)
         if not follow:
             sys.exit(0 if went_well else 1)
-        queue.submit(campaign, click.echo)
+        queue.submit(campaign, terminal.say)
 
 
 @click.command("submit")
@@ -36,7 +38,7 @@ def _submit(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
 @follow_option
 @interval_option
 def submit_command(campaign: Path, follow: bool, interval: float) -> None:
-    """Queue a campaign's arrays, feeding them in under a submit limit. Plain sbatch works too.
+    """Submit a campaign's job arrays, in parts if Slurm limits queued jobs. Plain sbatch works too.
 
     \b
     shakedown submit campaigns/networks
@@ -50,7 +52,7 @@ def submit_command(campaign: Path, follow: bool, interval: float) -> None:
 @follow_option
 @interval_option
 def resume_command(campaign: Path, retry: bool, follow: bool, interval: float) -> None:
-    """Queue what is missing, each run with a fresh baseline to pair it with.
+    """Submit the runs that are missing, and their baselines again so that they can be paired.
 
     \b
     shakedown resume campaigns/networks --retry
@@ -68,7 +70,7 @@ def cancel_command(campaign: Path) -> None:
     """
     from shakedown.node import queue
 
-    queue.cancel(campaign, click.echo)
+    queue.cancel(campaign, terminal.say)
 
 
 @click.command("status")

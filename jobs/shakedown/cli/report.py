@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
+
 
 @click.command("report")
 @click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
@@ -35,4 +37,4 @@ def report_command(campaigns: tuple[Path, ...], out: Path | None, baselines: tup
                 f"--baseline {baseline}: names no factor; write FACTOR=LEVEL, such as mpi=openmpi"
             )
     chosen = dict(baseline.split("=", 1) for baseline in baselines)
-    click.echo(f"Wrote {report.write(campaigns, out or campaigns[0] / 'report.html', chosen)}")
+    terminal.say(f"Wrote {report.write(campaigns, out or campaigns[0] / 'report.html', chosen)}")

@@ -1,4 +1,4 @@
-"""Why an attempt stopped short. Slurm writes that in the job's output, so no accounting is needed."""
+"""Why an attempt ended early. Slurm writes the cause in the job's output, so its accounting is not needed."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ _NO_ROOM = ("No space left on device", "Disk quota exceeded")
 _DISK_FULL = ("disk full", "its records could not be written; make room first")
 
 
-def _slurms_word(attempt: Attempt) -> tuple[str, str] | None:
+def _slurm_notice(attempt: Attempt) -> tuple[str, str] | None:
+    """The state and reason from Slurm's line "*** JOB ... CANCELLED" in the job's output, if it is there."""
     output = (attempt.begin or {}).get("output")
     if not output:
         return None
@@ -49,8 +50,8 @@ def ending(attempt: Attempt) -> tuple[str, str]:
         )
     if end and any(sign in end["reason"] for sign in _NO_ROOM):
         return _DISK_FULL
-    if told := _slurms_word(attempt):
-        return told
+    if notice := _slurm_notice(attempt):
+        return notice
     if end:
         return end["outcome"], end["reason"]
     if shutil.disk_usage(attempt.path).free < LEAST_FREE_BYTES:

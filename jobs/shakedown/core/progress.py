@@ -11,7 +11,7 @@ from shakedown.core.campaign import Attempt, Campaign
 from shakedown.core.endings import ending
 from shakedown.core.schema import PlannedRun
 
-BARRED = "will never start"
+NEVER_STARTS = "will never start"
 
 
 def remaining(
@@ -34,20 +34,20 @@ def remaining(
 
 
 @dataclass
-class Block:
+class BlockProgress:
     name: str
     planned: list[PlannedRun]
     attempts: list[Attempt]
-    state: str = ""  # done, running, queued, new or BARRED; or how its last attempt ended
+    state: str = ""  # done, running, queued, new or NEVER_STARTS; or how its last attempt ended
     reason: str = ""
 
 
-def _settle(block: Block, now: float, queue: dict[str, dict[str, str]] | None) -> None:
+def _set_state(block: BlockProgress, now: float, queue: dict[str, dict[str, str]] | None) -> None:
     last, job = block.attempts[-1] if block.attempts else None, (queue or {}).get(block.name)
     if not remaining(block.planned, block.attempts) and not (last and last.running and last.is_live(now)):
         block.state = "done"
     elif job and job["state"] == "PENDING" and slurm.will_never_start(job["reason"]):
-        block.state, block.reason = BARRED, f"its job is over one of Slurm's limits ({job['reason']})"
+        block.state, block.reason = NEVER_STARTS, f"its job is over one of Slurm's limits ({job['reason']})"
     elif job:
         block.state = "running" if job["state"] in ("RUNNING", "COMPLETING", "SUSPENDED") else "queued"
         block.reason = job["reason"] if job["reason"] != "None" else ""
@@ -61,16 +61,16 @@ def _settle(block: Block, now: float, queue: dict[str, dict[str, str]] | None) -
         block.state, block.reason = ending(last)
 
 
-def blocks(campaign: Campaign, now: float, queue: dict[str, dict[str, str]] | None) -> list[Block]:
+def blocks(campaign: Campaign, now: float, queue: dict[str, dict[str, str]] | None) -> list[BlockProgress]:
     """`queue` has Slurm's job for each block that has one, or is None where Slurm can't be asked."""
     planned, attempts = defaultdict(list), defaultdict(list)
     for run in campaign.planned():
         planned[run["block"]].append(run)
     for attempt in campaign.attempts:
         attempts[attempt.path.name.partition(".")[0]].append(attempt)
-    found = [Block(name, runs, attempts[name]) for name, runs in planned.items()]
+    found = [BlockProgress(name, runs, attempts[name]) for name, runs in planned.items()]
     for block in found:
-        _settle(block, now, queue)
+        _set_state(block, now, queue)
     return found
 
 

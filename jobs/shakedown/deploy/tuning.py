@@ -52,6 +52,16 @@ class BootLevel(Model):
     os_release: Line = ""
     command: Names = []
 
+    @property
+    def is_stock(self) -> bool:
+        return boot.is_stock(
+            {
+                "kernel_arguments": self.kernel_arguments,
+                "os_release": self.os_release,
+                "command": self.command,
+            }
+        )
+
 
 class Options(Model):
     """The role's variables, without their prefix."""
@@ -67,7 +77,7 @@ class Options(Model):
     @model_validator(mode="after")
     def _can_boot_back(self) -> Self:
         levels = self.boot_levels.values()
-        if levels and (len(levels) < 2 or sum(boot.is_stock(level.model_dump()) for level in levels) != 1):
+        if levels and (len(levels) < 2 or sum(level.is_stock for level in levels) != 1):
             raise ValueError(
                 "boot_levels needs, beside its others, one level without kernel_arguments and os_release, "
                 "for the nodes as they were; add `stock: {}`"

@@ -20,7 +20,7 @@ _OTHER_WAYS = (
 
 
 def _lacks_capabilities() -> bool:
-    """Root in a virtual machine or container may lack some, and Apptainer then refuses to run a build."""
+    """Root in a virtual machine or container may lack capabilities, and Apptainer then refuses to run a build."""
     status = dict(
         line.split(":\t", 1) for line in Path("/proc/self/status").read_text().splitlines() if ":\t" in line
     )
@@ -30,7 +30,7 @@ def _lacks_capabilities() -> bool:
 
 class Builder:
     def __init__(self, cache: Path, probed: str) -> None:
-        """`probed` is the cluster's own, which a login node has even if it takes a module to put it on PATH."""
+        """`probed` is the path of the cluster's Apptainer, which works on a login node without its module."""
         self._cache = cache
         paths = [*_PROGRAMS, *([probed] if Path(probed).name in _PROGRAMS else [])]
         found = next(filter(None, map(shutil.which, paths)), None)
@@ -86,7 +86,7 @@ class Builder:
         partial.rename(image)
 
     def labels(self, image: Path) -> dict[str, str]:
-        """Shakedown's own, without their prefix."""
+        """The labels that Shakedown gave the image, without their prefix."""
         done = subprocess.run(
             [self._program, "inspect", "--json", "--labels", image],
             capture_output=True,

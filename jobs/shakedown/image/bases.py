@@ -16,7 +16,7 @@ from shakedown.spec.site import Image, Node, Stack
 from shakedown.spec.yamlfile import Model
 
 Family = Literal["openmpi", "mpich"]
-Fit = Literal["hybrid", "bind"]
+MpiModel = Literal["hybrid", "bind"]
 _ONLY_BINDS = "this base is only for binding"
 _LET_IT_CHOOSE = (
     "Remove its `model` and `image`, and shakedown_image.base, so that they are chosen to fit; "
@@ -58,24 +58,24 @@ def family_of(stack: Stack) -> Family:
     return "openmpi" if stack.family == "openmpi" else "mpich"
 
 
-def _series(version: str) -> tuple[int, ...]:
+def _major_minor(version: str) -> tuple[int, ...]:
     return version_tuple(version)[:2]
 
 
-def _obstacle(stack: Stack, model: Fit, family: str, mpi: str, ucx: str, glibc: str) -> str:
+def _obstacle(stack: Stack, model: MpiModel, family: str, mpi: str, ucx: str, glibc: str) -> str:
     """Why an image with this MPI, UCX and glibc can't serve the host's MPI in this model."""
     host = stack.title + (f" with UCX {stack.ucx}" if stack.ucx else "")
     if family != family_of(stack):
         return f"the host has {host}, and the image is built for the {family} ABI"
     if model == "hybrid":
-        same_ucx = not stack.ucx or _series(stack.ucx) == _series(ucx)
-        if stack.family != family or _series(stack.version) != _series(mpi) or not same_ucx:
+        same_ucx = not stack.ucx or _major_minor(stack.ucx) == _major_minor(ucx)
+        if stack.family != family or _major_minor(stack.version) != _major_minor(mpi) or not same_ucx:
             return f"the host has {host}, and the image has {family} {mpi} with UCX {ucx or 'of no fixed version'}"
         if family == "mpich" and "ucx" not in stack.transports:  # An MPICH is built for one device only.
             return f"the host has {host} without UCX, and the image's MPICH is built for UCX"
         return ""
     # Both are libmpi.so.40: a program built on Open MPI 4 runs on 5, but not the other way round.
-    if family == "openmpi" and _series(stack.version)[0] < _series(mpi)[0]:
+    if family == "openmpi" and _major_minor(stack.version)[0] < _major_minor(mpi)[0]:
         return f"the host has {host}, and the image's programs are built on the later Open MPI {mpi}"
     if version_tuple(stack.glibc_needed) > version_tuple(glibc):
         return (
@@ -84,13 +84,13 @@ def _obstacle(stack: Stack, model: Fit, family: str, mpi: str, ucx: str, glibc: 
     return ""
 
 
-def _models(stack: Stack) -> list[Fit]:
-    """An MPI under a prefix of its own was built to differ from the distribution's, whatever its version."""
+def _models(stack: Stack) -> list[MpiModel]:
+    """The models to try. An MPI under its own prefix is always bound: it differs from the distribution's."""
     return [stack.model] if stack.model else ["hybrid", "bind"] if stack.packaged else ["bind"]
 
 
-def _refuse(name: str, obstacles: list[str], cure: str = _LET_IT_CHOOSE) -> InputError:
-    return InputError(f"shakedown_mpi.{name}: no image fits it.\n  " + "\n  ".join(obstacles) + f"\n{cure}")
+def _refuse(name: str, obstacles: list[str], fix: str = _LET_IT_CHOOSE) -> InputError:
+    return InputError(f"shakedown_mpi.{name}: no image fits it.\n  " + "\n  ".join(obstacles) + f"\n{fix}")
 
 
 def choose_base(name: str, stack: Stack, wanted: str) -> str:
@@ -110,14 +110,14 @@ def choose_base(name: str, stack: Stack, wanted: str) -> str:
     raise _refuse(name, obstacles)
 
 
-def _image_obstacle(stack: Stack, model: Fit, image: Image) -> str:
+def _image_obstacle(stack: Stack, model: MpiModel, image: Image) -> str:
     if model == "hybrid" and not bases().get(image.base, bases()["bookworm"]).automatic:
         return _ONLY_BINDS
     return _obstacle(stack, model, image.family, image.mpi_version, image.ucx_version, image.glibc)
 
 
-def choose_model(name: str, stack: Stack, image: Image) -> Fit:
-    """By what the image really holds, so this also vets one that was built elsewhere."""
+def choose_model(name: str, stack: Stack, image: Image) -> MpiModel:
+    """Choose hybrid or bind by what the image really holds, which also checks an image built elsewhere."""
     obstacles = {model: _image_obstacle(stack, model, image) for model in _models(stack)}
     for model, obstacle in obstacles.items():
         if not obstacle:
@@ -126,7 +126,10 @@ def choose_model(name: str, stack: Stack, image: Image) -> Fit:
 
 
 def _cpu_obstacle(node: Node, image: Image) -> str:
-    """The trial's ping-pong would not meet the instructions that the nodes lack. A CPU's own name passes."""
+    """Why the nodes can't run the image's instructions. An image built for a named CPU is not checked.
+
+    The trial run can't find this out, since its ping-pong never reaches the instructions that the nodes lack.
+    """
     levels = list(CPU_LEVELS.get(node.arch, ()))
     runnable = levels[: levels.index(node.cpu_level) + 1] if node.cpu_level in levels else levels
     if image.cpu not in runnable and any(image.cpu in known for known in CPU_LEVELS.values()):
@@ -135,7 +138,7 @@ def _cpu_obstacle(node: Node, image: Image) -> str:
 
 
 def choose_image(name: str, stack: Stack, node: Node, offered: Mapping[Path, Image]) -> Path:
-    """Among images that are built already. One that brings its own MPI is preferred, as it is in a build."""
+    """Choose among images that are built already. As in a build, one that brings its own MPI is preferred."""
     obstacles = []
     for model in _models(stack):
         for file, image in offered.items():

@@ -1,4 +1,4 @@
-"""Debian and Ubuntu root file systems, made by mmdebstrap and kept by what they hold."""
+"""Debian and Ubuntu root file systems, made by mmdebstrap and cached under a hash of their packages."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ def location(cache: Path, release: str, packages: Sequence[str]) -> Path:
 
 
 def can_bootstrap() -> bool:
-    """Root can, and a user who has subordinate ids in /etc/subuid."""
+    """mmdebstrap needs root, or a user who has subordinate ids in /etc/subuid."""
     if not shutil.which("mmdebstrap"):
         return False
     return os.geteuid() == 0 or succeeds(["mmdebstrap", "--unshare-helper", "true"])

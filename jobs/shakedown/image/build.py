@@ -1,4 +1,4 @@
-"""One image for each ABI that a site needs, built once and kept by what went into it."""
+"""One image for each ABI that a site needs, built once and cached under a hash of its inputs."""
 
 import fcntl
 import os
@@ -22,17 +22,16 @@ from shakedown.spec.site import Image, ImageSettings, Settings, Site, Stack
 
 @dataclass
 class Built:
-    files: dict[str, str] = field(default_factory=dict)  # Here, to their paths on the cluster.
+    files: dict[str, str] = field(default_factory=dict)  # Each local file, and its path on the cluster.
     changed: bool = False
 
 
 def define(name: str, stack: Stack, site: Site, wanted: ImageSettings) -> tuple[Definition, dict[str, str]]:
-    """And the bundles that it can't hold, with the reasons."""
+    """The image's definition, and the bundles that it can't hold, with the reasons."""
     base_name, family = choose_base(name, stack, wanted.base), family_of(stack)
     definition = Definition(base_name, family, wanted.cpu or site.node.cpu_level or "generic", {})
-    if not re.fullmatch(
-        r"[\w.+-]+", definition.cpu
-    ):  # A site file may be a stranger's, and this is written out.
+    # A site file may come from a stranger, and this value goes into the build script.
+    if not re.fullmatch(r"[\w.+-]+", definition.cpu):
         raise InputError(
             f"the site's node.cpu_level is {definition.cpu[:80]!r}, which is no CPU; probe again"
         )
@@ -47,7 +46,7 @@ def define(name: str, stack: Stack, site: Site, wanted: ImageSettings) -> tuple[
 
 
 def _sources(definition: Definition, wanted: ImageSettings, cache: Path) -> list[str]:
-    """For the build stage and the final one. Who can make their own needs no container registry."""
+    """The bases of the build stage and the final stage. With mmdebstrap, no container registry is needed."""
     base = definition.base
     if wanted.source or not (base.release and can_bootstrap()):
         return [wanted.source or base.source] * 2
@@ -56,7 +55,7 @@ def _sources(definition: Definition, wanted: ImageSettings, cache: Path) -> list
         return list(pool.map(lambda packages: str(bootstrap(cache / "roots", base.release, packages)), lists))
 
 
-def _place(site: Site, digest: str) -> str:
+def _path_on_cluster(site: Site, digest: str) -> str:
     return f"{site.directory}/images/{digest}.sif"
 
 
@@ -70,7 +69,7 @@ def _describe(builder: Builder, file: Path, site: Site, lacks: dict[str, str]) -
     keys = ("base", "family", "mpi_version", "ucx_version", "glibc", "glibc_needed", "cpu")
     return Image.model_validate({
         **{key: labels[key] for key in keys},
-        "path": _place(site, digest),
+        "path": _path_on_cluster(site, digest),
         "sha256": digest,
         "bundles": labels["bundles"].replace(",", " ").split(),
         "lacks": lacks,
@@ -78,7 +77,7 @@ def _describe(builder: Builder, file: Path, site: Site, lacks: dict[str, str]) -
 
 
 def describe(files: Sequence[Path], site: Site, cache: Path) -> dict[Path, Image]:
-    """Images that were built elsewhere."""
+    """Read the labels of images that were built elsewhere."""
     builder = Builder(cache, site.container.program)
     return {file: _describe(builder, file, site, {}) for file in files}
 
@@ -108,7 +107,9 @@ def _build(
     return file, True
 
 
-def _take(name: str, site: Site, wanted: ImageSettings, offered: Mapping[Path, Image]) -> tuple[Path, Image]:
+def _choose_ready(
+    name: str, site: Site, wanted: ImageSettings, offered: Mapping[Path, Image]
+) -> tuple[Path, Image]:
     file = choose_image(name, site.mpi[name], site.node, offered)
     image = offered[file]
     absent = {
@@ -116,7 +117,9 @@ def _take(name: str, site: Site, wanted: ImageSettings, offered: Mapping[Path, I
         for bundle in wanted.bundles
         if bundle not in image.bundles
     }
-    return file, image.model_copy(update={"path": _place(site, image.sha256), "lacks": absent | image.lacks})
+    return file, image.model_copy(
+        update={"path": _path_on_cluster(site, image.sha256), "lacks": absent | image.lacks}
+    )
 
 
 def fit(site: Site, settings: Settings, cache: Path, offered: Mapping[Path, Image] | None = None) -> Built:
@@ -136,9 +139,11 @@ def fit(site: Site, settings: Settings, cache: Path, offered: Mapping[Path, Imag
         fcntl.flock(lock, fcntl.LOCK_EX)
         for name, stack in site.mpi.items():
             if name in supplied:
-                file, image = _take(name, site, ImageSettings(), describe([supplied[name]], site, cache))
+                file, image = _choose_ready(
+                    name, site, ImageSettings(), describe([supplied[name]], site, cache)
+                )
             elif offered is not None:
-                file, image = _take(name, site, settings.image, offered)
+                file, image = _choose_ready(name, site, settings.image, offered)
             else:
                 builder, (definition, lacks) = Builder(cache, site.container.program), defined[name]
                 file, fresh = _build(builder, definition, site, settings.image, cache)

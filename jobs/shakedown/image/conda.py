@@ -4,15 +4,23 @@ import asyncio
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from shakedown.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rattler import VirtualPackage
+    from rattler.platform import PlatformLiteral
 
 APPTAINER = "apptainer >=1.4,<1.5"
 
 
 def _fetch(
-    prefix: Path, specs: Sequence[str], host: Sequence[Any], platforms: Any = None, runs_at: str | None = None
+    prefix: Path,
+    specs: Sequence[str],
+    host: Sequence["VirtualPackage"],
+    platforms: "Sequence[PlatformLiteral] | None" = None,
+    runs_at: str | None = None,
 ) -> None:
     import rattler
 
@@ -43,8 +51,8 @@ def install(prefix: Path, *specs: str, runs_at: str | None = None) -> None:
     stamp.write_text(wanted)
 
 
-def install_for(prefix: Path, spec: str, platform: str, glibc: str) -> None:
-    """The same for another Linux machine."""
+def install_for(prefix: Path, spec: str, platform: "PlatformLiteral", glibc: str) -> None:
+    """Install a package for another Linux machine, which has this platform and glibc."""
     import rattler
 
     overrides = rattler.VirtualPackageOverrides(libc=rattler.Override.string(glibc))

@@ -60,7 +60,7 @@ class Definition:
         )
 
     def digest(self, *more: str) -> str:
-        """Of all that goes into the image, but for the distribution's updates."""
+        """A hash of everything that goes into the image, except the distribution's updates."""
         parts = [
             self.text("", ""),
             tree_digest(CONTAINERS / "src"),

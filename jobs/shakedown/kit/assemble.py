@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from shakedown import __version__
+from shakedown.core import formatting
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
 from shakedown.core.schema import FORMAT
 from shakedown.image import build, conda
 from shakedown.image.bundles import source_files
 from shakedown.kit import archive, manifest, programs, wheels
-from shakedown.kit.settings import Wanted
+from shakedown.kit.settings import KitSettings
 from shakedown.kit.target import CONDA_PLATFORMS, Target
 from shakedown.process import run_logged
 from shakedown.spec.site import Image, Settings, Site
@@ -51,8 +52,8 @@ def _studies(paths: Sequence[Path]) -> dict[str, Path]:
     return found
 
 
-def _images(site: Site, wanted: Wanted, ready: Sequence[Path]) -> dict[Path, Image]:
-    """Those that the site's MPIs get, with their paths in the kit."""
+def _images(site: Site, wanted: KitSettings, ready: Sequence[Path]) -> dict[Path, Image]:
+    """The images for the site's MPIs, with their paths in the kit."""
     offered = build.describe(ready, site, wanted.cache) if ready else None
     built = build.fit(site, Settings(directory=site.directory, image=wanted.image), wanted.cache, offered)
     deployed = {image.path: image for image in site.images.values()}
@@ -63,7 +64,7 @@ def _images(site: Site, wanted: Wanted, ready: Sequence[Path]) -> dict[Path, Ima
 
 
 def _python(target: Target, scratch: Path) -> Path:
-    """conda-forge's finds its libraries from where it lies, so it runs wherever it is unpacked."""
+    """Pack conda-forge's Python, which finds its libraries by relative paths and so runs anywhere."""
     prefix, packed = scratch / "python", scratch / "python.tar.gz"
     conda.install_for(
         prefix, f"python {target.python}.* *cpython*", CONDA_PLATFORMS[target.arch], target.glibc
@@ -81,7 +82,7 @@ def write(
     out: Path,
     site: Site | None,
     target: Target,
-    wanted: Wanted,
+    wanted: KitSettings,
     ready: Sequence[Path],
     added: Sequence[Path],
     say: Say,
@@ -89,21 +90,24 @@ def write(
     _check_destination(out)
     if ready and not site:
         raise InputError("--image: an image is checked against a site's MPIs; give --site too")
-    files, images, held = _studies(added), {}, manifest.Manifest(format=FORMAT, version=__version__)
+    files, images, contents = _studies(added), {}, manifest.Manifest(format=FORMAT, version=__version__)
     wanted.cache.mkdir(parents=True, exist_ok=True)
     if site:
-        say(f"Images for {', '.join(site.mpi)}" + ("" if ready else " (a few minutes each, the first time)"))
+        say(
+            f"Images for {formatting.series(site.mpi, 12)}"
+            + ("" if ready else " (a few minutes each, the first time)")
+        )
         images = _images(site, wanted, ready)
         files |= {image.path: file for file, image in images.items()}
-        held.images = list({image.path: image for image in images.values()}.values())
+        contents.images = list({image.path: image for image in images.values()}.values())
         for program, release in wanted.releases.items():
             try:
                 file = programs.fetch(program, release, target.arch, wanted.cache)
                 files[f"programs/{file.name}"] = file
-                held.programs.append(file.name)
+                contents.programs.append(file.name)
                 say(f"Monitoring: {file.name}")
             except programs.Unobtainable as reason:
-                held.left_out[program] = str(reason)
+                contents.left_out[program] = str(reason)
                 say(f"Monitoring: {program} is left out, since {reason}")
     with tempfile.TemporaryDirectory(prefix="kit.", dir=wanted.cache) as directory:
         scratch, log = Path(directory), wanted.cache / "wheels.log"
@@ -114,18 +118,18 @@ def write(
             say(f"Python {target.python} itself, from conda-forge")
             files["python.tar.gz"] = _python(target, scratch)
         archive.write(
-            out, texts(target, held, [name for name in files if name.startswith("studies/")]), files
+            out, texts(target, contents, [name for name in files if name.startswith("studies/")]), files
         )
-    say(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB), whose SHA-256 is {sha256(out)}")
+    say(f"Wrote {out} ({formatting.size(out.stat().st_size)}), whose SHA-256 is {sha256(out)}")
     say(f"On the login node: tar -xf {shlex.quote(out.name)} && sh {archive.TOP}/install.sh")
 
 
-def texts(target: Target, held: manifest.Manifest, studies: Sequence[str]) -> dict[str, str]:
+def texts(target: Target, contents: manifest.Manifest, studies: Sequence[str]) -> dict[str, str]:
     """The installer, and what it and its user read."""
     needs = {"arch": target.arch, "glibc": target.glibc, "version": target.python, "seen": target.python_path}
     return {
         "install.sh": (FILES / "install.sh").read_text(),
         "target.sh": "".join(f"{name}={shlex.quote(value)}\n" for name, value in needs.items()),
-        "README.md": render(FILES / "README.md.j2", target=target, held=held, studies=studies),
-        manifest.NAME: held.model_dump_json(indent=1) + "\n",
+        "README.md": render(FILES / "README.md.j2", target=target, held=contents, studies=studies),
+        manifest.NAME: contents.model_dump_json(indent=1) + "\n",
     }

@@ -18,7 +18,7 @@ PROGRAMS = ("prometheus", "node_exporter", "grafana")
 
 
 class Release(Model):
-    """A monitoring program's archive, by the ends of its variables' names."""
+    """A monitoring program's archive. The fields are its inventory variables, such as grafana_version."""
 
     download: bool
     version: Line
@@ -27,17 +27,18 @@ class Release(Model):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class KitSettings:
     cache: Path
     image: ImageSettings
     releases: dict[str, Release]
 
 
 def _defaults(role: str) -> dict[str, Any]:
+    """A role's defaults, as YAML gives them. `read` validates those that it uses."""
     return dict(yamlfile.read(ROOT / "playbooks/roles" / role / "defaults/main.yml").data)
 
 
-def _parse(assignment: str, known: Sequence[str]) -> tuple[str, Any]:
+def _parse(assignment: str, known: Sequence[str]) -> tuple[str, object]:
     name, equals, text = (part.strip() for part in assignment.partition("="))
     if not (equals and text):
         raise InputError(
@@ -53,7 +54,7 @@ def _parse(assignment: str, known: Sequence[str]) -> tuple[str, Any]:
         ) from None
 
 
-def read(site: Site | None, assignments: Sequence[str]) -> Wanted:
+def read(site: Site | None, assignments: Sequence[str]) -> KitSettings:
     of_releases = [f"{program}_{key}" for program in PROGRAMS for key in Release.model_fields]
     given = dict(
         _parse(each, ["shakedown_image", "shakedown_cache_dir", *of_releases]) for each in assignments
@@ -66,7 +67,7 @@ def read(site: Site | None, assignments: Sequence[str]) -> Wanted:
         release.release_url = release.release_url.replace(f"{{{{ {program}_version }}}}", release.version)
     image = (site and site.image_settings) or ImageSettings(**_defaults("shakedown")["shakedown_image"])
     changes = Document("--set shakedown_image", given.get("shakedown_image", {})).validate(ImageSettings)
-    return Wanted(
+    return KitSettings(
         Path(str(given.get("shakedown_cache_dir", "~/.cache/shakedown"))).expanduser().absolute(),
         image.model_copy(update=changes.model_dump(exclude_unset=True)),
         releases,

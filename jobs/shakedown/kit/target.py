@@ -3,12 +3,16 @@
 import re
 import sys
 from dataclasses import dataclass
+from typing import Literal
 
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.levels import version_tuple
 from shakedown.spec.site import Site
 
-CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+CONDA_PLATFORMS: dict[str, Literal["linux-64", "linux-aarch64"]] = {
+    "x86_64": "linux-64",
+    "aarch64": "linux-aarch64",
+}
 OLDEST_PYTHON = (3, 11)
 _OLDEST_GLIBC = (2, 17)
 _USUAL_GLIBC = "2.28"  # RHEL 8's, which the wheels of today ask for.

@@ -38,7 +38,7 @@ def repack(distribution: importlib.metadata.Distribution, into: Path) -> Path:
 
 
 def own(into: Path, log: Path) -> Path:
-    """Of the very code that is running, be it a checkout or installed."""
+    """Build a wheel of the code that is running, whether it is a checkout or installed."""
     if not (ROOT / "pyproject.toml").exists():
         return repack(importlib.metadata.distribution("hpc-shakedown"), into)
     run_logged([*_PIP, "wheel", "--no-deps", f"--wheel-dir={into}", str(ROOT)], log, "building the wheel")

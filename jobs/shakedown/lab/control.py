@@ -15,10 +15,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, TypedDict
 
+from shakedown.core import formatting
 from shakedown.core.errors import InputError
 from shakedown.lab import layout
+from shakedown.lab.layout import GuestSetup, NamespaceSetup
 from shakedown.process import log_tail
 
 HOST_PROGRAMS = {
@@ -30,8 +32,21 @@ HOST_PROGRAMS = {
 _FLOCK = "hhqqi4x"
 
 
+class Shape(TypedDict):
+    """What kind of lab it is."""
+
+    vm: bool
+    nodes: int
+    cores: int
+    release: str
+
+
+class State(Shape):
+    ports: dict[str, int]  # On the host's loopback, by the node or the service that each leads to.
+
+
 def supervisor_pid() -> int | None:
-    """The process that holds the lab's lock at this moment, by the kernel's word. It can't be stale."""
+    """The process that holds the lab's lock at this moment. The kernel names it, so it can't be stale."""
     try:
         with layout.LOCK.open("rb") as lock:
             answer = fcntl.fcntl(lock, fcntl.F_GETLK, struct.pack(_FLOCK, fcntl.F_WRLCK, 0, 0, 0, 0))
@@ -41,14 +56,16 @@ def supervisor_pid() -> int | None:
     return pid if kind != fcntl.F_UNLCK and pid > 1 else None
 
 
-def state() -> dict[str, Any] | None:
+def state() -> State | None:
     """The running lab's kind, nodes, release and ports."""
     if supervisor_pid() is None or not layout.STATE.exists():
         return None
-    return {"vm": False, **json.loads(layout.STATE.read_text())}
+    found: State = json.loads(layout.STATE.read_text())
+    found.setdefault("vm", False)
+    return found
 
 
-def running() -> dict[str, Any]:
+def running() -> State:
     if found := state():
         return found
     raise InputError("the lab is not up; start it: shakedown lab up")
@@ -87,7 +104,7 @@ def fetch(path: str, into: Path) -> Path:
 
 
 @contextlib.contextmanager
-def starting(wanted: Mapping[str, Any], programs: Mapping[str, str]) -> Iterator[bool]:
+def starting(wanted: Shape, programs: Mapping[str, str]) -> Iterator[bool]:
     """Keeps other starts waiting, and says whether the `wanted` lab has yet to be started."""
     missing = sorted(
         {package for name, package in {**HOST_PROGRAMS, **programs}.items() if not shutil.which(name)}
@@ -100,10 +117,10 @@ def starting(wanted: Mapping[str, Any], programs: Mapping[str, str]) -> Iterator
     with (layout.RUN / "starting.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         found = state()
-        if found and any(found[key] != value for key, value in wanted.items()):
+        if found and any(found.get(key) != value for key, value in wanted.items()):
             raise InputError(
                 f"a lab is up with {found['nodes']} {'virtual machines' if found['vm'] else 'nodes'} of "
-                f"{found['cores']} cores, on {found['release']}; stop it first: shakedown lab down"
+                f"{formatting.count(found['cores'], 'core')}, on {found['release']}; stop it first: shakedown lab down"
             )
         if not found:
             down()
@@ -118,18 +135,18 @@ def _listen(preferred_port: int) -> socket.socket:
 
 
 class Launch:
-    """The supervisor, started with `order`. It ends with the `with` block, or with this process, unless kept.
+    """The supervisor, started with `setup`. Unless `keep` is called, it ends with the `with` or this process.
 
-    `targets` are the addresses in the lab that get a port on the host's loopback. `configure` is told those.
+    `targets` are the addresses in the lab that get a port on the host's loopback. `configure` gets those ports.
     """
 
     def __init__(
         self,
-        order: Mapping[str, Any],
+        setup: NamespaceSetup | GuestSetup,
         targets: Mapping[str, tuple[str, int]],
         configure: Callable[[dict[str, int]], None],
     ) -> None:
-        self._order, self._targets, self._configure = order, targets, configure
+        self._setup, self._targets, self._configure = setup, targets, configure
         self._kept = False
 
     def __enter__(self) -> Self:
@@ -151,7 +168,7 @@ class Launch:
             ]
             command += [sys.executable, "-m", "shakedown.lab.supervisor"]
             self._supervisor = subprocess.Popen(
-                [*command, json.dumps({**self._order, "relays": relays})],
+                [*command, json.dumps({**self._setup, "relays": relays})],
                 stdin=subprocess.PIPE,
                 stdout=stack.enter_context(layout.LOG.open("wb")),
                 stderr=subprocess.STDOUT,
@@ -182,21 +199,23 @@ class Launch:
         ask = ("sinfo", "--noheader", "--Node", "--format=%t")
         self.wait_until(lambda: _ask_head(*ask).split() == ["idle"] * count, seconds)
 
-    def keep(self, wanted: Mapping[str, Any]) -> None:
+    def keep(self, wanted: Shape) -> None:
         layout.STATE.write_text(json.dumps({"format": 1, **wanted, "ports": self._ports}))
         self._kept = True
 
 
 def down() -> bool:
     """Stop the lab, and say whether there was one. The shared directory stays."""
-    if (state() or {}).get("vm"):
+    if (found := state()) and found["vm"]:
         _ask_head("sync")
     pid = supervisor_pid()
     if pid is not None:
         with contextlib.suppress(ProcessLookupError), contextlib.ExitStack() as stack:
             handle = os.pidfd_open(pid)
             stack.callback(os.close, handle)
-            if supervisor_pid() == pid:  # So the handle is of the lab, and not of an heir to its number.
+            if (
+                supervisor_pid() == pid
+            ):  # So the handle is of the lab, and not of a process that reused its id.
                 signal.pidfd_send_signal(handle, signal.SIGKILL)
                 if not select.select([handle], [], [], 60)[0]:
                     raise InputError(f"the lab's process {pid} is stuck in the kernel; try again later")

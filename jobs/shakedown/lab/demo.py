@@ -6,14 +6,15 @@ import shlex
 import shutil
 import subprocess
 import sys
-import textwrap
 import time
 from pathlib import Path
 
+from shakedown.core import formatting, terminal
 from shakedown.core.campaign import HEADER, RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.lab import control, layout, namespaces
 from shakedown.lab.vm import guests
+from shakedown.monitor.prometheus import Endpoints
 from shakedown.monitor.watch import watch
 from shakedown.paths import ROOT
 from shakedown.plan.summary import sbatch_lines
@@ -23,10 +24,6 @@ _BRIEF_ANSIBLE = {
     "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml",
     "PYTHONWARNINGS": "ignore",
 }
-
-
-def _say(text: str) -> None:
-    print(text, flush=True)
 
 
 def _on_head(*command: object) -> str:
@@ -43,14 +40,14 @@ def _demos(deployed: Path) -> list[Path]:
 
 
 def _set_aside_earlier(deployed: Path) -> None:
-    """So that this demo measures afresh, and the last one's results are kept."""
+    """Move earlier demos' campaigns away, so that this one measures afresh and their results are kept."""
     for campaign in _demos(deployed):
         kept = deployed.parent / "earlier-demos" / f"{campaign.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         _on_head("python3", campaign / "runner.pyz", "cancel", campaign)
         _on_head("mkdir", "-p", kept.parent)
         _on_head("mv", campaign, kept)
         if _on_head("ls", kept / RECORDS):
-            _say(f"The last demo's results are now in {kept}")
+            terminal.say(f"The last demo's results are now in {kept}")
 
 
 def _copy(campaign: Path) -> Path:
@@ -62,9 +59,9 @@ def _copy(campaign: Path) -> Path:
 
 
 def _watch_from_the_head(campaign: Path) -> bool:
-    """By the campaign's own program, as on a login node that has no Shakedown."""
+    """Watch with the campaign's own runner.pyz, as a user would on a login node without Shakedown."""
     status = ["python3", str(campaign / "runner.pyz"), "status", str(campaign)]
-    _say(f"$ {shlex.join(status)}")
+    terminal.say(f"$ {shlex.join(status)}")
     _on_head("sh", "-c", 'while [ -n "$(squeue --me --noheader)" ]; do sleep 5; done')
     return (
         subprocess.run(control.ssh_command("head", status), stdin=subprocess.DEVNULL, check=False).returncode
@@ -75,7 +72,7 @@ def _watch_from_the_head(campaign: Path) -> bool:
 def _deploy(grafana: bool) -> None:
     arguments = ["-i", "inventories/lab", "playbooks/site.yml"]
     arguments += [] if grafana else ["-e", "grafana_download=false"]
-    _say(f"$ ansible-playbook {shlex.join(arguments)}")
+    terminal.say(f"$ ansible-playbook {shlex.join(arguments)}")
     command = [sys.executable, "-m", "ansible", "playbook", *arguments]
     env = {**os.environ, **_BRIEF_ANSIBLE}
     if subprocess.run(command, cwd=ROOT, env=env, stdin=subprocess.DEVNULL, check=False).returncode:
@@ -83,33 +80,39 @@ def _deploy(grafana: bool) -> None:
 
 
 def _addresses(deployed: Path) -> None:
-    endpoints = json.loads(_on_head("cat", deployed / "monitoring/endpoints.json"))
+    endpoints: Endpoints = json.loads(_on_head("cat", deployed / "monitoring/endpoints.json"))
     ports = control.running()["ports"]
-    _say(f"Prometheus: http://127.0.0.1:{ports['prometheus']}")
+    terminal.say(f"Prometheus: http://127.0.0.1:{ports['prometheus']}")
     if endpoints["grafana"]:
         password = endpoints["grafana_password_file"]
-        _say(f"Grafana: http://127.0.0.1:{ports['grafana']} (as admin; the password is in {password})")
+        terminal.say(
+            f"Grafana: http://127.0.0.1:{ports['grafana']} (as admin; the password is in {password})"
+        )
     else:
-        _say(endpoints["grafana_note"])
+        terminal.say(endpoints["grafana_note"])
 
 
 def _show_proofs(campaign: Campaign) -> bool:
-    """A run's evidence for each level, and whether all the claims of all the runs were proved."""
+    """Print one run's evidence for each level. Return whether every claim of every run was proved."""
     claims = [(run["factors"], claim) for run in campaign.runs for claim in run.get("proof", ())]
     shown = {
-        f"{claim['claim']}={factors[claim['claim']]}": claim
+        formatting.level(claim["claim"], factors[claim["claim"]]): claim
         for factors, claim in claims
         if claim["claim"] in factors
     }
     for level, claim in sorted(shown.items()):
-        _say(textwrap.fill(f"{level} {claim['verdict']}: {claim['detail']}", 110, subsequent_indent="    "))
+        terminal.say(
+            terminal.page(
+                terminal.paragraph(f"{level} {claim['verdict']}: {claim['detail']}", hanging="    ")
+            )
+        )
     proved = sum(claim["verdict"] == "proved" for _, claim in claims)
-    _say(f"{proved} of {len(claims)} claims were proved, in {len(campaign.runs)} runs.")
+    terminal.say(f"{proved} of {len(claims)} claims were proved, in {len(campaign.runs)} runs.")
     return proved == len(claims) > 0
 
 
 def _shakedown(*arguments: str) -> bool:
-    _say(f"$ shakedown {shlex.join(arguments)}")
+    terminal.say(f"$ shakedown {shlex.join(arguments)}")
     return subprocess.run([sys.executable, "-m", "shakedown", *arguments], check=False).returncode == 0
 
 
@@ -119,13 +122,13 @@ def run(nodes: int, report: Path, grafana: bool, vm: bool) -> bool:
 
     def step(title: str) -> None:
         minutes, seconds = divmod(round(time.monotonic() - begun), 60)
-        _say(f"\n== {title}  [{minutes}:{seconds:02}]")
+        terminal.say(f"\n== {title}  [{minutes}:{seconds:02}]")
 
     step("1/5 Lab: a head and compute nodes, with real Slurm")
     if vm:
-        guests.up(_say)
+        guests.up(terminal.say)
     else:
-        namespaces.up(nodes, 1, "bookworm", _say)
+        namespaces.up(nodes, 1, "bookworm", terminal.say)
     deployed = (layout.VM_SHARED if vm else layout.SHARED) / "shakedown"  # shakedown_dir in inventories/lab.
     os.environ["PATH"] = f"{layout.COMMANDS}:{os.environ['PATH']}"
     _set_aside_earlier(deployed)
@@ -136,7 +139,7 @@ def run(nodes: int, report: Path, grafana: bool, vm: bool) -> bool:
 
     step("3/5 Run")
     for line in sbatch_lines(json.loads(_on_head("cat", campaign / HEADER))):
-        _say(f"$ {line}")
+        terminal.say(f"$ {line}")
         if subprocess.run(shlex.split(line), check=False).returncode:
             raise InputError("sbatch refused the job, as it says above")
 
@@ -145,12 +148,14 @@ def run(nodes: int, report: Path, grafana: bool, vm: bool) -> bool:
     if vm:
         went_well, campaign = _watch_from_the_head(campaign), _copy(campaign)
     else:
-        _say(f"$ shakedown status --watch {campaign}")
+        terminal.say(f"$ shakedown status --watch {campaign}")
         went_well = watch(campaign, 3)
 
     step("5/5 Answer")
     if vm:
-        _say("The timings of virtual machines mean nothing. What counts here is that each level was proved:")
+        terminal.say(
+            "The timings of virtual machines mean nothing. What counts here is that each level was proved:"
+        )
         went_well &= _show_proofs(Campaign(campaign))
     else:
         went_well &= _shakedown("compare", str(campaign))
@@ -158,5 +163,5 @@ def run(nodes: int, report: Path, grafana: bool, vm: bool) -> bool:
 
     step("Done")
     program = Path(sys.executable).with_name("shakedown")
-    _say(f"The lab stays up. Look around: {program} lab shell\nStop it: {program} lab down")
+    terminal.say(f"The lab stays up. Look around: {program} lab shell\nStop it: {program} lab down")
     return went_well

@@ -17,7 +17,7 @@ STUDY = Path(__file__).with_name("faults.yml")
 _SCRIPT = Path(__file__).with_name("faults.sh")
 
 
-class Kind(NamedTuple):
+class AmountRange(NamedTuple):
     unit: str
     usual: float
     least: float
@@ -25,24 +25,27 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "throttle": Kind("Mbit/s", 100, 10, 10_000),
-    "delay": Kind("ms", 1, 1, 100),
-    "loss": Kind("% of packets", 4, 0.01, 20),
-    "hog": Kind("processes a CPU", 1, 1, 8),
-    "imbalance": Kind("times the work", 2, 1.1, 10),
+    "throttle": AmountRange("Mbit/s", 100, 10, 10_000),
+    "delay": AmountRange("ms", 1, 1, 100),
+    "loss": AmountRange("% of packets", 4, 0.01, 20),
+    "hog": AmountRange("processes per CPU", 1, 1, 8),
+    "imbalance": AmountRange("times the work", 2, 1.1, 10),
 }
 
-Part = tuple[str, list[object]]  # A node, and the arguments of faults.sh there.
+Action = tuple[str, list[object]]  # A node, and the arguments of faults.sh there.
 
 
 def _packet_bytes(bytes_a_second: float) -> int:
-    """A token bucket lets two packets through at once, and a real link gives no such credit. So packets are
-    small: 125 us' worth, up to the 9 kB that hold one of UCX's segments, or more only if a core needs it.
+    """The packet size for a throttled link.
+
+    A token bucket lets two packets through at once, which a real link does not, so packets are kept small:
+    125 us of traffic, up to the 9 kB that hold one UCX segment. They are larger only where a core could not
+    keep up the rate otherwise.
     """
     return round(min(max(3200, min(125e-6 * bytes_a_second, 9000), 30e-6 * bytes_a_second), 65536))
 
 
-def _parts(kind: str, amount: float, node: str, others: list[str]) -> list[Part]:
+def _actions(kind: str, amount: float, node: str, others: list[str]) -> list[Action]:
     port = f"{node}-{DEVICE}"
     if kind == "throttle":
         rate = round(amount * 1e6)
@@ -53,13 +56,13 @@ def _parts(kind: str, amount: float, node: str, others: list[str]) -> list[Part]
             ("head", ["shape", port, rate, burst]),
             *((other, ["packets", DEVICE, packet]) for other in others),
         ]
-    parts: dict[str, Part] = {
+    actions: dict[str, Action] = {
         "delay": ("head", ["delay", port, DEVICE, amount]),
         "loss": (node, ["loss", DEVICE, round(amount * 1e4)]),
         "hog": (node, ["hog", round(amount)]),
         "imbalance": (node, ["share", SHARE_FILE, round(100 * amount)]),
     }
-    return [parts[kind]]
+    return [actions[kind]]
 
 
 def _hold(node: str, arguments: list[object]) -> subprocess.Popen[str]:
@@ -98,7 +101,7 @@ def planted(kind: str, node: str, amount: float | None = None) -> Iterator[None]
         raise InputError(f"the lab has no compute node '{node}'; {suggest(node, nodes)}")
     with contextlib.ExitStack() as stack:
         holders = []
-        for where, arguments in _parts(kind, amount, node, [name for name in nodes if name != node]):
+        for where, arguments in _actions(kind, amount, node, [name for name in nodes if name != node]):
             holders.append((where, _hold(where, arguments)))
             stack.callback(_release, holders[-1][1])
         for where, holder in holders:

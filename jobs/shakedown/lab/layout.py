@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from shakedown.core.errors import InputError
 
@@ -21,7 +22,7 @@ LOCK = RUN / "running.lock"
 STATE = RUN / "state.json"
 CONFIG = RUN / "config"
 SSH_CONFIG = CONFIG / "ssh_config"
-COMMANDS = CONFIG / "bin"  # sbatch and its kin, for the host.
+COMMANDS = CONFIG / "bin"  # sbatch and other Slurm commands, for the host.
 
 USER = "bench"
 UID = 20001
@@ -50,8 +51,8 @@ class Network:
     device: str
     prefix: str
     rate: str = ""  # Unshaped if empty.
-    # A token bucket lets `burst` through at once, by which a message can beat the line rate. So it holds just
-    # two offloaded packets, and those are as small as a core can send at that rate.
+    # A token bucket lets `burst` through at once, so a short message can beat the line rate. To limit that,
+    # the burst is just two offloaded packets, each of the smallest size at which a core can keep up the rate.
     burst: str = ""
     packet_bytes: int = 65536
 
@@ -74,6 +75,26 @@ class Node:
         return f"{network.prefix}.{self.number}"
 
 
+class NodeFields(TypedDict):
+    name: str
+    number: int
+    cpus: list[int]
+
+
+class NamespaceSetup(TypedDict):
+    """What the supervisor needs to start nodes that are namespaces."""
+
+    root: str
+    nodes: list[NodeFields]
+
+
+class GuestSetup(TypedDict):
+    """What the supervisor needs to start virtual machines."""
+
+    guests: dict[str, list[str]]  # Each one's QEMU command.
+    cables: dict[str, tuple[str, str]]  # The two guests that each cable joins.
+
+
 @dataclass(frozen=True)
 class Machine:
     """The host's CPUs, as sockets of cores of hardware threads, in the order that Slurm numbers them."""
@@ -90,7 +111,7 @@ class Machine:
 
     @property
     def is_regular(self) -> bool:
-        """Can Slurm be told its true shape? Not with unlike cores, nor if we may use only some of them."""
+        """Whether Slurm can be told its true shape: its cores are all alike, and the lab may use them all."""
         alike = len({len(socket) for socket in self.sockets}) == len({len(core) for core in self.cores}) == 1
         return alike and len(self.cpus) == os.cpu_count()
 
@@ -108,7 +129,9 @@ def place_nodes(machine: Machine, count: int, cores_each: int) -> list[Node]:
     """The head, then the compute nodes. These take cores from the last down, and share only if they must."""
     cores = machine.cores
     if cores_each > len(cores):
-        raise InputError(f"--cores asks for {cores_each} a node, and this machine has {len(cores)}; lower it")
+        raise InputError(
+            f"--cores asks for {cores_each} per node, and this machine has {len(cores)}; lower it"
+        )
     spare = cores[: max(len(cores) - count * cores_each, 0)]
     nodes = [Node("head", 1, [cpu for core in spare or cores for cpu in core])]
     for index in range(count):

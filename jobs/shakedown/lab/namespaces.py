@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
+from shakedown.core import formatting
 from shakedown.core.errors import InputError
 from shakedown.image import conda
 from shakedown.image.bootstrap import bootstrap, location
@@ -46,7 +46,8 @@ def _launch(root: Path, machine: Machine, nodes: list[Node]) -> control.Launch:
 
     targets = {node.name: (node.address(), 22) for node in nodes}
     targets |= {name: ("127.0.0.1", port) for name, port in layout.WEB_PORTS.items()}
-    return control.Launch({"root": str(root), "nodes": [asdict(node) for node in nodes]}, targets, configure)
+    fields = [layout.NodeFields(name=node.name, number=node.number, cpus=node.cpus) for node in nodes]
+    return control.Launch({"root": str(root), "nodes": fields}, targets, configure)
 
 
 def up(count: int, cores: int, release: str, say: Callable[[str], None]) -> None:
@@ -59,7 +60,7 @@ def up(count: int, cores: int, release: str, say: Callable[[str], None]) -> None
         )
     machine = layout.read_machine()
     nodes = layout.place_nodes(machine, count, cores)
-    wanted = {"vm": False, "nodes": count, "cores": cores, "release": release}
+    wanted: control.Shape = {"vm": False, "nodes": count, "cores": cores, "release": release}
     with control.starting(wanted, {"tc": "iproute2"}) as is_needed:
         if not is_needed:
             return
@@ -71,7 +72,8 @@ def up(count: int, cores: int, release: str, say: Callable[[str], None]) -> None
             directory.mkdir(exist_ok=True)
             os.chown(directory, layout.UID, layout.UID)
         if count * cores > len(machine.cores):
-            say(f"{count} nodes share {len(machine.cores)} cores: results will be marked as oversubscribed")
+            shared = formatting.count(len(machine.cores), "core")
+            say(f"{count} nodes share {shared}: results will be marked as oversubscribed")
         with _launch(root, machine, nodes) as lab:
             lab.wait_for_slurm(count, _START_SECONDS)
             lab.keep(wanted)

@@ -2,7 +2,8 @@
 namespaces that only those hold, so the kernel takes the whole lab away when this process ends.
 
 It relays the listening sockets that it inherits from the host's loopback to addresses in its own network
-namespace. That is the head's, with the bridges; or, for virtual machines, has only a loopback, where QEMU listens.
+namespace. In the lab of namespaces, that is the head's, with the bridges. In the lab of virtual machines it has
+only a loopback, where QEMU listens.
 """
 
 import asyncio
@@ -16,6 +17,7 @@ import sys
 import threading
 from pathlib import Path
 
+from shakedown.core import terminal
 from shakedown.lab import layout
 from shakedown.lab.layout import NETWORKS, Node
 
@@ -74,7 +76,7 @@ def _run_guest(name: str, command: list[str], cables: dict[str, int]) -> None:
     status = subprocess.run(
         words, stdin=subprocess.DEVNULL, pass_fds=[*cables.values()], check=False
     ).returncode
-    print(f"{name}'s QEMU ended with status {status}, and so does the lab", flush=True)
+    terminal.say(f"{name}'s QEMU ended with status {status}, and so does the lab")
     os._exit(1)
 
 
@@ -116,20 +118,20 @@ async def _relay_all(relays: list[tuple[int, str, int]]) -> None:
     await asyncio.gather(*(_relay(socket.socket(fileno=fd), address, port) for fd, address, port in relays))
 
 
-def main(order: str) -> None:
+def main(setup_json: str) -> None:
     if os.getpid() != 1 or [name for _, name in socket.if_nameindex() if name.startswith("eth")]:
         sys.exit("the supervisor needs namespaces of its own; start it with `shakedown lab up`")
-    plan = json.loads(order)
+    setup = json.loads(setup_json)  # A NamespaceSetup or a GuestSetup, and the relays.
     # The kernel names the holder of this lock, and forgets it when it ends: that is how the lab is found.
     fcntl.lockf(os.open(layout.LOCK, os.O_RDWR | os.O_CREAT, 0o644), fcntl.LOCK_EX | fcntl.LOCK_NB)
     threading.Thread(target=_end_unless_kept, daemon=True).start()
-    if "guests" in plan:
-        _start_guests(plan["guests"], plan["cables"])
+    if "guests" in setup:
+        _start_guests(setup["guests"], setup["cables"])
     else:
         (layout.CONFIG / "mount").mkdir()
-        for fields in plan["nodes"]:
-            _start(Node(**fields), plan["root"])
-    asyncio.run(_relay_all(plan["relays"]))
+        for fields in setup["nodes"]:
+            _start(Node(**fields), setup["root"])
+    asyncio.run(_relay_all(setup["relays"]))
 
 
 if __name__ == "__main__":

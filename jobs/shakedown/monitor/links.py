@@ -31,7 +31,7 @@ def run_url(grafana: str, campaign_id: str, run: Run) -> str:
 
 
 def campaign_urls(grafana: str, campaign: Campaign) -> dict[str, str]:
-    """By dashboard. They follow the present until every planned run is recorded."""
+    """Each dashboard's address. It shows the present until every planned run is recorded, then their span."""
     recorded = {run["run"] for run in campaign.runs}
     span = _span(campaign.runs) if all(run["run"] in recorded for run in campaign.planned()) else None
     return {

@@ -8,14 +8,36 @@ import ssl
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from shakedown.core.errors import InputError
 
 ENDPOINTS = "monitoring/endpoints.json"
+
+
+class Endpoints(TypedDict, total=False):
+    """Where the monitoring playbook put Prometheus and Grafana."""
+
+    prometheus: str
+    prometheus_user: str | None
+    prometheus_password_file: str | None
+    prometheus_ca_file: str | None
+    grafana: str | None
+    grafana_password_file: str | None
+    grafana_note: str  # A line for the user: where Grafana is, or why there is none.
+
+
+class Sample(TypedDict):
+    metric: dict[str, str]  # Its labels.
+    value: tuple[float, str]  # The time, and the value as text.
+
+
+class SampleRange(TypedDict):
+    metric: dict[str, str]
+    values: list[tuple[float, str]]
 
 
 def quoted(text: str) -> str:
@@ -28,11 +50,12 @@ def any_of(texts: Iterable[str]) -> str:
     return quoted("|".join(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text) for text in texts))
 
 
-def endpoints_beside(campaign: Path) -> dict[str, Any]:
+def endpoints_beside(campaign: Path) -> Endpoints:
     """What the playbook recorded in the shared directory that holds `campaign`; empty if there is none."""
     path = campaign.resolve().parent.parent / ENDPOINTS
     try:
-        return dict(json.loads(path.read_bytes()))
+        endpoints: Endpoints = json.loads(path.read_bytes())
+        return Endpoints(**endpoints)  # A TypeError, if the file holds no JSON object.
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError):
@@ -47,7 +70,7 @@ class Prometheus:
     ca_file: str | None = None
 
     @classmethod
-    def from_endpoints(cls, endpoints: dict[str, Any]) -> "Prometheus":
+    def from_endpoints(cls, endpoints: Endpoints) -> "Prometheus":
         secret = endpoints.get("prometheus_password_file")
         return cls(
             endpoints["prometheus"],
@@ -56,7 +79,7 @@ class Prometheus:
             endpoints.get("prometheus_ca_file"),
         )
 
-    def call(self, path: str, parameters: dict[str, Any]) -> Any:
+    def call(self, path: str, parameters: Mapping[str, str | float]) -> Any:
         if not re.match(r"https?://[^@/]+(/|$)", self.url):
             raise InputError("Prometheus' address must look like http://HOST:PORT, with no password in it")
         url = f"{self.url.rstrip('/')}/api/v1/{path}"
@@ -87,10 +110,10 @@ class Prometheus:
         except OSError as error:
             raise InputError(f"{self.ca_file}: {error}; name the authority's certificate, in PEM") from None
 
-    def query(self, expr: str, at: float | None = None) -> list[dict[str, Any]]:
+    def query(self, expr: str, at: float | None = None) -> list[Sample]:
         return list(self.call("query", {"query": expr, **({} if at is None else {"time": at})})["result"])
 
-    def query_range(self, expr: str, start: float, end: float, step: float) -> list[dict[str, Any]]:
+    def query_range(self, expr: str, start: float, end: float, step: float) -> list[SampleRange]:
         return list(
             self.call("query_range", {"query": expr, "start": start, "end": end, "step": step})["result"]
         )

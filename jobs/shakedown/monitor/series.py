@@ -104,7 +104,7 @@ def save(campaign: Campaign, prometheus: Prometheus) -> Copied:
 
 
 def load(campaign: Campaign) -> dict[str, list[Series]]:
-    """The saved series of the runs that count, by run id. An earlier attempt's never stand in."""
+    """The saved series of the runs that count, by run id. Series of a superseded attempt are never used."""
     found = {}
     for attempt in campaign.attempts:
         stored = _stored(_path(campaign, attempt))

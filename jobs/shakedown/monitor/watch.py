@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from shakedown.core import terminal
 from shakedown.core.campaign import Campaign
 from shakedown.node import queue
 
@@ -15,7 +16,7 @@ LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
 
 
 def watch(directory: Path, interval: float) -> bool:
-    """Return whether all went well. Without Slurm to ask, a block that has not begun may yet be queued."""
+    """Return whether all went well. Without squeue, a block that has not begun is taken to be queued."""
     console = Console()
     waiting = (*queue.ACTIVE, *(() if shutil.which("squeue") else ("new",)))
     logged = 0.0
@@ -26,10 +27,10 @@ def watch(directory: Path, interval: float) -> bool:
             lines = list(queue.describe(campaign, blocks))
             if not any(block.state in waiting for block in blocks):
                 break
-            live.update(Text("\n".join(lines[:-1])), refresh=True)
+            live.update(Text(terminal.page(lines[:-1])), refresh=True)
             if not console.is_terminal and begun - logged > LOG_SECONDS:
-                print(lines[0], flush=True)
+                terminal.say(terminal.page(lines[:1]))
                 logged = begun
             time.sleep(max(interval, 5 * (time.monotonic() - begun)))
-    print("\n".join(lines))
+    terminal.say(terminal.page(lines))
     return not queue.is_bad(campaign, blocks)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 
+from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
 QUEUE_COMMANDS = ("submit", "status", "cancel", "resume")
@@ -29,5 +30,5 @@ def main() -> None:
     try:
         sys.exit(command(sys.argv[1:] if name in QUEUE_COMMANDS else sys.argv[2:]))
     except InputError as error:
-        print(f"shakedown: {error}", file=sys.stderr)
+        terminal.warn(str(error))
         sys.exit(2)

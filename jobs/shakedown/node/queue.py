@@ -11,14 +11,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from shakedown.core import progress, slurm
+from shakedown.core import formatting, progress, slurm, terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
-from shakedown.core.formatting import series
 from shakedown.core.hostlist import fold_cpus
 from shakedown.core.levels import Spec
-from shakedown.core.progress import Block
+from shakedown.core.progress import BlockProgress
 from shakedown.core.run.configuration import configure
 from shakedown.core.walltime import Duration, History, minutes
 
@@ -35,8 +34,8 @@ def queued(campaign: Campaign) -> dict[str, dict[str, str]]:
     return {f"b{firsts[job['name']] + int(job['task']):05}": job for job in jobs}
 
 
-def survey(campaign: Campaign) -> list[Block]:
-    """With Slurm's word where it can be had, and else from the files alone."""
+def survey(campaign: Campaign) -> list[BlockProgress]:
+    """Each block's state, from the campaign's files and from Slurm's queue, if Slurm can be asked."""
     try:
         queue = queued(campaign) if shutil.which("squeue") else None
     except InputError:
@@ -44,7 +43,7 @@ def survey(campaign: Campaign) -> list[Block]:
     return progress.blocks(campaign, time.time(), queue)
 
 
-def _minutes(plan: Spec, history: History, block: Block, retry: bool) -> int:
+def _minutes(plan: Spec, history: History, block: BlockProgress, retry: bool) -> int:
     """Time for what is left of a block, doubled for each attempt that ran out of it."""
     durations = []
     for run in progress.remaining(block.planned, block.attempts, retry):
@@ -71,11 +70,13 @@ def _submit_tasks(
             if size == 1 and not slurm.own_jobs():
                 raise InputError(f"{error}; no job of yours is queued, so waiting won't help") from None
             if size == 1:
-                say(f"The queue is full, with {len(tasks)} task(s) of {script.name} to go; waiting")
+                say(
+                    f"The queue is full, with {formatting.count(len(tasks), 'task')} of {script.name} to go; waiting"
+                )
                 time.sleep(FEED_SECONDS)
             size = len(tasks) if size == 1 else (size + 1) // 2
         else:
-            say(f"Submitted {min(size, len(tasks))} block(s) of {script.name} as job {job}")
+            say(f"Submitted {formatting.count(len(tasks[:size]), 'block')} of {script.name} as job {job}")
             tasks = tasks[size:]
 
 
@@ -101,7 +102,7 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
         tasks = {task: block for task, block in due.items() if block}
         options = []
         if tasks and not fixed_time and (history or any(block.attempts for block in tasks.values())):
-            # Of the blocks that have not begun, none holds more than the first.
+            # Of the blocks that have not begun, the first has the most runs, so it stands for them all.
             begun = [block for block in tasks.values() if block.attempts]
             fresh = [block for block in tasks.values() if not block.attempts][:1]
             options = [f"--time={max(_minutes(plan, history, block, retry) for block in begun + fresh)}"]
@@ -116,22 +117,20 @@ def cancel(directory: Path, say: Say) -> None:
     jobs = sorted({job["job"].partition("_")[0] for job in slurm.own_jobs() if job["name"] in names})
     if jobs:
         slurm.call(["scancel", *jobs])
-    say(
-        f"Cancelled job(s) {series(jobs)}. Finished runs are kept." if jobs else "None of its jobs is queued."
-    )
-
-
-def _label(workload: str, factors: dict[str, str]) -> str:
-    return " ".join([workload, *(f"{name}={level}" for name, level in factors.items())])
+        say(
+            f"Cancelled {formatting.plural(len(jobs), 'job')} {formatting.series(jobs)}. Finished runs are kept."
+        )
+    else:
+        say("None of its jobs is queued.")
 
 
 def _counts(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common()) or "none yet"
+    return formatting.tally(counts.most_common()) or "none yet"
 
 
 def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
     where = shlex.quote(str(campaign.directory))
-    if states[progress.BARRED]:
+    if states[progress.NEVER_STARTS]:
         return (
             f"Next: shakedown cancel {where}; then run the playbook, which reads the limits, and plan again"
         )
@@ -152,12 +151,12 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
 def _warnings(campaign: Campaign) -> Iterator[str]:
     errors = {host: error for attempt in campaign.attempts for host, error in attempt.clock_errors.items()}
     for host, error in list(errors.items())[:8]:
-        yield f"  {host}'s clock is {error:+,.0f} s from the file server's. Results stand; its dashboards are shifted."
+        yield f"  {host}'s clock is {error:+,.0f} s from the file server's. This shifts its dashboards, but no result."
     if campaign.is_edited("study.yml"):
         yield "  study.yml has been edited, which changes nothing here; plan it into a new directory."
 
 
-def describe(campaign: Campaign, blocks: list[Block]) -> Iterator[str]:
+def describe(campaign: Campaign, blocks: list[BlockProgress]) -> Iterator[str]:
     planned, tally = sum(len(block.planned) for block in blocks), progress.tally(campaign)
     states, done = Counter(block.state for block in blocks), sum(tally.values())
     filled = round(30 * min(done / planned, 1)) if planned else 30
@@ -165,23 +164,25 @@ def describe(campaign: Campaign, blocks: list[Block]) -> Iterator[str]:
     yield f"runs: {_counts(tally)}   blocks: {_counts(states)}"
     for block in [block for block in blocks if block.state == "running" and block.attempts][:8]:
         if now := block.attempts[-1].running:
-            yield f"  now on {series(now['hosts'], 2)}: {_label(now['workload'], now['factors'])}"
+            hosts = formatting.series(now["hosts"], 2)
+            yield f"  now on {hosts}: {formatting.labelled(now['workload'], now['factors'])}"
     stuck: dict[tuple[str, str], list[str]] = {}
     for block in blocks:
         if block.reason:
             stuck.setdefault((block.state, block.reason), []).append(block.name)
     for (state, reason), names in list(stuck.items())[:8]:
-        yield f"  {series(names, 3)} {state}: {reason}"
+        yield f"  {formatting.series(names, 3)} {state}: {reason}"
     bad = [run for run in campaign.runs if run["status"] != "ok"]
     for run in bad[:5]:
-        yield f"  {run['run']} {_label(run['workload'], run['factors'])} {run['status']}: {run.get('reason', '')}"
+        label = formatting.labelled(run["workload"], run["factors"])
+        yield f"  {run['run']} {label} {run['status']}: {run.get('reason', '')}"
     if len(bad) > 5:
         yield f"  and {len(bad) - 5:,} more, which the report lists"
     yield from _warnings(campaign)
     yield _next_step(campaign, states, len(bad))
 
 
-def is_bad(campaign: Campaign, blocks: list[Block]) -> bool:
+def is_bad(campaign: Campaign, blocks: list[BlockProgress]) -> bool:
     broken = any(block.state not in ("done", "new", *ACTIVE) for block in blocks)
     return broken or any(run["status"] != "ok" for run in campaign.runs)
 
@@ -190,16 +191,18 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["submit", "status", "cancel", "resume"])
     parser.add_argument("campaign", type=Path)
-    parser.add_argument("--retry", action="store_true", help="also run again what did not end well")
+    parser.add_argument(
+        "--retry", action="store_true", help="also run again what failed, timed out or was invalid"
+    )
     options = parser.parse_args(argv)
     if options.action == "status":
         gc.disable()  # Else a third of the time goes on looking for cycles among the records.
         campaign = Campaign(options.campaign, brief=True)
         blocks = survey(campaign)
-        print("\n".join(describe(campaign, blocks)))
+        terminal.say(terminal.page(describe(campaign, blocks)))
         return int(is_bad(campaign, blocks))
     if options.action == "cancel":
-        cancel(options.campaign, print)
+        cancel(options.campaign, terminal.say)
     else:
-        submit(options.campaign, print, options.retry)
+        submit(options.campaign, terminal.say, options.retry)
     return 0

@@ -1,4 +1,4 @@
-"""The tuner's command line. sudo lets users say `apply NAME`, `status` and `restore`; the rest is root's."""
+"""The tuner's command line. sudo allows users `apply NAME`, `status` and `restore`; the rest is for root."""
 
 from __future__ import annotations
 
@@ -9,57 +9,71 @@ import signal
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from shakedown.tuner import boot, journal, tuning_profiles
-from shakedown.tuner.host import CONFIG, Host, Refusal, unsafe
+from shakedown.tuner.host import CONFIG, Host, Refusal, why_unsafe
 from shakedown.tuner.journal import Journal
 from shakedown.tuner.slurm import Slurm
 
 USAGE = "say `apply NAME`, `status` or `restore`; root may also say reset, epilog, inspect, survey or feature"
 
 
-def _act(host: Host, words: list[str], env: Mapping[str, str]) -> None:
+class Answer(TypedDict):
+    """The reply to every command but `survey`, `inspect` and `feature`, and to any command that fails."""
+
+    ok: bool
+    reason: str
+    active: str  # The tuning profile that is applied now.
+    knobs: dict[str, str]  # Its settings, as read back.
+
+
+class Offer(TypedDict):
+    program: str
+    profiles: dict[str, str]  # Each tuning profile, and why it can't work on this node. Empty if it can.
+    smt_off: list[str]
+
+
+def _run_command(host: Host, arguments: list[str], env: Mapping[str, str]) -> None:
     caller = int(env.get("SUDO_UID", 0))  # sudo sets it, whatever the caller had.
-    if len(words) == 2 and words[0] == "apply":
-        tuning_profiles.apply(host, words[1], caller)
-    elif words == ["restore"]:
+    if len(arguments) == 2 and arguments[0] == "apply":
+        tuning_profiles.apply(host, arguments[1], caller)
+    elif arguments == ["restore"]:
         tuning_profiles.restore(host, caller)
-    elif words == ["reset"]:
+    elif arguments == ["reset"]:
         tuning_profiles.restore(host, 0)
-    elif words == ["epilog"]:
+    elif arguments == ["epilog"]:
         tuning_profiles.after_job(host, env.get("SLURM_JOB_ID", ""))
-    elif words != ["status"]:
+    elif arguments != ["status"]:
         raise Refusal(USAGE)
 
 
-def answer(host: Host, words: list[str], env: Mapping[str, str]) -> dict[str, Any]:
-    """Do as asked, and say how the node then stands."""
+def answer(host: Host, arguments: list[str], env: Mapping[str, str]) -> Answer:
+    """Run the command, and report the node's state afterwards."""
     reason, active = "", ""
     knobs: dict[str, str] = {}
-    # Taken before Slurm is asked, so a job's epilog can't slip in between the answer and the first change.
+    # Lock before asking Slurm, so that a job's epilog can't run between Slurm's answer and the first change.
     with journal.locked(host):
         try:
-            _act(host, words, env)
+            _run_command(host, arguments, env)
         except (Refusal, OSError) as error:
             reason = str(error)
         try:
             if found := Journal.load(host):
                 active, (knobs, fault) = found.profile, tuning_profiles.read_back(host, found)
-                if words[:1] in (["apply"], ["status"]):
+                if arguments[:1] in (["apply"], ["status"]):
                     reason = reason or fault or ("" if found.complete else f"'{active}' is only half applied")
         except Refusal as error:
             active, reason = "(unknown)", reason or str(error)
-    if reason and words == ["epilog"]:
-        with contextlib.suppress(
-            Refusal
-        ):  # Failing drains the node too, but with Slurm's bare "Epilog error".
+    if reason and arguments == ["epilog"]:
+        # If this fails, the epilog's exit status still drains the node, but with Slurm's bare "Epilog error".
+        with contextlib.suppress(Refusal):
             Slurm(host).drain(f"shakedown-tune: {reason}")
     return {"ok": not reason, "reason": reason, "active": active, "knobs": knobs}
 
 
-def offer(host: Host) -> dict[str, Any]:
-    """What the role publishes for the probe."""
+def offer(host: Host) -> Offer:
+    """The tuning profiles that this node offers. The Ansible role publishes this for the probe."""
     installed = host.config.profiles.items()
     return {
         "program": f"{host.config.directory}/tune",
@@ -68,25 +82,26 @@ def offer(host: Host) -> dict[str, Any]:
     }
 
 
-def _inspect(host: Host) -> dict[str, Any]:
+def _inspect(host: Host) -> dict[str, object]:
     trusted = [CONFIG, sys.executable, os.__file__, *host.glob(f"{host.config.directory}/*")]
-    fault = next(filter(None, (unsafe(Path(name)) for name in trusted)), "")
+    fault = next(filter(None, (why_unsafe(Path(name)) for name in trusted)), "")
     if fault:
         raise Refusal(f"{fault}, and root would run what it holds; change it, tuning_dir or tuning_python")
     return {"ok": True, "node": Slurm(host).name}
 
 
-def _feature(host: Host, words: list[str]) -> None:
-    if words == ["--reset"]:
+def _feature(host: Host, arguments: list[str]) -> None:
+    if arguments == ["--reset"]:
         boot.reset(host)
-    elif words:
-        boot.activate(host, " ".join(words))
+    elif arguments:
+        boot.activate(host, " ".join(arguments))
     else:
         sys.stdout.writelines(f"{name}\n" for name in boot.active(host))
 
 
 def main() -> None:
-    words = sys.argv[1:]
+    arguments = sys.argv[1:]
+    reply: Mapping[str, object]
     os.umask(0o022)
     # A job's end must not cut a change short. SIGKILL can, and the journal is there for that.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
@@ -95,15 +110,15 @@ def main() -> None:
         if os.geteuid() != 0:
             raise Refusal("the tuner must run as root; call it with sudo -n")
         host = Host.installed()
-        if words[:1] == ["feature"]:
-            _feature(host, words[1:])
+        if arguments[:1] == ["feature"]:
+            _feature(host, arguments[1:])
             return
-        if words == ["survey"]:
-            said = offer(host)
+        if arguments == ["survey"]:
+            reply = offer(host)
         else:
-            said = _inspect(host) if words == ["inspect"] else answer(host, words, os.environ)
+            reply = _inspect(host) if arguments == ["inspect"] else answer(host, arguments, os.environ)
     except Exception as error:  # Callers are promised an answer.
         reason = str(error) if isinstance(error, (Refusal, OSError)) else f"the tuner failed: {error!r}"
-        said = {"ok": False, "reason": reason, "active": "(unknown)", "knobs": {}}
-    print(json.dumps(said))
-    sys.exit(0 if said.get("ok", True) else 1)
+        reply = {"ok": False, "reason": reason, "active": "(unknown)", "knobs": {}}
+    print(json.dumps(reply))
+    sys.exit(0 if reply.get("ok", True) else 1)

@@ -6,30 +6,29 @@ Slurm asks which features are active, names the one that a job wants, and then r
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from shakedown.core.errors import suggest
-from shakedown.tuner.host import Host, Refusal
+from shakedown.tuner.host import BootLevel, Host, Refusal
 from shakedown.tuner.journal import replace
 
 GRUB_FILE = "/etc/default/grub.d/zz-shakedown.cfg"
 CHOSEN = "/var/lib/shakedown-tune/boot-level"
 
 
-def is_stock(level: dict[str, Any]) -> bool:
+def is_stock(level: BootLevel) -> bool:
     return not (level["kernel_arguments"] or level["os_release"])
 
 
-def _arguments(host: Host) -> list[str]:
-    """Those that any level adds."""
+def _added_arguments(host: Host) -> list[str]:
+    """The kernel arguments that any boot level adds."""
     return sorted({word for level in host.config.boot_levels.values() for word in level["kernel_arguments"]})
 
 
 def active(host: Host) -> list[str]:
-    """By how the node did boot, never by what was asked for. None, if it is like no level."""
-    booted = set(host.read("/proc/cmdline").split()) & set(_arguments(host))
-    named = re.search(r'^PRETTY_NAME="?([^"\n]*)', host.peek("/etc/os-release"), re.MULTILINE)
-    system = f"{named[1] if named else ''} {host.peek('/proc/sys/kernel/osrelease')}"
+    """The level that matches how the node really booted, whatever was asked for. Empty if none matches."""
+    booted = set(host.read("/proc/cmdline").split()) & set(_added_arguments(host))
+    named = re.search(r'^PRETTY_NAME="?([^"\n]*)', host.read_or_empty("/etc/os-release"), re.MULTILINE)
+    system = f"{named[1] if named else ''} {host.read_or_empty('/proc/sys/kernel/osrelease')}"
     matches = {
         name: len(level["os_release"])
         for name, level in host.config.boot_levels.items()
@@ -39,7 +38,7 @@ def active(host: Host) -> list[str]:
 
 
 def activate(host: Host, name: str) -> None:
-    """Arrange the next boot."""
+    """Make the next boot use this level."""
     if name not in host.config.boot_levels:
         raise Refusal(f"there is no such boot level; {suggest(name, host.config.boot_levels)}")
     level = host.config.boot_levels[name]
@@ -48,7 +47,7 @@ def activate(host: Host, name: str) -> None:
     if level["command"]:
         host.run(*level["command"])
     elif host.has("grubby"):
-        host.run("grubby", "--update-kernel=DEFAULT", f"--remove-args={' '.join(_arguments(host))}")
+        host.run("grubby", "--update-kernel=DEFAULT", f"--remove-args={' '.join(_added_arguments(host))}")
         if wanted:
             host.run("grubby", "--update-kernel=DEFAULT", f"--args={wanted}")
     elif host.has("update-grub"):
@@ -63,7 +62,7 @@ def activate(host: Host, name: str) -> None:
 
 
 def reset(host: Host) -> None:
-    """Have the next boot be the node's own, if another was ever arranged."""
+    """Make the next boot use the stock level, if another level was ever activated."""
     if host.path(CHOSEN).exists():
         for name, level in host.config.boot_levels.items():
             if is_stock(level):

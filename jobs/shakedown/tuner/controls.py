@@ -1,7 +1,7 @@
 """Single things that can be read and set: a kernel file, an interface's MTU, tuned's profile.
 
-A control is plain data, so the journal can name it, and restoring doesn't depend on the profile still being
-installed. Failures are OSError.
+A control is plain data, so the journal can name it, and restoring works even if the tuning profile has
+been uninstalled since. Failures are OSError.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def _coalescing(host: Host, interface: str) -> dict[str, str]:
 
 
 def _tuned_profile(host: Host) -> str:
-    """Several may be merged, and there may be none."""
+    """tuned's active profile. It may be several merged profiles, or empty."""
     try:
         text = host.run("tuned-adm", "active")
     except OSError as error:
@@ -56,11 +56,11 @@ def _tuned_profile(host: Host) -> str:
 def _read_watchdogs(host: Host) -> str:
     if host.read(WATCHDOGS[-1]) == "0":
         return "off"
-    return " ".join(host.peek(name) or "0" for name in WATCHDOGS)
+    return " ".join(host.read_or_empty(name) or "0" for name in WATCHDOGS)
 
 
 def _write_watchdogs(host: Host, values: str) -> None:
-    """With no read between the writes. A node without a PMU refuses its NMI watchdog any value."""
+    """Never reads between the writes (see WATCHDOGS). Without a PMU, any write to nmi_watchdog fails."""
     for name, value in zip(WATCHDOGS[:-1], values.split()[:-1]):
         with contextlib.suppress(OSError):
             host.write(name, value)
@@ -82,7 +82,7 @@ def read(host: Host, control: Control) -> str:
     if kind == "tuned":
         return _tuned_profile(host)
     if kind == "tuned-mode":
-        return "auto" if host.peek(_TUNED_MODE) == "auto" else "manual"
+        return "auto" if host.read_or_empty(_TUNED_MODE) == "auto" else "manual"
     text = " ".join(host.read(place).split())
     chosen = re.search(r"\[(\S+)\]", text)  # As in "always [madvise] never".
     return chosen[1] if chosen and place.startswith("/sys/") else text
@@ -111,8 +111,8 @@ def write(host: Host, control: Control, value: str) -> None:
         host.write(place, value)
 
 
-def settle(host: Host, control: Control, value: str) -> None:
-    """Make it read `value`. The kernel takes some writes and does less, as with huge pages."""
+def write_and_verify(host: Host, control: Control, value: str) -> None:
+    """Set the control and read it back: the kernel can accept a write and do less, as with huge pages."""
     if read(host, control) != value:
         write(host, control, value)
         if (found := read(host, control)) != value:

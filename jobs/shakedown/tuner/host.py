@@ -1,4 +1,4 @@
-"""The node as the tuner touches it: its files, its commands, and what root installed."""
+"""The tuner's access to the node: its files, its commands, and the configuration that root installed."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 CONFIG = "/etc/shakedown/tuner.json"
 COMMAND_SECONDS = 60
@@ -23,16 +23,27 @@ class Refusal(Exception):
     """Why the tuner won't or can't do something."""
 
 
-class Lacking(Refusal):
-    """The node has no such knob, or can't give it that value. A profile may declare that tolerable."""
+class Unsupported(Refusal):
+    """The node has no such knob, or can't give it that value. A tuning profile may mark it optional."""
+
+
+class TuningProfile(TypedDict):
+    settings: dict[str, str]  # Each knob's value.
+    optional: list[str]  # The knobs that a node may lack.
+
+
+class BootLevel(TypedDict):
+    kernel_arguments: list[str]
+    os_release: str  # Text that the booted system's name or kernel release must contain.
+    command: list[str]  # Arranges the next boot, in place of grubby or update-grub.
 
 
 @dataclass(frozen=True)
 class Config:
-    """What the role wrote. Every value and path that the tuner acts on comes from here."""
+    """What the Ansible role `tuning` wrote. Every value and path that the tuner acts on comes from here."""
 
     directory: str
-    profiles: Mapping[str, Any]  # Each has `settings`, knob to value, and `optional`, a list of knobs.
+    profiles: Mapping[str, TuningProfile]
     allow_disruptive: bool = False
     expects_reservation: bool = False
     slurm_bin: str = ""
@@ -40,7 +51,7 @@ class Config:
     node: str = ""
     drop_in: str = ""  # The script, among those of the site's Epilog pattern, that runs ours.
     storage_interfaces: list[str] | None = None
-    boot_levels: Mapping[str, Any] = field(default_factory=dict)
+    boot_levels: Mapping[str, BootLevel] = field(default_factory=dict)
 
 
 class Host:
@@ -63,8 +74,7 @@ class Host:
     def read(self, name: str) -> str:
         return self.path(name).read_text(errors="replace").strip()
 
-    def peek(self, name: str) -> str:
-        """Nothing, if it can't be read."""
+    def read_or_empty(self, name: str) -> str:
         try:
             return self.read(name)
         except OSError:
@@ -82,7 +92,7 @@ class Host:
         return os.access(self.path(name), os.W_OK) and bool(self.path(name).stat().st_mode & stat.S_IWUSR)
 
     def slurm_conf(self) -> str:
-        """The file that slurmd reads, or nothing."""
+        """The path of the file that slurmd reads. Empty if there is none."""
         return next((name for name in (self.config.slurm_conf, _CONFIGLESS) if self.path(name).is_file()), "")
 
     def addresses(self, name: str) -> list[str]:
@@ -94,13 +104,13 @@ class Host:
     def has(self, program: str) -> bool:
         return shutil.which(program, path=self._search_path()) is not None
 
-    def run(self, *words: str) -> str:
+    def run(self, *arguments: str) -> str:
         """Nothing of the caller's environment gets through: SQUEUE_USERS, say, would hide other jobs."""
         env = {"PATH": self._search_path(), "LC_ALL": "C"}
         env |= {"SLURM_CONF": self.slurm_conf() or self.config.slurm_conf}
         try:
             done = subprocess.run(
-                words,
+                arguments,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -111,16 +121,16 @@ class Host:
                 check=False,
             )
         except FileNotFoundError:
-            raise OSError(f"{words[0]} is not in {env['PATH']}") from None
+            raise OSError(f"{arguments[0]} is not in {env['PATH']}") from None
         except subprocess.TimeoutExpired:
-            raise OSError(f"{words[0]} gave no answer in {COMMAND_SECONDS} s") from None
+            raise OSError(f"{arguments[0]} gave no answer in {COMMAND_SECONDS} s") from None
         if done.returncode:
-            raise OSError(f"`{' '.join(words)}` failed: {(done.stderr or done.stdout).strip()[-200:]}")
+            raise OSError(f"`{' '.join(arguments)}` failed: {(done.stderr or done.stdout).strip()[-200:]}")
         return done.stdout
 
 
-def unsafe(path: Path) -> str:
-    """How someone other than root could change what `path` holds, or nothing."""
+def why_unsafe(path: Path) -> str:
+    """How someone other than root could change what `path` holds. Empty if only root can."""
     for part in (path, *path.parents, path.resolve(), *path.resolve().parents):
         found = part.stat()
         if found.st_uid != 0 or found.st_mode & (stat.S_IWOTH | (stat.S_IWGRP if found.st_gid else 0)):

@@ -1,4 +1,4 @@
-"""What was there before a profile, kept on disk from before the first change until the last is undone."""
+"""The node's original settings, kept on disk from before the first change until the last is undone."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ SAVED = "/var/lib/shakedown-tune/saved.json"
 LOCK = "/run/shakedown-tune/lock"
 ACTIVE = "/run/shakedown-tune/active.prom"
 _METRIC = """\
-# HELP shakedown_tuning_active The profile of root's that is applied on this node.
+# HELP shakedown_tuning_active The tuning profile that is applied on this node.
 # TYPE shakedown_tuning_active gauge
 shakedown_tuning_active{{profile="{}"}} 1
 """
@@ -32,7 +32,7 @@ def boot_id(host: Host) -> str:
 
 
 def replace(path: Path, text: str, mode: int) -> None:
-    """Whole or not at all, and on the disk before it returns."""
+    """Replace a file atomically, and sync it to disk before returning."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w") as file:
@@ -62,10 +62,10 @@ class Journal:
     uid: int
     boot: str
     originals: dict[Control, str] = field(default_factory=dict)
-    # Those of controls that only an earlier change brought about, such as the governors of woken CPUs.
+    # Originals of controls that appeared only after an earlier change, such as the governors of woken CPUs.
     late: dict[Control, str] = field(default_factory=dict)
     changes: dict[str, list[Change]] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)  # What each knob is called while all of it holds.
+    labels: dict[str, str] = field(default_factory=dict)  # Each knob's value to report, while it holds.
     complete: bool = False
 
     @classmethod
@@ -90,10 +90,10 @@ class Journal:
         pairs = {"originals": list(self.originals.items()), "late": list(self.late.items())}
         replace(host.path(SAVED), json.dumps({"format": FORMAT, **vars(self), **pairs}), 0o600)
 
-    def announce(self, host: Host) -> None:
+    def publish_metric(self, host: Host) -> None:
         replace(host.path(ACTIVE), _METRIC.format(self.profile), 0o644)
 
-    def unsaved(self, host: Host, changes: Iterable[Change]) -> dict[Control, str]:
+    def unsaved_originals(self, host: Host, changes: Iterable[Change]) -> dict[Control, str]:
         """The present values of those controls that have no original yet."""
         fresh = (
             c for c, _ in changes if c.kind != "trigger" and c not in self.originals and c not in self.late
@@ -105,9 +105,9 @@ class Journal:
         if self.boot != boot_id(host):
             self.late = {}
             self.originals = {c: value for c, value in self.originals.items() if c.outlives_reboot}
-        failures = _put_back(host, self.late)
+        failures = _restore_values(host, self.late)
         self.late = {control: value for control, value in self.late.items() if control in failures}
-        failures |= _put_back(host, self.originals)
+        failures |= _restore_values(host, self.originals)
         if failures:
             self.complete = False
             self.save(host)
@@ -118,17 +118,17 @@ class Journal:
 
 
 def is_gone(host: Host, control: Control) -> bool:
-    """Drivers free their interrupts, and nothing of one remains to hold or to restore."""
+    """Whether this is an interrupt that its driver has freed, which leaves nothing to verify or restore."""
     return control.kind == "irq" and not host.path(control.place).exists()
 
 
-def _put_back(host: Host, originals: dict[Control, str]) -> dict[Control, str]:
-    """Twice, since controls depend on each other: an energy preference can go back only after its governor."""
+def _restore_values(host: Host, originals: dict[Control, str]) -> dict[Control, str]:
+    """Two passes, since controls depend on each other: an energy preference needs its governor back first."""
     failures: dict[Control, str] = {}
     for control, value in [*reversed(originals.items())] * 2:
         failures.pop(control, None)
         try:
-            controls.settle(host, control, value)
+            controls.write_and_verify(host, control, value)
         except OSError as error:
             if not is_gone(host, control):
                 failures[control] = f"{control} won't go back to {value!r}: {controls.explain(error)}"

@@ -1,4 +1,4 @@
-"""What a profile's setting comes to on this node: which controls, and the value for each. Nothing is changed."""
+"""Translate a tuning profile's setting into this node's controls and their values, without changing any."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from typing import NamedTuple
 from shakedown.core import hostlist
 from shakedown.tuner import controls, vocabulary
 from shakedown.tuner.controls import Control
-from shakedown.tuner.host import Host, Lacking, Refusal
-from shakedown.tuner.protected_interfaces import Lifelines
+from shakedown.tuner.host import Host, Refusal, Unsupported
+from shakedown.tuner.protected_interfaces import ProtectedInterfaces
 
 CPU = "/sys/devices/system/cpu"
 THP = "/sys/kernel/mm/transparent_hugepage"
@@ -28,7 +28,7 @@ _PAIRS = (
     ("dirty_background_bytes", "dirty_background_ratio"),
     ("overcommit_kbytes", "overcommit_ratio"),
 )
-# An x86 CPU's vectors for devices; and how many to count on, since drivers reserve some on every CPU.
+# Interrupt vectors per x86 CPU: the most that devices can have, and a safe number, since drivers reserve some.
 _MOST_VECTORS, _SAFE_VECTORS = 200, 150
 
 
@@ -42,8 +42,8 @@ def _file(path: str, value: str | None) -> Change:
 
 
 class Resolver:
-    def __init__(self, host: Host, lifelines: Lifelines) -> None:
-        self._host, self._lifelines = host, lifelines
+    def __init__(self, host: Host, protected: ProtectedInterfaces) -> None:
+        self._host, self._protected = host, protected
 
     def changes(self, name: str, value: str) -> list[Change]:
         family, subject = vocabulary.split(name)
@@ -59,30 +59,30 @@ class Resolver:
     def _require(self, control: Control) -> None:
         if control.place.startswith("/"):
             if not self._host.path(control.place).is_file():
-                raise Lacking(f"there is no {control}")
+                raise Unsupported(f"there is no {control}")
             if not self._host.is_writable(control.place):
-                raise Lacking(f"{control} is read-only")
+                raise Unsupported(f"{control} is read-only")
         if control.kind != "trigger":
             try:
                 controls.read(self._host, control)
             except OSError as error:
-                raise Lacking(f"{control} can't be read: {controls.explain(error)}") from None
+                raise Unsupported(f"{control} can't be read: {controls.explain(error)}") from None
 
     def _online(self) -> list[int]:
-        return hostlist.expand_cpus(self._host.peek(f"{CPU}/online"))
+        return hostlist.expand_cpus(self._host.read_or_empty(f"{CPU}/online"))
 
     def _policies(self, holding: str) -> list[str]:
         """The directories of the online CPUs' frequency policies that have this file."""
         found = map(posixpath.dirname, self._host.glob(f"{CPU}/cpufreq/policy*/{holding}"))
-        return [policy for policy in found if self._host.peek(f"{policy}/affected_cpus")]
+        return [policy for policy in found if self._host.read_or_empty(f"{policy}/affected_cpus")]
 
     def _choose(self, file: str, choices: str, value: str) -> list[Change]:
         policies = self._policies(file)
         if not policies:
-            raise Lacking(f"the CPUs have no {file}")
+            raise Unsupported(f"the CPUs have no {file}")
         for policy in policies:
-            if value not in (offered := self._host.peek(f"{policy}/{choices}").split()):
-                raise Lacking(f"the frequency driver offers only {', '.join(offered)}")
+            if value not in (offered := self._host.read_or_empty(f"{policy}/{choices}").split()):
+                raise Unsupported(f"the frequency driver offers only {', '.join(offered)}")
         return [_file(f"{policy}/{file}", value) for policy in policies]
 
     def _governor(self, value: str) -> list[Change]:
@@ -98,28 +98,28 @@ class Resolver:
     def _turbo(self, value: str) -> list[Change]:
         if self._host.path(f"{CPU}/intel_pstate/no_turbo").exists():
             # The firmware's switch takes the flag away, and the driver then refuses to turn turbo on.
-            flags = re.search(r"^flags\s*:(.*)", self._host.peek("/proc/cpuinfo"), re.MULTILINE)
-            is_off = self._host.peek(f"{CPU}/intel_pstate/no_turbo") == "1"
+            flags = re.search(r"^flags\s*:(.*)", self._host.read_or_empty("/proc/cpuinfo"), re.MULTILINE)
+            is_off = self._host.read_or_empty(f"{CPU}/intel_pstate/no_turbo") == "1"
             if value == "on" and is_off and flags and "ida" not in flags[1].split():
-                raise Lacking("the firmware has disabled turbo")
+                raise Unsupported("the firmware has disabled turbo")
             return [_file(f"{CPU}/intel_pstate/no_turbo", "0" if value == "on" else "1")]
         # The global switch comes first: while it is off, a policy's own refuses to go on.
         switches = self._host.glob(f"{CPU}/cpufreq/boost") + [f"{p}/boost" for p in self._policies("boost")]
         if not switches:
-            raise Lacking("the frequency driver has no switch for turbo")
+            raise Unsupported("the frequency driver has no switch for turbo")
         return [_file(switch, "1" if value == "on" else "0") for switch in switches]
 
     def _smt(self, value: str) -> list[Change]:
-        state = self._host.peek(f"{CPU}/smt/control")
+        state = self._host.read_or_empty(f"{CPU}/smt/control")
         if state not in ("on", "off"):
-            raise Lacking(f"SMT control is {state or 'missing'}")
-        for mount in self._host.peek("/proc/mounts").splitlines():
+            raise Unsupported(f"SMT control is {state or 'missing'}")
+        for mount in self._host.read_or_empty("/proc/mounts").splitlines():
             options = mount.split()[3].split(",")
             if mount.split()[2] == "cgroup" and "cpuset" in options and "cpuset_v2_mode" not in options:
                 raise Refusal(
                     "cgroup v1 doesn't give Slurm's cpusets their CPUs back; switch SMT only with v2"
                 )
-        # An interrupt whose CPUs all go offline is given to every CPU, and stays so. irqbalance would mend that.
+        # An interrupt whose CPUs all go offline is given to every CPU, and stays so. irqbalance would fix that.
         kept = (
             []
             if self._has_irqbalance()
@@ -128,22 +128,22 @@ class Resolver:
         return [*kept, _file(f"{CPU}/smt/control", value)]
 
     def _cstate_limit_us(self, value: str) -> list[Change]:
-        """By each state's own switch, since /dev/cpu_dma_latency holds only while a process keeps it open."""
+        """Disable each slow idle state, since /dev/cpu_dma_latency holds only while a process keeps it open."""
         found = [name for cpu in self._online() for name in self._host.glob(f"{CPU}/cpu{cpu}/cpuidle/state*")]
         if not found:
-            raise Lacking("the CPUs have no idle states")
+            raise Unsupported("the CPUs have no idle states")
         slow = [state for state in found if int(self._host.read(f"{state}/latency")) > int(value)]
         if not slow:
-            raise Lacking(f"no idle state takes over {value} us to leave")
+            raise Unsupported(f"no idle state takes over {value} us to leave")
         return [_file(f"{state}/disable", "1") for state in slow]
 
     def _thp(self, value: str) -> list[Change]:
         """A size's own setting overrides the general one, so sizes in use are made to inherit."""
-        usual = f"-{int(self._host.peek(f'{THP}/hpage_pmd_size') or 0) // 1024}kB/"
+        usual = f"-{int(self._host.read_or_empty(f'{THP}/hpage_pmd_size') or 0) // 1024}kB/"
         sizes = [
             _file(name, "inherit")
             for name in self._host.glob(f"{THP}/hugepages-*kB/enabled")
-            if usual in name or "[never]" not in self._host.peek(name)
+            if usual in name or "[never]" not in self._host.read_or_empty(name)
         ]
         return [_file(f"{THP}/enabled", value), *sizes]
 
@@ -155,7 +155,7 @@ class Resolver:
         if scoped := re.match(r"net/\w+/(?:conf|neigh)/([^/]+)/", path):
             if scoped[1] in ("all", "default"):
                 raise Refusal("it would reach the interface that carries Slurm; name one interface")
-            self._lifelines.spare(scoped[1])
+            self._protected.refuse_if_protected(scoped[1])
         others = [other for pair in _PAIRS if path.removeprefix("vm/") in pair for other in pair]
         kept = [_file(f"/proc/sys/vm/{other}", None) for other in others]
         if f"/proc/sys/{path}" in controls.WATCHDOGS:  # Last, so that it is restored first.
@@ -164,10 +164,10 @@ class Resolver:
 
     def _interface(self, name: str, program: str) -> None:
         if not self._host.path(f"/sys/class/net/{name}").exists():
-            raise Lacking(f"there is no interface {name}")
-        self._lifelines.spare(name)
+            raise Unsupported(f"there is no interface {name}")
+        self._protected.refuse_if_protected(name)
         if not self._host.has(program):
-            raise Lacking(f"{program} is not installed")
+            raise Unsupported(f"{program} is not installed")
 
     def _mtu(self, interface: str, value: str) -> list[Change]:
         self._interface(interface, "ip")
@@ -186,7 +186,9 @@ class Resolver:
         return list(filter(self._host.is_writable, self._host.glob("/proc/irq/*/smp_affinity_list")))
 
     def _has_irqbalance(self) -> bool:
-        return any(self._host.peek(name) == "irqbalance" for name in self._host.glob("/proc/[0-9]*/comm"))
+        return any(
+            self._host.read_or_empty(name) == "irqbalance" for name in self._host.glob("/proc/[0-9]*/comm")
+        )
 
     def _interrupt_cpus(self, value: str, movable: list[str]) -> str:
         """NVMe's queues are left out of the count, since the kernel keeps each on its own CPU."""
@@ -197,9 +199,9 @@ class Resolver:
             return hostlist.fold_cpus(online[: max(math.ceil(count / _SAFE_VECTORS), 1)])
         cpus = hostlist.expand_cpus(value)
         if missing := set(cpus) - set(online):
-            raise Lacking(f"CPU {hostlist.fold_cpus(missing)} is not online")
+            raise Unsupported(f"CPU {hostlist.fold_cpus(missing)} is not online")
         if count > _MOST_VECTORS * len(cpus):
-            raise Lacking(
+            raise Unsupported(
                 f"{count} interrupts don't fit on CPU {value}, since each takes about {_MOST_VECTORS}; "
                 "name more CPUs, or say `fewest`"
             )
@@ -207,12 +209,12 @@ class Resolver:
 
     def _irq_affinity(self, value: str) -> list[Change]:
         movable = self._interrupts()
-        spared = self._lifelines.interrupts() if movable else set()
+        spared = self._protected.interrupts() if movable else set()
         movable = [name for name in movable if name.split("/")[3] not in spared]
         cpus = self._interrupt_cpus(value, movable)
         moves = [Change(Control("irq", name), cpus) for name in movable]
         if not moves:
-            raise Lacking("no interrupt can be moved")
+            raise Unsupported("no interrupt can be moved")
         if not self._has_irqbalance():
             return moves
         balancer = Control("service", "irqbalance")
@@ -223,7 +225,7 @@ class Resolver:
     def _tuned(self, value: str) -> list[Change]:
         places = [f"{base}/tuned{sub}" for base in ("/etc", "/usr/lib") for sub in ("", "/profiles")]
         if not any(self._host.path(f"{place}/{value}/tuned.conf").exists() for place in places):
-            raise Lacking(f"tuned has no profile {value}")
+            raise Unsupported(f"tuned has no profile {value}")
         return [Change(Control("tuned-mode"), None), Change(Control("tuned"), value)]
 
     def _drop_caches(self, value: str) -> list[Change]:

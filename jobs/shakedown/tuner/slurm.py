@@ -1,4 +1,4 @@
-"""What root asks Slurm for itself: who holds this node, and whether the epilog will run."""
+"""What the tuner asks Slurm, since it can't trust its caller: who holds this node, and will the epilog run?"""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def epilogs_in(slurm_conf: str) -> list[str]:
 
 
 def _field(text: str, key: str) -> str:
-    """The first, since a node's comment and reason come later and are free text."""
+    """Take the first match, since a node's comment and reason come later and are free text."""
     found = re.search(rf"(?<!\S){key}=(\S*)", text)
     return found[1] if found else ""
 
@@ -53,9 +53,9 @@ class Slurm:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def _ask(self, *words: str) -> str:
+    def _ask(self, *arguments: str) -> str:
         try:
-            return self._host.run(*words)
+            return self._host.run(*arguments)
         except OSError as error:
             raise Refusal(
                 f"Slurm can't be asked ({error}); check tuning_slurm_bin and tuning_slurm_conf"
@@ -80,7 +80,7 @@ class Slurm:
         return self._ask("scontrol", "--all", "show", "node", self.name)
 
     def addresses(self) -> list[str]:
-        """The controllers', each written host or host(address), and the node's own."""
+        """The addresses of the node and of the controllers, which Slurm writes as host or host(address)."""
         controllers = [
             entry.rstrip(")").rpartition("(")[2] for entry in setting(self._config, "SlurmctldHost")
         ]
@@ -121,7 +121,7 @@ class Slurm:
         return job
 
     def _lines(self, name: str, depth: int = 0) -> Iterator[str]:
-        for line in self._host.peek(name).splitlines():
+        for line in self._host.read_or_empty(name).splitlines():
             included = re.match(r"\s*include\s+([^\s#]+)", line, re.IGNORECASE)
             if included and depth < 8:
                 pattern = included[1].replace("%c", "".join(setting(self._config, "ClusterName")))
@@ -131,7 +131,11 @@ class Slurm:
                 yield line
 
     def require_epilog(self) -> None:
-        """slurmd goes by its own file, and can't be asked. The controller shows whether that was reloaded."""
+        """Refuse unless Slurm will run the epilog that restores the node.
+
+        slurmd can't be asked, so its configuration file is read. The controller's view of the configuration
+        shows whether Slurm has reloaded that file.
+        """
         ours, conf = f"{self._host.config.directory}/epilog", self._host.slurm_conf()
         local = epilogs_in("\n".join(self._lines(conf))) if conf else []
         views = {

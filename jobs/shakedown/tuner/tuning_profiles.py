@@ -1,47 +1,46 @@
-"""Applying a profile, reading it back and undoing it. The caller holds the journal's lock."""
+"""Applying a tuning profile, reading it back and undoing it. The caller holds the journal's lock."""
 
 from __future__ import annotations
 
 import errno
-from typing import Any
 
 from shakedown.core.errors import suggest
 from shakedown.core.formatting import series
 from shakedown.tuner import controls, vocabulary
-from shakedown.tuner.host import Host, Lacking, Refusal
+from shakedown.tuner.host import Host, Refusal, TuningProfile, Unsupported
 from shakedown.tuner.journal import Journal, boot_id, is_gone
 from shakedown.tuner.knobs import Change, Resolver
-from shakedown.tuner.protected_interfaces import Lifelines
+from shakedown.tuner.protected_interfaces import ProtectedInterfaces
 from shakedown.tuner.slurm import Slurm
 
-# How the kernel refuses to move an interrupt that it manages itself, that belongs to one CPU, or for which the
-# CPU has no vector left.
+# The kernel's errors for an interrupt that can't be moved: it manages the interrupt itself, the interrupt
+# belongs to one CPU, or the target CPU has no vector left.
 _IMMOVABLE = (errno.EIO, errno.EPERM, errno.ENOSPC)
-_FORBIDDEN = (errno.EPERM, errno.EOPNOTSUPP)  # How it refuses what the firmware has taken away.
+_FORBIDDEN = (errno.EPERM, errno.EOPNOTSUPP)  # Its errors for a knob that the firmware has locked.
 
 
-def _find(host: Host, name: str) -> dict[str, Any]:
+def _find(host: Host, name: str) -> TuningProfile:
     if not vocabulary.PROFILE_NAME.fullmatch(name):
         raise Refusal(
-            "that is not the name of a profile; the tuner takes a name, and never a path or a value"
+            "that is not the name of a tuning profile; the tuner takes a name, and never a path or a value"
         )
     if name not in host.config.profiles:
-        raise Refusal(f"root has installed no profile '{name}'; {suggest(name, host.config.profiles)}")
-    return dict(host.config.profiles[name])
+        raise Refusal(f"root has installed no tuning profile '{name}'; {suggest(name, host.config.profiles)}")
+    return host.config.profiles[name].copy()
 
 
-def _resolve(resolver: Resolver, profile: dict[str, Any], knob: str) -> list[Change] | str:
-    """Its changes; or, for an optional knob that the node lacks, why it does."""
+def _resolve(resolver: Resolver, profile: TuningProfile, knob: str) -> list[Change] | str:
+    """The knob's changes. For an optional knob that the node lacks, the reason instead."""
     try:
         return resolver.changes(knob, profile["settings"][knob])
     except (Refusal, OSError) as error:
-        if isinstance(error, Lacking) and knob in profile["optional"]:
+        if isinstance(error, Unsupported) and knob in profile["optional"]:
             return str(error)
         raise Refusal(f"{knob} can't be set: {error}") from None
 
 
-def _foresee(resolver: Resolver, profile: dict[str, Any], may_disrupt: bool) -> list[Change]:
-    """All that the profile would change, or a refusal."""
+def _plan_changes(resolver: Resolver, profile: TuningProfile, may_disrupt: bool) -> list[Change]:
+    """Every change that the tuning profile would make. Raises Refusal if it can't be applied."""
     knobs = vocabulary.ordered(profile["settings"])
     disruptive = [knob for knob in knobs if vocabulary.split(knob)[0] in vocabulary.DISRUPTIVE]
     if disruptive and not may_disrupt:
@@ -57,20 +56,22 @@ def _foresee(resolver: Resolver, profile: dict[str, Any], may_disrupt: bool) -> 
 
 
 def survey(host: Host) -> dict[str, str]:
-    """Each installed profile, and why it can't work on this node, if it can't."""
+    """Each installed tuning profile, and why it can't work on this node, if it can't."""
     slurm, reasons = Slurm(host), {}
-    resolver = Resolver(host, Lifelines(host, slurm))
+    resolver = Resolver(host, ProtectedInterfaces(host, slurm))
     for name, profile in host.config.profiles.items():
         try:
-            _foresee(resolver, profile, host.config.allow_disruptive or host.config.expects_reservation)
+            _plan_changes(resolver, profile, host.config.allow_disruptive or host.config.expects_reservation)
             slurm.require_epilog()
             reasons[name] = ""
         except Refusal as refusal:
-            reasons[name] = f"root's profile '{name}' can't work: {refusal}"
+            reasons[name] = f"the tuning profile '{name}' can't work: {refusal}"
     return reasons
 
 
-def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Change], optional: bool) -> None:
+def _apply_knob(
+    host: Host, journal: Journal, knob: str, value: str, changes: list[Change], optional: bool
+) -> None:
     made, fixed = [], 0
     for control, wanted in changes:
         if wanted is None:
@@ -80,7 +81,7 @@ def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Cha
                 controls.write(host, control, wanted)
                 value = "done"
             else:
-                controls.settle(host, control, wanted)
+                controls.write_and_verify(host, control, wanted)
                 made.append(Change(control, wanted))
         except OSError as error:
             if optional and not made and control.kind == "file" and error.errno in _FORBIDDEN:
@@ -99,16 +100,16 @@ def _make(host: Host, journal: Journal, knob: str, value: str, changes: list[Cha
     journal.changes[knob], journal.labels[knob] = made, value
 
 
-def _change(host: Host, journal: Journal, resolver: Resolver, profile: dict[str, Any]) -> None:
+def _apply_knobs(host: Host, journal: Journal, resolver: Resolver, profile: TuningProfile) -> None:
     for knob in vocabulary.ordered(profile["settings"]):
-        changes = _resolve(resolver, profile, knob)  # Anew, since SMT and MTU change what there is.
+        changes = _resolve(resolver, profile, knob)  # Again, since SMT and MTU change which controls exist.
         if isinstance(changes, str):
             journal.labels[knob] = f"absent ({changes})"
             continue
-        if late := journal.unsaved(host, changes):
+        if late := journal.unsaved_originals(host, changes):
             journal.late |= late
             journal.save(host)
-        _make(host, journal, knob, profile["settings"][knob], changes, knob in profile["optional"])
+        _apply_knob(host, journal, knob, profile["settings"][knob], changes, knob in profile["optional"])
     if reason := read_back(host, journal)[1]:  # A later setting may have undone an earlier.
         raise Refusal(reason)
     journal.complete = True
@@ -119,18 +120,19 @@ def apply(host: Host, name: str, uid: int) -> None:
     profile, slurm = _find(host, name), Slurm(host)
     job = slurm.exclusive_job(uid)
     slurm.require_epilog()
-    resolver = Resolver(host, Lifelines(host, slurm))
+    resolver = Resolver(host, ProtectedInterfaces(host, slurm))
     may_disrupt = host.config.allow_disruptive or bool(job.reservation)
-    changes = _foresee(resolver, profile, may_disrupt)
-    if earlier := Journal.load(host):  # This job's, or that of one which is over, since this one is alone.
+    changes = _plan_changes(resolver, profile, may_disrupt)
+    # This job has the node to itself, so an earlier journal is its own or that of a job that has ended.
+    if earlier := Journal.load(host):
         earlier.undo(host)
-        changes = _foresee(resolver, profile, may_disrupt)
+        changes = _plan_changes(resolver, profile, may_disrupt)
     journal = Journal(name, job.id, uid, boot_id(host))
-    journal.originals = journal.unsaved(host, changes)
+    journal.originals = journal.unsaved_originals(host, changes)
     journal.save(host)
     try:
-        journal.announce(host)
-        _change(host, journal, resolver, profile)
+        journal.publish_metric(host)
+        _apply_knobs(host, journal, resolver, profile)
     except Exception as error:
         try:
             journal.undo(host)
@@ -156,7 +158,7 @@ def read_back(host: Host, journal: Journal) -> tuple[dict[str, str], str]:
 
 
 def restore(host: Host, uid: int) -> None:
-    """Undo the caller's own profile. Anyone else's is not theirs to end."""
+    """Undo the tuning profile if the caller applied it, or is root."""
     journal = Journal.load(host)
     if journal and uid in (0, journal.uid):
         journal.undo(host)

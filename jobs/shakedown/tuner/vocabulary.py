@@ -1,4 +1,4 @@
-"""The names and values that a profile may hold."""
+"""The names and values that a tuning profile may hold."""
 
 from __future__ import annotations
 
@@ -62,12 +62,12 @@ def split(name: str) -> tuple[str, str]:
 
 
 def ordered(names: Iterable[str]) -> list[str]:
-    """Within a family by name, which puts adaptive-rx before the rx-usecs that it would override."""
+    """In the order of KNOBS, then by name, which puts adaptive-rx before the rx-usecs that it would override."""
     return sorted(names, key=lambda name: (list(KNOBS).index(split(name)[0]), name))
 
 
 def check(name: str, value: str) -> str:
-    """The value as the kernel will read it back. An inventory's YAML has made true and false of on and off."""
+    """Validate a setting, and return it as it will read back. YAML turns on and off into true and false."""
     family, subject = split(name)
     if family not in KNOBS:
         raise InputError(f"there is no knob '{family}'; {suggest(family, KNOBS, len(KNOBS))}")

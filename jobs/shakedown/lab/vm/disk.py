@@ -1,4 +1,4 @@
-"""The one system disk that all the guests start from, made once and kept by what went into it."""
+"""The one system disk that all the guests start from, made once and cached under a hash of its inputs."""
 
 import hashlib
 import shutil

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from shakedown.core.errors import InputError
 from shakedown.lab import config, control, layout
@@ -60,7 +59,7 @@ def _as_root(nodes: Sequence[layout.Node], script: str) -> None:
         list(pool.map(run, nodes))
 
 
-def _order(source: Path, systems: dict[str, Path], home: Path, saved: Path | None) -> dict[str, Any]:
+def _setup(source: Path, systems: dict[str, Path], home: Path, saved: Path | None) -> layout.GuestSetup:
     commands = {
         guest.name: qemu.command(
             guest,
@@ -73,23 +72,23 @@ def _order(source: Path, systems: dict[str, Path], home: Path, saved: Path | Non
     return {"guests": commands, "cables": qemu.CABLES}
 
 
-def _launch(source: Path, order: dict[str, Any]) -> control.Launch:
+def _launch(source: Path, setup: layout.GuestSetup) -> control.Launch:
     def configure(ports: dict[str, int]) -> None:
         shutil.copy(source / "key", layout.CONFIG)
         shutil.copy(source / "known_hosts", layout.CONFIG)
         config.write_access(GUESTS, ports, vm=True)
 
     targets = {name: ("127.0.0.1", port) for name, port in qemu.FORWARDED.items()}
-    return control.Launch(order, targets, configure)
+    return control.Launch(setup, targets, configure)
 
 
 def _save(name: str, path: Path) -> None:
     qemu.ask(name, "migrate-set-parameters", {"max-bandwidth": 1 << 40})
     qemu.ask(name, "migrate", {"uri": f"exec:cat > {shlex.quote(str(path))}"})
-    while (told := qemu.ask(name, "query-migrate"))["status"] != "completed":
-        if told["status"] == "failed":
+    while (migration := qemu.ask(name, "query-migrate"))["status"] != "completed":
+        if migration["status"] == "failed":
             raise InputError(
-                f"{path}: the guest could not be saved ({told.get('error-desc')}); is there room?"
+                f"{path}: the guest could not be saved ({migration.get('error-desc')}); is there room?"
             )
         time.sleep(0.2)
 
@@ -108,7 +107,7 @@ def _booted(source: Path, say: Callable[[str], None]) -> Path:
     partial.mkdir()
     systems = {g.name: _overlay(source / disk.SYSTEM, partial / f"{g.name}.qcow2") for g in GUESTS}
     _make_home(blank := partial / "home.raw")
-    with _launch(source, _order(source, systems, blank, None)) as lab:
+    with _launch(source, _setup(source, systems, blank, None)) as lab:
         lab.wait_for_slurm(len(COMPUTE), BOOT_SECONDS)
         _as_root(COMPUTE, f"systemctl is-system-running --wait || true; systemctl stop {_NODE_UNITS}")
         _as_root([HEAD], f"systemctl stop {_HEAD_UNITS}; ! mountpoint /home")
@@ -133,7 +132,12 @@ def up(say: Callable[[str], None]) -> None:
     """Start the lab of virtual machines, unless it is running."""
     if os.uname().machine != "x86_64":
         raise InputError("the guests are x86-64, and their disk is made on this machine; use an x86-64 one")
-    wanted = {"vm": True, "nodes": len(COMPUTE), "cores": qemu.SOCKETS * qemu.CORES, "release": disk.RELEASE}
+    wanted: control.Shape = {
+        "vm": True,
+        "nodes": len(COMPUTE),
+        "cores": qemu.SOCKETS * qemu.CORES,
+        "release": disk.RELEASE,
+    }
     with control.starting(wanted, HOST_PROGRAMS) as is_needed:
         if not is_needed:
             return
@@ -144,7 +148,7 @@ def up(say: Callable[[str], None]) -> None:
             _make_home(_HOME_DISK)
         layout.VM_RUNNING.mkdir()
         systems = {each.stem: _overlay(each, layout.VM_RUNNING / each.name) for each in saved.glob("*.qcow2")}
-        with _launch(source, _order(source, systems, _HOME_DISK, saved)) as lab:
+        with _launch(source, _setup(source, systems, _HOME_DISK, saved)) as lab:
             _resume(lab)
             lab.keep(wanted)
 

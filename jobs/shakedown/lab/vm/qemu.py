@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import socket
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -101,19 +102,19 @@ def command(guest: Node, boot_loader: Path, disks: list[Path], state: Path | Non
     return words + (["-incoming", f"exec:cat {shlex.quote(str(state))}"] if state else [])
 
 
-def ask(name: str, order: str, arguments: dict[str, Any] | None = None) -> Any:
-    """Give a guest's monitor one order of QMP, and return its answer."""
+def ask(name: str, qmp_command: str, arguments: Mapping[str, str | int] | None = None) -> Any:
+    """Send one QMP command to a guest's monitor, and return the JSON of its answer."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(120)
         connection.connect(str(_monitor(name)))
         for each in (
             {"execute": "qmp_capabilities"},
-            {"execute": order, "arguments": arguments or {}, "id": 1},
+            {"execute": qmp_command, "arguments": arguments or {}, "id": 1},
         ):
             connection.sendall(json.dumps(each).encode())
         for answer in map(json.loads, connection.makefile()):
             if "error" in answer:
-                raise InputError(f"QEMU refused {order} for {name}: {answer['error']['desc']}")
+                raise InputError(f"QEMU refused {qmp_command} for {name}: {answer['error']['desc']}")
             if "id" in answer:
                 return answer["return"]
     raise InputError(f"{name}'s QEMU has ended; see {layout.LOG}")
