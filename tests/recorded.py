@@ -10,7 +10,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from shakedown.core.run.configuration import configure
+from shakedown.core.factors import configure
 
 DIRECTORY = Path(__file__).with_name("recorded")
 IS_RECORDING = bool(os.environ.get("RECORD"))

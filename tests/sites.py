@@ -4,7 +4,7 @@ import copy
 import json
 from pathlib import Path
 
-from shakedown.core.run.configuration import configure
+from shakedown.core.factors import configure
 from shakedown.paths import ROOT
 from shakedown.plan.resolve import resolve
 from shakedown.spec.site import Site

@@ -1,4 +1,4 @@
-"""Each fault that `shakedown doctor` explains, with its cure."""
+"""Each fault that `shakedown doctor` explains, with its fix."""
 
 import os
 
@@ -58,10 +58,10 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_of_the_site_is_explained_once_with_its_cure(fault):
-    changes, severity, what, cure = FAULTS[fault]
+def test_a_fault_of_the_site_is_explained_once_with_its_fix(fault):
+    changes, severity, what, fix = FAULTS[fault]
     (finding,) = findings(**changes)
-    assert finding.severity == severity and what in finding.what and cure in finding.cure
+    assert finding.severity == severity and what in finding.what and fix in finding.fix
 
 
 def test_squashfuse_is_noted_only_where_it_serves_the_image():
@@ -87,7 +87,7 @@ def test_low_memlock_is_no_fault_without_rdma():
     ],
 )
 def test_a_variable_that_would_change_the_runs(name, severity):
-    assert [(f.severity, f.cure) for f in doctor.examine_shell({name: "1"})] == [(severity, f"unset {name}")]
+    assert [(f.severity, f.fix) for f in doctor.examine_shell({name: "1"})] == [(severity, f"unset {name}")]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_the_shells_memlock_matters_only_if_slurm_copies_it(key, value, inherite
 
 def test_slurm_without_arrays_or_binding():
     found = doctor.examine_slurm({"MaxArraySize": "0", "TaskPlugin": "task/cgroup"}, None, has_rdma=False)
-    assert [(each.severity, each.cure) for each in found] == [
+    assert [(each.severity, each.fix) for each in found] == [
         ("problem", "have MaxArraySize raised"),
         ("note", "add task/affinity to TaskPlugin"),
     ]

@@ -73,7 +73,7 @@ def test_any_formula_gives_a_number_or_a_clear_error(text):
         ),
         ("{name: lattice, size: study}", 37, "counts that work are 35, 36, 38, 39"),
         ("{name: sweep, parameters: {scaling: strong}}", 17, "counts that work are 15, 16, 18, 20"),
-        ("{name: cg, parameters: {cells: 400x400x400}}", 16, "MB a node, and the nodes have"),
+        ("{name: cg, parameters: {cells: 400x400x400}}", 16, "MB per node, and the nodes have"),
         ("{name: cg, parameters: {cells: large}}", 16, "can't be worked out for cells=large"),
     ],
 )

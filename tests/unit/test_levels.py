@@ -34,7 +34,7 @@ def test_the_five_layouts_at_a_fixed_number_of_ranks(
     config = configuration(layout=layout, ranks=2048)
     place = config.placement
     assert (place.nodes, place.ranks_per_node, place.threads) == (nodes, ranks_per_node, threads)
-    assert place.job_options == job_options
+    assert config.job_options == job_options
     assert {f"--cpus-per-task={threads}", f"--threads-per-core={hardware_threads}", "--ntasks=2048"} <= set(
         command(config)
     )
@@ -109,7 +109,7 @@ def test_a_bound_mpi_is_mounted_and_a_native_run_has_no_container():
 @pytest.mark.parametrize(
     ("workload", "changes", "factors", "reason"),
     [
-        ("cg", {"node": {"threads_per_core": 1}}, {"layout": "mpi-smt"}, "one hardware thread a core"),
+        ("cg", {"node": {"threads_per_core": 1}}, {"layout": "mpi-smt"}, "one hardware thread per core"),
         (
             "cg",
             {"slurm": {"allows_specialization": False}},

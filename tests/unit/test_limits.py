@@ -6,6 +6,7 @@ import recorded
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
 from shakedown.node.probe import cluster, limits
+from shakedown.spec.site import SlurmSettings
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +20,11 @@ def limited(said, qos="", of_partition=None, table=None, count=2, **association)
     partition |= {"QoS": of_partition} if of_partition else {}
     own = [row | association for row in limits.parse_table(said["associations"])]
     policy = limits.choose(limits.parse_table(table or said["qos"]), own, "benchmarks", partition, qos)
-    described = cluster.describe_slurm(slurm.parse_config(said["config"]), partition, nodes)
+    described = cluster.describe_slurm(
+        SlurmSettings().model_dump(), slurm.parse_config(said["config"]), partition, nodes
+    )
     found = limits.apply(policy, described, count, nodes[:1])
-    return found["max_minutes"], found["nodes"], found.get("max_submit"), found["limited_by"].get("minutes")
+    return found["max_minutes"], found["nodes"], found["max_submit"], found["limited_by"].get("minutes")
 
 
 def test_the_users_usual_qos_limits_jobs_unless_another_is_asked_for(said):

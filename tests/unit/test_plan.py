@@ -19,7 +19,7 @@ from shakedown.core.errors import InputError
 from shakedown.deploy import tuning
 from shakedown.node.probe.cluster import merge_privileged
 from shakedown.plan.design import design
-from shakedown.plan.schedule import Cell, Shape, schedule
+from shakedown.plan.schedule import JobShape, PlannedConfig, schedule
 from shakedown.plan.write import write
 from shakedown.spec import catalog
 from shakedown.tuner.__main__ import offer
@@ -45,7 +45,7 @@ def plan(tmp_path):
     return planned
 
 
-def cells(campaign):
+def repeats_of(campaign):
     return Counter((run["workload"], *run["factors"].items()) for run in campaign.planned())
 
 
@@ -54,7 +54,7 @@ def test_each_block_runs_every_configuration_of_its_shape_once_in_an_order_of_it
     blocks = defaultdict(list)
     for run in campaign.planned():
         blocks[run["block"]].append(run)
-    assert sorted(cells(campaign).values()) == [5] * 16
+    assert sorted(repeats_of(campaign).values()) == [5] * 16
     assert len(blocks) == 10
     assert all(len({run["config"] for run in runs}) == len(runs) == 8 for runs in blocks.values())
     assert all(len({run["factors"]["nodes"] for run in runs}) == 1 for runs in blocks.values())
@@ -69,7 +69,7 @@ def test_an_array_asks_for_whole_nodes_and_all_their_memory(plan):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "line", "cure"),
+    ("old", "new", "line", "fix"),
     [
         ("repeats", "repets", 8, "did you mean 'repeats'?"),
         ("workloads", "worklods", 2, "did you mean 'workloads'?"),
@@ -95,11 +95,11 @@ def test_an_array_asks_for_whole_nodes_and_all_their_memory(plan):
         ("repeats: 5", "budget: 0.01", 8, "its budget is 0.01"),
     ],
 )
-def test_a_mistake_gives_file_line_and_cure_and_writes_nothing(plan, tmp_path, old, new, line, cure):
+def test_a_mistake_gives_file_line_and_fix_and_writes_nothing(plan, tmp_path, old, new, line, fix):
     with pytest.raises(InputError) as error:
         plan(STUDY.replace(old, new, 1))
     assert f"study.yml:{line}: " in str(error.value)
-    assert cure in str(error.value)
+    assert fix in str(error.value)
     assert [path.name for path in tmp_path.iterdir()] == ["study.yml"]
 
 
@@ -130,7 +130,7 @@ def test_the_command_exits_2_on_a_mistake_and_else_prints_the_sbatch_lines(cli, 
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_runs(plan, saved):
-    assert cells(plan(saved)) == cells(plan(out="clean"))
+    assert repeats_of(plan(saved)) == repeats_of(plan(out="clean"))
 
 
 def test_levels_stay_as_they_were_written(plan):
@@ -164,7 +164,7 @@ def test_a_level_that_the_site_lacks_is_skipped_with_the_reason(plan):
 
 
 def test_what_will_not_fit_in_memory_is_refused(plan):
-    with pytest.raises(InputError, match="MB a node, and the nodes have 1,000"):
+    with pytest.raises(InputError, match="MB per node, and the nodes have 1,000"):
         plan("name: a\nworkloads: cg\n", node={"memory_mb": 1000})
 
 
@@ -308,7 +308,7 @@ def test_a_mistake_in_a_workload_names_its_line(plan, tmp_path, lines, complaint
 @pytest.mark.parametrize("name", sorted(catalog.shipped("studies").keys() - {"demo"}))
 def test_every_shipped_study_plans_for_the_example_site_with_all_its_workloads(name):
     planned = design(catalog.find_study(name), site(), {})
-    assert {cell.workload for cell in planned.cells} == planned.plan["workloads"].keys()
+    assert {config.workload for config in planned.configs} == planned.plan["workloads"].keys()
 
 
 @pytest.mark.parametrize("kind", ["workloads", "studies", "tunings", "interconnects", "layouts"])
@@ -333,15 +333,16 @@ def test_a_site_of_another_format_is_refused(cli, tmp_path):
     minutes=st.none() | st.integers(20, 100),
 )
 def test_arrays_keep_to_the_sites_limits_and_never_part_a_workloads_levels(groups, array_size, minutes):
-    given_cells = [
-        Cell(f"c{index}.{level}", f"w{index}", {"x": str(level)}, Shape(nodes, (), ()), seconds, 60, repeats)
+    given = [
+        PlannedConfig(
+            f"c{index}.{level}", f"w{index}", {"x": str(level)}, JobShape(nodes, (), ()), seconds, 60, repeats
+        )
         for index, (nodes, levels, seconds, repeats) in enumerate(groups)
         for level in range(levels)
     ]
-    made = schedule(
-        given_cells, {"max_array_size": array_size, "max_job_count": 100, "max_minutes": minutes}, "s"
-    )
-    assert Counter(run["config"] for run in made.runs) == {cell.config: cell.repeats for cell in given_cells}
+    limits = {"max_array_size": array_size, "max_job_count": 100, "max_minutes": minutes}
+    made = schedule(given, site(slurm=limits).as_dict()["slurm"], "s")
+    assert Counter(run["config"] for run in made.runs) == {config.id: config.repeats for config in given}
     assert all(array.blocks <= array_size and array.minutes <= (minutes or 1e9) for array in made.arrays)
     tasks = [f"b{array.first + task:05}" for array in made.arrays for task in range(array.blocks)]
     assert tasks == list(dict.fromkeys(run["block"] for run in made.runs))

@@ -7,9 +7,9 @@ from machines import Machine
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
-from shakedown.node import hardware, messages
+from shakedown.node import hardware, messages, tuner_client
 from shakedown.node.probe import cluster as probe
-from shakedown.spec.site import Device, Node, Settings, Slurm
+from shakedown.spec.site import Device, Node, Settings, Slurm, SlurmSettings
 
 
 def entry(name, features="", **fields):
@@ -24,7 +24,7 @@ def node(cores=4, threads=2, **fields):
 
 
 def device(name="mlx5_0:1", **fields):
-    return {"name": name, "kind": "roce", "gbit_s": 100, "trouble": "", "gid_index": 3, **fields}
+    return {"name": name, "kind": "roce", "gbit_s": 100, "trouble": "", "under": [], "gid_index": 3, **fields}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,12 @@ def test_nodes_are_grouped_by_hardware_and_the_commonest_come_first():
 
 def test_the_lower_limits_on_arrays_and_nodes_count():
     config = {"MaxArraySize": "5000", "SchedulerParameters": "defer,max_array_tasks=200"}
-    found = probe.describe_slurm(config, {"PartitionName": "p", "MaxNodes": "2"}, [entry(n) for n in "abc"])
+    found = probe.describe_slurm(
+        SlurmSettings().model_dump(),
+        config,
+        {"PartitionName": "p", "MaxNodes": "2"},
+        [entry(n) for n in "abc"],
+    )
     assert (found["max_array_size"], found["nodes"], found["binds"]) == (200, 2, False)
 
 
@@ -178,10 +183,11 @@ def cluster(tmp_path, monkeypatch):
                 "node": hardware.describe(cpus, machine.root, "x86_64"),
                 "devices": hardware.interfaces(addresses, machine.root) + hardware.rdma_devices(machine.root),
                 "boot_id": name,
+                "slurm_cpus": len(cpus),
                 "cpus": sorted(cpus),
                 "container": {},
                 "mpi": {},
-                "privileged": {},
+                "privileged": tuner_client.offered(),
             }
 
         monkeypatch.setattr(
@@ -228,7 +234,7 @@ def test_memory_that_slurm_was_never_told_is_taken_from_the_node(cluster):
 
 @pytest.mark.parametrize(
     ("message", "told"),
-    [(None, r"srun: error.*exist on the compute nodes"), ({"error": "no MPI"}, "^no MPI$")],
+    [(None, r"srun: error.*exist on the compute nodes"), ("no MPI", "^no MPI$")],
 )
 def test_a_survey_that_fails_says_why(monkeypatch, capsys, tmp_path, message, told):
     if message:

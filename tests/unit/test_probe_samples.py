@@ -6,6 +6,7 @@ from shakedown.core import slurm
 from shakedown.core.errors import InputError
 from shakedown.core.proofs.ranks import identify_mpi
 from shakedown.node.probe import cluster, mpi
+from shakedown.spec.site import SlurmSettings
 
 PLUGINS = {
     "new-layout-no-pmix": "cray_shasta none pmi2",
@@ -85,7 +86,14 @@ def test_a_drained_node_is_not_probed_and_a_powered_down_one_is(read):
 def test_scontrol_config(read):
     config = slurm.parse_config(read("scontrol", "config-23.02"))
     nodes = slurm.parse_entities(read("scontrol", "node-24.05-two-socket"), "NodeName")
-    assert cluster.describe_slurm(config, {"PartitionName": "cpu", "MaxTime": "2-00:00:00"}, nodes) == {
+    settings = SlurmSettings().model_dump()
+    assert cluster.describe_slurm(
+        settings, config, {"PartitionName": "cpu", "MaxTime": "2-00:00:00"}, nodes
+    ) == {
+        **settings,
+        "max_submit": None,
+        "limited_by": {},
+        "mpi_plugins": [],
         "version": "23.02.2",
         "partition": "cpu",
         "nodes": 1,

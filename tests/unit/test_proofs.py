@@ -58,7 +58,13 @@ def nodes(cpus=("0",), lanes=(), moved=None, seen=None, packet_bytes=4096, **mor
             **told,
             "boot_id": host,
             "ranks": [
-                {"rank": index * len(cpus) + local, "cpus": own, "given_cpus": own, "threads": 1}
+                {
+                    "rank": index * len(cpus) + local,
+                    "cpus": own,
+                    "given_cpus": own,
+                    "threads": 1,
+                    "ran_on": [],
+                }
                 for local, own in enumerate(cpus)
             ],
             "seen": seen or {},
@@ -196,7 +202,11 @@ def test_a_fall_back_to_tcp_and_a_low_memory_lock_limit_are_flagged():
         ({"layout": "socket-1"}, ["8", "9"], ""),
         ({"layout": "socket-1"}, ["8", "1"], "not all of socket 1"),
         ({"layout": "rank-per-numa", "ranks_per_node": None}, ["0-7", "8-15"], ""),
-        ({"layout": "rank-per-numa", "ranks_per_node": None, "threads": 1}, ["0", "1"], "outside its own"),
+        (
+            {"layout": "rank-per-numa", "ranks_per_node": None, "threads": 1, "ran_on": []},
+            ["0", "1"],
+            "outside its own",
+        ),
         ({"layout": "core-spec"}, ["0", "1"], "Slurm kept 0 CPU(s)"),
         ({"layout": "unbound"}, ["0-31", "0-31"], ""),
         ({"layout": "unbound"}, ["0", "0"], "crowded"),

@@ -7,7 +7,9 @@ import recorded
 from sites import configuration
 
 from shakedown.core.counters import Sampler
-from shakedown.core.proofs import binding, network, prove, ranks
+from shakedown.core.factors import prove
+from shakedown.core.model.evidence import Observed
+from shakedown.core.proofs import binding, network, ranks
 from shakedown.node import hardware
 from shakedown.node.probe import cluster, mpi, trial
 from shakedown.spec.site import Site
@@ -73,7 +75,7 @@ def test_the_gid_that_the_trial_found_is_what_roce_is_launched_with():
 @pytest.mark.parametrize("study", ["demo-vm", "roce", "layouts", "profiles", "boot"])
 def test_every_claim_of_an_honest_run_is_proved(study):
     for config, nodes in recorded.runs(study):
-        assert [claim for claim in prove(config, nodes, None) if claim["verdict"] != "proved"] == []
+        assert [claim for claim in prove(config, Observed(nodes)) if claim["verdict"] != "proved"] == []
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,7 @@ def test_one_layouts_evidence_refutes_another(label, ran_as):
         recorded.runs("layouts", layout=name, nodes="2") for name in (label, ran_as)
     )
     assert "refuted" in {
-        claim["verdict"] for claim in prove(config, nodes, None) if claim["claim"] != "world-size"
+        claim["verdict"] for claim in prove(config, Observed(nodes)) if claim["claim"] != "world-size"
     }
 
 

@@ -9,13 +9,14 @@ from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
-from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.levels import Unavailable
+from shakedown.core.model.plan import Plan
 from shakedown.outliers.confirmation import implicated
 from shakedown.outliers.detection import find
 from shakedown.outliers.findings import Diagnosis
 from shakedown.plan import batches
-from shakedown.plan.design import make_cell
-from shakedown.plan.schedule import Cell, schedule
+from shakedown.plan.design import plan_config
+from shakedown.plan.schedule import PlannedConfig, schedule
 
 BLOCKS = 3
 MOST_SUSPECTS = 48  # In one job, so that all its links can be listed.
@@ -57,31 +58,31 @@ def _controls(job: _Job, healthy: Sequence[str], cpus: Mapping[str, str]) -> lis
     return [peers[place * len(peers) // count] for place in range(count)]
 
 
-def _cells(plan: Spec, job: _Job, hosts: Sequence[str], first: int) -> Iterator[Cell]:
+def _configs(plan: Plan, job: _Job, hosts: Sequence[str], first: int) -> Iterator[PlannedConfig]:
     for number, (workload, levels) in enumerate(job.configurations, first):
         factors = dict(sorted(levels)) | {"nodes": str(len(hosts))}
         if plan["workloads"][workload]["command"][0] == "all-pairs":
             factors |= {"param.rounds": "0", "param.links": str(len(hosts))}
-        cell = make_cell(plan, f"t{number}", workload, factors, BLOCKS)
-        pinned = (*cell.shape.options, f"--nodelist={fold(hosts)}")
-        yield replace(cell, shape=cell.shape._replace(options=pinned))
+        config = plan_config(plan, f"t{number}", workload, factors, BLOCKS)
+        pinned = (*config.shape.options, f"--nodelist={fold(hosts)}")
+        yield replace(config, shape=config.shape._replace(options=pinned))
 
 
 def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
     """Whether jobs were added to the campaign, and a sentence on it. Call it when every block is done."""
     if not diagnosis.awaiting:
         return False, "No node or link awaits a retest"
-    plan, header, cells = campaign.plan(), campaign.header, list[Cell]()
+    plan, header, configs = campaign.plan(), campaign.header, list[PlannedConfig]()
     jobs, healthy = _jobs(campaign, diagnosis), sorted(diagnosis.nodes - implicated(diagnosis))
     try:
         for job in jobs:
-            cells += _cells(
-                plan, job, [*job.suspects, *_controls(job, healthy, diagnosis.cpus)], len(cells) + 1
+            configs += _configs(
+                plan, job, [*job.suspects, *_controls(job, healthy, diagnosis.cpus)], len(configs) + 1
             )
     except Unavailable as reason:
         return False, f"The suspects can't be retested on so few nodes: {reason}"
     place = batches.next_place(campaign)
-    made = schedule(cells, plan["site"]["slurm"], f"{header['id']} {place}", *place)
+    made = schedule(configs, plan["site"]["slurm"], f"{header['id']} {place}", *place)
     state = header.setdefault("retest", {"budget": 0})
     if state["budget"] and (needed := batches.spent(campaign) + made.node_hours) > state["budget"]:
         return (

@@ -7,7 +7,7 @@ from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.node import queue
 from shakedown.plan import batches
-from shakedown.plan.design import make_cell
+from shakedown.plan.design import plan_config
 from shakedown.plan.schedule import schedule
 
 
@@ -23,11 +23,11 @@ def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
     if not wanted:
         return False, "Every comparison is decided, or has had its most repeats"
     plan = campaign.plan()
-    configs = {results.configuration_of(r): r["config"] for r in campaign.planned() if not r.get("profiled")}
-    cells = [
-        make_cell(
+    ids = {results.configuration_of(r): r["config"] for r in campaign.planned() if not r.get("profiled")}
+    configs = [
+        plan_config(
             plan,
-            configs[results.configuration_key(each.workload, each.factors)],
+            ids[results.configuration_key(each.workload, each.factors)],
             each.workload,
             dict(each.factors),
             adaptive["step"],
@@ -36,19 +36,19 @@ def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
     ]
     seed = f"{header['id']} {adaptive['waves']}"
     made, spent = (
-        schedule(cells, plan["site"]["slurm"], seed, *batches.next_place(campaign)),
+        schedule(configs, plan["site"]["slurm"], seed, *batches.next_place(campaign)),
         batches.spent(campaign),
     )
     if adaptive["budget"] and spent + made.node_hours > adaptive["budget"]:
         return False, (
-            f"{len(cells)} configuration(s) stay undecided: another wave needs {made.node_hours:.3g} node-hours, "
+            f"{len(configs)} configuration(s) stay undecided: another wave needs {made.node_hours:.3g} node-hours, "
             f"and {spent:.3g} of the budget's {adaptive['budget']:g} are spent"
         )
     adaptive["waves"] += 1
     batches.append(campaign, plan["site"], made)
     return (
         True,
-        f"Wave {adaptive['waves']}: {len(made.runs)} more runs of {len(cells)} undecided configuration(s)",
+        f"Wave {adaptive['waves']}: {len(made.runs)} more runs of {len(configs)} undecided configuration(s)",
     )
 
 

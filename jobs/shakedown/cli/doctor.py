@@ -24,7 +24,7 @@ def doctor_command(site: Path | None) -> None:
     )
     for finding in findings:
         terminal.say(
-            f"{finding.severity}: {finding.what}" + (f"\n  fix: {finding.cure}" if finding.cure else "")
+            f"{finding.severity}: {finding.what}" + (f"\n  fix: {finding.fix}" if finding.fix else "")
         )
     problems = sum(finding.severity == "problem" for finding in findings)
     terminal.say(

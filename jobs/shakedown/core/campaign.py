@@ -9,12 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from shakedown.core import records
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
-from shakedown.core.schema import Header, PlannedRun, Run, Span
+from shakedown.core.schema import Begin, End, Header, PlannedRun, Run, Span, Start
+
+if TYPE_CHECKING:  # `status` has no use for them, and should start quickly.
+    from shakedown.core.model.evidence import Evidence
+    from shakedown.core.model.plan import Plan
 
 HEADER = "campaign.json"
 MANIFEST = "manifest.jsonl"
@@ -36,9 +40,9 @@ class Attempt:
 
     path: Path
     touched: float
-    begin: dict[str, Any] | None = None  # block, attempt, job, hosts, output, time
-    running: dict[str, Any] | None = None  # The last `start` if no `run` followed: run, workload, factors...
-    end: dict[str, Any] | None = None  # time, outcome (complete, interrupted, error), reason
+    begin: Begin | None = None
+    running: Start | None = None  # The last one, if no `run` followed it.
+    end: End | None = None
     runs: list[Run] = field(default_factory=list)
     clock_errors: dict[str, int] = field(default_factory=dict)  # Seconds, of the nodes that are far out.
     damaged: list[int] = field(default_factory=list)
@@ -56,13 +60,13 @@ def read_attempt(path: Path, brief: bool = False) -> Attempt:
             attempt.runs.append(cast(Run, entry))
             attempt.running = None
         elif kind == "start":
-            attempt.running = entry
+            attempt.running = cast(Start, entry)
         elif kind == "begin":
-            attempt.begin = entry
+            attempt.begin = cast(Begin, entry)
         elif kind == "clocks":
             attempt.clock_errors = entry["errors"]
         elif kind == "end":
-            attempt.end = entry
+            attempt.end = cast(End, entry)
     return attempt
 
 
@@ -124,14 +128,20 @@ class Campaign:
         path, digest = self.directory / name, self.header.get("digests", {}).get(name)
         return bool(digest) and path.exists() and sha256(path) != digest
 
-    def plan(self) -> dict[str, Any]:
+    def plan(self) -> Plan:
         path = self.directory / PLAN
         if self.is_edited(PLAN):
             raise InputError(
                 f"{path}: has changed since the campaign was planned, so one label would mean two things; "
                 "restore it, or plan the changed study into a new directory"
             )
-        return dict(json.loads(path.read_bytes()))
+        plan: Plan = json.loads(path.read_bytes())
+        site = plan["site"]  # Release 0.1 did not write these.
+        site.setdefault("launch_seconds", 0)
+        site["slurm"].setdefault("max_submit", None)
+        site["slurm"].setdefault("limited_by", {})
+        site["node"].setdefault("isolated", "")
+        return plan
 
     def _read(self, span: Span) -> bytes | None:
         name = span["file"]
@@ -154,3 +164,7 @@ class Campaign:
             return dict(json.loads(gzip.decompress((span and self._read(span)) or b"")))
         except (OSError, EOFError, ValueError, zlib.error):
             return {}
+
+    def evidence(self, run: Run) -> dict[str, Evidence]:
+        """By host, what was gathered during a run; empty if it has none, or that is gone."""
+        return dict(self.unpack(run.get("detail")).get("nodes", {}))

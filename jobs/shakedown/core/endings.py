@@ -25,7 +25,7 @@ _DISK_FULL = ("disk full", "its records could not be written; make room first")
 
 def _slurm_notice(attempt: Attempt) -> tuple[str, str] | None:
     """The state and reason from Slurm's line "*** JOB ... CANCELLED" in the job's output, if it is there."""
-    output = (attempt.begin or {}).get("output")
+    output = attempt.begin.get("output") if attempt.begin else None
     if not output:
         return None
     with (

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 
 class InputError(Exception):
-    """Bad input or set-up (exit status 2). The message names the place, the fault and the cure."""
+    """Bad input or set-up (exit status 2). The message names the place, the fault and the fix."""
+
+
+def match_name(text: str, known: Collection[str]) -> str | None:
+    """The known name that a user means, whatever its letter case."""
+    return (
+        text
+        if text in known
+        else next((name for name in known if name.lower() == text.strip().lower()), None)
+    )
 
 
 def suggest(name: str, known: Iterable[str], shown: int = 12) -> str:
@@ -20,3 +30,11 @@ def suggest(name: str, known: Iterable[str], shown: int = 12) -> str:
     if not choices:
         return "there are none to choose from"
     return "choose from " + ", ".join(choices[:shown]) + (", ..." if len(choices) > shown else "")
+
+
+def suggest_item(name: str, known: Collection[str]) -> str:
+    """As `suggest`, for an item of a YAML list, which may be several whose brackets were left out."""
+    parts = re.split(r"[,;\s]+", name.strip())
+    if len(parts) > 1 and match_name(parts[0], known):
+        return f"write a list as [{', '.join(parts)}]"
+    return suggest(name, known)

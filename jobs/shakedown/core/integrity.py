@@ -8,7 +8,7 @@ from pathlib import Path
 from stat import S_ISLNK
 
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import ImageDict
 
 
 def sha256(path: Path) -> str:
@@ -46,18 +46,18 @@ class ImageGuard:
     def __init__(self) -> None:
         self._checked: dict[str, object] = {}
 
-    def check(self, image: Spec) -> None:
+    def check(self, image: ImageDict) -> None:
         sif, unpacked = Path(image["path"]), Path(image["unpacked"])
-        cure = "delete it and deploy again"
+        fix = "delete it and deploy again"
         try:
             watched = [sif, *unpacked.glob("opt/shakedown/[bl]i[nb]/*")]
             marks = [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in map(os.lstat, watched)]
             if self._checked.get(image["path"]) == marks:
                 return
             if sha256(sif) != image["sha256"]:
-                raise InputError(f"{sif}: is not the image that this campaign was planned for; {cure}")
+                raise InputError(f"{sif}: is not the image that this campaign was planned for; {fix}")
             if fingerprint(unpacked) != image["fingerprint"]:
-                raise InputError(f"{unpacked}: has changed since it was unpacked; {cure}")
+                raise InputError(f"{unpacked}: has changed since it was unpacked; {fix}")
         except OSError as error:
             raise InputError(f"{error.filename}: {error.strerror}; deploy again") from None
         self._checked[image["path"]] = marks

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
 FORMAT = 1
 
 Status = Literal["ok", "failed", "timeout", "invalid", "truncated"]
 Better = Literal["higher", "lower"]
+Scaling = Literal["weak", "strong"]
+WorkloadKind = Literal["micro", "proxy", "application"]
+AttemptOutcome = Literal["complete", "interrupted", "error"]
 Verdict = Literal["proved", "refuted", "unknown"]
 
 
@@ -18,8 +21,8 @@ class _Measurement(TypedDict):
 
 
 class Measurement(_Measurement, total=False):
-    better: Better  # Absent for a figure that is neither, such as a total energy: it is never compared.
-    at: dict[str, float | str]  # A point on a curve, such as {"bytes": 8}. Absent for a headline figure.
+    better: Better  # Absent for a value that is neither, such as a total energy: it is never compared.
+    at: dict[str, float | str]  # A point on a curve, such as {"bytes": 8}. Absent for a headline value.
     spread: dict[str, float]  # min, median, p99 and max over iterations; rank_min and so on over ranks.
 
 
@@ -37,8 +40,8 @@ class Claim(TypedDict):
 class Shape(TypedDict):
     nodes: int
     ranks: int
-    threads: int  # a rank
-    cores_per_node: int  # physical cores that a node has, used or not
+    threads: int  # Per rank.
+    cores_per_node: int  # Physical cores, used or not.
 
 
 class Span(TypedDict):
@@ -49,35 +52,100 @@ class Span(TypedDict):
     length: int
 
 
-class _Run(TypedDict):
-    run: str  # Its id in the manifest.
-    block: str  # Empty if it belongs to none, as for imported results.
-    attempt: str  # Runs pair only within one campaign, block and attempt.
-    workload: str
-    factors: dict[str, str]  # Levels are always text.
+class NodeStatus(TypedDict):
+    status: Status
+    reason: str
+
+
+class _RunResult(TypedDict):
     status: Status
     measurements: list[Measurement]  # Kept whatever the status; only those of `ok` runs are ever averaged.
 
 
-class Run(_Run, total=False):
-    reason: str  # Why the status is not `ok`, with the cure if it is known.
+class RunResult(_RunResult, total=False):
+    """The part of a record that the run itself decides."""
+
+    reason: str  # Why the status is not `ok`, with the fix if it is known.
     check: Check
-    alone: dict[str, dict[str, str]]  # If it ran on each node alone: the status and reason of those not ok.
+    alone: dict[str, NodeStatus]  # If it ran separately on each node: the nodes on which it was not ok.
     phases: dict[str, float]  # Seconds, on the slowest rank.
     proof: list[Claim]
     flags: dict[str, str]  # Name (lab, oversubscribed, busy-node...) to a sentence for the reader.
     command: str  # To paste into a shell inside an allocation.
     started: float  # Seconds since the epoch, by the first node's clock.
     seconds: float  # Wall time of the launch, start-up included.
-    job: str
-    hosts: list[str]
     shape: Shape
     provenance: dict[str, str]  # kernel, cpu, mpi, ucx, image, firmware, source...
     counters: dict[str, float]  # Over all its nodes. A counter that the nodes lack is absent, never zero.
+
+
+class RunIdentity(TypedDict):
+    run: str  # Its id in the manifest.
+    block: str  # Empty if it belongs to none, as for imported results.
+    attempt: str  # Runs pair only within one campaign, block and attempt.
+    workload: str
+    factors: dict[str, str]  # Levels are always text.
+
+
+class RunFiles(TypedDict, total=False):
+    """Where it ran, and what is kept beside the record."""
+
+    job: str
+    hosts: list[str]
     output: Span  # Raw output, as text.
-    detail: Span  # Gzipped JSON: {"nodes": {host: {"counters": ..., "devices": ..., "ranks": [...]}}}.
+    detail: Span  # Gzipped JSON: {"nodes": {host: Evidence}}.
     profiled: bool  # Ran under the MPI profiler, so never pooled with runs that did not.
     profile: Span  # Gzipped JSON: the MPI profile.
+
+
+class Run(RunIdentity, RunResult, RunFiles):
+    """A run's record."""
+
+
+class JobOutput(TypedDict):
+    """Where an attempt's part of Slurm's output file begins. A requeued job adds to the same file."""
+
+    name: str
+    offset: int
+
+
+class _Begin(TypedDict):
+    block: str
+    attempt: str
+    job: str
+    hosts: list[str]
+    time: float
+
+
+class Begin(_Begin, total=False):
+    """An attempt's first entry."""
+
+    output: JobOutput
+
+
+class Clocks(TypedDict):
+    """The entry that names the nodes whose clocks are far out."""
+
+    errors: dict[str, int]  # Seconds.
+    time: float
+
+
+class Start(TypedDict):
+    """The entry before each launch."""
+
+    run: str
+    workload: str
+    factors: dict[str, str]
+    hosts: list[str]
+    time: float
+
+
+class End(TypedDict):
+    """An attempt's last entry."""
+
+    outcome: AttemptOutcome
+    reason: str
+    time: float
 
 
 class _PlannedRun(TypedDict):
@@ -101,6 +169,79 @@ class Skip(TypedDict):
     reason: str
 
 
+class WorkloadSummary(TypedDict, total=False):
+    summary: str
+    kind: WorkloadKind
+    stands_for: list[str]
+    scaling: Scaling | None
+
+
+class System(TypedDict, total=False):
+    name: str
+    nodes: int
+    cores_per_node: int
+    cpu: str
+    slurm: str  # Its version.
+    lab: bool
+    grafana_url: str
+
+
+class JobArray(TypedDict):
+    file: str
+    job_name: str
+    first: int  # The block that task 0 runs.
+    blocks: int
+    nodes: int
+    minutes: int
+    throttle: int
+
+
+class AdaptiveState(TypedDict):
+    """Of `repeats: auto`."""
+
+    first: int  # Blocks in the first wave...
+    step: int  # ...in each later one...
+    most: int  # ...and in all.
+    waves: int  # So far.
+    budget: float  # Node-hours, or 0 for no limit.
+
+
+class SearchRound(TypedDict):
+    runs: int
+    contenders: int
+
+
+class _WorkloadSearch(TypedDict):
+    metric: str
+    factors: dict[str, list[str]]
+    baseline: dict[str, str]
+    combinations: int
+    runs: int  # The most that it may take.
+    blocks: int  # Of the confirmation.
+    node_hours: float
+    rounds: list[SearchRound]
+
+
+class WorkloadSearchState(_WorkloadSearch, total=False):
+    stopped: Literal["settled", "budget", "runs"]
+    winner: dict[str, str] | None
+    contenders: int
+
+
+class _Search(TypedDict):
+    budget: float
+    rounds: int  # So far.
+    workloads: dict[str, WorkloadSearchState]
+
+
+class SearchState(_Search, total=False):
+    confirm_from: int  # The number of the confirmation's first block.
+
+
+# `from` is the number of the first retest's block.
+RetestState = TypedDict("RetestState", {"budget": float, "from": int}, total=False)
+
+
 class _Header(TypedDict):
     format: int
     id: str
@@ -116,16 +257,16 @@ class Header(_Header, total=False):
     baseline: dict[str, str]
     margin: float
     sections: list[str]  # The study's own report sections.
-    workloads: dict[str, dict[str, Any]]  # summary, kind, stands_for, scaling.
-    system: dict[str, Any]  # name, nodes, cores_per_node, cpu, slurm, lab, grafana_url.
+    workloads: dict[str, WorkloadSummary]
+    system: System
     skipped: list[Skip]
     notes: list[str]
     location: str  # The directory that its jobs run in.
     nodelist: str
-    arrays: list[dict[str, Any]]  # file, job_name, first, blocks, nodes, minutes, throttle.
-    adaptive: dict[str, Any]  # For `repeats: auto`: first, step and most blocks; waves so far; budget.
+    arrays: list[JobArray]
+    adaptive: AdaptiveState
     digests: dict[str, str]  # The SHA-256 of plan.json and study.yml, as they were planned.
-    search: dict[str, Any]  # budget; rounds so far; each workload's state; confirm_from, a block's number.
-    retest: dict[str, Any]  # budget; from, the number of the first retest's block.
+    search: SearchState
+    retest: RetestState
     runs: int
     node_hours: float

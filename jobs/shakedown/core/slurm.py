@@ -7,9 +7,13 @@ import re
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from shakedown.core.errors import InputError
+
+if TYPE_CHECKING:
+    from shakedown.core.model.settings import SlurmSettingsDict
+    from shakedown.core.model.site import SiteDict
 
 # What a job's or a shell's environment would slip into a step as options.
 _STEP_OPTIONS = re.compile(
@@ -131,7 +135,7 @@ def parse_minutes(limit: str) -> int | None:
     return int(match[1] or 0) * 1440 + int(match[2] or 0) * 60 + int(match[3]) if match else None
 
 
-def job_options(slurm: Mapping[str, Any]) -> list[str]:
+def job_options(slurm: SlurmSettingsDict) -> list[str]:
     """What every job at a site asks for."""
     options = [f"--partition={slurm['partition']}"] if slurm["partition"] else []
     sets_memory = slurm["options"].keys() & {"mem", "mem-per-cpu", "mem-per-gpu"}
@@ -142,7 +146,7 @@ def job_options(slurm: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def share(site: Mapping[str, Any], options: Sequence[str] = ()) -> list[str]:
+def share(site: SiteDict, options: Sequence[str] = ()) -> list[str]:
     """A shared node gives only what is asked for, in Slurm's CPUs, which may be hardware threads. An exclusive
     one is laid out by each run's srun; and a job whose `options` reserve CPUs is exclusive."""
     if site["slurm"]["exclusive"] or any("-spec=" in option for option in options):

@@ -8,12 +8,15 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from shakedown.core import records, results
-from shakedown.core.campaign import RECORDS, Campaign
+from shakedown.core import results
+from shakedown.core.campaign import RECORDS, Campaign, read_attempt
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.schema import Run
+
+if TYPE_CHECKING:
+    from shakedown.core.model.plan import Plan
 
 LAUNCH_SECONDS = 2  # For each run, beside its own time.
 BLOCK_SECONDS = 60  # For starting the collectors and checking the image.
@@ -45,28 +48,25 @@ def runs_within(limit_minutes: float, run: Duration) -> float:
     return (60 * limit_minutes - BLOCK_SECONDS - run.timeout) / run.allowance
 
 
-def _finished(campaign: Path, workloads: set[str]) -> Iterator[Spec]:
+def _finished(campaign: Path, workloads: set[str]) -> Iterator[Run]:
     for path in sorted((campaign / RECORDS).glob("*.jsonl")):
-        for entry in records.read(path)[0]:
-            if (
-                entry.get("status") in ("ok", "timeout")
-                and "seconds" in entry
-                and entry["workload"] in workloads
-            ):
-                yield entry
+        for run in read_attempt(path).runs:
+            if run["status"] in ("ok", "timeout") and "seconds" in run and run["workload"] in workloads:
+                yield run
 
 
-def _alike(plan: Spec, other: Spec) -> set[str]:
+def _alike(plan: Plan, other: Plan) -> set[str]:
     """The workloads that mean the same in both, on the same kind of node."""
-    if any(plan["site"]["node"][key] != other["site"]["node"][key] for key in ("cpu", "cores")):
+    ours, theirs = plan["site"]["node"], other["site"]["node"]
+    if (ours["cpu"], ours["cores"]) != (theirs["cpu"], theirs["cores"]):
         return set()
     return {name for name, workload in plan["workloads"].items() if other["workloads"].get(name) == workload}
 
 
-class History:
+class EarlierTimes:
     """The longest time of each configuration in the newest campaigns of a directory."""
 
-    def __init__(self, plan: Spec, directory: Path) -> None:
+    def __init__(self, plan: Plan, directory: Path) -> None:
         self._longest: dict[object, float] = {}
         plan, left = json.loads(json.dumps(plan)), MOST_RECORDS
         with contextlib.suppress(OSError):

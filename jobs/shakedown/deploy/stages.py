@@ -9,11 +9,11 @@ import json
 import tarfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from shakedown.core import records
 from shakedown.core.campaign import HEADER
-from shakedown.core.levels import Spec
+from shakedown.core.model.plan import Plan
 from shakedown.core.schema import FORMAT
 from shakedown.deploy import tuning
 from shakedown.image.build import fit
@@ -30,50 +30,67 @@ from shakedown.spec.yamlfile import Document
 TRIAL_SECONDS = 60
 
 
-def _settings(given: Spec) -> Settings:
+class PrepareInput(TypedDict):
+    cache: str
+    settings: object
+
+
+class BuildInput(PrepareInput):
+    site: str  # probe.json, in base64.
+
+
+class PlanInput(TypedDict):
+    cache: str
+    site: str  # site.json, in base64.
+    endpoints: str  # monitoring/endpoints.json, in base64; or empty.
+    study: object
+
+
+def _settings(given: PrepareInput) -> Settings:
     return Document("the inventory's shakedown_ variables", given["settings"]).validate(Settings)
 
 
-def _site(given: Spec, name: str) -> Site:
+def _site(given: BuildInput | PlanInput, name: str) -> Site:
     return Document(name, json.loads(base64.b64decode(given["site"]))).validate(Site)
 
 
-def prepare(given: Spec) -> Spec:
+def prepare(given: PrepareInput) -> dict[str, object]:
     """Check the inventory, and pack the code for the nodes."""
     settings, digest = _settings(given), hashlib.sha256(node_program()).hexdigest()
     program = Path(given["cache"], "programs", f"{digest[:12]}.pyz")
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
         records.replace(program, node_program())
-    return {"settings": settings.model_dump(), "program": str(program), "sha256": digest}
+    return {"settings": settings.as_dict(), "program": str(program), "sha256": digest}
 
 
-def _trial_plan(site: Site) -> Spec:
+def _trial_plan(site: Site) -> Plan:
     """A ping-pong that a node may share between two ranks."""
     trial = workload.load(catalog.shipped("workloads")["pingpong"])
     trial.ranks, trial.nodes = workload.Ranks(), workload.Counts()
     interconnects = catalog.interconnects(site)
     return {
         "format": FORMAT,
-        "site": site.model_dump(),
-        "workloads": {"trial": trial.model_dump() | {"size": "smoke", "fixed": {}}},
-        "interconnects": {name: interconnects[name].model_dump() for name in ("auto", "tcp")}
-        | {"roce": Interconnect(transport="rc", kind="roce").model_dump()},
-        "tunings": {"default": catalog.tunings(None)["default"].model_dump()},
-        "layouts": {"trial": Layout(oversubscribe=True).model_dump()},
+        "site": site.as_dict(),
+        "workloads": {"trial": {**trial.as_dict(), "size": "smoke", "fixed": {}}},
+        "interconnects": {name: interconnects[name].as_dict() for name in ("auto", "tcp")}
+        | {"roce": Interconnect(transport="rc", kind="roce").as_dict()},
+        "tunings": {"default": catalog.tunings(None)["default"].as_dict()},
+        "layouts": {"trial": Layout(oversubscribe=True).as_dict()},
         "timeout": TRIAL_SECONDS,
+        "timeline": "",
     }
 
 
-def build(given: Spec) -> Spec:
+def build(given: BuildInput) -> dict[str, object]:
     site, settings = _site(given, "probe.json"), _settings(given)
     kit = manifest.installed()
     built = fit(site, settings, Path(given["cache"]), manifest.images(kit) if kit else None)
-    trial = {"settings": settings.model_dump(), "plan": _trial_plan(site)}
+    trial = {"settings": settings.as_dict(), "plan": _trial_plan(site)}
     return {"changed": built.changed, "files": built.files, "trial": trial}
 
 
-def plan(given: Spec) -> Spec:
+def plan(given: PlanInput) -> dict[str, object]:
     """A study is a name, a path from the inventory, or a mapping of `study` and keys that replace its own."""
     site = _site(given, "site.json")
     site.grafana_url = json.loads(base64.b64decode(given["endpoints"]) or "{}").get("grafana") or ""
@@ -92,7 +109,7 @@ def plan(given: Spec) -> Spec:
     }
 
 
-STAGES: dict[str, Callable[[Spec], dict[str, Any]]] = {
+STAGES: dict[str, Callable[[Any], dict[str, object]]] = {
     "prepare": prepare,
     "build": build,
     "plan": plan,

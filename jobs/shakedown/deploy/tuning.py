@@ -5,13 +5,12 @@ import hashlib
 import posixpath
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, Field, model_validator
 
 from shakedown.core import records
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.levels import Spec
 from shakedown.pack import tuner_program
 from shakedown.spec import catalog, yamlfile
 from shakedown.spec.fields import Line, Listed, Names, Text
@@ -31,7 +30,7 @@ def _plain_path(text: str) -> str:
 PlainPath = Annotated[str, AfterValidator(_plain_path)]
 
 
-class Profile(Model):
+class TuningProfile(Model):
     summary: Text = ""
     settings: Annotated[dict[str, Text], Field(min_length=1)]
     optional: Names = []
@@ -88,7 +87,27 @@ class Options(Model):
         return self
 
 
-def profiles(wanted: Any) -> dict[str, Profile]:
+class TuningInput(TypedDict):
+    cache: str
+    state: Literal["present", "absent"]
+    options: object
+    profiles: object
+    slurm_config: str  # What `scontrol show config` printed.
+    slurm_conf: str | None  # The controller's file, in base64.
+    allow_disruptive: bool
+    reserved: bool
+
+
+class EpilogPlacement(TypedDict):
+    """How our epilog joins the site's."""
+
+    drop_in: str  # A script to add to the site's directory. Without one, slurm.conf must name ours.
+    chained: str  # The site's script, if ours must run it.
+    replaces: str  # A pattern for the line of slurm.conf that must then go.
+    named: bool  # Slurm has ours already.
+
+
+def profiles(wanted: object) -> dict[str, TuningProfile]:
     """A list of shipped names and of mappings from a name to its definition; or one such mapping."""
     where, shipped = "shakedown_tuning_profiles", catalog.shipped("tunings/profiles")
     found = {}
@@ -104,7 +123,7 @@ def profiles(wanted: Any) -> dict[str, Profile]:
                     f"{where}: '{name}' is not shipped and has no `settings`; {suggest(name, shipped)}"
                 )
             document = Document(f"{where}, {name}", own) if own else yamlfile.read(shipped[name])
-            found[name] = document.validate(Profile)
+            found[name] = document.validate(TuningProfile)
     return found
 
 
@@ -144,12 +163,8 @@ def _chained(theirs: list[str], slurm_conf: str | None, options: Options) -> str
     return theirs[0]
 
 
-def place_epilog(config: str, slurm_conf: str | None, options: Options) -> Spec:
-    """How our epilog joins the site's. `slurm_conf` is the controller's, if the role may edit it.
-
-    `drop_in` is a script to add to the site's directory. Without one, slurm.conf must name ours, and the
-    line that `replaces` matches must go.
-    """
+def place_epilog(config: str, slurm_conf: str | None, options: Options) -> EpilogPlacement:
+    """`slurm_conf` is the controller's, if the role may edit it."""
     ours, present = f"{options.dir}/epilog", slurm.setting(config, "Epilog")
     theirs = [pattern for pattern in present if pattern != ours]
     drop_in = "" if ours in present else _drop_in(theirs)
@@ -174,7 +189,7 @@ def _helpers_conf(options: Options) -> str:
     return "\n".join([*lines, "ExecTime=90", "BootTime=900"])
 
 
-def stage(given: Spec) -> Spec:
+def stage(given: TuningInput) -> dict[str, object]:
     options = Document("the inventory's tuning_ variables", given["options"]).validate(Options)
     conf = (
         None

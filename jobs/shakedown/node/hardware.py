@@ -11,9 +11,11 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from shakedown.core.hostlist import expand_cpus, fold_cpus
+from shakedown.core.model.evidence import NodeIdentity
+from shakedown.core.model.levels import DeviceKind
+from shakedown.core.model.site import DeviceDict, DomainDict, NodeHardware
 
 ROOT = Path("/")
 # Oldest first. Each level needs its flags and those of the levels before it.
@@ -27,9 +29,13 @@ CPU_LEVELS = {
     "aarch64": {"armv8-a": "", "armv8.2-a": "atomics asimdrdm dcpop", "armv8.2-a+sve": "sve"},
 }
 _ISOLATED = "sys/devices/system/cpu/isolated"
-_ARPHRD = {"1": "ethernet", "32": "ipoib"}
-_RDMA_DRIVERS = {"hfi1": "omni-path", "efa": "efa", "rdmap": "efa", "rxe": "roce"}
+_ARPHRD: dict[str, DeviceKind] = {"1": "ethernet", "32": "ipoib"}
+_RDMA_DRIVERS: dict[str, DeviceKind] = {"hfi1": "omni-path", "efa": "efa", "rdmap": "efa", "rxe": "roce"}
 _UNKNOWN_SPEEDS = ("0", "65535", "4294967295")  # What drivers say in place of -1.
+
+
+class NodeDevice(DeviceDict, total=False):
+    addresses: list[str]  # An interface's IPv4 addresses.
 
 
 def read(path: Path) -> str:
@@ -58,8 +64,8 @@ def cores(cpus: Iterable[int], root: Path = ROOT) -> list[list[str]]:
     return [[fold_cpus(core) for core in sockets[socket].values()] for socket in sorted(sockets)]
 
 
-def numa_domains(cpus: set[int], root: Path = ROOT) -> list[dict[str, Any]]:
-    domains = []
+def numa_domains(cpus: set[int], root: Path = ROOT) -> list[DomainDict]:
+    domains: list[DomainDict] = []
     for path in sorted(root.glob("sys/devices/system/node/node[0-9]*"), key=lambda path: int(path.name[4:])):
         total = re.search(r"MemTotal:\s+(\d+)", read(path / "meminfo"))
         own = fold_cpus(cpus.intersection(expand_cpus(read(path / "cpulist"))))
@@ -97,7 +103,7 @@ def _ports(root: Path) -> dict[str, Path]:
     }
 
 
-def _kind(port: Path) -> str:
+def _kind(port: Path) -> DeviceKind:
     adapter = port.parents[1]
     driver = Path(os.path.realpath(adapter / "device/driver")).name
     for stem, kind in _RDMA_DRIVERS.items():
@@ -126,8 +132,8 @@ def _routable_gid(port: Path) -> int | None:
     return None
 
 
-def rdma_devices(root: Path = ROOT) -> list[dict[str, Any]]:
-    devices: list[dict[str, Any]] = []
+def rdma_devices(root: Path = ROOT) -> list[NodeDevice]:
+    devices: list[NodeDevice] = []
     for name, port in _ports(root).items():
         kind, rate = _kind(port), re.match(r"[\d.]+", read(port / "rate"))
         devices.append({
@@ -139,7 +145,14 @@ def rdma_devices(root: Path = ROOT) -> list[dict[str, Any]]:
             "gid_index": _routable_gid(port) if kind == "roce" else None,
         })  # fmt: skip
     for path in sorted(root.glob("sys/class/cxi/cxi[0-9]*")):
-        devices.append({"name": path.name, "kind": "slingshot", "gbit_s": None, "trouble": ""})
+        devices.append({
+            "name": path.name,
+            "kind": "slingshot",
+            "gbit_s": None,
+            "trouble": "",
+            "under": [],
+            "gid_index": None,
+        })  # fmt: skip
     return devices
 
 
@@ -164,8 +177,8 @@ def _under(interface: Path, root: Path) -> list[str]:
     return lower
 
 
-def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[dict[str, Any]]:
-    devices = []
+def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[NodeDevice]:
+    devices: list[NodeDevice] = []
     for path in sorted(root.glob("sys/class/net/*")):
         kind, speed = _ARPHRD.get(read(path / "type")), read(path / "speed")
         if kind:
@@ -177,6 +190,7 @@ def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[dict[
                 "gbit_s": int(speed) / 1000 if speed.isdigit() and speed not in _UNKNOWN_SPEEDS else None,
                 "trouble": "is down" if down else "has no IPv4 address" if bare else "",
                 "under": _under(path, root),
+                "gid_index": None,
                 "addresses": addresses.get(path.name, []),
             })  # fmt: skip
     return devices
@@ -208,7 +222,7 @@ def _slurm_cpus(env: Mapping[str, str]) -> int:
     return min(filter(None, [*of_job[place : place + 1], int(env.get("SLURM_CPUS_ON_NODE", 0))]), default=0)
 
 
-def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> dict[str, Any]:
+def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> NodeIdentity:
     """What proofs and records need to know of this node. `env` is that of a step that has all of it."""
     online = online_cpus(root)
     return {
@@ -227,13 +241,15 @@ def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> dict[str
     }
 
 
-def describe(cpus: set[int], root: Path = ROOT, arch: str = os.uname().machine) -> dict[str, Any]:
+def describe(cpus: set[int], root: Path = ROOT, arch: str = os.uname().machine) -> NodeHardware:
     """A node, as a job that may use `cpus` has it."""
     layout, release = cores(cpus, root), read(root / "etc/os-release")
     thp = re.search(r"\[(\w+)\]", read(root / "sys/kernel/mm/transparent_hugepage/enabled"))
     memlock, told = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0], provenance(root)
     return {
-        **{key: told[key] for key in ("cpu", "os", "kernel")},
+        "cpu": told["cpu"],
+        "os": told["os"],
+        "kernel": told["kernel"],
         "arch": arch,
         "cpu_level": cpu_level(arch, read(root / "proc/cpuinfo")),
         "sockets": len(layout),

@@ -21,7 +21,7 @@ def node_name() -> str:
     return os.environ.get("SLURMD_NODENAME") or os.uname().nodename.partition(".")[0]
 
 
-def send(message: Any) -> None:
+def send(message: object) -> None:
     text = base64.b64encode(zlib.compress(json.dumps(message).encode())).decode() + "."
     for start in range(0, len(text), _PIECE):
         sys.stdout.write(f"{_MARK} {node_name()} {text[start : start + _PIECE]}\n")

@@ -10,16 +10,18 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shakedown.core import formatting, progress, slurm, terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold_cpus
-from shakedown.core.levels import Spec
 from shakedown.core.progress import BlockProgress
-from shakedown.core.run.configuration import configure
-from shakedown.core.walltime import Duration, History, minutes
+from shakedown.core.walltime import Duration, EarlierTimes, minutes
+
+if TYPE_CHECKING:
+    from shakedown.core.model.plan import Plan
 
 Say = Callable[[str], None]
 FEED_SECONDS = 60
@@ -43,12 +45,14 @@ def survey(campaign: Campaign) -> list[BlockProgress]:
     return progress.blocks(campaign, time.time(), queue)
 
 
-def _minutes(plan: Spec, history: History, block: BlockProgress, retry: bool) -> int:
+def _minutes(plan: Plan, earlier: EarlierTimes, block: BlockProgress, retry: bool) -> int:
     """Time for what is left of a block, doubled for each attempt that ran out of it."""
+    from shakedown.core.factors import configure  # Here, so that `status` starts quickly.
+
     durations = []
     for run in progress.remaining(block.planned, block.attempts, retry):
         config = configure(plan, run["workload"], run["factors"])
-        seconds = history.seconds(run["workload"], run["factors"])
+        seconds = earlier.seconds(run["workload"], run["factors"])
         durations.append(Duration(seconds or config.seconds, config.timeout, bool(seconds)))
     doublings = sum(ending(attempt)[0] == OUT_OF_TIME for attempt in block.attempts)
     wanted: int = minutes(durations) * 2**doublings
@@ -96,16 +100,16 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
         b.name: b for b in blocks if b.name not in queue and progress.remaining(b.planned, b.attempts, retry)
     }
     plan = campaign.plan()
-    history, fixed_time = History(plan, planned_at.parent), "time" in plan["site"]["slurm"]["options"]
+    earlier, fixed_time = EarlierTimes(plan, planned_at.parent), "time" in plan["site"]["slurm"]["options"]
     for array in campaign.header["arrays"]:
         due = {task: wanted.get(f"b{array['first'] + task:05}") for task in range(array["blocks"])}
         tasks = {task: block for task, block in due.items() if block}
         options = []
-        if tasks and not fixed_time and (history or any(block.attempts for block in tasks.values())):
+        if tasks and not fixed_time and (earlier or any(block.attempts for block in tasks.values())):
             # Of the blocks that have not begun, the first has the most runs, so it stands for them all.
             begun = [block for block in tasks.values() if block.attempts]
             fresh = [block for block in tasks.values() if not block.attempts][:1]
-            options = [f"--time={max(_minutes(plan, history, block, retry) for block in begun + fresh)}"]
+            options = [f"--time={max(_minutes(plan, earlier, block, retry) for block in begun + fresh)}"]
         _submit_tasks(planned_at / array["file"], list(tasks), array["throttle"], options, retry, say)
     if not wanted:
         say("Nothing to submit: every block is done or queued")

@@ -6,22 +6,31 @@ import json
 import re
 import subprocess
 from pathlib import Path
-from typing import Any
 
 from shakedown.core.errors import suggest
+from shakedown.core.model.evidence import TuningState
+from shakedown.core.model.site import PrivilegedDict
 from shakedown.node import hardware
 
 ACTIVE = Path("/run/shakedown-tune/active.prom")
 OFFERED = Path("/etc/shakedown/tuning-profiles.json")
 
 
-def offered() -> dict[str, Any]:
+class _Answer(TuningState):
+    ok: bool
+
+
+def offered() -> PrivilegedDict:
     """The tuner's survey of this node, as the role published it."""
-    return dict(json.loads(hardware.read(OFFERED) or "{}"))
+    published: PrivilegedDict = json.loads(hardware.read(OFFERED) or "{}")
+    return {"program": "", "profiles": {}, "smt_off": [], **published}
 
 
-def _ask(tuner: str, *words: str) -> dict[str, Any]:
-    """The tuner answers {"ok": bool, "reason": text, "active": profile or "", "knobs": {name: value}}."""
+def _no_answer(reason: str) -> _Answer:
+    return {"ok": False, "reason": reason, "active": "(unknown)", "knobs": {}}
+
+
+def _ask(tuner: str, *words: str) -> _Answer:
     try:
         done = subprocess.run(
             ["sudo", "-n", tuner, *words],
@@ -31,11 +40,12 @@ def _ask(tuner: str, *words: str) -> dict[str, Any]:
             check=False,
         )
     except OSError as error:
-        return {"ok": False, "reason": f"sudo can't be run: {error.strerror}"}
+        return _no_answer(f"sudo can't be run: {error.strerror}")
     try:
-        return dict(json.loads(done.stdout))
+        answer: _Answer = json.loads(done.stdout)
     except ValueError:
-        return {"ok": False, "reason": f"the tuner gave no answer: {done.stderr.strip()[-300:]}"}
+        return _no_answer(f"the tuner gave no answer: {done.stderr.strip()[-300:]}")
+    return answer
 
 
 def apply(tuner: str, profile: str) -> str:
@@ -44,26 +54,26 @@ def apply(tuner: str, profile: str) -> str:
         return (
             f"{profile[:80]!r} is not the name of a profile; root takes a name, and never a path or a value"
         )
-    installed = offered().get("profiles", {})
+    installed = offered()["profiles"]
     if installed and profile not in installed:  # sudo would only ask for a password.
         return f"root has installed no profile '{profile}'; {suggest(profile, installed)}"
     answer = _ask(tuner, "apply", profile)
-    return "" if answer["ok"] else str(answer["reason"])
+    return "" if answer["ok"] else answer["reason"]
 
 
 def restore(tuner: str) -> str:
     """Why it failed, or nothing."""
     answer = _ask(tuner, "restore")
-    return "" if answer["ok"] else str(answer["reason"])
+    return "" if answer["ok"] else answer["reason"]
 
 
-def status(tuner: str) -> dict[str, Any]:
+def status(tuner: str) -> TuningState:
     """The active profile and its knobs as they read now. `reason` says what no longer holds."""
     if not ACTIVE.exists():
         return {"active": "", "knobs": {}, "reason": ""}
     answer = _ask(tuner, "status")
     return {
-        "active": answer.get("active", "(unknown)"),
-        "knobs": answer.get("knobs", {}),
+        "active": answer["active"],
+        "knobs": answer["knobs"],
         "reason": "" if answer["ok"] else answer["reason"],
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import DeviceDict
 from shakedown.core.units import in_base
 from shakedown.outliers.findings import Diagnosis
 from shakedown.outliers.limits import Limit
@@ -23,7 +23,7 @@ class Rating(NamedTuple):
     value: float  # In the metric's unit.
 
 
-def _carriers(moved: Mapping[str, int], devices: Sequence[Spec]) -> list[Spec]:
+def _carriers(moved: Mapping[str, int], devices: Sequence[DeviceDict]) -> list[DeviceDict]:
     """The ports that carried the traffic, without the interfaces that lie over them and count it again."""
     most = max(moved.values(), default=0)
     busy = {name for name, count in moved.items() if count > _CARRYING * most}
@@ -49,7 +49,7 @@ def ratings(campaign: Campaign, fleet: FleetData) -> dict[NodeMetric, Rating]:
             and ports
             and all(p["gbit_s"] for p in ports)
         ):
-            gbit_s = sum(port["gbit_s"] for port in ports)
+            gbit_s = sum(port["gbit_s"] or 0 for port in ports)
             names = " and ".join(port["name"] for port in ports)
             found[metric] = Rating(f"the nominal {gbit_s:g} Gbit/s of {names}", gbit_s * 1e9 / 8 / size)
     return found

@@ -7,23 +7,23 @@ from collections.abc import Sequence
 
 from shakedown.core import records
 from shakedown.core.campaign import HEADER, MANIFEST, Campaign
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import SiteDict, SlurmDict
 from shakedown.core.schema import PlannedRun
 from shakedown.core.walltime import runs_within
 from shakedown.plan import sbatch
-from shakedown.plan.schedule import Cell, Schedule, schedule
+from shakedown.plan.schedule import PlannedConfig, Schedule, schedule
 
 
 def in_parts(
-    cells: Sequence[Cell], slurm: Spec, seed: str, first_block: int = 1, first_run: int = 1
+    configs: Sequence[PlannedConfig], slurm: SlurmDict, seed: str, first_block: int = 1, first_run: int = 1
 ) -> Schedule:
     """As `schedule`, for configurations that need not all share an allocation. Two always do."""
-    parts: dict[int, list[Cell]] = defaultdict(list)
+    parts: dict[int, list[PlannedConfig]] = defaultdict(list)
     placed: dict[object, int] = defaultdict(int)
-    for cell in cells:
-        fitting = max(2, min(runs_within(slurm["max_minutes"] or math.inf, cell.duration), len(cells)))
-        parts[placed[cell.workload, cell.shape] // int(fitting)].append(cell)
-        placed[cell.workload, cell.shape] += 1
+    for config in configs:
+        fitting = max(2, min(runs_within(slurm["max_minutes"] or math.inf, config.duration), len(configs)))
+        parts[placed[config.workload, config.shape] // int(fitting)].append(config)
+        placed[config.workload, config.shape] += 1
     whole = Schedule()
     for number, part in parts.items():
         blocks = sum(array.blocks for array in whole.arrays)
@@ -58,7 +58,7 @@ def save(campaign: Campaign) -> None:
     records.replace(campaign.directory / HEADER, json.dumps(campaign.header, indent=1).encode() + b"\n")
 
 
-def append(campaign: Campaign, site: Spec, made: Schedule, nodelist: str | None = None) -> None:
+def append(campaign: Campaign, site: SiteDict, made: Schedule, nodelist: str | None = None) -> None:
     """The header goes last, with the caller's changes to it, and only that makes the blocks count. So the lines
     of a wave that was being added when its command was killed are dropped here."""
     header = campaign.header

@@ -1,18 +1,19 @@
-"""A study, crossed out for a site: what runs, what is skipped, and what the reader should know."""
+"""Expand a study's factors into the configurations that a site can run, and those that it must skip."""
 
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from shakedown.core import hostlist
-from shakedown.core.levels import Spec, Unavailable
-from shakedown.core.run.configuration import configure
-from shakedown.core.schema import Skip
+from shakedown.core.factors import configure
+from shakedown.core.levels import Unavailable
+from shakedown.core.model.plan import Plan
+from shakedown.core.schema import SearchState, Skip
 from shakedown.plan.resolve import Resolved, resolve
-from shakedown.plan.schedule import Cell, Shape
+from shakedown.plan.schedule import JobShape, PlannedConfig
 from shakedown.spec import yamlfile
 from shakedown.spec.site import Site
 from shakedown.spec.study import Study
@@ -20,30 +21,36 @@ from shakedown.spec.yamlfile import Document
 
 MOST_RUNS = 1_000_000
 MOST_CONFIGURATIONS = 200_000
-ADAPTIVE = {"first": 5, "step": 5, "most": 30}
+FIRST_REPEATS, MORE_REPEATS, MOST_REPEATS = (
+    5,
+    5,
+    30,
+)  # Of `repeats: auto`: at first, in each wave, and in all.
 
 
 @dataclass(frozen=True)
 class Design:
     document: Document
     study: Study
-    plan: Spec
-    cells: list[Cell]
+    plan: Plan
+    configs: list[PlannedConfig]
     skipped: list[Skip]
     factors: dict[str, list[str]]
     baseline: dict[str, str]
     notes: list[str]
-    search: Spec | None = None  # Its state, and then `cells` are only its first round.
+    search: SearchState | None = None  # Its state, and then `configs` are only its first round.
 
 
-def make_cell(plan: Spec, config: str, workload: str, factors: dict[str, str], repeats: int) -> Cell:
+def plan_config(
+    plan: Plan, config_id: str, workload: str, factors: dict[str, str], repeats: int
+) -> PlannedConfig:
     found = configure(plan, workload, factors)
-    shape = Shape(found.placement.nodes, found.placement.job_options, found.tuning.features)
-    return Cell(config, workload, factors, shape, found.seconds, found.timeout, repeats)
+    shape = JobShape(found.placement.nodes, found.job_options, found.features)
+    return PlannedConfig(config_id, workload, factors, shape, found.seconds, found.timeout, repeats)
 
 
-def _cross(document: Document, study: Study, resolved: Resolved) -> tuple[list[Cell], list[Skip]]:
-    usual = ADAPTIVE["first"] if study.repeats == "auto" else study.repeats
+def _cross(document: Document, study: Study, resolved: Resolved) -> tuple[list[PlannedConfig], list[Skip]]:
+    usual = FIRST_REPEATS if study.repeats == "auto" else study.repeats
     sizes = [math.prod(map(len, row.factors.values())) for row in resolved.rows]
     runs = sum(size * (row.repeats or usual) for size, row in zip(sizes, resolved.rows, strict=True))
     if runs > MOST_RUNS or sum(sizes) > MOST_CONFIGURATIONS:
@@ -53,65 +60,65 @@ def _cross(document: Document, study: Study, resolved: Resolved) -> tuple[list[C
             f"{MOST_CONFIGURATIONS:,}; drop levels or repeats, or split the study",
         )
     pinned = len(hostlist.expand(study.nodelist))
-    cells: list[Cell] = []
+    configs: list[PlannedConfig] = []
     skipped: list[Skip] = []
     for row in resolved.rows:
         for levels in itertools.product(*row.factors.values()):
             factors = dict(zip(row.factors, levels, strict=True))
             try:
-                cell = make_cell(
-                    resolved.plan, f"c{len(cells) + 1}", row.workload, factors, row.repeats or usual
+                config = plan_config(
+                    resolved.plan, f"c{len(configs) + 1}", row.workload, factors, row.repeats or usual
                 )
-                if 0 < pinned < cell.shape.nodes:
+                if 0 < pinned < config.shape.nodes:
                     raise Unavailable(
-                        f"it needs {cell.shape.nodes} nodes, and the study's nodelist has {pinned}"
+                        f"it needs {config.shape.nodes} nodes, and the study's nodelist has {pinned}"
                     )
-                cells.append(cell)
+                configs.append(config)
             except Unavailable as reason:
                 skipped.append({"workload": row.workload, "factors": factors, "reason": str(reason)})
-    if not cells:
+    if not configs:
         reasons = dict.fromkeys(f"{skip['workload']}: {skip['reason']}" for skip in skipped)
         raise document.error((), "none of it can run on this site:\n  " + "\n  ".join(list(reasons)[:10]))
     one_world = {name: each["mpi"] and not each["alone"] for name, each in resolved.plan["workloads"].items()}
     if study.profile == "all":
-        cells = [replace(cell, profiled=one_world[cell.workload]) for cell in cells]
+        configs = [replace(config, profiled=one_world[config.workload]) for config in configs]
     elif study.profile == "once":
-        wanted = [cell for cell in cells if one_world[cell.workload]]
-        cells += [replace(cell, config=f"{cell.config}p", repeats=1, profiled=True) for cell in wanted]
-    return cells, skipped
+        wanted = [config for config in configs if one_world[config.workload]]
+        configs += [replace(config, id=f"{config.id}p", repeats=1, profiled=True) for config in wanted]
+    return configs, skipped
 
 
-def _unpaired(cells: list[Cell], factor: str) -> bool:
+def _unpaired(configs: list[PlannedConfig], factor: str) -> bool:
     """Does changing this factor alone ever change the job's shape?"""
     shapes = defaultdict(set)
-    for cell in cells:
-        others = tuple(level for name, level in cell.factors.items() if name != factor)
-        shapes[cell.workload, others].add(cell.shape)
+    for config in configs:
+        others = tuple(level for name, level in config.factors.items() if name != factor)
+        shapes[config.workload, others].add(config.shape)
     return any(len(found) > 1 for found in shapes.values())
 
 
-def design(path: Path, site: Site, overrides: dict[str, Any]) -> Design:
+def design(path: Path, site: Site, overrides: Mapping[str, object]) -> Design:
     """`overrides` replace the study's own keys."""
     document = yamlfile.read(path)
     study = document.validate(Study)
     if overrides:
-        study = Document("the options", study.model_dump(by_alias=True) | overrides).validate(Study)
+        study = Document("the options", study.model_dump(by_alias=True) | dict(overrides)).validate(Study)
     resolved = resolve(document, study, site)
-    cells, skipped = _cross(document, study, resolved)
+    configs, skipped = _cross(document, study, resolved)
 
     factors: dict[str, list[str]] = {}
     for row in resolved.rows:
         for factor, levels in row.factors.items():
             factors[factor] = list(dict.fromkeys([*factors.get(factor, ()), *levels]))
     notes, baseline = [*resolved.notes, *site.notes], {}
-    several_shapes = len({cell.shape for cell in cells}) > 1
+    several_shapes = len({config.shape for config in configs}) > 1
     for factor, levels in factors.items():
-        running = {cell.factors.get(factor) for cell in cells}
+        running = {config.factors.get(factor) for config in configs}
         wanted = resolved.baseline.get(factor, levels[0])
         baseline[factor] = next((level for level in (wanted, *levels) if level in running), wanted)
         if baseline[factor] != wanted:
             notes.append(f"The baseline {factor}={wanted} is skipped, so {baseline[factor]} takes its place.")
-        if several_shapes and _unpaired(cells, factor):
+        if several_shapes and _unpaired(configs, factor):
             where = (
                 "on the study's node list"
                 if study.nodelist
@@ -122,9 +129,9 @@ def design(path: Path, site: Site, overrides: dict[str, Any]) -> Design:
             )
     search = None
     if study.search:
-        from shakedown.plan.first_round import open_search
+        from shakedown.plan.first_round import first_round
 
-        cells, search = open_search(document, study, resolved, cells, baseline)
+        configs, search = first_round(document, study, resolved, configs, baseline)
     elif study.retest and study.repeats == "auto":
         raise document.error(("retest",), "it can't go with `repeats: auto`; give a number of repeats")
-    return Design(document, study, resolved.plan, cells, skipped, factors, baseline, notes, search)
+    return Design(document, study, resolved.plan, configs, skipped, factors, baseline, notes, search)

@@ -5,37 +5,37 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
 
 from shakedown.analysis.search import strategy
 from shakedown.analysis.search.surrogate import Space
 from shakedown.core import results
 from shakedown.core.errors import suggest
-from shakedown.core.levels import Spec
-from shakedown.core.run.configuration import configure
+from shakedown.core.factors import configure
+from shakedown.core.model.plan import Plan
+from shakedown.core.schema import SearchState
 from shakedown.core.units import is_time
 from shakedown.core.walltime import LAUNCH_SECONDS
 from shakedown.plan.resolve import Resolved, Row
-from shakedown.plan.schedule import Cell
+from shakedown.plan.schedule import PlannedConfig
 from shakedown.spec.study import Search, Study
 from shakedown.spec.yamlfile import Document
 
 MOST_BY_DEFAULT = 300
 
 
-def node_hours(cell: Cell) -> float:
-    return cell.shape.nodes * (cell.seconds + LAUNCH_SECONDS) / 3600
+def node_hours(config: PlannedConfig) -> float:
+    return config.shape.nodes * (config.seconds + LAUNCH_SECONDS) / 3600
 
 
-def _grows_with_ranks(plan: Spec, cells: Sequence[Cell]) -> bool:
+def _grows_with_ranks(plan: Plan, configs: Sequence[PlannedConfig]) -> bool:
     """Under weak scaling, more ranks are given more work."""
-    found = [configure(plan, cell.workload, cell.factors) for cell in cells]
+    found = [configure(plan, config.workload, config.factors) for config in configs]
     weak = any(each.parameters.get("scaling", each.workload["scaling"]) == "weak" for each in found)
     return weak and len({each.placement.ranks for each in found}) > 1
 
 
-def _metric(document: Document, asked: str, plan: Spec, cells: Sequence[Cell]) -> str:
-    name = cells[0].workload
+def _metric(document: Document, asked: str, plan: Plan, configs: Sequence[PlannedConfig]) -> str:
+    name = configs[0].workload
     listed = {key: rule for key, rule in plan["workloads"][name]["metrics"].items() if rule["better"]}
     if asked not in listed:
         asked = next((key for key in listed if key.lower() == asked.strip().lower()), asked)
@@ -47,7 +47,7 @@ def _metric(document: Document, asked: str, plan: Spec, cells: Sequence[Cell]) -
             ("search",), f"{name} has nothing to search by; give one of its metrics a `better`"
         )
     fair = [asked] if asked else list(listed)
-    if _grows_with_ranks(plan, cells):
+    if _grows_with_ranks(plan, configs):
         fair = [key for key in fair if not is_time(listed[key]["unit"]) or key == results.GRIND_TIME]
     if not fair:
         raise document.error(
@@ -58,8 +58,8 @@ def _metric(document: Document, asked: str, plan: Spec, cells: Sequence[Cell]) -
     return results.main_metric(fair) or fair[0]
 
 
-def _check_alike(document: Document, row: Row, cells: Sequence[Cell]) -> None:
-    if len(counts := sorted({cell.shape.nodes for cell in cells})) > 1:
+def _check_alike(document: Document, row: Row, configs: Sequence[PlannedConfig]) -> None:
+    if len(counts := sorted({config.shape.nodes for config in configs})) > 1:
         raise document.error(
             ("factors",),
             f"{row.workload} would run on {counts[0]} to {counts[-1]} nodes, and more nodes are no better "
@@ -70,29 +70,33 @@ def _check_alike(document: Document, row: Row, cells: Sequence[Cell]) -> None:
             raise document.error(
                 ("factors", factor), f"{factor} changes the problem; give a search one level"
             )
-    if len(cells) < 2:
+    if len(configs) < 2:
         raise document.error(
             ("search",), f"{row.workload} has only one combination that can run; add factors"
         )
 
 
-def open_search(
-    document: Document, study: Study, resolved: Resolved, cells: Sequence[Cell], baseline: dict[str, str]
-) -> tuple[list[Cell], dict[str, Any]]:
-    """`cells` are all that can run. Each workload is searched on its own, with a like share of the budget."""
+def first_round(
+    document: Document,
+    study: Study,
+    resolved: Resolved,
+    configs: Sequence[PlannedConfig],
+    baseline: dict[str, str],
+) -> tuple[list[PlannedConfig], SearchState]:
+    """`configs` are all that can run. Each workload is searched on its own, with a like share of the budget."""
     asked = study.search or Search()
     if study.repeats == "auto" or study.profile != "never" or study.retest:
         raise document.error(("search",), "it can't go with `repeats: auto`, `profile` or `retest`; keep one")
-    first: list[Cell] = []
-    state: dict[str, Any] = {"budget": study.budget or 0, "rounds": 1, "workloads": {}}
-    rows = [row for row in resolved.rows if any(cell.workload == row.workload for cell in cells)]
+    first: list[PlannedConfig] = []
+    state: SearchState = {"budget": study.budget or 0, "rounds": 1, "workloads": {}}
+    rows = [row for row in resolved.rows if any(config.workload == row.workload for config in configs)]
     for row in rows:
-        own = [cell for cell in cells if cell.workload == row.workload]
+        own = [config for config in configs if config.workload == row.workload]
         if resolved.plan["workloads"][row.workload]["alone"]:
             raise document.error(("workloads",), f"{row.workload} is for comparing nodes; search another")
         _check_alike(document, row, own)
         base = {f: baseline[f] if baseline[f] in levels else levels[0] for f, levels in row.factors.items()}
-        start = next((place for place, cell in enumerate(own) if cell.factors == base), None)
+        start = next((place for place, config in enumerate(own) if config.factors == base), None)
         if start is None:
             named = ", ".join(f"{factor}={level}" for factor, level in base.items())
             raise document.error(
@@ -103,7 +107,7 @@ def open_search(
             raise document.error(
                 ("repeats",), "a search confirms its winner in that many blocks; give 2 or more"
             )
-        space = Space.of(list(row.factors.values()), [list(cell.factors.values()) for cell in own])
+        space = Space.of(list(row.factors.values()), [list(config.factors.values()) for config in own])
         effects = strategy.least_screening(space)
         least = effects + strategy.FEWEST + 2 * blocks
         runs = asked.runs or max(min((len(own) - 1) // 5, MOST_BY_DEFAULT), 4 * effects + 2 * blocks)

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from shakedown.core import hostlist, slurm
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import SiteDict, SlurmDict
+from shakedown.core.schema import JobArray
 from shakedown.plan.schedule import Array
 from shakedown.templating import render
 
@@ -21,7 +22,7 @@ def directive(option: str) -> str:
     return f'{name}{equals}"{escaped}"'
 
 
-def describe(array: Array, campaign_id: str, site: Spec, pinned: bool) -> Spec:
+def describe(array: Array, campaign_id: str, site: SiteDict, pinned: bool) -> JobArray:
     """Its entry in the campaign's header."""
     return {
         "file": f"b{array.first:05}-{array.shape.nodes}n.sbatch",
@@ -34,7 +35,7 @@ def describe(array: Array, campaign_id: str, site: Spec, pinned: bool) -> Spec:
     }
 
 
-def with_features(settings: Spec, features: tuple[str, ...]) -> Spec:
+def with_features(settings: SlurmDict, features: tuple[str, ...]) -> SlurmDict:
     if not features:
         return settings
     constraint = settings["options"].get("constraint", "")
@@ -42,7 +43,7 @@ def with_features(settings: Spec, features: tuple[str, ...]) -> Spec:
     return settings | {"options": settings["options"] | {"constraint": "&".join(filter(None, wanted))}}
 
 
-def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> str:
+def script(array: Array, campaign_id: str, site: SiteDict, location: str, nodelist: str) -> str:
     entry = describe(array, campaign_id, site, bool(nodelist))
     settings = with_features(site["slurm"], array.shape.features)
     options = [
@@ -62,6 +63,8 @@ def script(array: Array, campaign_id: str, site: Spec, location: str, nodelist: 
     return render(TEMPLATE, options=map(directive, options), **values)
 
 
-def write(directory: Path, array: Array, campaign_id: str, site: Spec, location: str, nodelist: str) -> None:
+def write(
+    directory: Path, array: Array, campaign_id: str, site: SiteDict, location: str, nodelist: str
+) -> None:
     text = script(array, campaign_id, site, location, nodelist)
     (directory / describe(array, campaign_id, site, False)["file"]).write_bytes(os.fsencode(text))

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import SlurmDict
 from shakedown.core.schema import FORMAT, PlannedRun
 from shakedown.core.walltime import BLOCK_SECONDS, LAUNCH_SECONDS, Duration, minutes
 
 
-class Shape(NamedTuple):
+class JobShape(NamedTuple):
     """What a job must ask for. Configurations of one shape can share an allocation."""
 
     nodes: int
@@ -22,11 +22,13 @@ class Shape(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cell:
-    config: str
+class PlannedConfig:
+    """A configuration, as far as scheduling needs to know it."""
+
+    id: str
     workload: str
     factors: dict[str, str]
-    shape: Shape
+    shape: JobShape
     seconds: float
     timeout: float
     repeats: int
@@ -40,7 +42,7 @@ class Cell:
 
 @dataclass
 class Array:
-    shape: Shape
+    shape: JobShape
     first: int
     blocks: int = 0
     minutes: int = 0
@@ -53,66 +55,71 @@ class Schedule:
     node_hours: float = 0
 
 
-def _minutes(cells: Sequence[Cell]) -> int:
-    return minutes(cell.duration for cell in cells)
+def _minutes(configs: Sequence[PlannedConfig]) -> int:
+    return minutes(config.duration for config in configs)
 
 
-def _fit(groups: Iterable[list[Cell]], limit: float, whose: str) -> list[list[list[Cell]]]:
+def _fit(groups: Iterable[list[PlannedConfig]], limit: float, whose: str) -> list[list[list[PlannedConfig]]]:
     """Share workloads among as few allocations as the time limit allows. A workload's levels stay together."""
-    allocations: list[list[list[Cell]]] = []
+    allocations: list[list[list[PlannedConfig]]] = []
     for group in groups:
-        if sum(cell.seconds + LAUNCH_SECONDS for cell in group) + BLOCK_SECONDS > 60 * limit:
+        if sum(config.seconds + LAUNCH_SECONDS for config in group) + BLOCK_SECONDS > 60 * limit:
             raise InputError(
                 f"{group[0].workload}'s {len(group)} configurations must share an allocation to be compared, and "
                 f"need more than {whose}'s {limit:g} minutes; use a smaller size or fewer levels"
             )
-        if not allocations or _minutes([cell for kept in (*allocations[-1], group) for cell in kept]) > limit:
+        if (
+            not allocations
+            or _minutes([config for kept in (*allocations[-1], group) for config in kept]) > limit
+        ):
             allocations.append([])
         allocations[-1].append(group)
     return allocations
 
 
 def schedule(
-    cells: Sequence[Cell], slurm: Spec, seed: str, first_block: int = 1, first_run: int = 1
+    configs: Sequence[PlannedConfig], slurm: SlurmDict, seed: str, first_block: int = 1, first_run: int = 1
 ) -> Schedule:
     """A block takes its workloads in random order, and each one's configurations in random order, so that
     what is compared runs close together in time."""
-    most_tasks = min(
-        slurm["max_array_size"], slurm["max_job_count"] // 2, slurm.get("max_submit") or math.inf
-    )
+    most_tasks = min(slurm["max_array_size"], slurm["max_job_count"] // 2, slurm["max_submit"] or math.inf)
     if most_tasks < 1:
         raise InputError(
             "this cluster has job arrays turned off (MaxArraySize=0); ask for them to be allowed"
         )
     limit, order = slurm["max_minutes"] or math.inf, random.Random(seed)
-    whose = slurm.get("limited_by", {}).get("minutes", "the partition")
-    by_shape: dict[Shape, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
-    for cell in cells:
-        by_shape[cell.shape][cell.workload].append(cell)
+    whose = slurm["limited_by"].get("minutes", "the partition")
+    by_shape: dict[JobShape, dict[str, list[PlannedConfig]]] = defaultdict(lambda: defaultdict(list))
+    for config in configs:
+        by_shape[config.shape][config.workload].append(config)
     made, number = Schedule(), first_block
     for shape in sorted(by_shape):
         for groups in _fit(by_shape[shape].values(), limit, whose):
             array = None
-            for repeat in range(max(cell.repeats for group in groups for cell in group)):
-                due = [[cell for cell in group if cell.repeats > repeat] for group in groups]
+            for repeat in range(max(config.repeats for group in groups for config in group)):
+                due = [[config for config in group if config.repeats > repeat] for group in groups]
                 block = [
-                    cell for group in order.sample(due, len(due)) for cell in order.sample(group, len(group))
+                    config
+                    for group in order.sample(due, len(due))
+                    for config in order.sample(group, len(group))
                 ]
                 if array is None or array.blocks == most_tasks:
                     array = Array(shape, number, minutes=int(min(_minutes(block), limit)))
                     made.arrays.append(array)
                 array.blocks += 1
-                made.node_hours += shape.nodes * sum(cell.seconds + LAUNCH_SECONDS for cell in block) / 3600
-                for cell in block:
+                made.node_hours += (
+                    shape.nodes * sum(config.seconds + LAUNCH_SECONDS for config in block) / 3600
+                )
+                for config in block:
                     run: PlannedRun = {
                         "format": FORMAT,
                         "run": f"r{first_run + len(made.runs):06}",
                         "block": f"b{number:05}",
-                        "config": cell.config,
-                        "workload": cell.workload,
-                        "factors": cell.factors,
+                        "config": config.id,
+                        "workload": config.workload,
+                        "factors": config.factors,
                     }
-                    if cell.profiled:
+                    if config.profiled:
                         run["profiled"] = True
                     made.runs.append(run)
                 number += 1

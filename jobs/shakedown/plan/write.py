@@ -14,13 +14,15 @@ from shakedown import __version__
 from shakedown.core.campaign import HEADER, MANIFEST, PLAN, RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
-from shakedown.core.levels import Spec
-from shakedown.core.schema import FORMAT, Header
-from shakedown.core.walltime import History
+from shakedown.core.model.plan import Plan
+from shakedown.core.model.site import core_count
+from shakedown.core.model.workload import PlannedWorkload
+from shakedown.core.schema import FORMAT, Header, WorkloadSummary
+from shakedown.core.walltime import EarlierTimes
 from shakedown.pack import node_program
 from shakedown.plan import sbatch
 from shakedown.plan.batches import in_parts, manifest_lines
-from shakedown.plan.design import ADAPTIVE, Design
+from shakedown.plan.design import FIRST_REPEATS, MORE_REPEATS, MOST_REPEATS, Design
 from shakedown.plan.schedule import Schedule, schedule
 from shakedown.spec.fields import Directory
 from shakedown.spec.yamlfile import Document, Model
@@ -30,7 +32,7 @@ class _Location(Model):
     location: Directory
 
 
-def _adopt_inputs(plan: Spec) -> dict[str, Path]:
+def _adopt_inputs(plan: Plan) -> dict[str, Path]:
     """Point the plan at copies of the input files that lie beside the workloads, and say which to copy."""
     files = {}
     for workload in plan["workloads"].values():
@@ -42,11 +44,17 @@ def _adopt_inputs(plan: Spec) -> dict[str, Path]:
     return files
 
 
-def _describe_workload(workload: Spec) -> Spec:
-    parameters = workload["parameters"] | workload["sizes"].get(workload["size"], {}).get("parameters", {})
-    scaling = (parameters | workload["fixed"]).get("scaling")
-    described = {key: workload[key] for key in ("summary", "kind", "stands_for", "scaling")}
-    return described | ({"scaling": scaling} if scaling in ("weak", "strong") else {})
+def _describe_workload(workload: PlannedWorkload) -> WorkloadSummary:
+    size = workload["sizes"].get(workload["size"])
+    chosen = (workload["parameters"] | (size["parameters"] if size else {}) | workload["fixed"]).get(
+        "scaling"
+    )
+    return {
+        "summary": workload["summary"],
+        "kind": workload["kind"],
+        "stands_for": workload["stands_for"],
+        "scaling": "weak" if chosen == "weak" else "strong" if chosen == "strong" else workload["scaling"],
+    }
 
 
 def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> Header:
@@ -71,11 +79,10 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
         "system": {
             "name": site["name"],
             "nodes": site["slurm"]["nodes"],
-            "cores_per_node": sum(map(len, site["node"]["cores"])),
+            "cores_per_node": core_count(site["node"]),
             "cpu": site["node"]["cpu"],
             "slurm": site["slurm"]["version"],
             "lab": site["lab"],
-            **({"grafana_url": site["grafana_url"]} if site["grafana_url"] else {}),
         },
         "skipped": design.skipped,
         "notes": notes,
@@ -84,8 +91,16 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
         "runs": len(made.runs),
         "node_hours": round(made.node_hours, 4),
     }
+    if site["grafana_url"]:
+        header["system"]["grafana_url"] = site["grafana_url"]
     if study.repeats == "auto":
-        header["adaptive"] = {**ADAPTIVE, "waves": 1, "budget": study.budget or 0}
+        header["adaptive"] = {
+            "first": FIRST_REPEATS,
+            "step": MORE_REPEATS,
+            "most": MOST_REPEATS,
+            "waves": 1,
+            "budget": study.budget or 0,
+        }
     if design.search:
         header["search"] = design.search
     if study.retest:
@@ -102,16 +117,18 @@ def _is_there(out: Path, campaign_id: str) -> bool:
     return False
 
 
-def _with_earlier_times(design: Design, history: History) -> Design:
-    if not history:
+def _with_earlier_times(design: Design, earlier: EarlierTimes) -> Design:
+    if not earlier:
         return design
-    found = ((cell, history.seconds(cell.workload, cell.factors)) for cell in design.cells)
-    cells = [replace(cell, seconds=seconds, measured=True) if seconds else cell for cell, seconds in found]
-    count = sum(cell.measured for cell in cells)
+    found = ((config, earlier.seconds(config.workload, config.factors)) for config in design.configs)
+    configs = [
+        replace(config, seconds=seconds, measured=True) if seconds else config for config, seconds in found
+    ]
+    count = sum(config.measured for config in configs)
     note = (
         f"The jobs' time limits go by earlier runs of {count:,} configuration(s), in campaigns beside this."
     )
-    return replace(design, cells=cells, notes=[*design.notes, note] if count else design.notes)
+    return replace(design, configs=configs, notes=[*design.notes, note] if count else design.notes)
 
 
 def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, Path]:
@@ -126,9 +143,9 @@ def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, 
     campaign_id = f"{slug}-{hashlib.sha256(content).hexdigest()[:8]}"
     out, location = (out / campaign_id, f"{under}/{campaign_id}") if under else (out, place)
 
-    design = _with_earlier_times(design, History(plan, out.parent))
+    design = _with_earlier_times(design, EarlierTimes(plan, out.parent))
     arrange = in_parts if design.search else schedule
-    made = arrange(design.cells, plan["site"]["slurm"], design.study.seed or campaign_id)
+    made = arrange(design.configs, plan["site"]["slurm"], design.study.seed or campaign_id)
     if design.study.budget and made.node_hours > design.study.budget:
         raise design.document.error(
             ("budget",),

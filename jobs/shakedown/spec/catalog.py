@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.model.levels import SOCKET_KINDS
 from shakedown.paths import ROOT
 from shakedown.spec import workload, yamlfile
 from shakedown.spec.levels import Interconnect, Layout, Tuning
@@ -42,7 +43,7 @@ def _levels(kind: str, model: type[L]) -> dict[str, L]:
 def interconnects(site: Site | None) -> dict[str, Interconnect]:
     found = {}
     for device in site.devices if site else ():
-        if device.kind in ("ethernet", "ipoib"):
+        if device.kind in SOCKET_KINDS:
             found[f"tcp-{device.name}"] = Interconnect(
                 summary=f"TCP over {device.name}", transport="tcp", devices=[device.name]
             )

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 
-def _matching(pattern: str, cure: str) -> AfterValidator:
+def _matching(pattern: str, fix: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(f"{text[:80]!r} {cure}")
+            raise ValueError(f"{text[:80]!r} {fix}")
         return text
 
     return AfterValidator(check)

@@ -1,23 +1,31 @@
 """The few lines of YAML that define an interconnect, a layout or a tuning. docs/factors.md describes them."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from shakedown.core.model.levels import (
+    DeviceKind,
+    InterconnectDict,
+    LayoutDict,
+    MemoryPolicy,
+    Transport,
+    TuningDict,
+    Via,
+)
 from shakedown.spec.fields import Count, Environment, Line, Lower, Names, Text
 from shakedown.spec.yamlfile import Model
 
-Kind = Literal["ethernet", "ipoib", "infiniband", "roce", "omni-path", "efa", "slingshot"]
 Small = Annotated[int, Field(ge=0, le=100_000)]
 
 
 class Interconnect(Model):
     summary: Text = ""
-    transport: Annotated[Literal["auto", "shm", "tcp", "rc", "dc", "ud", "ofi"], Lower]
+    transport: Annotated[Transport, Lower]
     devices: Names = []
-    kind: Annotated[Kind | None, Lower] = None
+    kind: Annotated[DeviceKind | None, Lower] = None
     rails: Count = 1
-    via: Annotated[Literal["ucx", "ofi", "native"] | None, Lower] = None
+    via: Annotated[Via | None, Lower] = None
     provider: Line = ""
     gid_index: Small | Literal["auto"] | None = None
     env: Environment = {}
@@ -30,6 +38,9 @@ class Interconnect(Model):
             raise ValueError(f"`transport: {self.transport}` takes no device; name another transport")
         return self
 
+    def as_dict(self) -> InterconnectDict:
+        return cast(InterconnectDict, self.model_dump())
+
 
 class Layout(Model):
     summary: Text = ""
@@ -40,7 +51,7 @@ class Layout(Model):
     reserve_cores: Small = 0
     reserve_threads: Small = 0
     bind: Annotated[Literal["cores", "none"] | None, Lower] = None
-    memory: Annotated[Literal["none", "local", "interleave"], Lower] = "none"
+    memory: Annotated[MemoryPolicy, Lower] = "none"
     placement: Annotated[Literal["block", "cyclic"], Lower] = "block"
     socket: Small | None = None
     switches: Count | None = None
@@ -55,6 +66,9 @@ class Layout(Model):
         if self.socket is not None and (self.reserve_cores or self.reserve_threads):
             raise ValueError("`socket` can't go with reserved CPUs, since Slurm chooses which those are")
         return self
+
+    def as_dict(self) -> LayoutDict:
+        return cast(LayoutDict, self.model_dump())
 
 
 def _off(value: Any) -> Any:
@@ -72,3 +86,6 @@ class Tuning(Model):
     feature: Annotated[str, Field(pattern=r"^[\w.=-]*$")] = ""
     kernel_arguments: Names = []
     os_release: Line = ""
+
+    def as_dict(self) -> TuningDict:
+        return cast(TuningDict, self.model_dump())

@@ -2,18 +2,28 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from shakedown.core import records
-from shakedown.core.errors import InputError
+from shakedown.core.errors import InputError, suggest
+from shakedown.core.launchers import LAUNCHERS
+from shakedown.core.model.levels import DeviceKind, Via
+from shakedown.core.model.settings import MountMode, MpiModel, SettingsDict
+from shakedown.core.model.site import MpiFamily, SiteDict, SlurmLimit
 from shakedown.spec.fields import Count, Directory, Environment, Line, Name, Names
-from shakedown.spec.levels import Interconnect, Kind, Layout, Tuning
+from shakedown.spec.levels import Interconnect, Layout, Tuning
 from shakedown.spec.yamlfile import Document, Model
 
-Launcher = Literal["pmix", "pmi2", "mpirun", ""]
-Mode = Literal["sif", "unpacked", "per-node", ""]
+
+def _known_launcher(name: str) -> str:
+    if name and name not in LAUNCHERS:
+        raise ValueError(f"unknown launcher {name[:80]!r}; {suggest(name, LAUNCHERS)}")
+    return name
+
+
+LauncherName = Annotated[str, AfterValidator(_known_launcher)]
 Options = dict[Annotated[str, Field(pattern=r"^[a-z][a-z-]*$")], Line]
 
 
@@ -27,15 +37,15 @@ class SlurmSettings(Model):
 class ContainerSettings(Model):
     program: Line = ""
     modules: Names = []
-    mode: Mode = ""
+    mode: MountMode = ""
 
 
 class MpiSettings(Model):
     modules: Names = []
     prefix: Line = ""
     mpirun: Line = ""
-    model: Literal["hybrid", "bind", ""] = ""
-    launcher: Launcher = ""
+    model: MpiModel = ""
+    launcher: LauncherName = ""
     env: Environment = {}
     image: Line = ""
 
@@ -66,15 +76,16 @@ class Settings(_Common):
     image: ImageSettings = ImageSettings()
     queue_minutes: Count = 60
 
+    def as_dict(self) -> SettingsDict:
+        return cast(SettingsDict, self.model_dump())
+
 
 class Slurm(SlurmSettings):
     version: str
     nodes: Count  # The most that a job can have.
     max_minutes: int | None = None
     max_submit: Count | None = None  # Of one user's jobs, queued and running.
-    limited_by: dict[
-        Literal["minutes", "nodes", "submit"], str
-    ] = {}  # As "the QOS debug"; else the partition.
+    limited_by: dict[SlurmLimit, str] = {}  # As "the QOS debug"; else the partition.
     max_array_size: Annotated[int, Field(ge=0)] = 1001
     max_job_count: Count = 10000
     mpi_plugins: list[str] = []
@@ -116,7 +127,7 @@ class Node(Model):
 
 class Device(Model):
     name: str
-    kind: Kind
+    kind: DeviceKind
     gbit_s: float | None = None
     trouble: str = ""  # Why it can't be used.
     under: list[str] = []
@@ -128,20 +139,20 @@ class Container(Model):
     flavour: str
     version: str
     env: dict[str, str] = {}
-    mode: Mode = ""
+    mode: MountMode = ""
     options: list[str] = []
     user_namespace: bool = False
     shares_namespace: bool = False
 
 
 class Stack(Model):
-    family: Literal["openmpi", "mpich", "intel"]
+    family: MpiFamily
     version: str
     title: str
     library: str
     mpirun: str = ""
     packaged: bool = False
-    transports: list[Literal["ucx", "ofi", "native"]]
+    transports: list[Via]
     ucx: str = ""
     ucx_transports: list[str] = []
     pmix: str = ""
@@ -151,9 +162,9 @@ class Stack(Model):
     binds: list[str] = []
     library_path: list[str] = []
     aliases: str = ""  # A directory with its libraries under the names that Debian's programs ask for.
-    model: Literal["hybrid", "bind", ""] = ""
+    model: MpiModel = ""
     image: str = ""
-    launcher: Launcher = ""
+    launcher: LauncherName = ""
     launch_env: dict[str, str] = {}
     rejected: dict[str, str] = {}  # Launchers that were tried, and what went wrong.
 
@@ -203,6 +214,9 @@ class Site(_Common):
     notes: list[str] = []
     grafana_url: str = ""
     proved: str = ""  # A digest of all that the trial run was given.
+
+    def as_dict(self) -> SiteDict:
+        return cast(SiteDict, self.model_dump())
 
 
 def load_probed(path: Path) -> Site:

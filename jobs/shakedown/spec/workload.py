@@ -5,13 +5,15 @@ import shlex
 import string
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from shakedown.core import formula
 from shakedown.core.errors import suggest
+from shakedown.core.model.workload import WorkloadDict
 from shakedown.core.parsers import PARSERS
+from shakedown.core.schema import Better, Scaling, WorkloadKind
 from shakedown.spec import yamlfile
 from shakedown.spec.fields import Count, Environment, Line, Listed, Lower, Name, Names, Text, Variable
 from shakedown.spec.yamlfile import Model, Place
@@ -80,7 +82,7 @@ class Input(Model):
 
 class Metric(Model):
     unit: Line = ""
-    better: Annotated[Literal["higher", "lower"] | None, Lower] = None
+    better: Annotated[Better | None, Lower] = None
     pattern: Pattern = ""
     source: Line = Field("", alias="from")
     at: dict[str, Line] = {}
@@ -129,7 +131,7 @@ class Workload(Model):
     name: Name
     summary: Text = ""
     command: Annotated[list[Text], BeforeValidator(_words), Field(min_length=1)]
-    kind: Annotated[Literal["micro", "proxy", "application"], Lower] = "application"
+    kind: Annotated[WorkloadKind, Lower] = "application"
     stands_for: Names = []
     runs_in: Annotated[Literal["image", "host"] | dict[Literal["image"], Line], Lower] = "image"
     bundle: Line = ""
@@ -138,7 +140,7 @@ class Workload(Model):
     env: Environment = {}
     parameters: dict[Variable, Text] = {}
     sizes: Annotated[dict[Name, Size], Field(min_length=1)] = {"quick": Size()}
-    scaling: Annotated[Literal["weak", "strong"] | None, Lower] = None
+    scaling: Annotated[Scaling | None, Lower] = None
     ranks: Ranks = Ranks()
     nodes: Counts = Counts()
     computed: dict[Variable, Text] = {}
@@ -154,6 +156,9 @@ class Workload(Model):
     output_file: Line = ""
     metrics: dict[Name, Metric] = {}
     check: Check | None = None
+
+    def as_dict(self) -> WorkloadDict:
+        return cast(WorkloadDict, self.model_dump(exclude={"build"}))
 
     def texts(self) -> Iterator[tuple[Place, str]]:
         """All that may hold placeholders."""
@@ -198,8 +203,8 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
             used = [("", "")]
         for name, decoration in used:
             if name not in known or decoration:
-                cure = f"{suggest(name, known)} Write" if name and name not in known else "write"
-                yield place, f"unknown placeholder in {text[:60]!r}; {cure} {{{{ and }}}} for plain braces"
+                fix = f"{suggest(name, known)} Write" if name and name not in known else "write"
+                yield place, f"unknown placeholder in {text[:60]!r}; {fix} {{{{ and }}}} for plain braces"
 
 
 def load(path: Path) -> Workload:

@@ -14,6 +14,7 @@ from shakedown.analysis.selected import changed_levels, without_selected
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.schema import SearchRound
 from shakedown.plan import batches
 
 SearchStatus = Literal["confirmed", "baseline", "unconfirmed", "unfinished", "nothing ran"]
@@ -37,7 +38,7 @@ class Outcome:
     runs: int
     not_ok: int
     contenders: int  # Those that the search could not rule out, the winner among them.
-    rounds: list[dict[str, int]]
+    rounds: list[SearchRound]
     node_hours: float  # Of the whole campaign.
     budget: float | None
     gain: dict[str, Any] | None = None

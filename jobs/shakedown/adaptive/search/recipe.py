@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from shakedown.core import slurm
-from shakedown.core.levels import Spec
+from shakedown.core.configuration import Configuration
+from shakedown.core.factors import configure
+from shakedown.core.model.plan import Plan
 from shakedown.core.run import launch
-from shakedown.core.run.configuration import Configuration, configure
 from shakedown.plan import sbatch
 
 _NUMACTL = {"local": ["numactl", "--localalloc"], "interleave": ["numactl", "--interleave=all"]}
@@ -42,34 +43,34 @@ class Recipe:
 
 def _remarks(config: Configuration) -> Iterator[str]:
     yield f"Measured with {config.stack['title']} and the tuning '{config.levels['tuning']}'."
-    if config.tuning.spec["thp"] == "off":
+    if config.tuning["thp"] == "off":
         yield "Not done here: turn transparent huge pages off for the ranks, by prctl(PR_SET_THP_DISABLE)."
-    if config.tuning.spec["profile"]:
-        yield f"Root's profile '{config.tuning.spec['profile']}' is applied below. Slurm's epilog restores it."
+    if config.tuning["profile"]:
+        yield f"Root's profile '{config.tuning['profile']}' is applied below. Slurm's epilog restores it."
     if config.workload["modules"]:
         yield f"Not done here: module load {' '.join(config.workload['modules'])}"
     if config.workload["inputs"]:
         yield f"Run it in a directory that holds {', '.join(config.workload['inputs'])}."
 
 
-def recipe(plan: Spec, workload: str, factors: Mapping[str, str]) -> Recipe:
+def recipe(plan: Plan, workload: str, factors: Mapping[str, str]) -> Recipe:
     """It is the line that the runs had, less what served their proofs."""
     config = configure(plan, workload, factors)
-    place, site, profile = config.placement, config.site, config.tuning.spec["profile"]
+    place, site, profile = config.placement, config.site, config.tuning["profile"]
     words = launch.command(config, f"{site['directory']}/", "", {}, {})
     outside, inside = words[: words.index("env")], words[words.index("env") + 1 :]
     launcher = list(itertools.takewhile(lambda word: word != site["container"]["program"], outside))
     pairs = [word.partition("=")[::2] for word in itertools.takewhile(lambda word: "=" in word, inside)]
     finding = [f"{name}={value}" for name, value in pairs if name in _FINDING]
     kept = {
-        n: v for n, v in pairs if n not in _FINDING and (n in config.env or not n.startswith(_FOR_PROOFS))
+        n: v for n, v in pairs if n not in _FINDING and (n in config.own_env or not n.startswith(_FOR_PROOFS))
     }
     each_node = ["srun", f"--ntasks={place.nodes}", "--ntasks-per-node=1", "--mpi=none"]
     tuner = [*each_node, "sudo", "-n", site["privileged"]["program"], "apply", profile]
-    job = slurm.job_options(sbatch.with_features(site["slurm"], config.tuning.features))
+    job = slurm.job_options(sbatch.with_features(site["slurm"], config.features))
     container = outside[len(launcher) :]
     return Recipe(
-        sbatch=[f"--nodes={place.nodes}", *job, *slurm.share(site, place.job_options), *place.job_options],
+        sbatch=[f"--nodes={place.nodes}", *job, *slurm.share(site, config.job_options), *config.job_options],
         environment=kept,
         launcher=launcher,
         program=[*_NUMACTL.get(place.memory, ()), *container, "env", *finding, *inside[len(pairs) :]],

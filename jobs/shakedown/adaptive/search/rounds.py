@@ -10,7 +10,7 @@ from shakedown.adaptive.search.state import WorkloadSearch
 from shakedown.analysis.search import strategy
 from shakedown.core.campaign import Campaign
 from shakedown.plan import batches
-from shakedown.plan.design import make_cell
+from shakedown.plan.design import plan_config
 
 _Pick = tuple[WorkloadSearch, int, int]  # A combination's place in its search, and its repeats.
 
@@ -85,11 +85,11 @@ def add_round(campaign: Campaign) -> tuple[bool, str]:
         own.workload: sum(earlier.state["combinations"] for earlier in searches[:at])
         for at, own in enumerate(searches)
     }
-    cells = [
-        make_cell(
+    configs = [
+        plan_config(
             plan, f"c{before[search.workload] + row + 1}", search.workload, search.factors(row), repeats
         )
         for search, row, repeats in picks
     ]
-    batches.append(campaign, plan["site"], batches.in_parts(cells, plan["site"]["slurm"], seed, *place))
+    batches.append(campaign, plan["site"], batches.in_parts(configs, plan["site"]["slurm"], seed, *place))
     return True, news

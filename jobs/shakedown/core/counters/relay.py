@@ -12,7 +12,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from shakedown.core.counters import kernel, network
 from shakedown.core.schema import FORMAT
@@ -85,7 +85,12 @@ def _networks(root: Path) -> Iterator[Series]:
         yield "node_netstat_Tcp_RetransSegs", {}, retransmits
 
 
-def snapshot(root: Path = Path("/")) -> dict[str, Any]:
+class Snapshot(TypedDict):
+    time: float
+    series: list[Series]
+
+
+def snapshot(root: Path = Path("/")) -> Snapshot:
     """This node's raw counters now, fit for JSON."""
     return {"time": time.time(), "series": [*_networks(root), *_processors(root), *_memory(root)]}
 
@@ -94,7 +99,7 @@ def path_for(records: Path) -> Path:
     return records.parents[1] / "live" / f"{records.stem}.json"
 
 
-def publish(records: Path, snapshots: Mapping[str, Mapping[str, Any]]) -> None:
+def publish(records: Path, snapshots: Mapping[str, Snapshot]) -> None:
     """Replace the live counters of the attempt that writes `records`, by host; with none, remove them.
 
     Never raises and never syncs: a lost sample is not worth a run.

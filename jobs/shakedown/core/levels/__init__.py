@@ -1,13 +1,8 @@
-"""What a level of each factor comes to on a given site.
-
-Sites, workloads and levels arrive as plain data, which the planner has validated and filled with defaults.
-"""
+"""What the definition of an interconnect, a layout or a tuning comes to on a given site."""
 
 from __future__ import annotations
 
-from typing import Any
-
-Spec = dict[str, Any]
+from shakedown.core.model.site import SiteDict
 
 
 class Unavailable(Exception):
@@ -16,3 +11,8 @@ class Unavailable(Exception):
 
 def version_tuple(version: str) -> tuple[int, ...]:
     return tuple(int(part) for part in version.split(".") if part.isdigit())
+
+
+def require_disruption_allowed(site: SiteDict, harm: str) -> None:
+    if not (site["allow_disruptive"] or "reservation" in site["slurm"]["options"]):
+        raise Unavailable(f"it can {harm}; use a reservation, or set shakedown_allow_disruptive")

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from shakedown.core.formatting import series
-from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.levels import Unavailable
+from shakedown.core.model.levels import SOCKET_KINDS, InterconnectDict, Transport, Via
+from shakedown.core.model.site import DeviceDict, SiteDict, StackDict
 
 RDMA_TRANSPORTS = ("rc", "dc", "ud")
 _KINDS = {
@@ -20,22 +22,22 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Network:
-    transport: str  # auto, shm, tcp, rc, dc, ud or ofi
+class NetworkPath:
+    transport: Transport
     via: str = ""  # ucx, ofi, or native (the MPI's own)
     devices: tuple[str, ...] = ()  # eth1, or mlx5_0:1
     gid_index: int | None = None
     env: dict[str, str] = field(default_factory=dict)
 
 
-def _choose_devices(level: Spec, site: Spec) -> list[Spec]:
+def _choose_devices(level: InterconnectDict, site: SiteDict) -> list[DeviceDict]:
     known = {device["name"]: device for device in site["devices"]}
     for name in level["devices"]:
         if name not in known:
             raise Unavailable(f"the nodes have no device {name}; they have {series(known, 8)}")
         if known[name]["trouble"]:
             raise Unavailable(f"{name} {known[name]['trouble']}")
-        if (known[name]["kind"] in ("ethernet", "ipoib")) != (level["transport"] == "tcp"):
+        if (known[name]["kind"] in SOCKET_KINDS) != (level["transport"] == "tcp"):
             raise Unavailable(f"{level['transport']} can't run over {name}, an {_KINDS[known[name]['kind']]}")
     if level["devices"]:
         return [known[name] for name in level["devices"]]
@@ -47,16 +49,20 @@ def _choose_devices(level: Spec, site: Spec) -> list[Spec]:
     return sorted(usable, key=lambda device: -(device["gbit_s"] or 0))[: level["rails"]]
 
 
-def _choose_via(level: Spec, stack: Spec) -> str:
-    able = {"tcp": ("ucx", "ofi", "native"), "shm": ("ucx", "native", "ofi"), "ofi": ("ofi",)}
-    ways = [level["via"]] if level["via"] else able.get(level["transport"], ("ucx", "ofi"))
+def _choose_via(level: InterconnectDict, stack: StackDict) -> str:
+    able: dict[Transport, list[Via]] = {
+        "tcp": ["ucx", "ofi", "native"],
+        "shm": ["ucx", "native", "ofi"],
+        "ofi": ["ofi"],
+    }
+    ways = [level["via"]] if level["via"] else able.get(level["transport"], ["ucx", "ofi"])
     via = next((way for way in ways if way in stack["transports"]), None)
     if via is None:
         raise Unavailable(f"{stack['title']} is not built for {' or '.join(ways)}")
-    return str(via)
+    return via
 
 
-def _through_ucx(transport: str, devices: list[str], stack: Spec, local: str) -> dict[str, str]:
+def _through_ucx(transport: str, devices: list[str], stack: StackDict, local: str) -> dict[str, str]:
     offered = stack["ucx_transports"]
     if offered and transport != "shm" and not any(name.startswith(transport) for name in offered):
         raise Unavailable(f"UCX {stack['ucx']} offers no {transport} on the nodes, only {series(offered, 8)}")
@@ -70,7 +76,7 @@ def _through_ucx(transport: str, devices: list[str], stack: Spec, local: str) ->
     return env
 
 
-def _through_ofi(level: Spec, devices: list[str], stack: Spec, local: str) -> dict[str, str]:
+def _through_ofi(level: InterconnectDict, devices: list[str], stack: StackDict, local: str) -> dict[str, str]:
     transport = level["transport"]
     if len(devices) > 1 and (transport == "tcp" or (transport == "rc" and stack["family"] != "intel")):
         raise Unavailable(f"{stack['title']} goes through libfabric, which would use only {devices[0]}")
@@ -94,7 +100,7 @@ def _through_ofi(level: Spec, devices: list[str], stack: Spec, local: str) -> di
     return env
 
 
-def _natively(transport: str, devices: list[str], stack: Spec) -> dict[str, str]:
+def _natively(transport: str, devices: list[str], stack: StackDict) -> dict[str, str]:
     if transport not in ("tcp", "shm"):
         raise Unavailable(f"{stack['title']} has no {transport} of its own; use `via: ucx`")
     if stack["family"] != "openmpi":
@@ -105,14 +111,16 @@ def _natively(transport: str, devices: list[str], stack: Spec) -> dict[str, str]
     return env
 
 
-def connect(level: Spec, site: Spec, stack: Spec, nodes: int, apart: bool) -> Network:
+def connect(
+    level: InterconnectDict, site: SiteDict, stack: StackDict, nodes: int, apart: bool
+) -> NetworkPath:
     """`apart`: a node's ranks are in separate user namespaces, and can't read each other's memory."""
     transport, env = level["transport"], {}
     if apart:
         env = {"UCX_POSIX_USE_PROC_LINK": "n", "UCX_TLS": "^cma", "I_MPI_SHM_CMA": "0"}
         env |= {"OMPI_MCA_btl_vader_single_copy_mechanism": "none", "OMPI_MCA_smsc": "^cma"}
     if transport == "auto":
-        return Network(transport, env=env | level["env"])
+        return NetworkPath(transport, env=env | level["env"])
     if transport == "shm" and nodes > 1:
         raise Unavailable("shared memory doesn't reach between nodes; use it with `nodes: [1]`")
     chosen = [] if transport == "shm" else _choose_devices(level, site)
@@ -134,4 +142,4 @@ def connect(level: Spec, site: Spec, stack: Spec, nodes: int, apart: bool) -> Ne
         env["UCX_RC_VERBS_TX_CQ_MODERATION"] = "0"
     if gid_index is not None:
         env |= {"UCX_IB_GID_INDEX": str(gid_index), "FI_VERBS_GID_IDX": str(gid_index)}
-    return Network(transport, via, tuple(names), gid_index, env | level["env"])
+    return NetworkPath(transport, via, tuple(names), gid_index, env | level["env"])

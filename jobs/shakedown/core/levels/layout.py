@@ -6,7 +6,10 @@ import math
 from dataclasses import dataclass
 
 from shakedown.core.hostlist import expand_cpus
-from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.levels import Unavailable
+from shakedown.core.model.levels import LayoutDict, MemoryPolicy
+from shakedown.core.model.site import NodeDict, SiteDict, core_count
+from shakedown.core.model.workload import CountsDict, RanksDict, WorkloadDict
 
 
 @dataclass(frozen=True)
@@ -17,22 +20,21 @@ class Placement:
     threads: int
     threads_per_core: int
     bind: bool
-    memory: str  # none, local or interleave
+    memory: MemoryPolicy
     cyclic: bool
     socket: int | None
     masks: tuple[int, ...]  # A node's CPU masks by rank, where Slurm has no word for the placement.
     oversubscribed: bool
     reserved_cpus: int
     switches: int | None
-    job_options: tuple[str, ...]  # What only sbatch can ask for.
 
 
-def is_allowed(count: int, rule: Spec) -> bool:
+def is_allowed(count: int, rule: CountsDict) -> bool:
     within = rule["min"] <= count <= (rule["max"] or count) and count % rule["multiple_of"] == 0
     return within and (not rule["counts"] or count in rule["counts"])
 
 
-def _require(count: int, rule: Spec, what: str) -> None:
+def _require(count: int, rule: CountsDict, what: str) -> None:
     if is_allowed(count, rule):
         return
     span = f"{rule['min']} to {rule['max']}" if rule["max"] else f"{rule['min']} or more"
@@ -41,7 +43,8 @@ def _require(count: int, rule: Spec, what: str) -> None:
     raise Unavailable(f"it can't run on {count} {what}; these counts work: {valid}")
 
 
-def _job_options(layout: Spec, site: Spec) -> tuple[str, ...]:
+def job_options(layout: LayoutDict, site: SiteDict) -> tuple[str, ...]:
+    """What only sbatch can ask for."""
     options = []
     if layout["reserve_cores"] or layout["reserve_threads"]:
         if not site["slurm"]["allows_specialization"]:
@@ -55,11 +58,9 @@ def _job_options(layout: Spec, site: Spec) -> tuple[str, ...]:
     return tuple(options)
 
 
-def _domains(layout: Spec, node: Spec) -> list[list[str]]:
+def _domains(layout: LayoutDict, node: NodeDict) -> list[list[str]]:
     """The cores of each socket or NUMA domain, if the layout has a rank in each."""
-    sockets: list[list[str]] = (
-        node["cores"] if layout["socket"] is None else [node["cores"][layout["socket"]]]
-    )
+    sockets = node["cores"] if layout["socket"] is None else [node["cores"][layout["socket"]]]
     if layout["ranks_per_node"] != "numa":
         return sockets if layout["ranks_per_node"] == "socket" else []
     cores = {expand_cpus(core)[0]: core for socket in sockets for core in socket}
@@ -67,15 +68,17 @@ def _domains(layout: Spec, node: Spec) -> list[list[str]]:
     return [domain for domain in found if domain] or sockets
 
 
-def _share_node(layout: Spec, workload: Spec, node: Spec, slots: int) -> tuple[int, int]:
-    """Ranks a node and threads a rank, on `slots` CPUs."""
+def _share_node(
+    layout: LayoutDict, workload: WorkloadDict, rank_rule: RanksDict, node: NodeDict, slots: int
+) -> tuple[int, int]:
+    """Ranks per node and threads per rank, on `slots` CPUs."""
     asked = len(_domains(layout, node)) or layout["ranks_per_node"]
     threads = node["threads_per_core"] if layout["threads"] == "core" else layout["threads"]
-    fixed = workload["ranks"]["per_node"]
+    fixed = rank_rule["per_node"]
     if workload["threads"] == "fill" and asked is None and threads is None:
         return fixed or 1, max(slots // (fixed or 1), 1)
     if fixed and asked not in (None, fixed):
-        raise Unavailable(f"it always has {fixed} rank(s) a node, which this layout would misname")
+        raise Unavailable(f"it always has {fixed} rank(s) per node, which this layout would misname")
     asked = fixed or asked
     if threads == "fill" or (threads is None and workload["threads"] == "fill"):
         threads = max(slots // (asked if isinstance(asked, int) else 1), 1)
@@ -85,7 +88,7 @@ def _share_node(layout: Spec, workload: Spec, node: Spec, slots: int) -> tuple[i
     return asked if isinstance(asked, int) else max(slots // threads, 1), threads
 
 
-def _masks(layout: Spec, node: Spec, per_node: int, threads: int, per_core: int) -> tuple[int, ...]:
+def _masks(layout: LayoutDict, node: NodeDict, per_node: int, threads: int, per_core: int) -> tuple[int, ...]:
     def cpus(cores: list[str]) -> list[int]:
         return [cpu for core in cores for cpu in expand_cpus(core)[:per_core]]
 
@@ -100,34 +103,40 @@ def _masks(layout: Spec, node: Spec, per_node: int, threads: int, per_core: int)
     return tuple(sum(1 << cpu for cpu in share) for share in shares)
 
 
-def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: int | None) -> Placement:
+def place(
+    layout: LayoutDict,
+    workload: WorkloadDict,
+    rank_rule: RanksDict,
+    site: SiteDict,
+    nodes: int | None,
+    ranks: int | None,
+) -> Placement:
     """A study may fix nodes, ranks, both or neither."""
     node, socket = site["node"], layout["socket"]
     if layout["nodes"] and nodes not in (None, layout["nodes"]):
         raise Unavailable(f"the layout is of {layout['nodes']} node(s), not of {nodes}")
     nodes = nodes or layout["nodes"]
     if layout["smt"] and node["threads_per_core"] == 1:
-        raise Unavailable("the nodes have one hardware thread a core")
-    if layout["smt"] and node["slurm_cpus"] == sum(map(len, node["cores"])):
+        raise Unavailable("the nodes have one hardware thread per core")
+    if layout["smt"] and node["slurm_cpus"] == core_count(node):
         raise Unavailable("Slurm counts a core as one CPU here, and so gives no rank a hardware thread")
     if socket is not None and socket >= node["sockets"]:
         raise Unavailable(f"the nodes have no socket {socket}; they have {node['sockets']}, counted from 0")
     bind = layout["bind"] != "none" and site["slurm"]["binds"]
     if not bind and (layout["bind"] == "cores" or layout["smt"] or socket is not None):
         raise Unavailable("it needs ranks bound to CPUs, which takes Slurm's task/affinity and `bind: cores`")
-    job_options = _job_options(layout, site)
     per_core = node["threads_per_core"] if layout["smt"] else 1
-    cores = sum(map(len, node["cores"])) if socket is None else len(node["cores"][socket])
+    cores = core_count(node) if socket is None else len(node["cores"][socket])
     slots = (cores - layout["reserve_cores"]) * per_core - layout["reserve_threads"]
     if len(domains := _domains(layout, node)) > 1:
         if not bind or layout["reserve_cores"] or layout["reserve_threads"]:
             raise Unavailable("a rank in each socket or NUMA domain needs ranks bound, and no CPU reserved")
         slots = min(map(len, domains)) * len(domains) * per_core
-    per_node, threads = _share_node(layout, workload, node, slots)
+    per_node, threads = _share_node(layout, workload, rank_rule, node, slots)
     if nodes and ranks:
-        fixed = workload["ranks"]["per_node"] or layout["ranks_per_node"]
+        fixed = rank_rule["per_node"] or layout["ranks_per_node"]
         if ranks < nodes or (fixed and math.ceil(ranks / nodes) != per_node):
-            raise Unavailable(f"{ranks} ranks on {nodes} nodes don't make {per_node} a node")
+            raise Unavailable(f"{ranks} ranks on {nodes} nodes don't make {per_node} per node")
         per_node = math.ceil(ranks / nodes)
     elif ranks:
         nodes = math.ceil(ranks / per_node)
@@ -144,11 +153,11 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
             "a layout with `oversubscribe: true` would allow it"
         )
     if nodes > site["slurm"]["nodes"]:
-        by = site["slurm"].get("limited_by", {}).get("nodes")
+        by = site["slurm"]["limited_by"].get("nodes")
         where = f"under {by}" if by else "here"
         raise Unavailable(f"it needs {nodes} nodes, and a job can have {site['slurm']['nodes']} {where}")
     _require(nodes, workload["nodes"], "node(s)")
-    _require(ranks, workload["ranks"], "rank(s)")
+    _require(ranks, rank_rule, "rank(s)")
     return Placement(
         nodes=nodes,
         ranks=ranks,
@@ -163,5 +172,4 @@ def place(layout: Spec, workload: Spec, site: Spec, nodes: int | None, ranks: in
         oversubscribed=oversubscribed,
         reserved_cpus=layout["reserve_cores"] * node["threads_per_core"] + layout["reserve_threads"],
         switches=layout["switches"],
-        job_options=job_options,
     )

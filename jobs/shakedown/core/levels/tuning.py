@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 
-from shakedown.core.levels import Spec, Unavailable, version_tuple
-
-
-@dataclass(frozen=True)
-class Tuning:
-    spec: Spec
-    env: dict[str, str]
-    step_options: tuple[str, ...]
-    features: tuple[str, ...]  # Slurm node features, for what is set at boot.
-    foreign_arguments: tuple[str, ...]  # The kernel arguments of the study's other levels: a node keeps them.
+from shakedown.core.levels import Unavailable, version_tuple
+from shakedown.core.model.levels import TuningDict
+from shakedown.core.model.site import NodeDict, SiteDict, StackDict
 
 
-def isolates_cpus(level: Spec, node: Spec) -> bool:
+def isolates_cpus(level: TuningDict, node: NodeDict) -> bool:
     """Will the nodes have CPUs that the scheduler leaves alone? isolcpus means that, unless it has other flags."""
     if level["feature"] or level["kernel_arguments"]:
         return any(re.match(r"isolcpus($|=\d|=.*\bdomain\b)", word) for word in level["kernel_arguments"])
-    return bool(node.get("isolated"))
+    return bool(node["isolated"])
 
 
-def _malloc_env(kind: str, node: Spec, glibc: str) -> dict[str, str]:
+def _malloc_env(kind: str, node: NodeDict, glibc: str) -> dict[str, str]:
     if glibc and version_tuple(glibc) < (2, 35):
         raise Unavailable(f"huge pages for malloc need glibc 2.35, and the program would run with {glibc}")
     if kind == "transparent" and node["thp"] in ("never", ""):
@@ -33,7 +24,7 @@ def _malloc_env(kind: str, node: Spec, glibc: str) -> dict[str, str]:
     return {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb={1 if kind == 'transparent' else 2}"}
 
 
-def _frequency_option(request: str, site: Spec) -> str:
+def _frequency_option(request: str, site: SiteDict) -> str:
     if not site["node"]["governors"]:
         raise Unavailable("the nodes have no CPU frequency control")
     governor = "userspace" if request.isdigit() else request
@@ -44,7 +35,7 @@ def _frequency_option(request: str, site: Spec) -> str:
     return f"--cpu-freq={request}"
 
 
-def tune(level: Spec, rivals: Iterable[Spec], site: Spec, stack: Spec, glibc: str) -> Tuning:
+def environment(level: TuningDict, site: SiteDict, stack: StackDict, glibc: str) -> dict[str, str]:
     env = {}
     if level["thp"] == "off":
         env["SHAKEDOWN_THP"] = "off"
@@ -56,20 +47,26 @@ def tune(level: Spec, rivals: Iterable[Spec], site: Spec, stack: Spec, glibc: st
         if stack["family"] == "openmpi":
             raise Unavailable("Open MPI has no switch for asynchronous progress")
         env["I_MPI_ASYNC_PROGRESS" if stack["family"] == "intel" else "MPIR_CVAR_ASYNC_PROGRESS"] = "1"
-    if level["profile"]:
-        profiles = site["privileged"]["profiles"]
-        if level["profile"] not in profiles:
-            raise Unavailable(
-                f"it needs root's profile '{level['profile']}', which is not installed; "
-                "an administrator enables it with shakedown_tuning_profiles"
-            )
-        if profiles[level["profile"]]:
-            raise Unavailable(profiles[level["profile"]])
+    return env | level["env"]
+
+
+def require_profile(level: TuningDict, site: SiteDict) -> None:
+    name, installed = level["profile"], site["privileged"]["profiles"]
+    if name and name not in installed:
+        raise Unavailable(
+            f"it needs root's profile '{name}', which is not installed; "
+            "an administrator enables it with shakedown_tuning_profiles"
+        )
+    if name and installed[name]:
+        raise Unavailable(installed[name])
+
+
+def features(level: TuningDict, site: SiteDict) -> tuple[str, ...]:
+    """Slurm node features, for what is set at boot."""
     if level["feature"] and level["feature"] not in site["slurm"]["features"]:
         raise Unavailable(f"no node has the Slurm feature '{level['feature']}'")
-    options = (_frequency_option(level["cpu_frequency"], site),) if level["cpu_frequency"] else ()
-    foreign = {word for rival in rivals for word in rival["kernel_arguments"]} - set(
-        level["kernel_arguments"]
-    )
-    features = (level["feature"],) if level["feature"] else ()
-    return Tuning(level, env | level["env"], options, features, tuple(sorted(foreign)))
+    return (level["feature"],) if level["feature"] else ()
+
+
+def step_options(level: TuningDict, site: SiteDict) -> tuple[str, ...]:
+    return (_frequency_option(level["cpu_frequency"], site),) if level["cpu_frequency"] else ()

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from typing import Literal
 
+from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.hostlist import expand_cpus, fold_cpus
-from shakedown.core.levels import Spec
 from shakedown.core.levels.layout import Placement
-from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
-from shakedown.core.run.configuration import Configuration
+from shakedown.core.model.evidence import Evidence, Nodes
+from shakedown.core.model.site import core_count
+from shakedown.core.proofs.common import SILENT, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
 
 # Threads that ended on one CPU were stuck there if they waited this share of their run time, and this long.
 STUCK_SHARE, STUCK_SECONDS = 0.5, 1.0
 
 
-def used_cpus(node: Spec, key: str = "cpus") -> set[int]:
+def used_cpus(node: Evidence, key: Literal["cpus", "given_cpus"] = "cpus") -> set[int]:
     """Those that the ranks' working threads could run on as MPI ended; or with `given_cpus`, at first."""
     return {cpu for rank in node["ranks"] for cpu in expand_cpus(rank[key])}
 
@@ -27,7 +29,7 @@ def share_cores(nodes: Nodes) -> bool:
     return any(count > 1 for count in users.values())
 
 
-def _bound_fault(place: Placement, node: Spec) -> str:
+def _bound_fault(place: Placement, node: Evidence) -> str:
     where = {
         cpu: (socket, core)
         for socket, cores in enumerate(node["cores"])
@@ -61,13 +63,13 @@ def _bound_fault(place: Placement, node: Spec) -> str:
     return ""
 
 
-def _stuck_fault(node: Spec) -> str:
+def _stuck_fault(node: Evidence) -> str:
     """A mask says where a thread may run. The kernel need not spread threads over it, and with isolcpus doesn't."""
     ended_on = defaultdict(list)
     for rank in node["ranks"]:
-        for thread in rank.get("ran_on", ()):
+        for thread in rank["ran_on"]:
             ended_on[thread["cpu"]].append(thread)
-    isolated = set(expand_cpus(node.get("isolated", "")))
+    isolated = set(expand_cpus(node["isolated"]))
     for cpu, threads in ended_on.items():
         unused = {other for thread in threads for other in expand_cpus(thread["cpus"])} - ended_on.keys()
         if len(threads) < 2 or not unused:
@@ -75,17 +77,17 @@ def _stuck_fault(node: Spec) -> str:
         found = f"{len(threads)} ranks or threads all ran on CPU {cpu}, and left {fold_cpus(unused)} unused"
         if unused & isolated:
             return f"{found}, since the kernel moves nothing to an isolated CPU; use a layout that binds"
-        worked, waited = (sum(thread[key] for thread in threads) for key in ("worked", "waited"))
+        worked, waited = sum(each["worked"] for each in threads), sum(each["waited"] for each in threads)
         if waited > max(STUCK_SHARE * worked, STUCK_SECONDS):
             return f"{found}, while they waited {waited:.1f} s for it"
     return ""
 
 
-def _fault(config: Configuration, node: Spec) -> str:
+def _fault(config: Configuration, node: Evidence) -> str:
     place, usual = config.placement, config.site["node"]
     if place.reserved_cpus:
         # Slurm's CPUs may be cores or hardware threads, and some may be reserved for every job.
-        threads = sum(map(len, usual["cores"])) * usual["threads_per_core"]
+        threads = core_count(usual) * usual["threads_per_core"]
         kept = threads - node["slurm_cpus"] * threads // (usual["slurm_cpus"] or threads)
         if kept < place.reserved_cpus:
             return f"Slurm kept {kept} CPU(s) for the system, not {place.reserved_cpus}"

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
-from shakedown.core.levels import Spec
-from shakedown.core.levels.interconnect import Network
-from shakedown.core.proofs.common import Nodes, proved, refuted, seen, unknown
-from shakedown.core.run.configuration import Configuration
+from shakedown.core.levels.interconnect import NetworkPath
+from shakedown.core.model.evidence import Nodes
+from shakedown.core.model.levels import SOCKET_KINDS
+from shakedown.core.model.site import DeviceDict
+from shakedown.core.proofs.common import proved, refuted, seen, unknown
 from shakedown.core.schema import Claim
 
 CLAIM = "interconnect"
-LEAST_BYTES = 32_000  # A node, sent and received: less could be stray packets.
-BACKGROUND_BYTES = 1_000_000  # A node: what Slurm, start-up and monitoring may move on other devices...
+LEAST_BYTES = 32_000  # Per node, sent and received: less could be stray packets.
+BACKGROUND_BYTES = 1_000_000  # Per node: what Slurm, start-up and monitoring may move on other devices...
 BACKGROUND_BYTES_PER_SECOND = 100_000  # ...and go on moving.
 PROVING_SHARE = 0.9
 REFUTING_SHARE = 0.1
@@ -23,7 +25,6 @@ SMALL_PACKET_BYTES = 512  # On average. Messages so small are never split over r
 
 LOCAL_LANES = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
 _LOCAL_PROVIDERS = ("shm", "sm2")
-_NETDEVS = ("ethernet", "ipoib")
 
 
 def lanes(nodes: Nodes, local: bool = False) -> list[str]:
@@ -38,11 +39,11 @@ def providers(nodes: Nodes) -> list[str]:
     return sorted(name for name in names if not name.startswith("ofi_") and name not in _LOCAL_PROVIDERS)
 
 
-def _asked_provider(network: Network) -> str:
+def _asked_provider(network: NetworkPath) -> str:
     return network.env.get("FI_PROVIDER", "").lower().partition(";")[0]
 
 
-def _library_fault(network: Network, nodes: Nodes) -> str:
+def _library_fault(network: NetworkPath, nodes: Nodes) -> str:
     wanted_pml = {"ucx": "ucx", "ofi": "cm", "native": "ob1"}[network.via]
     if wrong := [pml for pml in seen(nodes, "pml") if pml not in ("", wanted_pml)]:
         return f"Open MPI sent its messages by {series(wrong)}, not by {wanted_pml}"
@@ -69,7 +70,7 @@ def _library_fault(network: Network, nodes: Nodes) -> str:
     return ""
 
 
-def _library_confirms(network: Network, nodes: Nodes) -> bool:
+def _library_confirms(network: NetworkPath, nodes: Nodes) -> bool:
     devices = {lane.partition("/")[2] for lane in lanes(nodes) if lane.startswith(network.transport)}
     return devices == set(network.devices)
 
@@ -89,7 +90,7 @@ def _exchanged(nodes: Nodes, unit: str) -> Counter[str]:
     return Counter({name: 2 * min(sent[name], received[name]) for name in sent})
 
 
-def device_bytes(nodes: Nodes, devices: Iterable[Spec] = ()) -> Counter[str]:
+def device_bytes(nodes: Nodes, devices: Iterable[DeviceDict] = ()) -> Counter[str]:
     """RoCE in software counts only packets, and the interface under it counts those among its own. So the port
     takes its packets' share of the interface's bytes, and the interface keeps the rest. `devices` are the site's."""
     moved, packets = _exchanged(nodes, "bytes"), _exchanged(nodes, "packets")
@@ -165,10 +166,10 @@ def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
 def fell_back_to_tcp(config: Configuration, nodes: Nodes) -> bool:
     """Did the MPI, left to choose, pass over a working RDMA device?"""
     kinds = {device["name"]: device["kind"] for device in config.site["devices"] if not device["trouble"]}
-    if config.network.transport != "auto" or len(nodes) < 2 or set(kinds.values()) <= set(_NETDEVS):
+    if config.network.transport != "auto" or len(nodes) < 2 or set(kinds.values()) <= set(SOCKET_KINDS):
         return False
     moved = device_bytes(nodes, config.site["devices"])
-    sockets = sum(count for name, count in moved.items() if kinds.get(name) in _NETDEVS)
+    sockets = sum(count for name, count in moved.items() if kinds.get(name) in SOCKET_KINDS)
     return sockets > max(10 * BACKGROUND_BYTES * len(nodes), 0.4 * sum(moved.values()))
 
 

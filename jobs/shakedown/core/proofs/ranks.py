@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import re
 
+from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
-from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
-from shakedown.core.run.configuration import Configuration
+from shakedown.core.model.evidence import Nodes
+from shakedown.core.model.site import MpiFamily
+from shakedown.core.proofs.common import SILENT, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
 
+_VERSIONS: dict[MpiFamily, str] = {
+    "openmpi": r"Open MPI v?(\d[\d.]*\d)",
+    "intel": r"Intel\(R\) MPI Library (\d[\d.]*\d)",
+    "mpich": r"(?:MPICH|MVAPICH2?)\s+(?:[Vv]ersion\s*:?\s*)?(\d[\d.]*\d)",
+}
 
-def identify_mpi(text: str) -> tuple[str, str] | None:
+
+def identify_mpi(text: str) -> tuple[MpiFamily, str] | None:
     """Family and version, from the first line of MPI_Get_library_version."""
-    for family, pattern in (
-        ("openmpi", r"Open MPI v?(\d[\d.]*\d)"),
-        ("intel", r"Intel\(R\) MPI Library (\d[\d.]*\d)"),
-        ("mpich", r"(?:MPICH|MVAPICH2?)\s+(?:[Vv]ersion\s*:?\s*)?(\d[\d.]*\d)"),
-    ):
+    for family, pattern in _VERSIONS.items():
         if match := re.search(pattern, text):
             return family, match[1]
     return None
 
 
 def world_size(config: Configuration, nodes: Nodes, reported: int | None) -> Claim | None:
+    """`reported` is the size by the program's own output, which counts only if no rank gave one."""
     if not config.workload["mpi"]:
         return None
     wanted = config.placement.ranks
@@ -49,7 +54,7 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
     if counts[0] == 0 or counts[-1] > place.ranks_per_node:
         found = series(f"{len(numbers)} on {host}" for host, numbers in ranks.items())
         return refuted(
-            "hosts", f"{place.ranks_per_node} rank(s) a node were asked for, and there were {found}"
+            "hosts", f"{place.ranks_per_node} rank(s) per node were asked for, and there were {found}"
         )
     for host, numbers in ranks.items():
         steps = {after - before for before, after in zip(numbers, numbers[1:])}
@@ -61,7 +66,7 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
     found = f"{' or '.join(map(str, counts))} rank(s) on each of {series(nodes)}"
     if not place.switches:
         return proved("hosts", found)
-    leaves = sorted({node.get("switches", "").rpartition(".")[2] for node in nodes.values()})
+    leaves = sorted({node["switches"].rpartition(".")[2] for node in nodes.values()})
     if "" in leaves:
         return unknown("hosts", f"{found}, but Slurm may have stopped waiting for so few switches")
     if len(leaves) > place.switches:
@@ -84,8 +89,7 @@ def library(config: Configuration, nodes: Nodes) -> Claim | None:
     names = series(" ".join(pair) for pair in sorted(filter(None, found)))
     if config.workload["runs_in"] != "image" and "mpi" not in config.factors:
         return proved("mpi", f"the program's own {names}")
-    hybrid = config.in_container and stack["model"] == "hybrid"
-    version = config.image["mpi_version"] if hybrid else stack["version"]
+    version = config.image["mpi_version"] if config.uses_images_mpi else stack["version"]
     if found != {(stack["family"], version)}:
         return refuted(
             "mpi",

@@ -4,30 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
-from shakedown.core.levels import Spec
-from shakedown.core.levels.tuning import Tuning
-from shakedown.core.proofs.common import SILENT, Nodes, proved, refuted, seen, unknown, witnesses
-from shakedown.core.run.configuration import Configuration
-from shakedown.core.run.launch import claimed_env
+from shakedown.core.model.evidence import Evidence, Nodes
+from shakedown.core.model.levels import TuningDict
+from shakedown.core.proofs.common import (
+    SILENT,
+    TextKey,
+    proved,
+    refuted,
+    seen,
+    seen_variable,
+    unknown,
+    witnesses,
+)
 from shakedown.core.schema import Claim
 
 _THREAD_MULTIPLE = 3
 
-# Whether something held (None: it can't be told), and what was found.
-Finding = tuple["bool | None", str]
+# Whether a setting held (None: it can't be told), and what was found.
+_ReadBack = tuple["bool | None", str]
 
 
-def _read_back(nodes: Nodes, key: str, wanted: object, name: str) -> Finding:
+def _read_back(nodes: Nodes, key: TextKey, wanted: str, name: str) -> _ReadBack:
     found = seen(nodes, key)
-    return (
-        (found == [wanted], f"{name} read {series(map(str, found))}")
-        if found
-        else (None, f"{name} was not read")
-    )
+    return (found == [wanted], f"{name} read {series(found)}") if found else (None, f"{name} was not read")
 
 
-def _in_ranks(level: Spec, nodes: Nodes) -> Iterator[Finding]:
+def _in_ranks(level: TuningDict, nodes: Nodes) -> Iterator[_ReadBack]:
     if level["thp"] == "off":
         yield _read_back(nodes, "thp_enabled", "0", "THP_enabled")
     if level["malloc_huge_pages"]:
@@ -45,8 +49,14 @@ def _in_ranks(level: Spec, nodes: Nodes) -> Iterator[Finding]:
         yield _read_back(nodes, "governor", level["cpu_frequency"], "the governor")
 
 
-def _on_node(tuned: Tuning, host: str, node: Spec) -> Iterator[Finding]:
-    level, profile = tuned.spec, node["profile"]
+def _foreign_arguments(config: Configuration) -> list[str]:
+    """The kernel arguments of the study's other levels, which a node keeps until it is booted again."""
+    every = {word for level in config.plan["tunings"].values() for word in level["kernel_arguments"]}
+    return sorted(every - set(config.tuning["kernel_arguments"]))
+
+
+def _on_node(level: TuningDict, foreign: list[str], host: str, node: Evidence) -> Iterator[_ReadBack]:
+    profile = node["profile"]
     if profile["active"] != level["profile"]:
         left = (
             f"root's profile '{profile['active']}' was active"
@@ -65,7 +75,7 @@ def _on_node(tuned: Tuning, host: str, node: Spec) -> Iterator[Finding]:
     for argument in level["kernel_arguments"]:
         held = argument in booted
         yield held, f"booted with {argument}" if held else f"{host} was not booted with {argument}"
-    for argument in tuned.foreign_arguments:
+    for argument in foreign:
         fault = f"{host} was booted with another level's {argument}; give this level a `feature` of its own"
         yield argument not in booted, fault if argument in booted else f"booted without {argument}"
     if level["os_release"]:
@@ -74,15 +84,15 @@ def _on_node(tuned: Tuning, host: str, node: Spec) -> Iterator[Finding]:
             held,
             f"{'the nodes' if held else host} ran {node['provenance']['os']}, {node['provenance']['kernel']}",
         )
-    if level["feature"] and not (level["kernel_arguments"] or level["os_release"] or tuned.foreign_arguments):
+    if level["feature"] and not (level["kernel_arguments"] or level["os_release"] or foreign):
         yield None, f"the tuning names nothing to read back for the feature '{level['feature']}'"
 
 
 def tuning(config: Configuration, nodes: Nodes) -> Claim:
-    level = config.tuning.spec
+    level, foreign = config.tuning, _foreign_arguments(config)
     findings = [
         *_in_ranks(level, nodes),
-        *(f for host, node in nodes.items() for f in _on_node(config.tuning, host, node)),
+        *(f for host, node in nodes.items() for f in _on_node(level, foreign, host, node)),
     ]
     for verdict, outcome in ((refuted, False), (unknown, None), (proved, True)):
         if details := dict.fromkeys(detail for held, detail in findings if held is outcome):
@@ -91,15 +101,15 @@ def tuning(config: Configuration, nodes: Nodes) -> Claim:
 
 
 def environment(config: Configuration, nodes: Nodes) -> Claim | None:
-    wanted = claimed_env(config)
+    wanted = config.env
     if not wanted:
         return None
     if witnesses(nodes) < config.placement.ranks:
         return unknown("environment", SILENT)
     for name, value in wanted.items():
-        if (found := seen(nodes, f"env.{name}")) != [value]:
+        if (found := seen_variable(nodes, name)) != [value]:
             return refuted("environment", f"ranks had {name}={series(found) or '(unset)'}, not {value}")
-    for_ucx = [name for name in config.env | config.tuning.spec["env"] if name.startswith("UCX_")]
+    for_ucx = [name for name in config.own_env | config.tuning["env"] if name.startswith("UCX_")]
     warnings = [line for node in nodes.values() for line in node["ucx_warnings"] if "unused env" in line]
     for name in for_ucx:
         if any(

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from shakedown import __version__
 from shakedown.core import counters
+from shakedown.core.configuration import Configuration
 from shakedown.core.counters.catalog import KINDS
 from shakedown.core.formatting import series
+from shakedown.core.model.evidence import Nodes
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.proofs import binding, network
-from shakedown.core.proofs.common import Nodes, seen
+from shakedown.core.proofs.common import seen
 from shakedown.core.run import failures
-from shakedown.core.run.configuration import Configuration
 from shakedown.core.schema import Claim, Status
 
 LEAST_MEMLOCK_KB = 1 << 20
@@ -106,10 +107,9 @@ def describe_provenance(config: Configuration, nodes: Nodes, inherited: Mapping[
     }
     told |= {name: level for name, level in config.levels.items() if name not in config.factors}
     own_image = config.workload["runs_in"] == "image"
-    hybrid = config.in_container and config.stack["model"] == "hybrid"
     told |= {
         "mpi": _listed(" ".join(text.split(",")[0].split()) for text in seen(nodes, "mpi")),
-        "ucx": config.image["ucx_version"] if hybrid else config.stack["ucx"],
+        "ucx": config.image["ucx_version"] if config.uses_images_mpi else config.stack["ucx"],
         "launcher": config.stack["launcher"],
         "slurm": config.site["slurm"]["version"],
         "image": config.image["sha256"][:16] if own_image else "",

@@ -6,58 +6,23 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from shakedown.core import modules
-from shakedown.core.levels import Spec
-from shakedown.core.levels.layout import Placement
-from shakedown.core.run.configuration import Configuration
+from shakedown.core import launchers, modules
+from shakedown.core.configuration import Configuration
+from shakedown.core.model.site import ContainerDict
 
 PREFIX = "/opt/shakedown"
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
-def _srun(place: Placement, plugin: str, smt_exists: bool, binds: bool) -> list[str]:
-    words = ["srun", f"--mpi={plugin}", f"--nodes={place.nodes}", f"--ntasks={place.ranks}"]
-    distribution = "cyclic:block" if place.cyclic else "block:block"
-    if place.ranks == place.nodes * place.ranks_per_node:
-        words.append(f"--ntasks-per-node={place.ranks_per_node}")
-    elif not place.cyclic:  # Full nodes and a last one with the rest, where Slurm would even them out.
-        distribution = f"plane={place.ranks_per_node}"
-    # Runs never do overlap, but a step need not wait for slurmctld to clear the last one away.
-    words += ["--overlap", "--kill-on-bad-exit=1", f"--distribution={distribution}"]
-    if place.oversubscribed:
-        return [*words, "--overcommit", "--cpu-bind=none"]
-    if place.masks:  # Without --cpus-per-task the step has all of the node, as masks need.
-        return [*words, "--cpu-bind=mask_cpu:" + ",".join(map(hex, place.masks))]
-    if not place.bind:
-        return [*words, *(["--cpu-bind=none"] if binds else [])]
-    words += [f"--cpus-per-task={place.threads}", "--cpu-bind=threads"]
-    return [*words, *([f"--threads-per-core={place.threads_per_core}"] if smt_exists else [])]
-
-
-def _mpirun(place: Placement, stack: Spec, threads_per_core: int) -> list[str]:
-    unit = "hwthread" if place.threads_per_core > 1 else "core"
-    words = [stack["mpirun"], "-n", str(place.ranks)]
-    if stack["family"] == "openmpi":
-        width = f":PE={place.threads}" if place.bind else ""
-        words += ["--map-by", f"ppr:{place.ranks_per_node}:node{width}", "--oversubscribe"]
-        words += ["--rank-by", "node" if place.cyclic else "slot"]
-        words += ["--bind-to", unit if place.bind else "none"]
-        return words + (["--use-hwthread-cpus"] if unit == "hwthread" else [])
-    words += ["-ppn", "1" if place.cyclic else str(place.ranks_per_node)]
-    if stack["family"] == "mpich":
-        return [*words, "-bind-to", f"{unit}:{place.threads}" if place.bind else "none"]
-    cpus = place.threads * threads_per_core // place.threads_per_core
-    pinning = {"JOB_RESPECT_PROCESS_PLACEMENT": 0, "PIN": int(place.bind), "PIN_DOMAIN": f"{cpus}:compact"}
-    return words + [word for key, value in pinning.items() for word in ("-genv", f"I_MPI_{key}", str(value))]
-
-
-def container_command(container: Spec, image: str, binds: Sequence[str], shared: bool = False) -> list[str]:
+def container_command(
+    container: ContainerDict, image: str, binds: Sequence[str], shared: bool = False
+) -> list[str]:
     words = [container["program"], "--silent", "exec", *container["options"]]
     words += ["--sharens"] if shared else []
     return [*words, *(["--bind", ",".join(binds)] if binds else []), image]
 
 
-def unpack_command(container: Spec, image: str, target: str) -> list[str]:
+def unpack_command(container: ContainerDict, image: str, target: str) -> list[str]:
     return [container["program"], "--silent", "build", "--fix-perms", "--sandbox", target, image]
 
 
@@ -75,13 +40,13 @@ def _program(
         own = runs_in == "image"
         env = {**stack["env"], **loaded}
         env["PATH"] = _join(
-            own and f"{unpacked}/bin", loaded.get("PATH"), stack["env"].get("PATH"), _SYSTEM_PATH
+            f"{unpacked}/bin" if own else "", loaded.get("PATH"), stack["env"].get("PATH"), _SYSTEM_PATH
         )
         env["LD_LIBRARY_PATH"] = _join(
             loaded.get("LD_LIBRARY_PATH"),
             stack["env"].get("LD_LIBRARY_PATH"),
             stack["aliases"],
-            own and f"{unpacked}/native",
+            f"{unpacked}/native" if own else "",
         )
         return [], env, unpacked
     binds = [site["directory"], *([] if campaign.startswith(site["directory"] + "/") else [campaign])]
@@ -90,16 +55,11 @@ def _program(
         binds += stack["binds"]
         env = {name: value for name, value in stack["env"].items() if name != "PATH"}
         env["LD_LIBRARY_PATH"] = _join(*stack["library_path"])
-    if runs_in == "image":
-        image, root = config.image["path" if site["container"]["mode"] == "sif" else "unpacked"], PREFIX
-    else:
+    if isinstance(runs_in, dict):
         image, root = runs_in["image"], unpacked
+    else:
+        image, root = config.image["path" if site["container"]["mode"] == "sif" else "unpacked"], PREFIX
     return container_command(site["container"], image, binds, config.namespaces == "shared"), env, root
-
-
-def claimed_env(config: Configuration) -> dict[str, str]:
-    """The variables that a run's labels stand for, which each rank reads back."""
-    return config.network.env | config.tuning.env | config.env
 
 
 def _settings(config: Configuration) -> dict[str, str]:
@@ -113,35 +73,25 @@ def _settings(config: Configuration) -> dict[str, str]:
         env["OMPI_MCA_mpi_yield_when_idle"] = "1"
     if not config.workload["mpi"]:
         env["SHAKEDOWN_NO_MPI"] = "1"
-    return {**env, **config.stack["launch_env"], **claimed_env(config)}
+    return {**env, **config.stack["launch_env"], **config.env}
 
 
 def command(
-    config: Configuration, campaign: str, witness: str, loaded: Mapping[str, str], profile: Mapping[str, str]
+    config: Configuration, campaign: str, witness: str, loaded: Mapping[str, str], profiler: Mapping[str, str]
 ) -> list[str]:
-    """`witness` is a directory on each node; `loaded`, what the workload's modules set; `profile`, the
+    """`witness` is a directory on each node; `loaded`, what the workload's modules set; `profiler`, the
     profiler's variables if it is to run.
 
     Variables go to `env` inside the container, since Apptainer's own ways pass them through a shell.
     """
-    site, stack = config.site, config.stack
-    if stack["launcher"] == "mpirun" and config.workload["mpi"]:
-        launcher = _mpirun(config.placement, stack, site["node"]["threads_per_core"])
-    else:
-        plugin = stack["launcher"] if config.workload["mpi"] else "none"
-        smt_exists = site["node"]["threads_per_core"] > 1
-        launcher = [
-            *_srun(config.placement, plugin, smt_exists, site["slurm"]["binds"]),
-            *config.tuning.step_options,
-        ]
     wrapper, env, root = _program(config, campaign, loaded)
-    env |= _settings(config) | dict(profile)
+    env |= _settings(config) | dict(profiler)
     # By name, not by path: LD_PRELOAD splits at spaces, and the shared directory may hold one.
     env["LD_LIBRARY_PATH"] = _join(env.get("LD_LIBRARY_PATH"), f"{root}/lib")
     env["LD_PRELOAD"] = _join(
-        (profile and "libshakedown-profiler.so") or None, "libshakedown-witness.so", env.get("LD_PRELOAD")
+        "libshakedown-profiler.so" if profiler else "", "libshakedown-witness.so", env.get("LD_PRELOAD")
     )
-    env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(claimed_env(config))}
+    env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(config.env)}
     env |= {"SHAKEDOWN_ROOT": root}
     env.setdefault("UCX_LOG_LEVEL", "info")
     # Open MPI refuses to be told both which interfaces to use and which not to.
@@ -151,13 +101,13 @@ def command(
     program = [word.format_map(config.placeholders) for word in config.workload["command"]]
     if re.match(r"-|.*=", program[0]):  # `env` would take it for an option or a variable.
         program = ["nice", "-n0", "--", *program]
-    return [*launcher, *wrapper, "env", *assignments, *program]
+    return [*launchers.choose(config).command(config), *wrapper, "env", *assignments, *program]
 
 
 def _launcher_needs(config: Configuration) -> dict[str, str]:
     """What the launcher and the container runtime need, from their modules."""
     env = dict(config.site["container"]["env"]) if config.in_container else {}
-    return env | (modules.over(config.stack["env"], env) if config.stack["launcher"] == "mpirun" else {})
+    return env | modules.over(launchers.choose(config).environment(config), env)
 
 
 def launcher_env(config: Configuration, witness: str, inherited: Mapping[str, str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A run's figures and check, from its output and its workload's file."""
+"""A run's metrics and check, from its output and its workload's file."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import re
 
 from shakedown.core import results
-from shakedown.core.levels import Spec
+from shakedown.core.model.workload import CheckDict, MetricDict, WorkloadDict
 from shakedown.core.parsers import PARSERS
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Check, Measurement
@@ -21,7 +21,7 @@ def _last_number(pattern: str, text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _measure(result: Parsed, name: str, rule: Spec, text: str) -> bool:
+def _measure(result: Parsed, name: str, rule: MetricDict, text: str) -> bool:
     """Add a listed metric to the result, and say whether it was there."""
     if rule["pattern"]:
         value = _last_number(rule["pattern"], text)
@@ -38,16 +38,16 @@ def _measure(result: Parsed, name: str, rule: Spec, text: str) -> bool:
         found.pop("at", None)
         # What the parser found under this name is another quantity, and must not pass for a repeat.
         result.measurements = [*(m for m in result.measurements if not results.is_at(m, name)), found]
-    for each in result.measurements if rule["better"] else ():
-        if results.is_at(each, name, found.get("at")):
+    for each in result.measurements:
+        if rule["better"] and results.is_at(each, name, found.get("at")):
             each["better"] = rule["better"]
     return True
 
 
-def _check(rule: Spec, result: Parsed, text: str, values: dict[str, str]) -> Check:
+def _check(rule: CheckDict, result: Parsed, text: str, values: dict[str, str]) -> Check:
     if rule["absent"] and (match := re.search(rule["absent"], text, re.MULTILINE)):
         return {"passed": False, "detail": f"the output holds '{match[0][:200]}'"}
-    if rule["value"] is None:
+    if rule["value"] is None or rule["tolerance"] is None:
         if rule["pattern"] and not re.search(rule["pattern"], text, re.MULTILINE):
             return {"passed": False, "detail": f"the output lacks '{rule['pattern']}'"}
         return {"passed": True, "detail": "the output is as the workload's check expects"}
@@ -57,13 +57,13 @@ def _check(rule: Spec, result: Parsed, text: str, values: dict[str, str]) -> Che
     else:
         number = _last_number(rule["pattern"], text)
     if number is None:
-        return {"passed": False, "detail": "the output lacks the figure to check"}
-    wanted, tolerance = (float(rule[key].format_map(values)) for key in ("value", "tolerance"))
+        return {"passed": False, "detail": "the output lacks the value to check"}
+    wanted, tolerance = (float(each.format_map(values)) for each in (rule["value"], rule["tolerance"]))
     detail = f"{number:.12g} against {wanted:.12g}, within {tolerance:g}"
     return {"passed": abs(number - wanted) <= tolerance, "detail": detail}
 
 
-def read_output(workload: Spec, text: str, values: dict[str, str]) -> Parsed:
+def read_output(workload: WorkloadDict, text: str, values: dict[str, str]) -> Parsed:
     """`values` fills the placeholders of the check."""
     result = Parsed(workload["name"], "ok")
     if workload["parser"]:

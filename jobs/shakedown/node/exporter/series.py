@@ -91,7 +91,12 @@ def _progress(page: Page, campaign: FollowedCampaign, now: float) -> None:
 
 
 def _now_running(page: Page, campaigns: Iterable[FollowedCampaign], now: float) -> None:
-    live = [(c, a.running, a.attempt.begin or {}) for c in campaigns for a in c.live(now) if a.running]
+    live = [
+        (c, a.running, a.attempt.begin)
+        for c in campaigns
+        for a in c.live(now)
+        if a.running and a.attempt.begin
+    ]
     on_node = {}
     # A killed job looks live for a little while. If its node has a newer run, that is the one.
     for campaign, run, begin in sorted(live, key=lambda found: found[1].started):

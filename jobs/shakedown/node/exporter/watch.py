@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 from shakedown.core import records, results
 from shakedown.core.campaign import HEADER, MANIFEST, RECORDS, Attempt, Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.schema import Run
+from shakedown.core.schema import Begin, End, Run
 
 MOST_METRICS = 32  # Of one run.
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
@@ -115,7 +115,7 @@ class FollowedAttempt:
         entry = records.decode(line) or {}
         records.require_format(entry["format"], self.attempt.path)
         if entry["kind"] == "begin":
-            self.attempt.begin = {"job": entry.get("job", "")}
+            self.attempt.begin = cast(Begin, {"job": entry.get("job", "")})  # Its hosts would take memory.
         elif entry["kind"] == "start":
             hosts, time = [str(host) for host in entry["hosts"]], float(entry["time"])
             self.running = Running(str(entry["run"]), str(entry["workload"]), _factors(entry), hosts, time)
@@ -123,7 +123,7 @@ class FollowedAttempt:
             self.running = None
             self.runs.append(_finished(cast(Run, entry), self.attempt.touched))
         elif entry["kind"] == "end":
-            self.attempt.end = entry
+            self.attempt.end = cast(End, entry)
 
 
 def _modified(path: Path) -> float:

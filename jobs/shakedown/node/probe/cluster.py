@@ -7,17 +7,28 @@ import json
 import re
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from shakedown.core import hostlist, records, slurm
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
-from shakedown.core.levels import Spec, version_tuple
+from shakedown.core.levels import version_tuple
+from shakedown.core.model.settings import MpiSettingsDict, SettingsDict, SlurmSettingsDict
+from shakedown.core.model.site import (
+    DeviceDict,
+    NodeHardware,
+    PrivilegedDict,
+    SiteDict,
+    SlurmDict,
+    StackDict,
+    core_count,
+)
 from shakedown.core.schema import FORMAT
 from shakedown.node import hardware, messages
 from shakedown.node.probe import libraries, limits, login
 from shakedown.node.probe.jobs import run_job
+from shakedown.node.probe.survey import MpiSurvey, Survey
 from shakedown.node.runner.collector_step import on_every_node
 
 MOST_NODE_TYPES = 8
@@ -58,7 +69,7 @@ def _features(node: dict[str, str]) -> set[str]:
     return set(node.get("AvailableFeatures", "").split(",")) - {""}
 
 
-def eligible(nodes: list[dict[str, str]], partition: str, options: Spec) -> list[dict[str, str]]:
+def eligible(nodes: list[dict[str, str]], partition: str, options: Mapping[str, str]) -> list[dict[str, str]]:
     """The nodes that jobs may get."""
     excluded = set(hostlist.expand(options.get("exclude", "")))
     chosen = [
@@ -113,25 +124,36 @@ def forces_sharing(partition: dict[str, str]) -> bool:
     return policy == "FORCE" and jobs != "1"
 
 
-def disagreements(nodes: list[dict[str, str]], surveys: dict[str, Spec]) -> list[str]:
+def disagreements(nodes: list[dict[str, str]], surveys: dict[str, Survey]) -> list[str]:
     """Slurm lays ranks out by slurm.conf, so where that is not the hardware, layouts fail or are refuted."""
     notes = []
     for entry in (entry for entry in nodes if entry["NodeName"] in surveys):
         node = surveys[entry["NodeName"]]["node"]
-        cpus = sum(map(len, node["cores"])) * node["threads_per_core"]
+        cpus = core_count(node) * node["threads_per_core"]
         if int(entry["ThreadsPerCore"]) != node["threads_per_core"] or _job_cpus(entry) < cpus:
             notes.append(
                 f"Slurm gives jobs {_job_cpus(entry)} CPUs with ThreadsPerCore={entry['ThreadsPerCore']} on nodes "
-                f"that have {cpus} with {node['threads_per_core']} a core, so some bound layouts will fail or be "
+                f"that have {cpus} with {node['threads_per_core']} per core, so some bound layouts will fail or be "
                 "invalid; compare slurm.conf with `slurmd -C`."
             )
     return list(dict.fromkeys(notes))
 
 
-def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: list[dict[str, str]]) -> Spec:
+def describe_slurm(
+    settings: SlurmSettingsDict,
+    config: dict[str, str],
+    partition: dict[str, str],
+    nodes: list[dict[str, str]],
+) -> SlurmDict:
+    """By the partition's own limits, and without `mpi_plugins`, which only srun can tell."""
     tasks = re.search(r"max_array_tasks=(\d+)", config.get("SchedulerParameters", ""))
     most_nodes, array_size = partition.get("MaxNodes", ""), int(config.get("MaxArraySize", 1001))
     return {
+        **settings,
+        "exclusive": settings["exclusive"] and not forces_sharing(partition),
+        "max_submit": None,
+        "limited_by": {},
+        "mpi_plugins": [],
         "version": config.get("SLURM_VERSION", ""),
         "partition": partition["PartitionName"],
         "nodes": min(len(nodes), int(most_nodes) if most_nodes.isdigit() else len(nodes)),
@@ -147,32 +169,43 @@ def describe_slurm(config: dict[str, str], partition: dict[str, str], nodes: lis
     }
 
 
-def _survey(settings: Spec, count: int, options: list[str]) -> dict[str, Spec]:
-    asked = json.dumps({key: settings[key] for key in ("mpi", "container")})
+def _survey(settings: SettingsDict, count: int, options: list[str]) -> dict[str, Survey]:
+    asked = json.dumps(settings["container"]), json.dumps(settings["mpi"])
     options = [f"--nodes={count}", f"--time={SURVEY_MINUTES}", *options]
     heard = messages.Receiver()
-    for line in run_job(settings, options, on_every_node(count, "facts", asked), "probe").splitlines():
+    for line in run_job(settings, options, on_every_node(count, "facts", *asked), "probe").splitlines():
         heard.take(line)
     if len(heard.messages) < count:
         raise InputError(
             f"the probe's job failed: {' '.join(heard.noise)[-800:]}; check that {settings['directory']} and "
             f"{sys.executable} exist on the compute nodes"
         )
-    for facts in heard.messages.values():
-        if "error" in facts:
-            raise InputError(facts["error"])
+    for answer in heard.messages.values():
+        if isinstance(answer, str):
+            raise InputError(answer)
     return dict(sorted(heard.messages.items()))
 
 
-def merge_devices(surveys: dict[str, Spec]) -> list[Spec]:
+def _without_addresses(device: hardware.NodeDevice) -> DeviceDict:
+    return {
+        "name": device["name"],
+        "kind": device["kind"],
+        "gbit_s": device["gbit_s"],
+        "trouble": device["trouble"],
+        "under": device["under"],
+        "gid_index": device["gid_index"],
+    }
+
+
+def merge_devices(surveys: dict[str, Survey]) -> list[DeviceDict]:
     """A device is usable only if it is on every node. An address that two nodes have leads to neither."""
-    merged: dict[str, Spec] = {}
+    merged: dict[str, DeviceDict] = {}
     owners = Counter(
         a for facts in surveys.values() for d in facts["devices"] for a in d.get("addresses", ())
     )
     for facts in surveys.values():
         for device in facts["devices"]:
-            kept = merged.setdefault(device["name"], {k: v for k, v in device.items() if k != "addresses"})
+            kept = merged.setdefault(device["name"], _without_addresses(device))
             repeated = [address for address in device.get("addresses", ()) if owners[address] > 1]
             kept["trouble"] = kept["trouble"] or device["trouble"]
             kept["gbit_s"] = min(filter(None, (kept["gbit_s"], device["gbit_s"])), default=None)
@@ -182,25 +215,31 @@ def merge_devices(surveys: dict[str, Spec]) -> list[Spec]:
                 kept["trouble"] = (
                     f"has the address {repeated[0]} on several nodes, so it leads to none of them"
                 )
-            if kept.get("gid_index") != device.get("gid_index"):
+            if kept["gid_index"] != device["gid_index"]:
                 kept["gid_index"] = None  # UCX then looks it up on each node.
-    for name, device in merged.items():
+    for name, kept in merged.items():
         if any(name not in {other["name"] for other in facts["devices"]} for facts in surveys.values()):
-            device["trouble"] = "is not on every node"
+            kept["trouble"] = "is not on every node"
     return list(merged.values())
 
 
-def _summary(node: Spec) -> str:
+def _summary(node: NodeHardware) -> str:
     smt = f" with {node['threads_per_core']} threads each" if node["threads_per_core"] > 1 else ""
-    return f"{sum(map(len, node['cores']))} cores of {node['cpu']}{smt}"
+    return f"{core_count(node)} cores of {node['cpu']}{smt}"
 
 
-def merge_nodes(surveys: dict[str, Spec]) -> tuple[Spec, list[str]]:
+def _smallest(surveys: dict[str, Survey]) -> Survey:
+    return min(
+        surveys.values(), key=lambda each: (core_count(each["node"]), each["node"]["threads_per_core"])
+    )
+
+
+def merge_nodes(surveys: dict[str, Survey]) -> tuple[NodeHardware, list[str]]:
     """The node that plans must fit: the smallest, with the oldest instruction set. And what is uneven."""
     nodes = [facts["node"] for facts in surveys.values()]
     if len({node["arch"] for node in nodes}) > 1:
         raise InputError("the partition mixes processor architectures; pick one with a `constraint` option")
-    node = dict(min(nodes, key=lambda node: (sum(map(len, node["cores"])), node["threads_per_core"])))
+    node = _smallest(surveys)["node"].copy()
     levels = ["", *hardware.CPU_LEVELS.get(node["arch"], ())]
     node["cpu_level"] = min((other["cpu_level"] for other in nodes), key=levels.index)
     node["glibc"] = min((other["glibc"] for other in nodes), key=version_tuple)
@@ -209,17 +248,17 @@ def merge_nodes(surveys: dict[str, Spec]) -> tuple[Spec, list[str]]:
     return node, [mixed] if len(kinds) > 1 else []
 
 
-def merge_privileged(surveys: dict[str, Spec]) -> Spec:
+def merge_privileged(surveys: dict[str, Survey]) -> PrivilegedDict:
     """One of root's profiles works only if it does on every node that was probed."""
-    found = {host: facts["privileged"].get("profiles", {}) for host, facts in surveys.items()}
+    found = {host: facts["privileged"]["profiles"] for host, facts in surveys.items()}
     profiles = {}
     for name in sorted({name for each in found.values() for name in each}):
         reasons = (
             each.get(name, f"root's profile '{name}' is not on {host}") for host, each in found.items()
         )
         profiles[name] = next(filter(None, reasons), "")
-    programs = (facts["privileged"].get("program") for facts in surveys.values())
-    smt_off = sorted({name for facts in surveys.values() for name in facts["privileged"].get("smt_off", ())})
+    programs = (facts["privileged"]["program"] for facts in surveys.values())
+    smt_off = sorted({name for facts in surveys.values() for name in facts["privileged"]["smt_off"]})
     return {"program": next(filter(None, programs), ""), "profiles": profiles, "smt_off": smt_off}
 
 
@@ -235,17 +274,28 @@ def _link_directory(directory: Path, links: dict[str, str]) -> str:
     return str(path)
 
 
-def _settle_stack(stack: Spec, wanted: Spec, directory: Path) -> Spec:
-    renames, links = stack.pop("renames"), stack.pop("links")
-    for name, target in renames.items():
-        links[name] = libraries.HOST + target if libraries.is_system(Path(target)) else target
-    search = [path for path in stack["library_path"] if not libraries.is_system(Path(path, "x"))]
-    stack["library_path"] = [*search, *filter(None, [_link_directory(directory, links)])]
-    stack["aliases"] = _link_directory(directory, renames)
-    return stack | {"model": wanted["model"], "launcher": wanted["launcher"], "launch_env": wanted["env"]}
+def _settle_stack(found: MpiSurvey, wanted: MpiSettingsDict, directory: Path) -> StackDict:
+    links = found["links"] | {
+        name: libraries.HOST + target if libraries.is_system(Path(target)) else target
+        for name, target in found["renames"].items()
+    }
+    search = [
+        path for path in found["installation"]["library_path"] if not libraries.is_system(Path(path, "x"))
+    ]
+    return {
+        **found["installation"],
+        "library_path": [*search, *filter(None, [_link_directory(directory, links)])],
+        "aliases": _link_directory(directory, found["renames"]),
+        "model": wanted["model"],
+        "image": "",
+        "launcher": wanted["launcher"],
+        "launch_env": wanted["env"],
+        "rejected": {},
+    }
 
 
-def probe(settings: Spec) -> dict[str, Any]:
+def probe(settings: SettingsDict) -> SiteDict:
+    """What the making of images and the trial run settle is left empty."""
     config = slurm.parse_config(slurm.call(["scontrol", "show", "config"]).stdout)
     partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
     partition = choose_partition(partitions, settings["slurm"]["partition"])
@@ -253,18 +303,18 @@ def probe(settings: Spec) -> dict[str, Any]:
     if reservation := settings["slurm"]["options"].get("reservation"):
         nodes = _reserved(nodes, reservation)
     nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
-    described, types = describe_slurm(config, partition, nodes), node_types(nodes)
+    described, types = describe_slurm(settings["slurm"], config, partition, nodes), node_types(nodes)
     named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
     if policy := limits.read(config, partition, settings["slurm"]["options"]):
         described = limits.apply(policy, described, len(nodes), [named[names[0]] for names in types])
-    surveys: dict[str, Spec] = {}
+    surveys: dict[str, Survey] = {}
     for names in types[:MOST_NODE_TYPES]:
         others = sorted({node["NodeName"] for node in nodes} - set(names)) if len(types) > 1 else []
         barred = ",".join(filter(None, [*others, settings["slurm"]["options"].get("exclude")]))
         options = [f"--exclude={barred}"] if others else []
         if (described["max_minutes"] or SURVEY_MINUTES) < SURVEY_MINUTES:
             options.append(f"--time={described['max_minutes']}")
-        if forced or not settings["slurm"]["exclusive"]:  # Else the job would see a node of one core.
+        if not described["exclusive"]:  # Else the job would see a node of one core.
             cpus, most = _job_cpus(named[names[0]]), partition.get("MaxCPUsPerNode", "")
             options.append(f"--mincpus={min(cpus, int(most)) if most.isdigit() else cpus}")
         surveys |= _survey(settings, min(2, len(names), described["nodes"]), options)
@@ -273,45 +323,61 @@ def probe(settings: Spec) -> dict[str, Any]:
     notes += disagreements(nodes, surveys)
     if unseen := [names[0] for names in types[MOST_NODE_TYPES:]]:
         notes.append(f"Nodes like {series(unseen)} were not probed; a `constraint` option picks one kind.")
-    node["memory_mb"] = min(int(entry["RealMemory"]) - int(entry.get("MemSpecLimit", 0)) for entry in nodes)
-    if node["memory_mb"] <= 1:  # Slurm's default, where nobody has told it.
-        node["memory_mb"] = sum(domain["memory_mb"] for domain in node["numa"])
+    memory_mb = min(int(entry["RealMemory"]) - int(entry.get("MemSpecLimit", 0)) for entry in nodes)
+    if memory_mb <= 1:  # Slurm's default, where nobody has told it.
+        memory_mb = sum(domain["memory_mb"] for domain in node["numa"])
     # Nodes that are all one kernel, as in a virtual cluster, may have more cores among them than it has.
     one_kernel = len(surveys) > 1 and len({facts["boot_id"] for facts in surveys.values()}) == 1
-    node["shares_cores"] = one_kernel and len(nodes) * len(first["cpus"]) > len(hardware.online_cpus())
+    shares_cores = one_kernel and len(nodes) * len(first["cpus"]) > len(hardware.online_cpus())
     listing = slurm.call(["srun", "--mpi=list"])
     if forced:
         notes.append(
             "The partition forces jobs to share nodes, so byte counters can't prove an interconnect."
         )
-    described |= {
-        "mpi_plugins": slurm.parse_mpi_plugins(listing.stdout + listing.stderr),
-        "exclusive": settings["slurm"]["exclusive"] and not forced,
-    }
+    described["mpi_plugins"] = slurm.parse_mpi_plugins(listing.stdout + listing.stderr)
     directory = Path(settings["directory"])
     return {
         "format": FORMAT,
         "name": settings["name"] or config.get("ClusterName", "cluster"),
-        **{key: settings[key] for key in ("lab", "directory", "allow_disruptive")},
-        **{key: settings[key] for key in ("interconnects", "tunings", "layouts")},
+        "lab": settings["lab"],
+        "directory": settings["directory"],
+        "allow_disruptive": settings["allow_disruptive"],
+        "interconnects": settings["interconnects"],
+        "tunings": settings["tunings"],
+        "layouts": settings["layouts"],
         "python": sys.executable,
-        "slurm": settings["slurm"] | described,
+        "slurm": described,
         "login": login.survey(),
         "image_settings": settings["image"],
-        "node": node,
+        "node": {
+            **node,
+            "memory_mb": memory_mb,
+            "slurm_cpus": _smallest(surveys)["slurm_cpus"],
+            "shares_cores": shares_cores,
+        },
         "devices": merge_devices(surveys),
-        "container": first["container"] | {"mode": settings["container"]["mode"]},
+        "container": {
+            **first["container"],
+            "mode": settings["container"]["mode"],
+            "options": [],
+            "user_namespace": False,
+            "shares_namespace": False,
+        },
         "mpi": {
             name: _settle_stack(stack, settings["mpi"][name], directory)
             for name, stack in first["mpi"].items()
         },
         "privileged": merge_privileged(surveys),
         "notes": notes,
+        "images": {},
+        "launch_seconds": 0,
+        "grafana_url": "",
+        "proved": "",
     }
 
 
 def main(argv: list[str]) -> int:
-    settings = json.load(sys.stdin)
+    settings: SettingsDict = json.load(sys.stdin)
     path, found = Path(settings["directory"], "probe.json"), json.dumps(probe(settings), indent=1).encode()
     if path.exists() and path.read_bytes() == found:
         print("unchanged")

@@ -7,16 +7,17 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Any
 
 from shakedown.core import modules
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.model.settings import ContainerSettingsDict, MpiSettingsDict
+from shakedown.core.model.site import ContainerRuntime
 from shakedown.node import hardware, messages, tuner_client
 from shakedown.node.probe import mpi
+from shakedown.node.probe.survey import Survey
 
 
-def _container(wanted: Spec) -> dict[str, Any]:
+def _container(wanted: ContainerSettingsDict) -> ContainerRuntime:
     added = modules.load(wanted["modules"])
     path = ":".join(filter(None, [added.get("PATH"), os.environ.get("PATH")]))
     names = [wanted["program"]] if wanted["program"] else ["apptainer", "singularity"]
@@ -35,19 +36,24 @@ def _container(wanted: Spec) -> dict[str, Any]:
     return {"program": program, "flavour": version[0], "version": version[-1], "env": added}
 
 
-def main(argv: list[str]) -> int:
-    settings = json.loads(argv[0])
+def survey(container: ContainerSettingsDict, stacks: dict[str, MpiSettingsDict]) -> Survey:
     cpus, identity = os.sched_getaffinity(0), hardware.identity()
+    return {
+        "node": hardware.describe(cpus),
+        "slurm_cpus": identity["slurm_cpus"],
+        "boot_id": identity["boot_id"],
+        "cpus": sorted(cpus),
+        "devices": hardware.interfaces(hardware.ipv4_addresses()) + hardware.rdma_devices(),
+        "container": _container(container),
+        "mpi": {name: mpi.describe(name, wanted) for name, wanted in stacks.items()},
+        "privileged": tuner_client.offered(),
+    }
+
+
+def main(argv: list[str]) -> int:
+    """The arguments are those of `survey`, as JSON. The answer is the survey, or the text of an error."""
     try:
-        messages.send({
-            "node": hardware.describe(cpus) | {"slurm_cpus": identity["slurm_cpus"]},
-            "boot_id": identity["boot_id"],
-            "cpus": sorted(cpus),
-            "devices": hardware.interfaces(hardware.ipv4_addresses()) + hardware.rdma_devices(),
-            "container": _container(settings["container"]),
-            "mpi": {name: mpi.describe(name, wanted) for name, wanted in settings["mpi"].items()},
-            "privileged": tuner_client.offered(),
-        })  # fmt: skip
+        messages.send(survey(*map(json.loads, argv)))
     except InputError as error:
-        messages.send({"error": str(error)})
+        messages.send(str(error))
     return 0

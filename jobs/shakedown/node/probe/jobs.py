@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shakedown.core import slurm
-from shakedown.core.levels import Spec
+from shakedown.core.model.settings import SettingsDict
 
 
-def run_job(settings: Spec, options: Sequence[str], command: Sequence[str], name: str) -> str:
+def run_job(settings: SettingsDict, options: Sequence[str], command: Sequence[str], name: str) -> str:
     """Run `command` as a batch job with the site's options, and return what it printed."""
     with tempfile.TemporaryDirectory(prefix=".job.", dir=settings["directory"]) as directory:
         wanted = slurm.job_options(settings["slurm"])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import SlurmDict, SlurmLimit
 
 Row = dict[str, str]
 
@@ -86,19 +86,19 @@ def _amount(text: str) -> float:
     return float(number) * _MEGABYTES.get(unit, 1)
 
 
-def apply(policy: Policy, described: Spec, count: int, kinds: Sequence[Row]) -> Spec:
+def apply(policy: Policy, described: SlurmDict, count: int, kinds: Sequence[Row]) -> SlurmDict:
     """`described` has the partition's limits; it has `count` nodes, of these `kinds`. Jobs take whole nodes."""
-    a_node = {
+    per_node = {
         "node": 1,
         "cpu": max(int(node.get("CPUEfctv", node["CPUTot"])) for node in kinds),
         "mem": max(int(node["RealMemory"]) for node in kinds),
     }
-    found: dict[str, list[tuple[int | None, str]]] = {
+    found: dict[SlurmLimit, list[tuple[int | None, str]]] = {
         "minutes": [(slurm.parse_minutes(text), whose) for text, whose in _first(policy, "MaxWall")],
         "nodes": [
             (int(_amount(text) // each), whose)
             for column in _TRES_COLUMNS
-            for key, each in a_node.items()
+            for key, each in per_node.items()
             for text, whose in _first(policy, column, key)
         ],
         "submit": [
@@ -119,6 +119,11 @@ def apply(policy: Policy, described: Spec, count: int, kinds: Sequence[Row]) -> 
                 f"{whose or 'the partition'} allows no job on a whole node (its limit on {what}); "
                 "choose another qos or account in shakedown_slurm_options"
             )
-    keys = {"minutes": "max_minutes", "nodes": "nodes", "submit": "max_submit"}
-    limited_by = {what: whose for what, (_, whose) in least.items() if whose}
-    return described | {keys[what]: value for what, (value, _) in least.items()} | {"limited_by": limited_by}
+    limited = described.copy()
+    limited["nodes"] = least["nodes"][0]
+    if "minutes" in least:
+        limited["max_minutes"] = least["minutes"][0]
+    if "submit" in least:
+        limited["max_submit"] = least["submit"][0]
+    limited["limited_by"] = {what: whose for what, (_, whose) in least.items() if whose}
+    return limited

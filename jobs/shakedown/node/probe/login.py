@@ -8,7 +8,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from shakedown.core.levels import Spec
+from shakedown.core.model.site import LoginDict
 
 # One in a virtual environment doesn't count: it may be an earlier kit's, and go with it.
 _ASK = "import sys, venv; assert sys.prefix == sys.base_prefix; print(*sys.version_info[:2], sep='.')"
@@ -40,6 +40,6 @@ def _version_of(python: str) -> str:
     return done.stdout.decode(errors="replace").strip()
 
 
-def survey() -> Spec:
+def survey() -> LoginDict:
     glibc = (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ")
     return {"arch": os.uname().machine, "glibc": glibc, "pythons": _pythons()}

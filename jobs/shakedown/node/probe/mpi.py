@@ -10,13 +10,15 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from shakedown.core import modules
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.model.levels import Via
+from shakedown.core.model.settings import MpiSettingsDict
+from shakedown.core.model.site import MpiInstallation
 from shakedown.core.proofs.ranks import identify_mpi
 from shakedown.node.probe import libraries
+from shakedown.node.probe.survey import MpiSurvey
 
 TITLES = {"openmpi": "Open MPI", "mpich": "MPICH", "intel": "Intel MPI"}
 _RHEL_PREFIXES = ("/usr/lib64/openmpi", "/usr/lib64/mpich")
@@ -61,15 +63,20 @@ def _number(text: str) -> str:
     return match[0] if match else ""
 
 
-def openmpi_transports(ompi_info: str) -> list[str]:
+def openmpi_transports(ompi_info: str) -> list[Via]:
     components = set(re.findall(r"MCA (\w+): (\w+)", ompi_info))
-    ways = {"ucx": ("pml", "ucx"), "native": ("pml", "ob1"), "ofi": ("mtl", "ofi")}
+    ways: dict[Via, tuple[str, str]] = {
+        "ucx": ("pml", "ucx"),
+        "native": ("pml", "ob1"),
+        "ofi": ("mtl", "ofi"),
+    }
     return [way for way, component in ways.items() if component in components]
 
 
-def mpich_transports(version_text: str) -> list[str]:
+def mpich_transports(version_text: str) -> list[Via]:
     device = re.search(r"Device\s*:\s*(\S+)", version_text)
-    return [next((way for way in ("ucx", "ofi") if device and way in device[1]), "native")]
+    layers: tuple[Via, ...] = ("ucx", "ofi")
+    return [next((way for way in layers if device and way in device[1]), "native")]
 
 
 def ucx_transports(ucx_info: str) -> list[str]:
@@ -77,7 +84,7 @@ def ucx_transports(ucx_info: str) -> list[str]:
     return sorted(set(re.findall(r"^#\s+Transport: (\w+)", ucx_info, re.MULTILINE)))
 
 
-def _environment(wanted: Spec) -> dict[str, str]:
+def _environment(wanted: MpiSettingsDict) -> dict[str, str]:
     """What must be set for this MPI. Search paths hold only its own directories."""
     added = modules.load(wanted["modules"])
     prefix = wanted["prefix"]
@@ -115,7 +122,7 @@ def _openmpi_directories(info: Path, env: Mapping[str, str]) -> tuple[Path | Non
     return Path(paths["pkglibdir"]) if "pkglibdir" in paths else None, kept
 
 
-def describe(name: str, wanted: Spec) -> dict[str, Any]:
+def describe(name: str, wanted: MpiSettingsDict) -> MpiSurvey:
     """`wanted` is its entry in the inventory."""
     added = _environment(wanted)
     env = {**os.environ, **added}
@@ -154,7 +161,7 @@ def describe(name: str, wanted: Spec) -> dict[str, Any]:
     ucp = closure.find("libucp.so")
     ucx_info = shutil.which("ucx_info", path=f"{ucp.parents[1] if ucp else ''}/bin:{env['PATH']}")
     needed, needed_by = libraries.glibc_needed(closure.libraries.values())
-    return {
+    installation: MpiInstallation = {
         "family": family,
         "version": version,
         "title": f"{TITLES[family]} {version}",
@@ -172,8 +179,8 @@ def describe(name: str, wanted: Spec) -> dict[str, Any]:
         "library_path": list(
             dict.fromkeys([*filter(None, added.get("LD_LIBRARY_PATH", "").split(":")), *search])
         ),
-        "links": links,
-        "renames": {
-            new: str(closure.libraries[old]) for new, old in _DEBIAN_NAMES.items() if old in closure.libraries
-        },
     }
+    renames = {
+        new: str(closure.libraries[old]) for new, old in _DEBIAN_NAMES.items() if old in closure.libraries
+    }
+    return {"installation": installation, "links": links, "renames": renames}

@@ -19,31 +19,34 @@ from pathlib import Path
 
 from shakedown.core import modules, records, slurm
 from shakedown.core.errors import InputError
+from shakedown.core.factors import configure
 from shakedown.core.formatting import series
 from shakedown.core.integrity import ImageGuard, fingerprint
-from shakedown.core.levels import Spec, Unavailable
+from shakedown.core.launchers import LAUNCHERS
+from shakedown.core.levels import Unavailable
+from shakedown.core.model.plan import Plan
+from shakedown.core.model.settings import SettingsDict
+from shakedown.core.model.site import DeviceDict, ImageDict, SiteDict
 from shakedown.core.run import launch
-from shakedown.core.run.configuration import configure
 from shakedown.core.walltime import SLACK
 from shakedown.node import messages
 from shakedown.node.probe.jobs import run_job
-from shakedown.node.runner.collector_step import Crew
+from shakedown.node.runner.collector_step import Collectors
 from shakedown.node.runner.run import execute
 
 MOST_GIDS = 4
-USUAL_SECONDS = (
-    5  # A trial run that takes longer shows how slow launching is here, which plans then allow for.
-)
+# A trial run that takes longer shows how slow launching is here, which plans then allow for.
+USUAL_SECONDS = 5
 
 
-def _call(site: Spec, command: list[str]) -> subprocess.CompletedProcess[str]:
+def _call(site: SiteDict, command: list[str]) -> subprocess.CompletedProcess[str]:
     env = slurm.step_environment(os.environ) | modules.over(site["container"]["env"], os.environ)
     return subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=env, check=False
     )
 
 
-def _try_mount(site: Spec, path: str) -> str:
+def _try_mount(site: SiteDict, path: str) -> str:
     """Settle the options under which `path` runs, or say why it doesn't."""
     container = site["container"]
     for options in ([], ["--userns"]):
@@ -57,7 +60,7 @@ def _try_mount(site: Spec, path: str) -> str:
     return done.stderr.strip()[-400:] or "it can't be mounted, only unpacked for each rank"
 
 
-def _unpack(site: Spec, image: Spec, whole: bool) -> None:
+def _unpack(site: SiteDict, image: ImageDict, whole: bool) -> None:
     """Shakedown's own files are always unpacked, for native runs and for programs from elsewhere."""
     target = Path(image["path"]).with_suffix(".root" if whole else ".programs")
     if not target.exists():
@@ -81,7 +84,7 @@ def _unpack(site: Spec, image: Spec, whole: bool) -> None:
     ImageGuard().check(image)
 
 
-def _settle_container(site: Spec) -> None:
+def _settle_container(site: SiteDict) -> None:
     container, images = site["container"], list(site["images"].values())
     if container["mode"] in ("sif", ""):
         fault = _try_mount(site, images[0]["path"])
@@ -96,10 +99,10 @@ def _settle_container(site: Spec) -> None:
         raise InputError(f"{container['flavour']} can't run the image on {messages.node_name()}: {fault}")
 
 
-def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> str:
+def _attempt(plan: Plan, collectors: Collectors, workload: str, factors: dict[str, str]) -> str:
     """Why a run did not work, or nothing."""
     try:
-        result = execute(configure(plan, workload, factors), crew, Path(plan["site"]["directory"]))
+        result = execute(configure(plan, workload, factors), collectors, Path(plan["site"]["directory"]))
     except Unavailable as reason:
         return str(reason)
     doubts = [
@@ -110,27 +113,25 @@ def _attempt(plan: Spec, crew: Crew, workload: str, factors: dict[str, str]) -> 
     if result.record["status"] == "ok" and not doubts:
         beyond = int(result.record["seconds"] - USUAL_SECONDS)
         if beyond > plan["site"]["launch_seconds"]:
-            plan["timeout"] += SLACK * (beyond - plan["site"]["launch_seconds"])
+            plan["timeout"] = (plan["timeout"] or 0) + SLACK * (beyond - plan["site"]["launch_seconds"])
             plan["site"]["launch_seconds"] = beyond
         return ""
     return f"{result.record['reason'] or doubts[0]} [{' '.join(result.output.split())[:500]}]"
 
 
-def _settle_launcher(plan: Spec, crew: Crew, name: str) -> None:
+def _settle_launcher(plan: Plan, collectors: Collectors, name: str) -> None:
     site, stack = plan["site"], plan["site"]["mpi"][name]
-    offered = [plugin for plugin in ("pmix", "pmi2") if plugin in site["slurm"]["mpi_plugins"]]
-    launchers = (
-        [stack["launcher"]] if stack["launcher"] else [*offered, *(["mpirun"] if stack["mpirun"] else [])]
-    )
-    factors = {"mpi": name, "nodes": str(len(crew.hosts)), "ranks": "2", "layout": "trial"}
+    offered = [name for name, launcher in LAUNCHERS.items() if launcher.is_offered(site, stack)]
+    launchers = [stack["launcher"]] if stack["launcher"] else offered
+    factors = {"mpi": name, "nodes": str(len(collectors.hosts)), "ranks": "2", "layout": "trial"}
     stack["rejected"] = {}
     for launcher in launchers:
         stack["launcher"] = launcher
-        fault = _attempt(plan, crew, "trial", factors)
+        fault = _attempt(plan, collectors, "trial", factors)
         if (
             fault
             and "world of one" not in fault
-            and not _attempt(plan, crew, "trial", factors | {"interconnect": "tcp"})
+            and not _attempt(plan, collectors, "trial", factors | {"interconnect": "tcp"})
         ):
             site["notes"].append(
                 f"{stack['title']} fails with `interconnect: auto`, and works with tcp: {fault}"
@@ -143,16 +144,16 @@ def _settle_launcher(plan: Spec, crew: Crew, name: str) -> None:
     raise InputError(f"{stack['title']} (shakedown_mpi.{name}) starts by none of {', '.join(launchers)}")
 
 
-def _settle_sharing(plan: Spec, crew: Crew) -> None:
+def _settle_sharing(plan: Plan, collectors: Collectors) -> None:
     """Can a node's ranks be put in one user namespace? Then they keep single-copy shared memory."""
     container = plan["site"]["container"]
     container["shares_namespace"] = container["user_namespace"] and container["flavour"] == "apptainer"
-    factors = {"nodes": str(len(crew.hosts)), "ranks_per_node": "2", "layout": "trial"}
-    if container["shares_namespace"] and _attempt(plan, crew, "trial", factors):
+    factors = {"nodes": str(len(collectors.hosts)), "ranks_per_node": "2", "layout": "trial"}
+    if container["shares_namespace"] and _attempt(plan, collectors, "trial", factors):
         container["shares_namespace"] = False
 
 
-def gid_candidates(port: Spec, tables: Iterable[Mapping[str, str]]) -> list[int]:
+def gid_candidates(port: DeviceDict, tables: Iterable[Mapping[str, str]]) -> list[int]:
     """Those of a port's GIDs that are of one type on every node. The routable one is first, then RoCE v2's."""
     own = [
         {
@@ -169,22 +170,22 @@ def gid_candidates(port: Spec, tables: Iterable[Mapping[str, str]]) -> list[int]
     return order[:MOST_GIDS]
 
 
-def _try_gid(plan: Spec, crew: Crew, port: str, index: int) -> str:
+def _try_gid(plan: Plan, collectors: Collectors, port: str, index: int) -> str:
     """Why some MPI that can use the port does not work with this GID, or nothing."""
     plan["interconnects"]["roce"] |= {"devices": [port], "gid_index": index}
     for name in plan["site"]["mpi"]:
         factors = {"mpi": name, "nodes": "2", "ranks": "2", "layout": "trial", "interconnect": "roce"}
         with contextlib.suppress(Unavailable):
             configure(plan, "trial", factors)
-            if fault := _attempt(plan, crew, "trial", factors):
+            if fault := _attempt(plan, collectors, "trial", factors):
                 return fault.partition(" [")[0]
     return ""
 
 
-def _settle_gids(plan: Spec, crew: Crew) -> None:
+def _settle_gids(plan: Plan, collectors: Collectors) -> None:
     """The routable GID is the usual choice, but UCX 1.13 fails with it on Soft-RoCE. Like ports go together."""
-    site, tables = plan["site"], [answer["gids"] for answer in crew.order("identify").values()]
-    alike: dict[tuple[int, ...], list[Spec]] = defaultdict(list)
+    site, tables = plan["site"], [each["gids"] for each in collectors.identities().values()]
+    alike: dict[tuple[int, ...], list[DeviceDict]] = defaultdict(list)
     for port in site["devices"]:
         if port["kind"] == "roce" and not port["trouble"]:
             alike[(bool(port["under"]), *gid_candidates(port, tables))].append(port)
@@ -192,7 +193,7 @@ def _settle_gids(plan: Spec, crew: Crew) -> None:
         names = series(port["name"] for port in ports)
         faults: list[str] = []
         for index in candidates:
-            if not (fault := _try_gid(plan, crew, ports[0]["name"], index)):
+            if not (fault := _try_gid(plan, collectors, ports[0]["name"], index)):
                 for port in ports:
                     port["gid_index"] = index
                 if faults:
@@ -207,21 +208,21 @@ def _settle_gids(plan: Spec, crew: Crew) -> None:
             ]
 
 
-def _in_job(plan: Spec) -> None:
+def _in_job(plan: Plan) -> None:
     site = plan["site"]
     _settle_container(site)
-    with contextlib.closing(Crew(site["privileged"]["program"])) as crew:
+    with contextlib.closing(Collectors(site["privileged"]["program"])) as collectors:
         for name in site["mpi"]:
-            _settle_launcher(plan, crew, name)
-        _settle_sharing(plan, crew)
-        if len(crew.hosts) > 1:
-            _settle_gids(plan, crew)
+            _settle_launcher(plan, collectors, name)
+        _settle_sharing(plan, collectors)
+        if len(collectors.hosts) > 1:
+            _settle_gids(plan, collectors)
     messages.send(site)
 
 
 def _is_current(path: Path, digest: str) -> bool:
     with contextlib.suppress(OSError, ValueError, KeyError, InputError):
-        site = json.loads(path.read_bytes())
+        site: SiteDict = json.loads(path.read_bytes())
         if site["proved"] == digest:
             for image in site["images"].values():
                 ImageGuard().check(image)
@@ -235,7 +236,8 @@ def main(argv: list[str]) -> int:
         _in_job(json.loads(Path(argv[0]).read_bytes()))
         return 0
     given = json.load(sys.stdin)
-    settings, plan = given["settings"], given["plan"]
+    settings: SettingsDict = given["settings"]
+    plan: Plan = given["plan"]
     digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
     directory = Path(settings["directory"])
     if _is_current(directory / "site.json", digest):
@@ -254,7 +256,8 @@ def main(argv: list[str]) -> int:
         order.unlink(missing_ok=True)
     if not heard.messages:
         raise InputError("the trial run failed, so no study was planned:\n" + "\n".join(heard.noise))
-    site = next(iter(heard.messages.values())) | {"proved": digest}
+    site: SiteDict = next(iter(heard.messages.values()))
+    site["proved"] = digest
     records.replace(directory / "site.json", json.dumps(site, indent=1).encode() + b"\n")
     print("changed")
     return 0

@@ -12,7 +12,6 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
 from shakedown.core import hostlist, progress, records, slurm
 from shakedown.core.campaign import (
@@ -24,13 +23,25 @@ from shakedown.core.campaign import (
     read_attempt,
 )
 from shakedown.core.errors import InputError
+from shakedown.core.factors import configure
 from shakedown.core.integrity import ImageGuard
-from shakedown.core.levels import Spec
-from shakedown.core.run.configuration import configure
-from shakedown.core.schema import PlannedRun, Span
-from shakedown.node.runner.collector_step import Crew, CrewLost
+from shakedown.core.model.plan import Plan
+from shakedown.core.schema import (
+    AttemptOutcome,
+    Begin,
+    Clocks,
+    End,
+    JobOutput,
+    PlannedRun,
+    Run,
+    RunFiles,
+    RunIdentity,
+    Span,
+    Start,
+)
+from shakedown.node.runner.collector_step import CollectorLost, Collectors
 from shakedown.node.runner.live_counters import relaying
-from shakedown.node.runner.run import Result, execute
+from shakedown.node.runner.run import Execution, execute
 
 RESERVE_BYTES = 16 << 10
 MOST_CLOCK_ERROR = 30
@@ -46,10 +57,13 @@ def _interrupt(number: int, frame: object) -> None:
     raise Interrupted
 
 
-def _slurm_output() -> Spec:
-    """Where this attempt's part of the job's output begins. A requeued job adds to the same file."""
+def _slurm_output() -> JobOutput:
     name = f"{os.environ.get('SLURM_ARRAY_JOB_ID')}_{os.environ['SLURM_ARRAY_TASK_ID']}.out"
     return {"name": name, "offset": os.fstat(sys.stdout.fileno()).st_size}
+
+
+def _now() -> float:
+    return round(time.time(), 3)
 
 
 class Recorder:
@@ -59,12 +73,18 @@ class Recorder:
         self._directory, self._stem = directory, f"{RECORDS}/{block}.{number:03}"
         self.path = directory / f"{self._stem}.jsonl"
         self.path.touch(exist_ok=False)
-        self.identity = {"block": block, "attempt": str(number), "job": os.environ["SLURM_JOB_ID"]}
-        self._hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
+        self._begin: Begin = {
+            "block": block,
+            "attempt": str(number),
+            "job": os.environ["SLURM_JOB_ID"],
+            "hosts": hostlist.expand(os.environ["SLURM_JOB_NODELIST"]),
+            "output": _slurm_output(),
+            "time": _now(),
+        }
         self._clock_error = time.time() - self.path.stat().st_mtime
         # Given back at the end, so that a full disk still has room for the reason.
         self._reserve = self.path.with_suffix(".reserve")
-        self.note("begin", **self.identity, hosts=self._hosts, output=_slurm_output())
+        self._append("begin", self._begin)
         with contextlib.suppress(OSError):
             self._reserve.write_bytes(os.urandom(RESERVE_BYTES))
         threading.Thread(target=self._beat, daemon=True).start()
@@ -75,22 +95,22 @@ class Recorder:
             with contextlib.suppress(OSError):
                 os.utime(self.path)
 
-    def note(self, kind: str, **fields: Any) -> None:
-        records.append(self.path, records.encode(kind, {**fields, "time": round(time.time(), 3)}))
+    def _append(self, kind: str, entry: Begin | Clocks | Start | Run | End) -> None:
+        records.append(self.path, records.encode(kind, entry))
 
-    def check_clocks(self, crew: Crew) -> None:
+    def check_clocks(self, collectors: Collectors) -> None:
         """Note the nodes whose clocks differ from the file server's. Nothing that is counted depends on them."""
         asked = time.time() - self._clock_error
-        answers = crew.order("clock")
+        answers = collectors.clocks()
         heard = time.time() - self._clock_error
-        errors = {host: told["time"] - min(max(told["time"], asked), heard) for host, told in answers.items()}
+        errors = {host: told - min(max(told, asked), heard) for host, told in answers.items()}
         if wrong := {host: round(error) for host, error in errors.items() if abs(error) > MOST_CLOCK_ERROR}:
-            self.note("clocks", errors=wrong)
+            self._append("clocks", Clocks(errors=wrong, time=_now()))
 
-    def end(self, outcome: str, reason: str) -> None:
+    def end(self, outcome: AttemptOutcome, reason: str) -> None:
         with contextlib.suppress(OSError):
             self._reserve.unlink(missing_ok=True)
-            self.note("end", outcome=outcome, reason=reason)
+            self._append("end", End(outcome=outcome, reason=reason, time=_now()))
 
     def _keep(self, suffix: str, data: bytes) -> Span:
         name = f"{self._stem}.{suffix}"
@@ -100,27 +120,30 @@ class Recorder:
         return self._keep("detail.gz", gzip.compress(json.dumps(value).encode() + b"\n"))
 
     def start(self, run: PlannedRun) -> None:
-        self.note(
-            "start", run=run["run"], workload=run["workload"], factors=run["factors"], hosts=self._hosts
+        hosts = self._begin["hosts"]
+        entry = Start(
+            run=run["run"], workload=run["workload"], factors=run["factors"], hosts=hosts, time=_now()
         )
+        self._append("start", entry)
 
-    def finish(self, run: PlannedRun, result: Result) -> None:
+    def finish(self, run: PlannedRun, result: Execution) -> None:
         """The record goes last, so all that it points to is on the disk."""
-        record: Spec = {
-            "run": run["run"],
-            **self.identity,
-            "workload": run["workload"],
-            "factors": run["factors"],
-        }
-        record |= {**result.record, "hosts": self._hosts}
-        record["output"] = self._keep("log", f"=== {run['run']}\n{result.output}".encode())
+        begin, output = self._begin, self._keep("log", f"=== {run['run']}\n{result.output}".encode())
+        identity = RunIdentity(
+            run=run["run"],
+            block=begin["block"],
+            attempt=begin["attempt"],
+            workload=run["workload"],
+            factors=run["factors"],
+        )
+        kept = RunFiles(job=begin["job"], hosts=begin["hosts"], output=output)
         if run.get("profiled"):
-            record["profiled"] = True
+            kept["profiled"] = True
         if result.nodes:
-            record["detail"] = self._pack({"nodes": result.nodes})
+            kept["detail"] = self._pack({"nodes": result.nodes})
         if result.profile:
-            record["profile"] = self._pack(result.profile)
-        records.append(self.path, records.encode("run", record))
+            kept["profile"] = self._pack(result.profile)
+        self._append("run", {**identity, **result.record, **kept})
 
 
 def _is_running(attempt: Attempt) -> bool:
@@ -142,18 +165,18 @@ def _planned(directory: Path, block: str) -> list[PlannedRun]:
         return [run for run in (json.loads(line) for line in lines if mark in line) if run["block"] == block]
 
 
-def _run_all(directory: Path, plan: Spec, runs: list[PlannedRun], recorder: Recorder) -> bool:
+def _run_all(directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Recorder) -> bool:
     guard, all_ok, continued = ImageGuard(), True, []
     signal.signal(signal.SIGCONT, lambda *_: continued.append(True))
-    crew = Crew(plan["site"]["privileged"]["program"])
-    with contextlib.closing(crew), relaying(crew, recorder.path, Path(plan["site"]["directory"])):
-        recorder.check_clocks(crew)
+    collectors = Collectors(plan["site"]["privileged"]["program"])
+    with contextlib.closing(collectors), relaying(collectors, recorder.path, Path(plan["site"]["directory"])):
+        recorder.check_clocks(collectors)
         for run in runs:
             config = configure(plan, run["workload"], run["factors"])
             guard.check(config.image)
             recorder.start(run)
             continued.clear()
-            result = execute(config, crew, directory, plan["timeline"] if run.get("profiled") else None)
+            result = execute(config, collectors, directory, plan["timeline"] if run.get("profiled") else None)
             if continued:
                 result.record |= {"status": "invalid", "reason": SUSPENDED}
             if result.record["status"] != "ok":
@@ -169,10 +192,9 @@ def _run_all(directory: Path, plan: Spec, runs: list[PlannedRun], recorder: Reco
                 result.record["reason"],
                 flush=True,
             )
-            if config.tuning.spec["profile"]:
-                for host, answer in crew.order("restore").items():
-                    if answer["failure"]:
-                        raise CrewLost(f"{host} could not be restored after tuning: {answer['failure']}")
+            if config.tuning["profile"]:
+                for host, failure in collectors.restore().items():
+                    raise CollectorLost(f"{host} could not be restored after tuning: {failure}")
     return all_ok
 
 
@@ -204,11 +226,12 @@ def main(argv: list[str]) -> int:
         print(f"{block} is running in another job")
         return 0
     signal.signal(signal.SIGTERM, _interrupt)
-    outcome, reason, all_ok = "complete", "", False
+    outcome: AttemptOutcome = "complete"
+    reason, all_ok = "", False
     try:
         try:
             all_ok = _run_all(directory, campaign.plan(), runs, recorder)
-        except (CrewLost, InputError, OSError) as error:
+        except (CollectorLost, InputError, OSError) as error:
             outcome, reason = "error", str(error)
             time.sleep(2)  # The collectors may have gone only because Slurm is ending the job.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

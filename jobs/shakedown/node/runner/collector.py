@@ -1,4 +1,7 @@
-"""One a node, for the whole of a block. It takes orders on standard input, and sleeps while a run is timed."""
+"""The collector: one process per node, which lives as long as the block.
+
+It takes orders on standard input, answers on standard output, and sleeps while a run is timed.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +16,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from shakedown.core import modules
+from shakedown.core import factors, modules
 from shakedown.core.counters import Sampler, relay
+from shakedown.core.model.evidence import Evidence, NodeIdentity
 from shakedown.node import hardware, messages, tuner_client
 from shakedown.node.runner import rank_reports
 
@@ -54,65 +58,71 @@ def _sweep(directory: Path) -> None:
 
 
 class Collector:
+    """Each public method but `sample` is an order. `collector_step.Collectors` gives them."""
+
     def __init__(self, scratch: Path, tuner: str) -> None:
         self._witness = scratch / "run"
         self._tuner = tuner
         self._sampler = Sampler()
-        self._profile = ""
-        self._facts: dict[str, Any] = {}
+        self._tuning_profile = ""
+        self._identity = hardware.identity()
         self.next_sample: float | None = None
 
-    def prepare(self, order: dict[str, Any]) -> dict[str, Any]:
+    def prepare(self, tuning_profile: str) -> str:
         shutil.rmtree(self._witness, ignore_errors=True)
         self._witness.mkdir()
-        self._profile = order["profile"]
-        refusal = tuner_client.apply(self._tuner, self._profile) if self._profile else ""
-        if self._profile or not self._facts:  # A profile may turn hardware threads off.
-            self._facts = hardware.identity()
-        return {"refusal": refusal}
+        self._tuning_profile = tuning_profile
+        if not tuning_profile:
+            return ""
+        refusal = tuner_client.apply(self._tuner, tuning_profile)
+        self._identity = hardware.identity()  # The profile may have turned hardware threads off.
+        return refusal
 
-    def unpack(self, order: dict[str, Any]) -> dict[str, Any]:
-        """Make this node's own copy of an image, unless an earlier run of the block did."""
-        if os.path.isdir(order["target"]):
-            return {"failure": ""}
-        env = modules.over(order["env"], os.environ)
-        done = subprocess.run(order["command"], stdin=subprocess.DEVNULL, capture_output=True, env=env)
-        return {
-            "failure": (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
-        }
+    def unpack(self, target: str, command: list[str], env: dict[str, str]) -> str:
+        if os.path.isdir(target):  # An earlier run of the block made it.
+            return ""
+        env = modules.over(env, os.environ)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env)
+        return (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
 
-    def start(self, order: dict[str, Any]) -> dict[str, Any]:
+    def start(self) -> None:
         self._sampler.start()
         self.next_sample = time.monotonic() + FIRST_SAMPLE_SECONDS
-        return {}
 
     def sample(self) -> None:
         self._sampler.sample()
         self.next_sample = time.monotonic() + SAMPLE_SECONDS
 
-    def stop(self, order: dict[str, Any]) -> dict[str, Any]:
+    def stop(self, abnormal: bool) -> Evidence:
         counted = self._sampler.stop()
         self.next_sample = None
-        if order["abnormal"]:
+        if abnormal:
             _end_stragglers(self._witness)
-        told = {**rank_reports.read_ranks(self._witness), **rank_reports.read_ucx(self._witness)}
-        return {**self._facts, **counted, **told, "profile": tuner_client.status(self._tuner)}
+        return {
+            **self._identity,
+            **counted,
+            **rank_reports.read_ranks(self._witness),
+            **rank_reports.read_ucx(self._witness),
+            "profile": tuner_client.status(self._tuner),
+            "readings": factors.read_node(),
+        }
 
-    def identify(self, order: dict[str, Any]) -> dict[str, Any]:
+    def identify(self) -> NodeIdentity:
         return hardware.identity()
 
-    def clock(self, order: dict[str, Any]) -> dict[str, Any]:
-        return {"time": time.time()}
+    def clock(self) -> float:
+        return time.time()
 
-    def snapshot(self, order: dict[str, Any]) -> dict[str, Any]:
+    def snapshot(self) -> relay.Snapshot:
         return relay.snapshot()
 
-    def restore(self, order: dict[str, Any]) -> dict[str, Any]:
-        profile, self._profile = self._profile, ""
-        if not profile:
-            return {"failure": ""}
-        self._facts = {}
-        return {"failure": tuner_client.restore(self._tuner)}
+    def restore(self) -> str:
+        if not self._tuning_profile:
+            return ""
+        self._tuning_profile = ""
+        failure = tuner_client.restore(self._tuner)
+        self._identity = hardware.identity()
+        return failure
 
 
 def main(argv: list[str]) -> int:
@@ -128,10 +138,10 @@ def main(argv: list[str]) -> int:
                 collector.sample()
             elif line := sys.stdin.readline():
                 order = json.loads(line)
-                messages.send(getattr(collector, order["do"])(order))
+                messages.send(getattr(collector, order.pop("do"))(**order))
             else:
                 return 0
     finally:
-        collector.restore({})
+        collector.restore()
         shutil.rmtree(scratch, ignore_errors=True)
         lock.close()

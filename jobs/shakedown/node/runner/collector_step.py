@@ -14,24 +14,26 @@ import time
 from typing import Any
 
 from shakedown.core import hostlist, slurm
+from shakedown.core.counters import relay
 from shakedown.core.formatting import series
+from shakedown.core.model.evidence import Evidence, NodeIdentity
 from shakedown.node import messages
 
 ANSWER_SECONDS = 180
 
 
-class CrewLost(Exception):
+class CollectorLost(Exception):
     """A node stopped answering, so the block can't go on."""
 
 
 def on_every_node(nodes: int, *arguments: str) -> list[str]:
-    """Run one of this program's commands once a node, beside whatever else runs there."""
+    """Run one of this program's commands once per node, beside whatever else runs there."""
     shape = [f"--nodes={nodes}", f"--ntasks={nodes}", "--ntasks-per-node=1"]
     manner = ["--overlap", "--mpi=none", "--cpu-bind=none", "--kill-on-bad-exit=1"]
     return ["srun", *shape, *manner, sys.executable, "-I", os.path.abspath(sys.argv[0]), *arguments]
 
 
-class Crew:
+class Collectors:
     def __init__(self, tuner: str) -> None:
         self.hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
         self.scratch = f"/tmp/shakedown.{os.environ['SLURM_JOB_ID']}.{secrets.token_hex(3)}"
@@ -46,12 +48,42 @@ class Crew:
             bufsize=0,
         )
 
-    def order(self, action: str, **details: Any) -> dict[str, Any]:
+    def prepare(self, tuning_profile: str) -> dict[str, str]:
+        """Get ready for a run, under root's tuning profile if one is named. Why it was refused, where it was."""
+        return self._failures("prepare", tuning_profile=tuning_profile)
+
+    def unpack(self, target: str, command: list[str], env: dict[str, str]) -> dict[str, str]:
+        """Make each node's own copy of an image. Why that failed, where it did."""
+        return self._failures("unpack", target=target, command=command, env=env)
+
+    def start(self) -> None:
+        self._order("start")
+
+    def stop(self, abnormal: bool) -> dict[str, Evidence]:
+        return self._order("stop", abnormal=abnormal)
+
+    def restore(self) -> dict[str, str]:
+        """Undo the tuning profile. Why that failed, where it did."""
+        return self._failures("restore")
+
+    def identities(self) -> dict[str, NodeIdentity]:
+        return self._order("identify")
+
+    def clocks(self) -> dict[str, float]:
+        return self._order("clock")
+
+    def snapshots(self) -> dict[str, relay.Snapshot]:
+        return self._order("snapshot")
+
+    def _failures(self, action: str, **details: object) -> dict[str, str]:
+        return {host: failure for host, failure in self._order(action, **details).items() if failure}
+
+    def _order(self, action: str, **details: object) -> dict[str, Any]:
         """Each node's answer, in Slurm's order of the nodes."""
         with self._turn:
             return self._exchange(action, details)
 
-    def _exchange(self, action: str, details: dict[str, Any]) -> dict[str, Any]:
+    def _exchange(self, action: str, details: dict[str, object]) -> dict[str, Any]:
         assert self._step.stdin and self._step.stdout
         heard, rest, deadline = messages.Receiver(), b"", time.monotonic() + ANSWER_SECONDS
         with contextlib.suppress(BrokenPipeError):
@@ -61,7 +93,7 @@ class Crew:
             data = self._step.stdout.read(1 << 16) if ready else b""
             if not data:
                 silent = series(host for host in self.hosts if host not in heard.messages)
-                raise CrewLost(f"{silent} stopped answering: {' '.join(heard.noise)[-600:]}")
+                raise CollectorLost(f"{silent} stopped answering: {' '.join(heard.noise)[-600:]}")
             *lines, rest = (rest + data).split(b"\n")
             for line in lines:
                 heard.take(line.decode(errors="replace"))

@@ -9,16 +9,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from shakedown.core.levels import Spec
+from shakedown.core.configuration import Configuration
+from shakedown.core.model.workload import InputDict
 from shakedown.core.run import hpcc_input
-from shakedown.core.run.configuration import Configuration
 
 
-def _text(config: Configuration, source: Spec) -> str:
+def _text(config: Configuration, source: InputDict) -> str:
     if source["generator"] == "hpcc":
         place, memory_mb = config.placement, config.site["node"]["memory_mb"]
         return hpcc_input.generate(place.nodes, place.ranks, memory_mb, config.parameters)
-    return str(source["text"]).format_map(config.placeholders)
+    return (source["text"] or "").format_map(config.placeholders)
 
 
 def stage_inputs(config: Configuration, campaign: Path) -> Path | None:

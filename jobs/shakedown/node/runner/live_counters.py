@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shakedown.core.counters import relay
-from shakedown.node.runner.collector_step import Crew, CrewLost
+from shakedown.node.runner.collector_step import CollectorLost, Collectors
 
 RELAY_SECONDS = 10
 
@@ -22,13 +22,13 @@ def _is_wanted(site_directory: Path) -> bool:
 
 
 @contextlib.contextmanager
-def relaying(crew: Crew, records: Path, site_directory: Path) -> Iterator[None]:
+def relaying(collectors: Collectors, records: Path, site_directory: Path) -> Iterator[None]:
     ended = threading.Event()
 
     def publish() -> None:
-        with contextlib.suppress(CrewLost, ValueError):  # The runs' own orders will meet that too.
+        with contextlib.suppress(CollectorLost, ValueError):  # The runs' own orders will meet that too.
             while not ended.is_set():
-                relay.publish(records, crew.order("snapshot"))
+                relay.publish(records, collectors.snapshots())
                 ended.wait(RELAY_SECONDS)
 
     thread = threading.Thread(target=publish, daemon=True)

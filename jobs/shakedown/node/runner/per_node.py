@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from shakedown.core import results
+from shakedown.core.configuration import NODES_AT_ONCE, Configuration
 from shakedown.core.formatting import series
-from shakedown.core.levels import Spec
+from shakedown.core.model.workload import WorkloadDict
 from shakedown.core.run.assessment import Ending
-from shakedown.core.run.configuration import ALONE_AT_ONCE, Configuration
+from shakedown.core.schema import Claim, Measurement, NodeStatus, RunResult
 
 _MOST_OUTPUT = 16 << 20
 _GRAVITY = ("refuted", "unknown", "proved")
 
 
 def on_one_node(config: Configuration) -> Configuration:
-    place = config.placement
-    return replace(config, placement=replace(place, nodes=1, ranks=place.ranks_per_node))
+    place, single = config.placement, copy.copy(config)
+    single.placement = replace(place, nodes=1, ranks=place.ranks_per_node)
+    return single
 
 
 def launch(
@@ -33,7 +35,7 @@ def launch(
     lead to each step's own output."""
     if output_file:
         output_file.symlink_to("/dev/stdout")
-    begun, pool = time.monotonic(), ThreadPoolExecutor(ALONE_AT_ONCE)
+    begun, pool = time.monotonic(), ThreadPoolExecutor(NODES_AT_ONCE)
     try:
         lines = ([words[0], f"--nodelist={host}", *words[1:]] for host in hosts)
         endings = dict(zip(hosts, pool.map(start, lines)))
@@ -46,9 +48,9 @@ def launch(
     return Ending(code, any(each.expired for each in endings.values()), time.monotonic() - begun, ""), endings
 
 
-def _measurements(workload: Spec, good: Mapping[str, Spec]) -> list[Spec]:
+def _measurements(workload: WorkloadDict, good: Mapping[str, RunResult]) -> list[Measurement]:
     """Each listed metric by node, under a headline that is the median node's."""
-    found: list[Spec] = []
+    found: list[Measurement] = []
     for metric in workload["metrics"] if good else ():
         own = {
             host: each for host, told in good.items() if (each := results.find(told["measurements"], metric))
@@ -60,9 +62,9 @@ def _measurements(workload: Spec, good: Mapping[str, Spec]) -> list[Spec]:
     return found
 
 
-def _proof(told: Mapping[str, Spec]) -> list[Spec]:
-    """Of each claim, the node that bears it out least."""
-    least: dict[str, Spec] = {}
+def _proof(told: Mapping[str, RunResult]) -> list[Claim]:
+    """For each claim, the worst verdict of any node."""
+    least: dict[str, Claim] = {}
     for host, fields in told.items():
         for claim in fields["proof"]:
             earlier = least.get(claim["claim"])
@@ -71,21 +73,21 @@ def _proof(told: Mapping[str, Spec]) -> list[Spec]:
     return list(least.values())
 
 
-def merge(workload: Spec, assessed: Mapping[str, tuple[Spec, str]]) -> tuple[dict[str, Any], str]:
+def merge(workload: WorkloadDict, assessed: Mapping[str, tuple[RunResult, str]]) -> tuple[RunResult, str]:
     """A record's fields and its output, from each node's. One node that is not ok fails the run, and `alone`
-    says which, so that the other nodes' figures can still be judged."""
+    says which, so that the other nodes' results can still be judged."""
     told = {host: fields for host, (fields, _) in assessed.items()}
-    bad = {
-        host: {key: each[key] for key in ("status", "reason")}
+    bad: dict[str, NodeStatus] = {
+        host: {"status": each["status"], "reason": each["reason"]}
         for host, each in told.items()
         if each["status"] != "ok"
     }
-    first = next(iter(bad.values()), {})
+    first = next(iter(bad.values()), None)
     passed = [each["check"]["passed"] for each in told.values() if "check" in each]
-    fields = {
+    fields: RunResult = {
         "status": "failed" if bad else "ok",
         "reason": f"not ok on {series(bad)}; the first is {first['status']}: {first['reason']}"
-        if bad
+        if first
         else "",
         "measurements": _measurements(
             workload, {host: each for host, each in told.items() if host not in bad}

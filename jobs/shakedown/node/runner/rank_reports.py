@@ -1,4 +1,4 @@
-"""What the ranks of one node left behind: the witness library's testimony and UCX's log, made small."""
+"""What the ranks of one node left behind: the witness library's reports and UCX's logs, summarised."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from shakedown.core.hostlist import expand_cpus, fold_cpus
+from shakedown.core.model.evidence import RankReport, RankReports, UcxReport
 from shakedown.core.proofs.network import LOCAL_LANES
 
 _ENDPOINT = re.compile(r"(self |intra-node )?(?:ep_cfg\[\d+\]|cfg#\d+)(.*)")
@@ -18,7 +19,7 @@ _TROUBLE = re.compile(r"UCX\s+(?:WARN|ERROR|FATAL)\s+.*")
 _MOST_LOG_BYTES = 1 << 20
 
 
-def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
+def _rank(told: dict[str, Any], task: int) -> RankReport:
     """Helper threads that slept once MPI had started don't count towards where a rank ran.
 
     The witness of an image from release 0.1 gives only each thread's `seconds` and `cpus`.
@@ -48,9 +49,9 @@ def _rank(told: dict[str, Any], task: int) -> dict[str, Any]:
     }
 
 
-def read_ranks(directory: Path) -> dict[str, Any]:
+def read_ranks(directory: Path) -> RankReports:
     """`ranks` has each rank's own facts, and `seen` the distinct values of the rest."""
-    ranks: dict[tuple[int, str], dict[str, Any]] = {}
+    ranks: dict[tuple[int, str], RankReport] = {}
     seen: dict[str, set[Any]] = defaultdict(set)
     for path in sorted(directory.glob("rank.*.json"), key=lambda path: path.stat().st_mtime_ns):
         with contextlib.suppress(ValueError):  # The rank was killed as it wrote.
@@ -65,7 +66,7 @@ def read_ranks(directory: Path) -> dict[str, Any]:
     return {"ranks": [ranks[key] for key in sorted(ranks)], "seen": {k: sorted(v) for k, v in seen.items()}}
 
 
-def read_ucx(directory: Path) -> dict[str, list[str]]:
+def read_ucx(directory: Path) -> UcxReport:
     lanes: set[str] = set()
     trouble: set[str] = set()
     for path in directory.glob("ucx.*.log"):

@@ -15,19 +15,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from shakedown.core import modules, profile, slurm
+from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
-from shakedown.core.levels import Spec
+from shakedown.core.factors import prove
+from shakedown.core.model.evidence import Evidence, Nodes, Observed
+from shakedown.core.model.site import core_count
 from shakedown.core.parsers.base import Parsed
-from shakedown.core.proofs import prove
+from shakedown.core.profile import Profile
+from shakedown.core.proofs.common import refuted
 from shakedown.core.run import launch
 from shakedown.core.run.assessment import Ending, describe_flags, describe_provenance, judge, total_counters
-from shakedown.core.run.configuration import Configuration
 from shakedown.core.run.output import read_output
+from shakedown.core.schema import RunResult
 from shakedown.node.runner import per_node
-from shakedown.node.runner.collector_step import Crew, CrewLost
+from shakedown.node.runner.collector_step import CollectorLost, Collectors
 from shakedown.node.runner.input_files import stage_inputs
 
 MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
@@ -36,11 +40,13 @@ _INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|
 
 
 @dataclass
-class Result:
-    record: dict[str, Any]  # The fields of a Run that the run itself decides.
+class Execution:
+    """All that is kept of one run."""
+
+    record: RunResult
     output: str = ""
-    nodes: dict[str, Spec] = field(default_factory=dict)
-    profile: Mapping[str, Any] | None = None
+    nodes: dict[str, Evidence] = field(default_factory=dict)
+    profile: Profile | None = None
 
 
 @cache
@@ -90,7 +96,7 @@ def _pasteable(line: str, inputs: Path | None, campaign: Path) -> str:
     return (fresh if inputs else "") + line
 
 
-def _add_profile(result: Result, path: Path) -> None:
+def _add_profile(result: Execution, path: Path) -> None:
     try:
         result.profile = found = profile.read(path)
         result.record["measurements"] += profile.measurements(found)
@@ -98,44 +104,42 @@ def _add_profile(result: Result, path: Path) -> None:
         result.record["flags"]["no-profile"] = str(error).removeprefix(f"{path}: ")
 
 
-def _from_each_nodes_own_image(config: Configuration, crew: Crew, words: list[str]) -> list[str]:
+def _from_each_nodes_own_image(config: Configuration, collectors: Collectors, words: list[str]) -> list[str]:
     """In the mode `per-node`, the command with the nodes' own copies in place of the shared one."""
     container, shared = config.site["container"], config.image["unpacked"]
     if container["mode"] != "per-node" or shared not in words:
         return words
-    target = f"{crew.scratch}/{config.image['sha256'][:16]}"
+    target = f"{collectors.scratch}/{config.image['sha256'][:16]}"
     command = launch.unpack_command(container, config.image["path"], target)
-    for host, answer in crew.order("unpack", target=target, command=command, env=container["env"]).items():
-        if answer["failure"]:
-            raise CrewLost(
-                f"{host} can't unpack the image in /tmp: {answer['failure']}; try the mode `unpacked`"
-            )
+    for host, failure in collectors.unpack(target, command, container["env"]).items():
+        raise CollectorLost(f"{host} can't unpack the image in /tmp: {failure}; try the mode `unpacked`")
     return [target if word == shared else word for word in words]
 
 
-def _assess(config: Configuration, ending: Ending, nodes: Mapping[str, Spec]) -> tuple[Spec, str]:
+def _assess(config: Configuration, ending: Ending, nodes: Nodes) -> tuple[RunResult, str]:
     """What a record says of how it went, and the output to keep."""
     parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
     output = ending.output + "".join(
         f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
     )
-    proof = prove(config, nodes, parsed.ranks)
+    proof = prove(config, Observed(nodes, parsed.ranks))
     status, reason = judge(config, ending._replace(output=output), parsed, proof)
-    fields = {
+    result: RunResult = {
         "status": status,
         "reason": reason,
         "measurements": parsed.measurements,
         "phases": parsed.phases,
-    }
-    return {
-        **fields,
         "proof": proof,
         "flags": parsed.flags,
-        **({"check": parsed.check} if parsed.check else {}),
-    }, output
+    }
+    if parsed.check:
+        result["check"] = parsed.check
+    return result, output
 
 
-def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, timeline: str | None) -> Result:
+def _observe(
+    config: Configuration, collectors: Collectors, campaign: Path, work: Path, timeline: str | None
+) -> Execution:
     workload, place = config.workload, config.placement
     config = per_node.on_one_node(config) if workload["alone"] else config
     inputs = stage_inputs(config, campaign)
@@ -143,22 +147,26 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
         shutil.copytree(inputs, work, dirs_exist_ok=True)
     profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
     profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
-    words = launch.command(config, str(campaign), crew.witness, _loaded(tuple(workload["modules"])), profiler)
+    words = launch.command(
+        config, str(campaign), collectors.witness, _loaded(tuple(workload["modules"])), profiler
+    )
     env = (
         slurm.step_environment(os.environ)
-        | launch.launcher_env(config, crew.witness, os.environ)
+        | launch.launcher_env(config, collectors.witness, os.environ)
         | {"PWD": str(work)}
     )
 
-    launched = _from_each_nodes_own_image(config, crew, words)
-    crew.order("start")
+    launched = _from_each_nodes_own_image(config, collectors, words)
+    collectors.start()
     started = time.time()
     start = partial(_launch, directory=work, env=env, timeout=config.timeout)
     written = work / workload["output_file"] if workload["output_file"] else None
     ending, apart = (
-        per_node.launch(start, launched, crew.hosts, written) if workload["alone"] else (start(launched), {})
+        per_node.launch(start, launched, collectors.hosts, written)
+        if workload["alone"]
+        else (start(launched), {})
     )
-    nodes = crew.order("stop", abnormal=ending.code != 0)
+    nodes = collectors.stop(abnormal=ending.code != 0)
 
     if apart:
         fields, output = per_node.merge(
@@ -170,8 +178,7 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
                 ending = ending._replace(output=f"{ending.output}\n{_read_bounded(file)}")
         fields, output = _assess(config, ending, nodes)
     inherited = {k: v for k, v in os.environ.items() if _INHERITED.match(k) and not modules.is_secret(k)}
-    cores = sum(map(len, config.site["node"]["cores"]))
-    record: dict[str, Any] = {
+    record: RunResult = {
         **fields,
         "flags": fields["flags"] | describe_flags(config, nodes),
         "command": _pasteable(launch.shell_line(config, words), inputs, campaign),
@@ -181,37 +188,34 @@ def _observe(config: Configuration, crew: Crew, campaign: Path, work: Path, time
             "nodes": place.nodes,
             "ranks": place.nodes * place.ranks_per_node if apart else place.ranks,
             "threads": place.threads,
-            "cores_per_node": cores,
+            "cores_per_node": core_count(config.site["node"]),
         },
         "provenance": describe_provenance(config, nodes, inherited),
         "counters": total_counters(nodes),
     }
-    result = Result(record, output, nodes)
+    result = Execution(record, output, nodes)
     if profiler and record["status"] == "ok":
         _add_profile(result, work / ".profile")
     return result
 
 
-def _not_launched(status: str, reason: str, **more: Any) -> Result:
-    return Result({"status": status, "reason": reason, "measurements": [], **more})
-
-
-def execute(config: Configuration, crew: Crew, campaign: Path, timeline: str | None = None) -> Result:
+def execute(
+    config: Configuration, collectors: Collectors, campaign: Path, timeline: str | None = None
+) -> Execution:
     """`timeline` is None without the profiler, and else its window, which may be empty.
 
-    The caller must order the crew to `restore` afterwards.
+    The caller must have the collectors `restore` afterwards.
     """
-    answers = crew.order("prepare", profile=config.tuning.spec["profile"])
-    for host, answer in answers.items():
-        if answer["refusal"]:
-            detail = f"on {host}, root's profile was refused: {answer['refusal']}"
-            return _not_launched(
-                "invalid", detail, proof=[{"claim": "tuning", "verdict": "refuted", "detail": detail}]
-            )
+    for host, refusal in collectors.prepare(config.tuning["profile"]).items():
+        detail = f"on {host}, root's profile was refused: {refusal}"
+        proof = [refuted("tuning", detail)]
+        return Execution({"status": "invalid", "reason": detail, "measurements": [], "proof": proof})
     work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
     try:
-        return _observe(config, crew, campaign, work, timeline)
+        return _observe(config, collectors, campaign, work, timeline)
     except (InputError, FileNotFoundError, shutil.Error) as error:
-        return _not_launched("failed", f"it could not be launched: {error}")
+        return Execution(
+            {"status": "failed", "reason": f"it could not be launched: {error}", "measurements": []}
+        )
     finally:
         shutil.rmtree(work, ignore_errors=True)

@@ -1,0 +1,20 @@
+"""The table of launchers: the ways to start a run's ranks."""
+
+from __future__ import annotations
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.launchers.base import Launcher
+from shakedown.core.launchers.mpirun import Mpirun
+from shakedown.core.launchers.srun import Srun
+
+# The trial run tries them in this order, and gives each MPI the first that works.
+LAUNCHERS: dict[str, Launcher] = {
+    "pmix": Srun("pmix"),
+    "pmi2": Srun("pmi2"),
+    "mpirun": Mpirun(),
+}
+_WITHOUT_MPI = Srun("none")
+
+
+def choose(config: Configuration) -> Launcher:
+    return LAUNCHERS[config.stack["launcher"]] if config.workload["mpi"] else _WITHOUT_MPI

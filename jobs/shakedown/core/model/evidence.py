@@ -1,0 +1,72 @@
+"""What a node's collector gathers during one run. Proofs read it, and the run's `detail` keeps it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypedDict
+
+from shakedown.core.counters import NodeCounters
+
+
+class NodeIdentity(TypedDict):
+    boot_id: str  # Nodes that have the same one share a kernel, as in the lab.
+    cmdline: str  # The kernel's arguments.
+    cores: list[list[str]]  # For each socket, each core's CPUs.
+    isolated: str  # The CPUs that the scheduler leaves alone.
+    slurm_cpus: int  # How many the job was given.
+    switches: str  # From the top one down, with dots between.
+    gids: dict[str, str]  # PORT/INDEX to the RoCE GID's type and interface.
+    provenance: dict[str, str]
+
+
+class ThreadReport(TypedDict):
+    cpu: int  # Where it ran last.
+    cpus: str  # Where it was allowed to run.
+    worked: float  # Seconds on a CPU.
+    waited: float  # Seconds in a run queue.
+
+
+class RankReport(TypedDict):
+    rank: int
+    finished: bool
+    given_cpus: str  # Its mask when it started.
+    cpus: str  # The masks of its working threads when MPI ended, taken together.
+    thread_cpus: list[str]
+    threads: int  # Working threads.
+    ran_on: list[ThreadReport]  # Those of them that were free to move.
+    cpu_seconds: float
+    memory_domains: list[int]
+
+
+class RankReports(TypedDict):
+    ranks: list[RankReport]
+    # The distinct values of all else that the ranks reported. `proofs.common.seen` gives each its type.
+    seen: dict[str, list[Any]]
+
+
+class UcxReport(TypedDict):
+    ucx_lanes: list[str]  # As TRANSPORT/DEVICE.
+    ucx_warnings: list[str]
+
+
+class TuningState(TypedDict):
+    active: str  # The name of root's tuning profile that is in force, if one is.
+    knobs: dict[str, str]  # Its settings, as they read now.
+    reason: str  # What no longer holds.
+
+
+class Evidence(NodeIdentity, NodeCounters, RankReports, UcxReport):
+    """Release 0.1 stored no `isolated`, `switches`, `readings` or ranks' `ran_on`."""
+
+    profile: TuningState
+    readings: dict[str, dict[str, str]]  # By factor, what its `read_node` gave.
+
+
+Nodes = Mapping[str, Evidence]  # By host.
+
+
+class Observed(NamedTuple):
+    """All that a proof has to go on."""
+
+    nodes: Nodes
+    printed_ranks: int | None = None  # The world's size by the program's own output, if that gives it.
