@@ -1,8 +1,39 @@
-/* Conjugate gradients on a stored sparse matrix, in the manner of HPCCG.
+/* Conjugate gradients (CG) on a stored sparse matrix, in the manner of HPCCG.
  *
- * Models: the Krylov solve at the heart of an implicit finite-element code, on a 27-point problem.
- * Stresses: memory bandwidth, as the matrix is streamed once an iteration; then the latency of reductions.
- * Leaves out: preconditioning, assembly and an irregular mesh. */
+ * An implicit finite-element code spends most of its time solving A x = b, where A has a row for each unknown
+ * and an entry for each pair of unknowns that interact. Here each cell of a 3-D grid is one unknown. Its row
+ * has 27 on the diagonal and -1 for each of the 26 surrounding cells that lies in the box. That makes A
+ * symmetric and positive definite, as CG requires.
+ *
+ * CG never changes A; it only multiplies vectors by it. It keeps the solution x, the residual r = b - A x and
+ * a search direction p. Starting from x = 0 and p = r = b, each iteration does this:
+ *
+ *     q = A p                       a halo exchange, then the sparse matrix-vector product
+ *     alpha = (r.r) / (p.q)         the best step along p; p.q needs an Allreduce
+ *     x += alpha p,  r -= alpha q
+ *     beta = (new r.r) / (old r.r)  a second Allreduce
+ *     p = r + beta p                the next direction
+ *
+ * A solve always takes 149 iterations, however soon it converges, so that every run does the same work.
+ *
+ * The grid is cut along z only. Each rank holds a stack of whole planes, and in every iteration sends one
+ * plane of p to the rank below and one to the rank above. Threads share the rank's rows.
+ *
+ * The product reads each 8-byte matrix entry once and does only two flops with it. Unless the matrix fits in
+ * cache, the run is therefore bound by memory bandwidth. On many ranks, the latency of the two 8-byte
+ * reductions shows as well, because nothing is computed while they are under way.
+ *
+ * On this grid, applying the stencil directly would need no matrix and would be much faster. The matrix is
+ * stored all the same, because a code with an irregular mesh has a different value in every entry, and
+ * reading those values is the cost to be measured. The usual format, compressed sparse rows, vectorizes
+ * poorly on rows this short, so the rows are stored in slices of eight (matrix.h). The price is some padding
+ * with zeros.
+ *
+ * The right-hand side b is chosen so that the exact solution is 1 everywhere, and every solve must come
+ * within 1e-10 of that in every row. b is worked out from the geometry, not by multiplying by the stored
+ * matrix, so a wrong entry or a lost halo cannot cancel out.
+ *
+ * The proxy leaves out preconditioning, the assembly of the matrix from elements, and an irregular mesh. */
 #include <math.h>
 
 #include "solver.h"

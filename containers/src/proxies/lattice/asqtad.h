@@ -1,4 +1,5 @@
-/* The fat and long links of the asqtad action, on a rank's block and just behind it. */
+/* The fat and long links of the asqtad action, which are built from the original ("thin") links. They cover a
+ * rank's block, and the sites just below it along each axis, where its backward hops start. */
 #pragma once
 
 #include "gauge.h"

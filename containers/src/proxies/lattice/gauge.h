@@ -1,4 +1,5 @@
-/* The problem's data. Each value depends on its global site alone, and so not on the decomposition. */
+/* The problem's input: the random gauge links, the source b, and a noise field for the checks. Each value
+ * depends only on its site's global position, so the problem is the same on any number of ranks. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,8 @@
-/* The halo of a field of one parity: three layers on each cut side, stored after the rank's own sites.
+/* The halo of a field of one parity. It has three layers on each side where the lattice is cut, and is stored
+ * after the rank's own sites.
  *
- * Messages land in place. A block thinner than three sites takes its outer layers from ranks further off. */
+ * Messages are received straight into the field, with no unpacking. If a neighbour's block is thinner than
+ * three sites, the outer layers come from the ranks beyond it. */
 #pragma once
 
 #include <mpi.h>

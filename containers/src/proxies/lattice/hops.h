@@ -1,8 +1,9 @@
-/* The inner kernel: a list of sites, each with a sum of links times neighbouring vectors.
+/* The inner kernel of D. A hop is one link times the vector at a neighbouring site, and the kernel sums the
+ * hops of each site in a list.
  *
- * The lanes of a vector register hold different hops into one site, not different sites. So a block of any
- * shape fills every lane, fields need no special layout, and the links, which are 96% of the bytes, are read
- * in sequence. The price is a sum across lanes for each site. */
+ * The lanes of a vector register hold different hops into one site (a "bundle"), not different sites. So a
+ * block of any shape fills every lane, fields need no special layout, and the links, which are 96% of the
+ * bytes, are read in sequence. The price is a sum across the lanes for each site. */
 #pragma once
 
 #include <stdint.h>

@@ -1,8 +1,46 @@
-/* Lattice QCD's inner solve: conjugate gradient for SU(3) improved staggered quarks, in double precision.
+/* The quark solve of lattice quantum chromodynamics (QCD), in the manner of MILC.
  *
- * It streams 2,304 bytes of links for 1,187 flops a site, so beyond the cache it stresses memory bandwidth;
- * in strong scaling, halo bandwidth and one small Allreduce an iteration. The gauge field is random and
- * never evolves: there are no forces and no molecular dynamics. */
+ * Lattice QCD puts quarks and the strong force between them on a periodic 4-D grid of space and time. The
+ * quark field has a vector of three complex numbers (the "colours") at each site. The force, or gauge field,
+ * has a 3 by 3 complex SU(3) matrix on each link between neighbouring sites, which multiplies a vector that
+ * is carried along that link. Much of a simulation goes into solving linear systems in the Dirac operator D,
+ * or "dslash". For improved staggered quarks with the asqtad action, it is
+ *
+ *     D v(s) = sum over the 4 axes mu of   F_mu(s) v(s + mu)   - adjoint(F_mu(s - mu)) v(s - mu)
+ *                                        + L_mu(s) v(s + 3 mu) - adjoint(L_mu(s - 3 mu)) v(s - 3 mu)
+ *
+ * A fat link F is a weighted sum of the link and of detours around it, which is called smearing. A long link
+ * L is a multiple of the product of three links in a row. Both include a sign that alternates from site to
+ * site, and both are computed once, before the clock starts.
+ *
+ * Every hop is of odd length, so D takes the even sites of a 4-D chequerboard to the odd ones, and back. The
+ * program can therefore solve (4 m^2 - D^2) x = b on the even sites alone, where m is the quark mass. That
+ * matrix is Hermitian and positive definite, and conjugate gradients solve it to a relative residual of
+ * 1e-10. A lighter quark takes more iterations. Each iteration does this:
+ *
+ *   1. Apply D twice. Each time, start the halo exchange, sum the hops that need no data from other ranks,
+ *      wait for the halo, and add the remaining hops.
+ *   2. Sum four dot products in one 32-byte Allreduce. Textbook conjugate gradients need two reductions, but
+ *      here the norm of the next residual is predicted from these four.
+ *   3. Update the solution, the residual and the search direction.
+ *
+ * Ranks hold 4-D blocks, with a halo three sites deep from up to eight neighbours, or from more where blocks
+ * are thinner than the halo. Threads share the sites. An iteration reads 2,304 bytes of links per site for
+ * 1,187 flops, so a block that exceeds the cache is bound by memory bandwidth. In 4-D, most sites of a small
+ * block lie near its surface, so under strong scaling the halos and the Allreduce soon take over.
+ *
+ * The plain staggered operator, with no fat or long links, would need half the hops and a halo one site deep.
+ * The improved one costs more per site, but has smaller discretization errors, which lets a simulation use a
+ * coarser lattice. Each site also stores its backward links, instead of using its neighbours' forward ones.
+ * That doubles the memory for links, but lets the kernel read them strictly in sequence.
+ *
+ * A small residual would only show that some equation was solved, so D itself is checked first. At sample
+ * sites it must match a direct sum over the action's 688 paths, and it must be minus its own adjoint. After
+ * the solves, the residual is recomputed from x. With unit links and a point source, x is also compared with
+ * the exact answer.
+ *
+ * The links are random and never change. The proxy leaves out the forces and molecular dynamics that would
+ * evolve them, solves for several masses at once, and single precision. */
 #include <math.h>
 #include <string.h>
 

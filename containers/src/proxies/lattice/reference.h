@@ -1,4 +1,5 @@
-/* Answers that share nothing with the timed code but the thin links: no smearing, tables or messages. */
+/* Reference answers for the checks. They share only the thin links with the timed code, and use no smearing,
+ * tables or messages. */
 #pragma once
 
 #include "gauge.h"

@@ -1,4 +1,4 @@
-/* What a small residual can't show: that the equations are the right ones. Both are collective. */
+/* Checks that the equations are the right ones, which a small residual cannot show. Both are collective. */
 #pragma once
 
 #include "crystal.h"

@@ -1,4 +1,5 @@
-/* Each routine halves its columns until GRAIN are left, which puts nearly all the work into products. */
+/* A recursive LU factorization. Each routine splits its columns in half until only GRAIN are left, which puts
+ * nearly all of the work into matrix products. */
 #include "lu.h"
 
 #include <math.h>

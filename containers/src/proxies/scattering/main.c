@@ -1,7 +1,40 @@
-/* Multiple scattering of an electron in a local zone around each atom of a disordered crystal.
+/* Multiple scattering of an electron in a disordered crystal, in the manner of LSMS.
  *
- * It stresses the floating-point units, by dense complex LU solves, with a slight point-to-point exchange of
- * t-matrices. The atoms are model square wells: there is no density, self-consistency, spin or relativity. */
+ * An electronic-structure code needs to know how an electron of energy E moves among the atoms.
+ * Multiple-scattering theory describes it as a wave that scatters off one atom, travels freely to another,
+ * scatters again, and so on. Around each atom the wave is expanded in 16 spherical harmonics (the "channels",
+ * with l up to 3). The t-matrix, 16 by 16, says how one atom turns an incoming wave into an outgoing one. The
+ * propagator G says how a wave that leaves one atom arrives at another. The sum over all paths is the
+ * scattering-path matrix
+ *
+ *     tau = t + t G t + t G t G t + ...,   which solves   (1 - t G) tau = t.
+ *
+ * Solving this for a whole crystal would cost the cube of its number of atoms. Instead, each atom has its own
+ * system, which covers only its local interaction zone: itself and a few shells of neighbours. The cost is
+ * then proportional to the number of atoms, and the systems are independent of each other. The price is that
+ * paths which leave the zone are lost, and that neighbouring zones repeat much of each other's work. With the
+ * default three shells, a zone has 43 atoms and its matrix is of order 688.
+ *
+ * The energies lie on a semicircle in the complex plane, along which a real code would integrate tau to get
+ * the electron density. They are taken in groups of eight:
+ *
+ *   1. Each rank computes the t-matrices of its own atoms.
+ *   2. It sends them, at 4 KB per atom and energy, to the ranks whose zones include those atoms.
+ *   3. For each of its atoms and each energy, it builds 1 - t G, factors it by LU with partial pivoting, and
+ *      solves for the 16 columns of tau that belong to the central atom.
+ *
+ * Each rank holds a 3-D block of the periodic crystal, and its threads share the solves, each with matrices
+ * of its own. Step 2 is the only communication. A solve of order n takes about 8 n^3 / 3 flops, nearly all in
+ * complex matrix products, so the run stresses the floating-point units and the level-2 cache, and hardly the
+ * network. The product is the program's own (product.c), so that the result does not depend on a site's BLAS.
+ *
+ * Every solve's residual must be within 1e-11. That cannot show that the equations are the right ones, so the
+ * t-matrix, the propagator and a system of two scatterers are first compared with independent formulas. At
+ * the end, each rank recomputes t-matrices of its zones, and compares them with those that it holds.
+ *
+ * Each atom is a model: a spherical square well of random depth, a little off its lattice site. The proxy
+ * leaves out the electron density, the self-consistent loop that would update the potentials, spin and
+ * relativity. */
 #include <omp.h>
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-/* A tile of c stays in registers, a strip of a in the first cache and a block of b in the second. */
+/* The matrix product c -= a b, blocked for the caches. A tile of c stays in registers, a strip of a in the
+ * level-1 cache, and a block of b in the level-2 cache. */
 #include "product.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* Dense complex matrices and their product. Real and imaginary parts lie apart, so that a vector of either
- * needs no shuffle. */
+/* Dense complex matrices and their product. Real and imaginary parts are stored in separate arrays, so that
+ * vector arithmetic on them needs no shuffles. */
 #pragma once
 
 #include <complex.h>

@@ -1,4 +1,5 @@
-/* Multiple scattering among a cluster of sites: (1 - t G) tau = t, for the columns of the first site. */
+/* The equations of one local interaction zone, a cluster of sites: (1 - t G) tau = t. They are solved for the
+ * columns of tau that belong to the first site, which is the zone's centre. */
 #pragma once
 
 #include "atom.h"
