@@ -1,4 +1,4 @@
-/* Where the particles of a solved problem go. */
+/* The particle balance that checks a solve: what is emitted must be absorbed or leak through a wall. */
 #pragma once
 
 #include "transport.h"

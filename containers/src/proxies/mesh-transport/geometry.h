@@ -1,4 +1,5 @@
-/* Where the vertices lie, and the facets and volumes that follow. */
+/* The positions of the mesh's vertices, and the facet areas and corner volumes that are computed from
+ * them. */
 #pragma once
 
 #include "mesh.h"

@@ -1,8 +1,44 @@
-/* Discrete-ordinates transport on an unstructured mesh, in the manner of UMT2K.
+/* Discrete-ordinates (Sn) transport on an unstructured mesh, in the manner of UMT2K.
  *
- * Models: steady multigroup radiation transport by corner balance, with a sweep order for each direction.
- * Stresses: vector arithmetic and division on rows reached through tables; then large messages to neighbours.
- * Leaves out: time, coupling to matter, anisotropic scattering, acceleration, and other shapes of cell. */
+ * Radiation streams through a material that emits, absorbs and scatters it. The unknown is the angular flux
+ * psi, the intensity at a place in one direction Omega and one energy group g. In a steady state
+ *
+ *     Omega . grad psi_g + sigma_g psi_g = emission_g + within_g phi_g + onward_(g-1) phi_(g-1)
+ *
+ * where sigma is the total cross section (collisions per unit of length) and the scalar flux phi is the mean
+ * of psi over the directions. The last two terms are scattering within the group and from the group before
+ * it.
+ *
+ * The mesh is a box of distorted hexahedra, numbered at random, which the solver knows only by tables of
+ * areas, volumes and neighbours. The discretization is simple corner balance. Each cell is cut into eight
+ * corners, one at each vertex, and in each corner the outflow less the inflow, plus the collisions, must
+ * equal the source. Given a cell's inflow, that is an 8 by 8 linear system for each direction and group.
+ *
+ * A cell can be solved only after the cells that flow into it, so set-up sorts the cells into a sweep order
+ * for each direction. On a distorted mesh, cells can feed each other in a cycle. A cycle is broken by
+ * lagging: one cell takes that inflow from the previous iteration. A solve is then 40 source iterations:
+ *
+ *   1. Compute the right-hand side from the latest phi.
+ *   2. Sweep the rank's cells once for each direction. Threads share the directions, and the groups fill the
+ *      lanes of a vector.
+ *   3. Send the psi that left the rank's block to up to six neighbours, in one message each.
+ *   4. Sum the new phi, and find its largest change by one 16-byte Allreduce.
+ *
+ * Ranks hold 3-D blocks and all sweep at once, since the inflow from other ranks is lagged too. The
+ * alternative, which the sweep proxy takes, is a wavefront in which each rank waits for those upwind. Lagging
+ * avoids that wait and replaces many small messages by a few large ones. In exchange, radiation crosses only
+ * one rank boundary per iteration, so thin blocks converge more slowly, and runs on different rank counts
+ * agree only to the tolerance of the iteration.
+ *
+ * The sweep stresses vector arithmetic and division, on data that it reaches through tables in an order that
+ * the hardware prefetcher cannot predict. The exchange stresses the bandwidth of large messages.
+ *
+ * A small mesh first checks the method on two problems with exact answers: a uniform flux, and beams that
+ * decay exponentially in a pure absorber. Each timed solve must then converge to 1e-8, and its emission must
+ * equal absorption plus leakage through the walls to 1e-8.
+ *
+ * The proxy leaves out time dependence, the heating of the material, anisotropic scattering, acceleration of
+ * the iteration, and cells other than hexahedra. */
 #include "balance.h"
 #include "exact.h"
 

@@ -1,7 +1,8 @@
-/* The order in which to solve a rank's cells for one direction: each after those that feed it.
+/* The sweep order of a rank's cells for one direction: each cell comes after the cells that flow into it.
  *
- * Faces that are not flat let cells feed each other in a ring. A ring is broken by lagging: a cell goes
- * early, and takes some of its inflow from the last iteration. */
+ * Where faces are not flat, cells can flow into each other in a cycle, which the code calls a ring. A ring is
+ * broken by lagging: one of its cells is solved early, and takes the missing inflow from the previous
+ * iteration. */
 #pragma once
 
 #include "mesh.h"

@@ -1,4 +1,6 @@
-/* Where the particles went. Rates and counts are per cell volume, over the whole box. */
+/* The particle balance that checks each time step: every particle emitted must be absorbed, leak through a
+ * wall or still be in the box. Rates and counts are summed over the whole box and divided by one cell's
+ * volume. */
 #pragma once
 
 #include "problem.h"

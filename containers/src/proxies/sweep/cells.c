@@ -1,12 +1,15 @@
-/* Along each of x, y, z and time, a cell has an inflow, an outflow and a coefficient k: the direction's
- * cosine over the width, or 1 / (v dt). With u twice the cell's flux, its balance is
+/* The solve of one cell by diamond differences. A cell is crossed in four ways: along x, y, z and time. Each
+ * way has an inflow, an outflow and a coefficient k, which is the direction's cosine over the cell's width,
+ * or for time 1 / (v dt). With u for twice the cell's flux, and `total` for the total cross section, the
+ * cell's particle balance is
  *
  *     (total / 2) u + sum of k (outflow - inflow) = source,   outflow = u - inflow.
  *
- * The fix-up sets negative outflows to zero and solves again, until none is left. That ends at the root of
- * the same balance with outflow = max(u - inflow, 0), whose left side rises with u. So an outflow survives
- * just if the left side at u = its inflow is at most the source. Four such tests find the same root without
- * a loop or a branch, and the time taken doesn't depend on the data. */
+ * An outflow can come out negative. The usual fix-up sets such outflows to zero and solves again, until none
+ * is left. That loop ends at the root of the same balance with outflow = max(u - inflow, 0), whose left side
+ * rises with u. So an outflow survives exactly when the left side, evaluated at u = that way's inflow, is at
+ * most the source. Four such tests find the same root without a loop or a branch, and the time taken does not
+ * depend on the data. */
 #include "cells.h"
 
 #include "product.h"

@@ -1,5 +1,6 @@
-/* One time step by source iteration. Inner iterations converge scattering within each group, and outer
- * ones scattering between groups. A closing sweep then advances the angular flux, which is kept once. */
+/* One time step by source iteration. Inner iterations converge the scattering within each group, and outer
+ * iterations the scattering between groups. Only one copy of the angular flux is stored, so these iterations
+ * leave it as it was at the start of the step, and one closing sweep then advances it. */
 #pragma once
 
 #include "wavefront.h"

@@ -1,8 +1,46 @@
-/* Discrete-ordinates transport by wavefront sweeps, in the manner of SNAP and PARTISN.
+/* Discrete-ordinates (Sn) transport by wavefront sweeps, in the manner of SNAP and PARTISN.
  *
- * Models: time-dependent multigroup transport from a source in the middle of a box with vacuum around it.
- * Stresses: the latency of small blocking messages along a pipeline, and vector arithmetic in cache.
- * Leaves out: real nuclear data, diffusion acceleration, and reflecting walls. */
+ * Neutral particles, such as neutrons, fly in straight lines until they are absorbed or scattered. Here a
+ * block in the middle of a box emits them, and those that reach a wall escape. The unknown is the angular
+ * flux psi: the density of particles at a place, with a direction Omega and a speed v, times that speed. It
+ * obeys
+ *
+ *     (1/v) d psi/dt + Omega . grad psi + sigma_t psi = emission + in-scattering
+ *
+ * where the total cross section sigma_t is the chance of a collision per cm of flight, and in-scattering is
+ * the gain from other directions and speeds. Speeds are binned into energy groups, and directions are sampled
+ * at fixed angles, the "discrete ordinates". Space and time use diamond differences: a cell's psi is the mean
+ * of its inflow and its outflow, along each axis and in time. Scattering is computed from the moments of psi,
+ * its coefficients in spherical harmonics. The zeroth moment, the mean over all directions, is the scalar
+ * flux.
+ *
+ * If the right-hand side is known, a cell can be solved as soon as its three upwind neighbours have been. One
+ * pass through the grid in that order, a sweep, solves a direction exactly. But scattering depends on psi, so
+ * each time step iterates ("source iteration"):
+ *
+ *   1. An outer iteration computes the scattering between groups from the latest moments.
+ *   2. Up to five inner iterations add the scattering within each group, and sweep all eight octants of
+ *      directions. An Allreduce after each finds the groups whose scalar flux has converged.
+ *   3. Outer iterations repeat until no scalar flux changes by more than 1e-4 of itself. One closing sweep
+ *      then stores psi for the next time step.
+ *
+ * Ranks split y and z, and each holds the whole of x. A rank cannot start until its upwind neighbours have
+ * sent their outflow, so the work crosses the ranks as a diagonal wavefront. To keep all ranks busy, x is cut
+ * into chunks that follow each other down this pipeline (the Koch-Baker-Alcouffe scheme). For each octant,
+ * group and chunk, a rank receives up to two faces and sends up to two, with blocking calls. Threads take one
+ * group each. The run therefore stresses the latency of small messages, and a delay on one rank holds up all
+ * those downwind. Between messages it does vector arithmetic on data in cache.
+ *
+ * Small chunks fill the pipeline sooner, but make more messages. The alternative, which mesh-transport takes,
+ * is to let all ranks sweep at once from the inflow of the previous iteration. Then no rank waits for a
+ * wavefront, but the iterates depend on the rank count; here they do not. Diamond differences are cheap and
+ * of second order, but can give a negative outflow, which the optional fix-up sets to zero (cells.c).
+ *
+ * Before the timed steps, one iteration must reproduce a manufactured solution to 1e-10. Each timed step must
+ * converge, and its emission must equal absorption plus leakage plus the gain in particles. With the fix-up,
+ * no angular flux may end a step negative.
+ *
+ * The proxy leaves out real nuclear data, diffusion acceleration of the iteration, and reflecting walls. */
 #include <math.h>
 
 #include "balance.h"

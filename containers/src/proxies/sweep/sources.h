@@ -1,4 +1,5 @@
-/* The sources of a sweep, as moments, from the latest flux. */
+/* The source term of the transport equation, which is emission plus scattering. It is computed from the
+ * latest flux and stored as spherical-harmonic moments. */
 #pragma once
 
 #include "problem.h"
