@@ -1,7 +1,9 @@
-/* Which blocks there are, and who holds them. The box is a grid of roots, each an oct-tree whose leaves are
- * the blocks. Leaves that share a face differ by at most one level. They are ordered by root, x fastest, and
- * by Morton key within it, and each rank holds a run of them: so ranks hold slabs. A rank knows only its own
- * leaves, those that touch them, and where each rank's run begins. */
+/* The structure of the mesh: which blocks exist, and which rank holds each.
+ *
+ * The box is a grid of roots. Each root is an oct-tree whose leaves are the blocks, and leaves that share a
+ * face differ by at most one level. Leaves are ordered by root, with x varying fastest, and by Morton key
+ * within a root. Each rank holds a consecutive run of them, which is roughly a slab of the box. A rank knows
+ * only its own leaves, the leaves that touch them, and where each rank's run begins. */
 #pragma once
 
 #include "common.h"

@@ -1,5 +1,6 @@
-/* What crosses between blocks in a sweep: ghosts before it, and fine blocks' fluxes after it. Each rank sends
- * one message to each rank that holds a neighbour, whichever those are since the last regridding. */
+/* The data that blocks exchange in a sweep: ghost cells before it, and the fluxes of fine blocks after it.
+ * Each rank sends one message to each rank that needs its data. The messages are planned again after every
+ * regridding. */
 #pragma once
 
 #include "block.h"

@@ -1,8 +1,42 @@
-/* Gas dynamics on a mesh of blocks that split and merge to follow the shocks, in the manner of SAGE.
+/* Gas dynamics with adaptive mesh refinement (AMR), in the manner of SAGE.
  *
- * Models: an adaptive Eulerian shock code, with one time step for all levels and cells dealt in slabs.
- * Stresses: arithmetic on short pencils, gathers from changing partners, migration, and small reductions.
- * Leaves out: refinement cell by cell, several materials, and heat conduction. */
+ * Balls of gas at high pressure drive blast waves through a closed box. The equations are Euler's, for the
+ * conservation of mass, momentum and energy, and are solved by the same 1-D sweeps of the piecewise-parabolic
+ * method as in the hydro proxy (see hydro/main.c). Fine cells are needed only where the flow changes sharply,
+ * as at a shock, so the mesh follows the shocks as they move.
+ *
+ * The mesh is made of blocks of 8x8x8 cells. The box starts as a grid of coarse blocks, the roots. A block
+ * can split into eight blocks with cells of half the width, one level finer, and eight can merge again. So
+ * each root is an oct-tree whose leaves are the blocks. Blocks that share a face differ by at most one level.
+ * In each time step, for each of the three axes:
+ *
+ *   1. Gather: fill four layers of ghost cells on both sides of every block. They are copied from a neighbour
+ *      of the same level, averaged from finer neighbours, or interpolated from a coarser one.
+ *   2. Sweep: advance every block along that axis. Threads share the blocks.
+ *   3. Correct: where levels meet, replace the coarse cell's flux by the sum of the four fine fluxes across
+ *      the face ("refluxing"). Without this, mass and energy would not be conserved there.
+ *
+ * An Allreduce then sets the length of the next step. Every fourth step also marks each block by the largest
+ * jump in density or energy between neighbouring cells, and regrids. Neighbours agree on their new levels,
+ * blocks split and merge, and blocks migrate until the ranks' counts differ by at most one.
+ *
+ * Blocks are ordered by root, and along a Morton (Z-order) curve within each root. Each rank holds a
+ * consecutive run of them, which is roughly a slab of the box, and knows only those blocks and their
+ * neighbours. A gather sends one message to each rank that holds a neighbour, so the sizes and the peers
+ * change with every regridding. Beside that irregular traffic, the run stresses the memory copies of the
+ * gathers, small collectives, and arithmetic on pencils of only eight cells.
+ *
+ * A uniform fine grid would need none of this bookkeeping, but would spend most of its cells on smooth gas
+ * while the blasts are small. Refining single cells, as SAGE does, would need still fewer cells than blocks
+ * do, but every access to a neighbour would be indirect. Blocks keep the inner loops regular; the price is
+ * that half of each pencil is ghost cells. All levels take the same time step, which is simple and makes
+ * every block cost about the same, but steps the coarse blocks more often than they need.
+ *
+ * Every run first solves Sod's shock tube on an adapting mesh and a sound wave that crosses between levels,
+ * and checks that a strong flow across levels is conserved. The timed run must conserve mass and energy to
+ * 1e-12, and end with every cell in a physical state and the blocks evenly shared.
+ *
+ * The proxy leaves out refinement cell by cell, several materials, and heat conduction. */
 #include "check.h"
 #include "step.h"
 

@@ -1,4 +1,4 @@
-/* A forest with gas in its blocks. Lengths are in cells of the finest level. */
+/* The mesh: the forest's leaves, with a block of gas for each. Lengths are in cells of the finest level. */
 #pragma once
 
 #include "gas_checks.h"

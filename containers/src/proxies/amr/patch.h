@@ -1,5 +1,6 @@
-/* What one block, the source, owes to a face of another, the target. It is worked out at the source, at the
- * target's level, and either packed for a message or copied across. */
+/* A patch is the data that one block, the source, supplies to one face of a neighbouring block, the target.
+ * The source's rank converts it to the target's level, and then either packs it into a message or copies it
+ * straight to the target. */
 #pragma once
 
 #include "block.h"

@@ -1,6 +1,7 @@
-/* Several variables on a rank's block. The rows of all variables at one (j, k) lie end to end, so a kernel
- * that needs dozens of them still reads only a few streams. A row is aligned and padded to whole vectors;
- * what a kernel computes in the padding is never used. */
+/* The storage of several variables on a rank's block. For each (j, k), the rows of all the variables are
+ * stored one after another, so a kernel that needs dozens of variables still reads only a few streams of
+ * memory. Each row is aligned, and padded to a whole number of vectors. What a kernel computes in the padding
+ * is never used. */
 #pragma once
 
 #include "common.h"

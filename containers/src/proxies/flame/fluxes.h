@@ -1,4 +1,5 @@
-/* What convection, pressure, viscosity, conduction and diffusion carry along each axis. */
+/* The fluxes of the conserved variables along each axis, by convection, pressure, viscous stress, heat
+ * conduction and diffusion. */
 #pragma once
 
 #include "flow.h"

@@ -1,8 +1,45 @@
-/* Compressible reacting flow by high-order differences, in the manner of S3D.
+/* Compressible reacting flow by high-order finite differences, in the manner of S3D.
  *
- * Models: a direct simulation of hot spots that ignite a swirling premixed gas, with a model mechanism.
- * Stresses: memory bandwidth and exp, then large halos to six neighbours. It has next to no collectives.
- * Leaves out: a real fuel's dozens of species, stiffness, walls, inflow and output. */
+ * A direct numerical simulation of combustion resolves every eddy and flame front on its grid, with no model
+ * of turbulence. Here hot spots ignite a swirling mixture of fuel and air in a periodic box. Each point has
+ * twelve conserved variables: the densities of eight chemical species, three components of momentum, and the
+ * total energy. They obey the compressible Navier-Stokes equations, each of the form
+ *
+ *     d(variable)/dt = -div(flux) + source.
+ *
+ * The fluxes are convection, pressure, viscous stress, heat conduction and the diffusion of species. They
+ * depend on the "primitive" variables (mass fractions, velocity and temperature) and on their gradients. Only
+ * the species have a source, from eleven reversible reactions. A reaction's rate is the product of its
+ * reactants' concentrations and a coefficient of the Arrhenius form, A T^n exp(-E / T) at the temperature T.
+ *
+ * Derivatives are eighth-order central differences, which reach four points each way. A time step has the six
+ * stages of a fourth-order Runge-Kutta scheme, and each stage does this:
+ *
+ *   1. Start the halo exchange of the primitive variables, and compute the reaction rates while it is under
+ *      way.
+ *   2. Take the gradients of the primitive variables, and compute the fluxes along x, y and z.
+ *   3. Exchange the halo of each flux, along its own axis only.
+ *   4. Take the divergence of the fluxes, update the conserved variables, and recover the primitive ones.
+ *
+ * Central differences do not damp noise on the scale of the grid, so each step ends with a tenth-order
+ * filter, after one more halo exchange.
+ *
+ * Ranks hold 3-D blocks, and exchange halos four or five points deep with their six face neighbours. Threads
+ * share the rows. The time step is fixed, so a step needs no collective. The run stresses memory bandwidth,
+ * as each stage passes over dozens of arrays, together with vector arithmetic and exponentials; and then the
+ * bandwidth of large messages between neighbours.
+ *
+ * High order resolves a smooth flow with far fewer points than second order would, at the price of deep
+ * halos, and of being unable to follow a shock. Explicit steps need no solver, but must be short enough for
+ * sound waves and for the fastest reaction. The low-mach proxy makes the opposite choice: it removes sound
+ * from the equations and takes longer steps, but needs a global solve in every stage.
+ *
+ * Every run first compares the time derivative with a second statement of the equations that uses no grid
+ * (reference.c), and the error must fall at eighth order. One reaction and the filter are checked against
+ * exact answers. The timed run must conserve mass, each chemical element, momentum and energy to 1e-11.
+ *
+ * The chemistry is shaped like that of hydrogen in air, but its constants are made up. The proxy leaves out a
+ * real fuel's dozens of species and its very fast ("stiff") reactions, and also walls, inflow and output. */
 #include "stepping.h"
 #include "totals.h"
 #include "trials.h"

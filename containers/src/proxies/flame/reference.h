@@ -1,4 +1,5 @@
-/* The equations, stated a second time for the check: at one point, with libm, and with no grid. */
+/* A second, independent statement of the equations, against which the kernels are checked. It works at a
+ * single point, with the C library's functions and with no grid. */
 #pragma once
 
 #include "flow.h"

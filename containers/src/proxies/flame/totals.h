@@ -1,4 +1,4 @@
-/* Sums over the whole box, some of which must never change. */
+/* Means over the whole box, and the check that the conserved ones have not changed. */
 #pragma once
 
 #include "flow.h"

@@ -1,4 +1,5 @@
-/* A closed box of cells, shared among the ranks as blocks with ghosts or as whole pencils. */
+/* The grid, a box with reflecting walls, and its decomposition: either a block with ghost cells for each
+ * rank, or whole pencils (lines of cells) that are transposed between sweeps. */
 #pragma once
 
 #include "common.h"

@@ -1,4 +1,5 @@
-/* The flows that are timed. Their patterns repeat, so every rank has the same kind of work. */
+/* The initial states of the timed runs. Their patterns repeat in space, so every rank has the same kind of
+ * work. */
 #pragma once
 
 #include "gas_checks.h"

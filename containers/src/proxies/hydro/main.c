@@ -1,9 +1,48 @@
-/* Gas dynamics in three dimensions by the dimension-split piecewise-parabolic method.
+/* Gas dynamics with shocks by the piecewise-parabolic method (PPM), in the manner of sPPM, VH1 and CTH.
  *
- * Models: explicit shock codes on a fixed grid. Blocks with deep ghosts are in the manner of sPPM, whole
- * pencils with transposes in that of VH1, and a gas with a solid in that of CTH.
- * Stresses: vector arithmetic with divisions and roots; then large messages to six neighbours, or all-to-all.
- * Leaves out: viscosity, gravity, curved coordinates, the strength and failure of solids, and burning. */
+ * The Euler equations say that a gas without viscosity conserves mass, momentum and energy. With density rho,
+ * velocity u, pressure p and total energy per unit volume E,
+ *
+ *     d rho/dt + div(rho u) = 0      d(rho u)/dt + div(rho u u) + grad p = 0      dE/dt + div((E + p) u) = 0
+ *
+ * and an equation of state gives p; for an ideal gas it is (gamma - 1) times the internal energy per unit
+ * volume. Fast flows steepen into shocks, which ordinary finite differences cannot follow. A finite-volume
+ * method stores each cell's mean, and changes it only by fluxes through the faces, so it conserves all three
+ * quantities even across a shock.
+ *
+ * The method is dimension-split: a time step is three 1-D sweeps, along x, y and z, and the next step
+ * reverses the order. A sweep treats each line of cells (a "pencil") on its own, in common/gas.c:
+ *
+ *   1. Fit a parabola to the velocity and to the pressure in each cell, limited so that it adds no new
+ *      extremum.
+ *   2. At each face, solve the Riemann problem: find the velocity and pressure where the two sides meet.
+ *   3. Move the faces at that velocity, which compresses and accelerates the cells (the Lagrangian step).
+ *   4. Remap to the fixed grid, by handing the sliver that has crossed each fixed face to the next cell.
+ *
+ * One 8-byte Allreduce then finds the fastest signal, which sets the length of the next step (the Courant
+ * condition). A sweep reads five cells beyond each end of a pencil, and the three modes supply them
+ * differently:
+ *
+ *   - `blocks` (as sPPM) gives each rank a 3-D block. Before each sweep, it exchanges five layers of ghost
+ *     cells with its two neighbours along that axis.
+ *   - `transpose` (as VH1) gives each rank whole pencils, which need no ghosts from other ranks. Twice per
+ *     step, an Alltoallv redistributes the grid so that the pencils lie along the next axis.
+ *   - `materials` (as CTH) uses blocks, and adds copper as a second material. Each cell also carries the
+ *     copper's mass and volume fraction, and the equation of state costs more (materials.h).
+ *
+ * Ghost cells move only a block's surface, but some of the work on them is done twice, which matters as
+ * blocks shrink. Transposes repeat no such work, but repack the whole grid and send most of it, and so stress
+ * all-to-all bandwidth. The sweeps themselves run on a copy of a few pencils in cache, one per vector lane,
+ * and are bound by arithmetic, including divisions and square roots. PPM costs more per cell than a scheme
+ * with straight lines in place of parabolas, but smears the flow less on the same grid.
+ *
+ * Every run first solves Sod's shock tube along each axis and a standing sound wave, whose exact answers are
+ * known. `materials` adds an impact of two copper plates, and a drifting plate. The timed run, in a closed
+ * box, must conserve each material's mass and the total energy to 1e-12, and leave every cell in a physical
+ * state.
+ *
+ * The proxy leaves out viscosity, gravity, curved coordinates, the strength and failure of solids, and
+ * burning. */
 #include "check.h"
 #include "flows.h"
 #include "materials.h"

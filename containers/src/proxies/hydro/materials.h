@@ -1,5 +1,7 @@
-/* Two materials: an ideal gas, and copper as a Mie-Gruneisen solid without strength. Those that share a cell
- * have one velocity, one pressure and one strain. Units are g/cm^3, km/s and GPa. */
+/* Two materials: an ideal gas, and copper. Copper follows the Mie-Gruneisen equation of state, which gives
+ * its pressure relative to the states that a shock can reach (the Hugoniot curve). It has no shear strength,
+ * so it flows like a fluid. In a cell that holds both materials, they have the same velocity and pressure,
+ * and are compressed by the same ratio. Units are g/cm^3, km/s and GPa. */
 #pragma once
 
 #include "gas_checks.h"

@@ -1,4 +1,6 @@
-/* Godunov's method of second order: limited straight lines in the cells, and the upwind value at a face. */
+/* Advection by Godunov's method, of second order. Each variable is taken to vary linearly within a cell, with
+ * its slope limited so that it adds no new extremum. The flux through a face uses the value on the upwind
+ * side. */
 #pragma once
 
 #include "flow.h"

@@ -1,4 +1,5 @@
-/* The coarsest level's solve. With a few cells a rank, its time is that of its Allreduces and tiny halos. */
+/* The solve on the coarsest level of the multigrid. That level has only a few cells per rank, so nearly all
+ * of the time goes to Allreduces and tiny halo exchanges. */
 #pragma once
 
 #include "level.h"

@@ -1,8 +1,46 @@
-/* Low-Mach-number flow by advection and projection, in the manner of MAESTRO.
+/* Low-Mach-number flow by advection and a multigrid projection, in the manner of MAESTRO.
  *
- * Models: convection in a stratified layer, with sound filtered out by a variable-density projection.
- * Stresses: memory bandwidth on the fine grids of multigrid, and latency on the coarse ones.
- * Leaves out: reactions, a stellar equation of state, a background that evolves, and mesh refinement. */
+ * In convection, as inside a star, buoyant gas rises far more slowly than sound travels. An explicit
+ * compressible code, such as the hydro proxy, would need time steps short enough to follow the sound. A
+ * low-Mach-number code removes sound from the equations, by assuming that pressure evens out at once. That
+ * turns into a constraint on the velocity u:
+ *
+ *     d rho/dt + div(rho u) = 0
+ *     du/dt + u . grad u = -(beta / rho) grad phi + buoyancy
+ *     div(beta u) = beta S
+ *
+ * Here rho is the density, and S is the expansion that heating causes. The weight beta falls with height, as
+ * the background density does, and so makes rising gas expand. phi acts as a pressure: it takes whatever
+ * value keeps the constraint true. A passive tracer is carried along too. The time step is now limited only
+ * by the speed of the flow. The price is an elliptic equation for phi, which couples every cell to every
+ * other.
+ *
+ * Velocities lie on the cells' faces, and the other variables at their centres. An Allreduce sets the length
+ * of each step, which has the two stages of Heun's method. Each stage does this:
+ *
+ *   1. Advect all the variables by a second-order upwind (Godunov) method, and add the buoyancy.
+ *   2. Solve div((beta^2 / rho) grad phi) = div(beta u) - beta S, by 12 multigrid V-cycles.
+ *   3. Subtract (beta / rho) grad phi from u, which then meets the constraint. Steps 2 and 3 are the
+ *      "projection".
+ *
+ * Relaxation, here red-black Gauss-Seidel, quickly removes error that varies from cell to cell, but hardly
+ * touches smooth error. So a V-cycle relaxes, passes the residual to a grid with half as many cells along
+ * each axis, and repeats. It solves the coarsest grid by conjugate gradients. On the way back, it adds each
+ * correction to the next finer grid and relaxes again. Conjugate gradients alone would need more iterations
+ * as the grid grows, whereas a V-cycle cuts the error by about the same factor at any size.
+ *
+ * Ranks hold 3-D blocks, and every rank keeps its block on every level. Each level but the coarsest exchanges
+ * nine halos per cycle with six neighbours, and the messages shrink fourfold from level to level. So the fine
+ * levels stress memory bandwidth, and the coarse levels stress latency. The coarsest solve has as little as
+ * one cell per rank and two Allreduces per iteration, and needs more iterations as ranks are added.
+ *
+ * Every run first follows a manufactured solution on two grids, and its error must fall fourfold when cells
+ * and steps are halved. In the timed run, each projection must cut the error in the constraint to 1e-10 of
+ * what it was, the V-cycles must converge fast enough, mass must be conserved, and the tracer must stay
+ * within its bounds.
+ *
+ * The proxy leaves out reactions, a stellar equation of state, a background that evolves, and mesh
+ * refinement. */
 #include "advection.h"
 #include "manufactured.h"
 #include "plumes.h"

@@ -1,4 +1,5 @@
-/* The pressure's part of a step. */
+/* The projection, which applies the pressure force: it corrects the velocity so that it meets the constraint
+ * on its divergence. */
 #pragma once
 
 #include "flow.h"
