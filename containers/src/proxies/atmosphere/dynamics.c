@@ -1,6 +1,8 @@
-/* Mass and heat are in flux form. Momentum is in vector-invariant form: a flux of absolute vorticity, and the
- * gradient of an energy. Heat and vorticity reach the faces by third-order upwind interpolation, and
- * divergence is lightly damped. A thread takes a few rows of one layer through all of it, in its cache. */
+/* The equations for mass and heat are in flux form, so both are conserved. The equation for the wind is in
+ * vector-invariant form: its terms are a flux of absolute vorticity and the gradient of an energy. Heat and
+ * vorticity are interpolated to the faces by a third-order upwind formula, and the wind's divergence is
+ * lightly damped. A thread computes every term for a few rows of one layer before it moves on, so that those
+ * rows stay in its cache. */
 #include "dynamics.h"
 
 #include <stdlib.h>

@@ -1,5 +1,7 @@
-/* The polar filter. Towards a pole the cells narrow, and short zonal waves would outrun the time step, so
- * their tendencies are slowed to those of the shortest wave that is let be. A circle's mean is untouched. */
+/* The polar filter. Cells get narrower towards a pole, where short east-west (zonal) waves would cross too
+ * many of them in one time step, and become unstable. The filter Fourier-transforms the tendencies (the rates
+ * of change) around each circle of latitude, and scales the short waves down, so that none oscillates faster
+ * than the shortest wave of the narrowest unfiltered row. The circle's mean is not changed. */
 #pragma once
 
 #include "fft.h"

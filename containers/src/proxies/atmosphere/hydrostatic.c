@@ -1,5 +1,6 @@
-/* Within a layer of one potential temperature, Montgomery's potential (geopotential plus enthalpy) does not
- * vary with height. So it is known at the ground, and jumps at each interface. */
+/* Within a layer of uniform potential temperature, the Montgomery potential (geopotential plus enthalpy) does
+ * not vary with height. So it is found by starting from its known value at the ground, and adding its jump at
+ * each interface between layers. */
 #include "hydrostatic.h"
 
 enum { STRETCH = 256 };

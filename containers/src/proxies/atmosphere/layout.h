@@ -1,4 +1,4 @@
-/* From the options to a grid and its share of the ranks. */
+/* Turns the options into the global grid, and chooses how many ranks share each band of latitude. */
 #pragma once
 
 #include "sphere.h"

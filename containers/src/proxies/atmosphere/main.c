@@ -1,10 +1,45 @@
 /* A hydrostatic atmosphere by finite volumes on a longitude-latitude grid, in the manner of CAM.
  *
- * Models: a climate model's atmosphere: dynamics in floating layers, with a polar filter; then tracers, a
- * vertical remap and column physics.
- * Stresses: memory bandwidth, exponentials, the bandwidth of transposes, and waiting for sunlit and polar
- * ranks. Leaves out: real radiation, clouds and chemistry, mountains, and balancing the physics among ranks.
- */
+ * A climate model's atmosphere has two parts. The "dynamics" moves the air, and the "physics" adds what the
+ * grid cannot resolve, such as radiation and rain, in each column on its own. Here the air starts as two jet
+ * streams, with a disturbance that grows into storms.
+ *
+ * The pressure is taken to be just the weight of the air above (hydrostatic). The air is divided into layers
+ * that float up and down with it, so nothing crosses between layers, and each obeys 2-D equations. With dp
+ * for a layer's thickness in pressure (its mass), u for the wind, and theta for the potential temperature
+ * (the temperature that the air would have at a reference pressure),
+ *
+ *     d(dp)/dt + div(dp u) = 0                d(dp theta)/dt + div(dp theta u) = 0
+ *     du/dt + (absolute vorticity) k x u = -grad(kinetic energy + M) + Pi grad theta
+ *
+ * where k points up. The Montgomery potential M and the Exner function Pi carry the pressure force. They are
+ * integrals over the whole column, and are what couples the layers. A step does this:
+ *
+ *   1. Take four substeps of three Runge-Kutta stages. Each stage integrates M and Pi in the columns, and
+ *      then advances the layers.
+ *   2. Move the tracers (water vapour and passive dyes) by the mass fluxes that the substeps summed.
+ *   3. Remap each column back to layers of equal mass, before the floating layers drift too far.
+ *   4. Run the physics: vertical mixing, radiation, rain and surface drag.
+ *
+ * Meridians converge at the poles, and the narrow cells there would force a tiny time step. So a Fourier
+ * filter slows the short east-west waves on each circle of latitude near the poles (beyond 45 degrees, on the
+ * default grid). The filter needs whole circles, while the integrals, the remap and the physics need whole
+ * columns. Ranks therefore form bands of latitude, and within a band they switch between two decompositions:
+ * by level, and by longitude. That takes 27 Alltoallv transposes per step, unless a band has only one rank.
+ * Neighbouring bands exchange halos. A grid without poles, such as a cubed sphere, would need no filter and
+ * only halos, but its cells and stencils would be less regular.
+ *
+ * The run stresses memory bandwidth in the dynamics, exponentials in the physics, and network bandwidth in
+ * the transposes. Its load is uneven on purpose: sunlit columns and filtered rows cost more, and the other
+ * ranks wait for them in the next exchange.
+ *
+ * The timed run must conserve mass, tracers, water and heat to 1e-12, after allowing for rain and heating. A
+ * constant tracer must stay constant, and a chequered one must gain no new extrema. Conservation cannot
+ * reveal a wrong force, so every run first checks two steady flows and a radiating column against exact
+ * answers.
+ *
+ * The proxy leaves out real radiation data, clouds, chemistry, mountains, and load balancing of the
+ * physics. */
 #include "analytic.h"
 #include "layout.h"
 #include "model.h"

@@ -1,4 +1,5 @@
-/* The order of one step. */
+/* One time step: the sequence of dynamics, tracers, remap and physics, with the transposes and halo exchanges
+ * between them. */
 #pragma once
 
 #include "filter.h"

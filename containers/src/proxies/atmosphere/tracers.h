@@ -1,4 +1,5 @@
-/* Horizontal transport of the tracers, once a step, by the mass that the substeps moved. */
+/* Horizontal transport of the tracers. It runs once per step, with the mass fluxes that the dynamics has
+ * summed over its substeps. */
 #pragma once
 
 #include "sphere.h"

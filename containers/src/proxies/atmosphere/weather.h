@@ -1,4 +1,4 @@
-/* The timed problem, and the sums by which a run is judged. */
+/* The initial state of the timed problem, and the global sums (the "census") by which the run is checked. */
 #pragma once
 
 #include "sphere.h"

@@ -1,4 +1,5 @@
-/* Each problem is in a flat, doubly periodic sea. All but the last follow one oblique plane wave. */
+/* Each problem is set in a sea with a flat floor, periodic in both x and y. All but the last follow one plane
+ * wave, which runs obliquely to the grid. */
 #include "analytic.h"
 
 #include <complex.h>

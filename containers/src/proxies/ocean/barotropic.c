@@ -1,7 +1,7 @@
-/* Conjugate gradients with a diagonal preconditioner, in Chronopoulos and Gear's form, which needs one
- * reduction an iteration. Every vector is kept up to date on a rim of ghosts too, so that only the product
- * is exchanged, and its halo travels during the reduction. So the Allreduce is the one place where ranks
- * wait for each other. */
+/* Conjugate gradients with a diagonal preconditioner, in Chronopoulos and Gear's form, which needs only one
+ * reduction per iteration. Every vector is also updated on one layer of ghost cells (the "rim"), so that only
+ * the matrix-vector product has to be exchanged. Its halo travels during the reduction, which makes the
+ * Allreduce the one place where ranks wait for each other. */
 #include "barotropic.h"
 
 #include <omp.h>

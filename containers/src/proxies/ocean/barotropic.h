@@ -1,4 +1,9 @@
-/* The implicit free surface: (1 - g dt^2 div H grad) change = -dt div transport, on nine points. */
+/* The implicit free surface. With H for the depth, and `transport` for the predicted velocity summed over the
+ * depth, the change in the surface's height during a step solves
+ *
+ *     (1 - g dt^2 div H grad) change = -dt div transport.
+ *
+ * On the B grid, the operator on the left is a nine-point stencil. */
 #pragma once
 
 #include "basin.h"

@@ -1,9 +1,41 @@
 /* A hydrostatic ocean with an implicit free surface, in the manner of POP.
  *
- * Models: a climate model's ocean, as an explicit 3-D baroclinic step and a 2-D barotropic solve, with land.
- * Stresses: memory bandwidth in the first; in the second, the latency of a hundred reductions a step, and so
- * the noise of the operating system.
- * Leaves out: the sphere's metric, eddy and boundary-layer closures, ice, and dropping blocks of land. */
+ * Wind and differences in density drive currents in an ocean with continents and an uneven floor. The
+ * unknowns are the horizontal velocity u, the "tracers" T (temperature and salinity, which set the density)
+ * and the height eta of the surface. The ocean is far wider than it is deep, so the pressure p is taken to be
+ * just the weight of the water above (hydrostatic), and the vertical velocity follows from incompressibility.
+ * With f for the Coriolis parameter, k for the upward unit vector and rho0 for the reference density,
+ *
+ *     du/dt + advection + f k x u = -grad p / rho0 + friction and wind
+ *     dT/dt + advection = mixing
+ *     d eta/dt + div(u summed over the depth) = 0
+ *
+ * The grid has fixed depth levels, with tracers at the cells' centres and velocities at their corners
+ * (Arakawa's B grid). Currents and internal waves, the 3-D "baroclinic" part, are slow enough for an explicit
+ * step of 20 minutes. Surface waves, the 2-D "barotropic" part, travel at about 200 m/s and cross nearly five
+ * cells in that time, so they are treated implicitly. A step does this:
+ *
+ *   1. Predict the velocity from the old pressure. Vertical terms take a tridiagonal solve in each column.
+ *   2. Solve a 2-D elliptic equation for the change in eta, by 100 iterations of conjugate gradients. Each
+ *      iteration has a halo exchange one cell deep, and one 16-byte Allreduce.
+ *   3. Move the surface, correct the velocity by its new slope, and exchange the velocity's 3-D halo.
+ *   4. Advect and mix the tracers, with another tridiagonal solve per column, and exchange their 3-D halo.
+ *
+ * Ranks hold 2-D blocks of whole columns, so the vertical solves need no messages. Threads share the rows.
+ * The 3-D work streams its fields from memory and stresses memory bandwidth. The 2-D solve has little work
+ * between its reductions, so on many ranks it is bound by Allreduce latency, and any rank that the operating
+ * system interrupts delays all the others. The two parts are timed separately.
+ *
+ * The alternative to the implicit solve is to take many short explicit substeps for the surface. That needs
+ * only halo exchanges and no reductions, but the substep is limited by the fastest wave. The implicit solve
+ * is stable at any step; the price is the reductions, and that it damps surface waves.
+ *
+ * The timed run must conserve volume, heat and salt to 1e-11, and every solve's true residual must be within
+ * 1e-7 m. Conservation cannot reveal a wrong force, so every run first solves small problems with exact
+ * answers: a surface wave, an internal wave, drifting and diffusing patterns, and a wind-driven shear flow.
+ *
+ * The proxy leaves out the curvature of the sphere (all cells are 50 by 60 km), models of eddies and boundary
+ * layers, and ice. A block that is all land still takes up a rank. */
 #include "analytic.h"
 #include "model.h"
 #include "world.h"

@@ -1,5 +1,6 @@
-/* A thread's piece of work in the 3-D step: a stretch of columns along one row. It goes down them a level at
- * a time, so that memory is read in order, and skips each strip below its deepest water. */
+/* A stretch is a thread's unit of work in the 3-D step: up to STRETCH neighbouring columns of one row,
+ * divided into strips of one vector each. The thread works down them one level at a time, so that it reads
+ * memory in order, and skips a strip at the levels where all of its columns are below the sea floor. */
 #pragma once
 
 #include "basin.h"

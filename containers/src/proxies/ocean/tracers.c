@@ -1,6 +1,7 @@
-/* Flux form throughout. Horizontal advection is explicit, upwind-biased and of third order in space and time
- * (Leonard's QUICKEST). Vertical advection (centred) and mixing are implicit, and mixing grows smoothly as a
- * column loses its stability, which stands for convection. */
+/* Every term is a flux between cells, so heat and salt are conserved. Horizontal advection is explicit,
+ * upwind-biased and of third order in space and time (Leonard's QUICKEST). Vertical advection (centred) and
+ * vertical mixing are implicit. Convection is modelled by mixing that grows smoothly as a column loses its
+ * stability, that is, as the water below ceases to be denser than the water above. */
 #include "tracers.h"
 
 #include "stretch.h"
