@@ -1,4 +1,5 @@
-/* The timed problem: a warm bunch that swings in a linear focusing channel. Every function is collective. */
+/* The timed problem: a "warm" bunch, whose particles have a spread of velocities, oscillating in a linear
+ * focusing channel. Every function is collective. */
 #pragma once
 
 #include "beam.h"

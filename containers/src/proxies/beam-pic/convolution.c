@@ -1,5 +1,7 @@
-/* An axis is doubled only as its turn comes, so lines of zeros are neither transformed nor sent. The charge
- * is real, so only the wave numbers kx from 0 to nx are kept, and those fill the vectors' lanes. */
+/* The transforms go along x, then y, then z. Each axis is padded to twice its length only when its turn
+ * comes, so lines that are all zeros are neither transformed nor sent. The charge is real, so its spectrum is
+ * symmetric, and only the wave numbers kx from 0 to nx are kept. In the transforms along y and z, consecutive
+ * kx fill the lanes of a vector. */
 #include "convolution.h"
 
 #include <omp.h>

@@ -1,8 +1,44 @@
-/* Particle-in-cell for a bunch of charged particles under its own space charge, in open space.
+/* Particle-in-cell (PIC) for a beam of charged particles, in the manner of IMPACT-T.
  *
- * It stresses memory bandwidth, by scatter and gather; Alltoallv, in the Fourier transforms' transposes; and
- * the migration of particles between neighbours. The bunch is followed in its rest frame, through uniform
- * focusing: there are no beam-line elements, acceleration, wakes, image charges or energy bins. */
+ * In an accelerator, the particles of a bunch repel each other (its "space charge"), while the machine's
+ * focusing holds them together. The bunch is followed in its own rest frame, where the force between
+ * particles is purely electrostatic. With phi for the potential energy per unit mass, and omega for the
+ * focusing frequency along each axis, a particle at x obeys
+ *
+ *     d^2 x / dt^2 = -grad phi - omega^2 x
+ *     phi(x) = a constant times the sum, over all particles, of 1 / (the distance from x)
+ *
+ * Summing over all pairs would cost the square of the number of particles. PIC instead puts the charge on a
+ * mesh and finds phi there, so the cost is proportional to the number of particles, plus that of the mesh.
+ * The price is that forces are smoothed over a cell. A leapfrog time step does this:
+ *
+ *   1. Push: interpolate (gather) the force from the eight mesh nodes around each particle, and update its
+ *      velocity and then its position.
+ *   2. Fit: rescale the mesh so that it just holds the bunch, which takes one small Allreduce.
+ *   3. Deposit: share (scatter) each particle's charge among its eight nodes, by linear "cloud-in-cell"
+ *      weights. A particle that has left the rank's block first migrates to its new owner.
+ *   4. Field: convolve the charge with the Green function, which is the potential of one cell's charge, by
+ *      fast Fourier transforms (FFTs). Central differences of phi then give the force.
+ *
+ * A convolution by FFTs is periodic, so it would surround the bunch with copies of itself. To get open space,
+ * the mesh is doubled along each axis and padded with zeros (Hockney's method). That makes eight times the
+ * nodes, though lines of zeros are skipped. An iterative Poisson solver would need no padding and no
+ * transposes, but would need the potential on the boundary, which in open space is not known beforehand.
+ *
+ * Ranks split y and z, with thinner blocks where the bunch is denser, and each owns the particles in its
+ * block. An FFT needs whole lines along each axis in turn, so a field solve has up to four Alltoallv
+ * transposes, each within a row or column of ranks. Migrating particles go point to point, mostly to
+ * neighbours. Threads share the particles, and each deposits on a mesh of its own. The push and the deposit
+ * stream the particles from memory, and make scattered accesses to the mesh, so they stress memory bandwidth
+ * and the caches. Every 16 steps the particles are sorted by cell, to keep those accesses close together.
+ *
+ * Every run first checks the field and the expansion of a uniformly charged sphere against exact answers.
+ * After the timed steps, every particle must be present exactly once, and phi must match a direct sum at
+ * eight nodes. The bunch must exert no net force on itself, its centre must oscillate as a single particle
+ * would, and its energy must be nearly conserved.
+ *
+ * The focusing is uniform. The proxy leaves out beam-line elements, acceleration, the fields induced in the
+ * pipe's walls (wakes and image charges), and the binning of particles by energy. */
 #include "bunch.h"
 #include "sphere.h"
 

@@ -1,5 +1,6 @@
-/* A mesh of nodes centred on the origin. It swells and shrinks with the beam, but its cells keep their shape.
- * Ranks cut y and z. A rank owns the particles in the cells just above its nodes. */
+/* A mesh of nodes, centred on the origin. It grows and shrinks with the beam, but its cells keep their shape.
+ * Ranks split y and z. A cell, and the particles in it, belong to the rank that holds the node at its lowest
+ * corner. */
 #pragma once
 
 #include "common.h"

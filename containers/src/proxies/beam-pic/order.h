@@ -1,4 +1,5 @@
-/* Keeping particles in their place: on the rank that owns their cell, and near their neighbours in memory. */
+/* Migration and sorting, which keep each particle on the rank that owns its cell, and close in memory to the
+ * particles that are close to it in space. */
 #pragma once
 
 #include "particles.h"

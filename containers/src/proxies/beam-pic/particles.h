@@ -1,5 +1,6 @@
-/* A rank's particles, and their dealings with the mesh by cloud-in-cell weights. A particle fills one cache
- * line, and its three coordinates are worked on as one vector, so nothing needs a gather instruction. */
+/* A rank's particles, with the deposit of their charge on the mesh and the push by the mesh's force. Both use
+ * cloud-in-cell (trilinear) weights. A particle fills one cache line, and its three coordinates are treated
+ * as one vector, so no gather instruction is needed. */
 #pragma once
 
 #include "field.h"

@@ -1,5 +1,6 @@
-/* The second decomposition: space, cut in two again and again until each rank has a region. Every rank holds
- * all the cuts. Where they lie decides the balance of the search, and never its result. */
+/* The decomposition for the search, by recursive coordinate bisection: space is cut in two again and again,
+ * until each rank has one region. Every rank holds all the cuts. Their positions affect the load balance of
+ * the search, but never its result. */
 #pragma once
 
 #include "box.h"

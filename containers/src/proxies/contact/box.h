@@ -1,4 +1,5 @@
-/* What the proximity search works on: boxes along the axes, each at the head of a larger item or alone. */
+/* Axis-aligned bounding boxes, which are what the proximity search works on. A box may stand alone, or be the
+ * first member of a larger item, such as a node or a face. */
 #pragma once
 
 #include <stdbool.h>

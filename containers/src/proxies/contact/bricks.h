@@ -1,7 +1,9 @@
-/* The first decomposition: whole bricks of cubic elements, dealt to the ranks once and without regard to
- * where they lie. An element's edge, the density and Young's modulus are all 1, and so is a bar's wave speed.
+/* The decomposition for the elements: whole bricks of cubic elements, dealt to the ranks once, without regard
+ * to where they lie. Units are chosen so that an element's edge, the density and Young's modulus are all 1,
+ * which makes the wave speed in a bar 1 too.
  *
- * All bricks have the same mesh, so LANES of them make a pack, with one brick in each lane of a vector. */
+ * All bricks have the same mesh, so they are stored in packs of LANES, with one brick in each lane of a
+ * vector. */
 #pragma once
 
 #include "common.h"

@@ -1,4 +1,5 @@
-/* The gears' pairs found without the search or any message, and a digest by which to compare two sets. */
+/* The check of the gears' search: the overlapping pairs, found by brute force with no tree or messages; and a
+ * digest (a count and a hash) by which two sets of pairs are compared. */
 #pragma once
 
 #include "common.h"

@@ -1,6 +1,13 @@
-/* Frictionless node-to-face contact by a penalty, in five rounds of messages. Bricks' boxes go to the
- * regions of one bisection, and those that overlap come back as windows. The nodes and faces in windows go
- * to the regions of another, which follows them, and forces come back. */
+/* Frictionless node-to-face contact by penalty springs, in five rounds of messages:
+ *
+ *   1. The bricks' bounding boxes go to the regions of one bisection, whose cuts are fixed.
+ *   2. Each brick's owner gets back the other boxes that overlap it, which the code calls its windows.
+ *   3. The surface nodes within windows go to the regions of a second bisection, whose cuts follow the
+ *      contact.
+ *   4. So do the faces within windows.
+ *   5. The forces between those nodes and faces go back to their owners.
+ *
+ * main.c says why the search has a decomposition of its own. */
 #pragma once
 
 #include "bricks.h"

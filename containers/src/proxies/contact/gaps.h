@@ -1,4 +1,5 @@
-/* From candidates to contacts: for each node, the nearest point on each other brick within SKIN of it. */
+/* Turns the search's candidate pairs of a node and a face into contacts. For each node, it finds the nearest
+ * point on each other brick that is within the distance SKIN. */
 #pragma once
 
 #include "overlaps.h"

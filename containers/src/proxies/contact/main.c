@@ -1,10 +1,47 @@
 /* Explicit finite elements with contact, in the manner of Presto and PRONTO3D; and the proximity search
  * alone, in the manner of phdMesh.
  *
- * Models: two walls of elastic bricks that collide; or gears that turn. Elements belong to one decomposition,
- * which is fixed, and the search to another, which follows the surfaces.
- * Stresses: many small messages to partners that change; sorting, and chasing indices.
- * Leaves out: plasticity, friction, fracture, contact of a body with itself, and bodies that span ranks. */
+ * A crash or impact code moves the nodes of a mesh by Newton's law:
+ *
+ *     mass times acceleration = the elastic forces of the elements + the forces of contact
+ *
+ * Here two walls of elastic bricks collide. Each brick is a mesh of eight-node hexahedra, whose stress is
+ * evaluated at one point. That is cheap, but blind to some zigzag ("hourglass") deformations, so a small
+ * stiffness is added against those. Masses are lumped at the nodes and time uses central differences, so a
+ * step solves no equations, but must be shorter than the time that sound takes to cross an element.
+ *
+ * The mesh says which nodes share an element, but not which surfaces touch: that must be searched for in
+ * every step. The program therefore has two kinds of decomposition. For the elements, whole bricks are dealt
+ * to the ranks once, at random. For the search, space is cut by recursive coordinate bisection into one
+ * region per rank, so that surfaces which are close together meet on the same rank. A step does this:
+ *
+ *   1. Send each brick's bounding box to the regions that it overlaps. They find the boxes that overlap each
+ *      other, and tell the bricks' owners.
+ *   2. Select the surface nodes and faces that lie near another brick's box. Move the cuts of a second
+ *      bisection towards an even share of those faces, and send the nodes and faces to its regions.
+ *   3. In each region, sort them into trees of bounding boxes, and find each node's nearest point on each
+ *      other brick. If that is within a quarter of an element, a spring pushes the two apart (the penalty
+ *      method).
+ *   4. Return those forces to the owners, add the elements' forces, and advance the nodes.
+ *
+ * That makes five sparse exchanges per step, in which no rank knows beforehand who will send to it, and one
+ * Reduce and one Bcast for the cuts. The run stresses many small messages to peers that change, and the
+ * sorting, indirect addressing and unpredictable branches of the search. The element forces are plain vector
+ * arithmetic.
+ *
+ * A single decomposition would save most of those messages. But contact happens in a small zone that moves,
+ * so no one decomposition can balance both the elements and the search. Penalty springs, likewise, only
+ * approximate a rigid constraint, but need no solver.
+ *
+ * `--mode gears` runs the search alone, on a grid of turning gears. Each step puts a box around every face,
+ * sends the boxes to the regions, and returns the pairs that overlap to the faces' owners.
+ *
+ * Before the walls, elastic bars that are rotated, pulled and collided are checked against exact answers.
+ * Each collision of the walls must conserve momentum and angular momentum to rounding, and energy to 2%. The
+ * gears' pairs must equal those of a brute-force search that uses no messages.
+ *
+ * The proxy leaves out plasticity, friction, fracture, contact of a body with itself, and bricks that span
+ * ranks. */
 #include <malloc.h>
 
 #include "common.h"

@@ -1,4 +1,5 @@
-/* The parallel proximity search among boxes, and its account of work. */
+/* The parallel proximity search among boxes. It also counts the items and bytes that reach each rank's
+ * region, for the report. */
 #pragma once
 
 #include <stdint.h>

@@ -1,8 +1,10 @@
-/* Deposit and push for vector units. The answers are those of plain.h, but for rounding.
+/* The fast form of the deposit and the push, for vector units. Its answers are those of plain.h, apart from
+ * rounding.
  *
- * Markers go in batches. Finding their cells and moving them is vectorized across markers. The scatter and
- * gather in between are vectorized across a cell's four corners, which each cell keeps a copy of side by
- * side: 8 vector accesses in place of 32 scalar ones, for grids four times the size. */
+ * Markers are taken in batches. Finding their cells and moving them is vectorized across the markers. The
+ * scatter and the gather are instead vectorized across the four corners of a cell, and for that each cell
+ * stores its own copy of its four corner values, side by side. A marker then needs 8 vector accesses in place
+ * of 32 scalar ones. The price is that the grids are four times the size. */
 #pragma once
 
 #include "field.h"

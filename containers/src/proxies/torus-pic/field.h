@@ -1,4 +1,5 @@
-/* The grid quantities of a toroidal domain. Every rank of a team holds and solves the same copy. */
+/* The charge, the potential and its gradient on the planes of a toroidal domain. The ranks that share the
+ * domain (its "team") each hold a full copy, and each solve for it. */
 #pragma once
 
 #include <complex.h>

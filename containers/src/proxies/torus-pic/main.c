@@ -1,8 +1,46 @@
-/* Gyrokinetic delta-f particle-in-cell in a torus: a zonal flow that rings down to its residual.
+/* Gyrokinetic delta-f particle-in-cell (PIC) in a torus, in the manner of GTC.
  *
- * It stresses scatter and gather, a large Allreduce within each toroidal domain, and a ring of markers
- * shifted between domains. Electrons are adiabatic, and the background has no gradients, so there is no
- * turbulence; nor are there collisions or magnetic perturbations. */
+ * A tokamak confines a plasma in a magnetic field that winds around a torus. A position is given by its minor
+ * radius, its poloidal angle theta (the short way round) and its toroidal angle zeta (the long way round).
+ * Each ion circles a field line very fast. Gyrokinetics averages over that circling, and treats the ion as a
+ * charged ring whose centre streams along the field line and drifts slowly across it. The run starts from a
+ * zonal flow, whose electric potential depends only on the radius. The flow oscillates, and decays to a
+ * residual level.
+ *
+ * PIC samples the ions with markers, which interact only through a grid. In the delta-f method the ions'
+ * distribution f is a known Maxwellian background plus a small departure, and each marker carries a weight,
+ * delta f / f. The electrons are adiabatic: they follow the potential phi at once. The plasma stays nearly
+ * neutral, which gives the field equation, with <phi> for the zonal part of phi:
+ *
+ *     phi - <phi> - laplacian(phi) = the density of the markers' weights / the background density
+ *
+ * The grid is a set of poloidal planes, which are cross sections of the torus. A time step has the two stages
+ * of the midpoint rule, and each stage does this:
+ *
+ *   1. Deposit (scatter) each marker's weight from four points of its ring, along the field line, on to the
+ *      planes behind and ahead of it. That touches 32 grid nodes.
+ *   2. Sum the charge over the ranks that share those planes.
+ *   3. Solve for phi on each plane, by a Fourier transform in theta and a tridiagonal solve in the radius.
+ *   4. Interpolate (gather) the gradient of phi from the same 32 nodes, and push the marker and its weight.
+ *   5. Shift the markers that have left the rank's part of the torus to the ranks that now own them.
+ *
+ * The torus is cut along zeta into toroidal domains, which form a ring. Several ranks may share a domain:
+ * each then has a share of its markers (a "particle domain") and a full copy of its planes. Step 2 is a large
+ * Allreduce among those ranks, and step 5 a Sendrecv around the ring. Copying the planes keeps the markers
+ * evenly shared and lets them move freely within a domain, but every copy repeats the field solve. Beside
+ * those messages, the run stresses the caches and vector units by scattered access to the grid. `--form fast`
+ * is vectorized and sorts the markers; `--form plain` is the same method in scalar code.
+ *
+ * Following the full orbits would need far shorter time steps. Sampling all of f would need far more markers,
+ * since the sampling noise would swamp the small departure. Delta-f keeps that advantage only while the
+ * weights stay small.
+ *
+ * At the end, every marker must be present in its own domain, and on average must have kept an invariant of
+ * its orbit. The grid must hold the markers' charge and agree with them on the total force, and phi must
+ * satisfy the field equation. The test suite also compares a long run with the theory of the zonal flow.
+ *
+ * The background has no gradients, so there is no turbulence. The proxy also leaves out the motion of the
+ * electrons, collisions, and perturbations of the magnetic field. */
 #include <stdlib.h>
 
 #include "check.h"

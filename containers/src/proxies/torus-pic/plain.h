@@ -1,7 +1,8 @@
-/* Deposit and push as first written: one marker at a time, straight to and from the grid's nodes.
+/* The plain form of the deposit and the push: scalar code that takes one marker at a time, and works directly
+ * on the grid's nodes. It is the reference for the fast form.
  *
- * A marker touches 32 nodes: four points of its gyro-ring, each carried along the field line to the planes
- * behind and ahead, and there shared among the four corners of a cell. */
+ * A marker touches 32 nodes. Each of four points of its gyro-ring is carried along the field line to the
+ * planes behind and ahead, and is there shared among the four corners of a cell. */
 #pragma once
 
 #include "field.h"

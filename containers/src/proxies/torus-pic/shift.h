@@ -1,4 +1,5 @@
-/* Hands markers that left a toroidal domain round the ring, a domain at a time, until all are home. */
+/* Moves the markers that have left a toroidal domain to their new owners. They are passed around the ring of
+ * domains, one neighbour at a time, until every marker has reached its own domain. */
 #pragma once
 
 #include "markers.h"

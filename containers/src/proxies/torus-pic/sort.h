@@ -1,5 +1,6 @@
-/* Orders the markers by radial cell, then plane, then sector, so that a batch touches few cache lines.
- * The radius leads because orbits nearly keep it, so much of the order outlasts many steps. */
+/* Sorts the markers by radial cell, then by plane, then by poloidal sector, so that a batch of them touches
+ * few cache lines. The radius comes first because it changes little along an orbit, so much of the order
+ * lasts for many steps. */
 #pragma once
 
 #include "markers.h"

@@ -1,8 +1,8 @@
-/* The plasma, its grid and the ranks' shares of them.
+/* The geometry of the plasma, its grid, and the decomposition among the ranks.
  *
- * Lengths are in thermal gyroradii, times in inverse gyrofrequencies, energies in the ion temperature and the
- * magnetic field in its value on the axis. The plasma is the outer half of a torus of circular section, and
- * each radial cell is one gyroradius wide. */
+ * Lengths are in thermal gyroradii, times in inverse gyrofrequencies, energies in the ion temperature, and
+ * the magnetic field in its value on the axis. The torus has a circular cross section, and the plasma fills
+ * the outer half of its minor radius. Each radial cell is one gyroradius wide. */
 #pragma once
 
 #include <math.h>
