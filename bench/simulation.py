@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shakedown.analysis.estimate import RatioEstimate, Sample, estimate
-from shakedown.analysis.student import Floats
+from shakedown.analysis.estimate import Floats, RatioEstimate, Sample, estimate
 from shakedown.analysis.verdicts import Judgement, decide, interval_miss
 
 

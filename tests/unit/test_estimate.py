@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -6,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from shakedown.analysis import student
 from shakedown.analysis.estimate import Sample, estimate, holm
 from shakedown.core.units import in_base
 
@@ -17,13 +18,20 @@ def one(top, bottom, paired=True):
     return estimate([Sample(top, bottom, paired)])[0]
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 4, 9, 29, 1000])
-def test_the_t_table_agrees_with_scipy(freedom):
-    shares = np.array([1e-12, 1e-6, 0.001, 0.025, 0.3, 0.5, 0.9, 0.999])
-    points = stats.t.ppf(shares, freedom)
-    assert student.below(freedom, points) == pytest.approx(shares, rel=1e-3, abs=0)
-    assert student.density(freedom, points) == pytest.approx(stats.t.pdf(points, freedom))
-    assert [student.quantile(freedom, s) for s in shares] == pytest.approx(points, rel=1e-4, abs=1e-6)
+def test_an_estimate_needs_only_scipys_compiled_functions_and_leaves_scipy_usable():
+    script = """
+import sys
+from shakedown.analysis import estimate, quick_scipy
+samples = [estimate.Sample([1.11, 1.13, 1.09], [1.01, 0.99, 1.02], True)]
+quick = estimate.estimate(samples)
+assert "scipy.special" not in sys.modules
+assert quick_scipy.special("logsumexp").logsumexp([0]) == 0  # It is not compiled.
+from scipy import optimize, stats
+assert stats.t.cdf(0, 3) == 0.5
+quick_scipy.special.cache_clear()
+assert estimate.estimate(samples) == quick
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @given(values, values, st.booleans())

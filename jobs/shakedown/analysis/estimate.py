@@ -20,9 +20,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shakedown.analysis import student
-from shakedown.analysis.student import Floats
+from shakedown.analysis.quick_scipy import special
 
+Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 FALSE_ALARMS = 0.05
@@ -54,6 +54,20 @@ class RatioEstimate(NamedTuple):
     p: float
 
 
+def _t_below(freedom: float, t: Floats) -> Floats:
+    return np.asarray(special("stdtr").stdtr(freedom, t))
+
+
+def _t_quantile(freedom: float, share: float) -> float:
+    return float(special("stdtrit").stdtrit(freedom, share))
+
+
+def _t_density(freedom: float, t: Floats) -> Floats:
+    """Only the steps of Newton's method need it, and scipy.stats takes a second to import."""
+    peak = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2) - math.log(freedom * math.pi) / 2
+    return np.exp(peak - (freedom + 1) / 2 * np.log1p(t * t / freedom))
+
+
 @dataclass(frozen=True)
 class _Mixture:
     weight: Floats
@@ -79,7 +93,7 @@ class _Mixture:
         """The difference, in parts whose rows have the same degrees of freedom.
 
         Those of the smaller side are safe however unlike the spreads are, but miss much. Welch's raise false
-        alarms in the far tail when a noisy side looks quiet by luck. So go half-way, to Welch's figure for
+        alarms in the far tail when a noisy side looks quiet by luck. So go half-way, to Welch's value for
         two sides of the smaller size.
         """
         ours, theirs = ((side.weight * side.variance).sum(axis=1) for side in (self, other))
@@ -94,22 +108,22 @@ class _Mixture:
 
     def p(self) -> Floats:
         side = np.sign((self.weight * self.centre).sum(axis=1, keepdims=True))
-        tails = student.below(self.freedom, -side * self.centre / np.sqrt(self.variance))
+        tails = _t_below(self.freedom, -side * self.centre / np.sqrt(self.variance))
         tail = (self.weight * tails).sum(axis=1)
         return np.asarray(np.clip(2 * np.minimum(tail, 1 - tail), 0, 1))
 
     def quantile(self, share: float) -> Floats:
         """Newton's method, which falls back on bisection when a step leaves the bracket."""
         nu, scale = self.freedom, np.sqrt(self.variance)
-        each = self.centre + student.quantile(nu, share) * scale
+        each = self.centre + _t_quantile(nu, share) * scale
         low, high = each.min(axis=1), each.max(axis=1)
         at: Floats = (self.weight * each).sum(axis=1)
         rows = np.arange(len(at))
         for _ in range(60):
             here, weight = at[rows], self.weight[rows]
             t = (here[:, None] - self.centre[rows]) / scale[rows]
-            excess = (weight * student.below(nu, t)).sum(axis=1) - share
-            density = (weight / scale[rows] * student.density(nu, t)).sum(axis=1)
+            excess = (weight * _t_below(nu, t)).sum(axis=1) - share
+            density = (weight / scale[rows] * _t_density(nu, t)).sum(axis=1)
             low[rows] = np.where(excess < 0, here, low[rows])
             high[rows] = np.where(excess > 0, here, high[rows])
             step = here - excess / (density + 1e-300)
@@ -165,7 +179,9 @@ def _rounding_variance(values: Floats) -> Floats:
     for coarser in (1e-4, 1e-3, 1e-2):
         steps = leading / coarser
         step[(np.abs(steps - np.round(steps)) < 1e-6).all(axis=1)] = coarser
-    return np.asarray((step / np.median(leading, axis=1)) ** 2 / 12)
+    ordered, count = np.sort(leading, axis=1), leading.shape[1]
+    middle = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2  # np.median would import numpy.ma.
+    return np.asarray((step / middle) ** 2 / 12)
 
 
 def _summary(whole: _Mixture, miss: float) -> Floats:

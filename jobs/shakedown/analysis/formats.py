@@ -3,47 +3,22 @@
 from __future__ import annotations
 
 import json
-import re
-import textwrap
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
-from xml.etree import ElementTree
 
 from shakedown.analysis.comparison import Comparison, Side
+from shakedown.core import formatting, terminal
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
-_WIDTH = 100
-
-
-def _plain(text: str) -> str:
-    """Names come from users' files, and a control character in one must not reach a terminal or XML."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.4g}"
-
-
-def _ratio(ratio: float | None) -> str:
-    if ratio is None:
-        return "-"
-    return f"{ratio:.3f}" if 0.1 <= ratio < 10 else f"{ratio:.3g}"
-
-
-def _interval(each: Comparison) -> str:
-    return "-" if each.low is None else f"{_ratio(each.low)}-{_ratio(each.high)}"
+_HEADINGS = ("workload", "baseline", "level", "unit", "runs", "ratio", "95% interval", "verdict", "notes")
+_NUMBERS = (1, 2, 5)  # The columns that are aligned right.
 
 
 def _subject(each: Comparison) -> str:
-    setting = ", ".join(f"{name}={level}" for name, level in each.factors.items())
-    return _plain(" ".join(filter(None, [each.workload, each.metric, setting and f"({setting})"])))
+    return terminal.printable(formatting.labelled(f"{each.workload} {each.metric}".strip(), each.factors))
 
 
 def _title(each: Comparison) -> str:
-    return _plain(f"{each.by}: {each.level} against {each.baseline}")
+    return terminal.printable(f"{each.by}: {each.level} against {each.baseline}")
 
 
 def _verdict(each: Comparison) -> str:
@@ -62,17 +37,17 @@ def remarks(each: Comparison) -> list[str]:
     if each.unknown_proofs:
         said.append(f"{each.unknown_proofs} of the runs used had a proof that is unknown")
     said += [f"also differs: {difference}" for difference in each.differences]
-    return [_plain(text) for text in [*said, *each.flags.values()]]
+    return [terminal.printable(text) for text in [*said, *each.flags.values()]]
 
 
 def summary(comparisons: Sequence[Comparison]) -> str:
     counts = Counter(each.verdict for each in comparisons)
-    parts = [f"{counts[name]} {name}" for name in ("better", "worse", "same", "undecided") if counts[name]]
-    text = f"{len(comparisons)} comparison{'s' * (len(comparisons) != 1)}: {', '.join(parts)}."
+    verdicts = formatting.tally((name, counts[name]) for name in ("better", "worse", "same", "undecided"))
+    text = f"{formatting.count(len(comparisons), 'comparison')}: {verdicts}."
     if lacking := sum(each.ratio is None for each in comparisons):
-        text += f" Without a ratio: {lacking}."
+        text += f" Without a ratio: {lacking:,}."
     if failing := sum(each.newly_failing for each in comparisons):
-        text += f" With runs that fail where the baseline's do not: {failing}."
+        text += f" With runs that fail where the baseline's do not: {failing:,}."
     return text
 
 
@@ -83,9 +58,6 @@ def _sections(comparisons: Sequence[Comparison]) -> dict[str, list[Comparison]]:
     return sections
 
 
-_HEADINGS = ("workload", "baseline", "level", "unit", "runs", "ratio", "95% interval", "verdict", "notes")
-
-
 def _tabulate(section: Sequence[Comparison]) -> tuple[list[list[str]], list[str]]:
     """The rows, and the notes under them: first those about every row, then the numbered ones."""
     said = [remarks(each) for each in section]
@@ -94,73 +66,46 @@ def _tabulate(section: Sequence[Comparison]) -> tuple[list[list[str]], list[str]
     rows = []
     for each, texts in zip(section, said, strict=True):
         marks = sorted({numbers.setdefault(text, len(numbers) + 1) for text in texts if text not in common})
-        values = _number(each.baseline_side.typical), _number(each.level_side.typical), _plain(each.unit)
+        values = (
+            formatting.number(each.baseline_side.typical),
+            formatting.number(each.level_side.typical),
+            terminal.printable(each.unit),
+        )
         runs = f"{each.baseline_side.used}, {each.level_side.used}"
-        verdict = _ratio(each.ratio), _interval(each), _verdict(each)
+        verdict = formatting.ratio(each.ratio), formatting.interval(each.low, each.high), _verdict(each)
         rows.append([_subject(each), *values, runs, *verdict, " ".join(map(str, marks))])
     return rows, [*(f"All: {text}" for text in common), *(f"{n}: {text}" for text, n in numbers.items())]
 
 
 def _legend(comparisons: Sequence[Comparison]) -> str:
     return (
-        f"A ratio above 1 is better than the baseline; same means within {100 * comparisons[0].margin:g}%. "
+        f"A ratio above 1 is better than the baseline; same means within {formatting.share(comparisons[0].margin, 6)}. "
         "Better and worse allow for the number of comparisons. Values are medians."
     )
 
 
 def as_table(comparisons: Sequence[Comparison]) -> str:
-    """At most 100 columns wide. Laid out here, as rich's tables take seconds for a few thousand rows."""
-    from rich.cells import cell_len, chop_cells
-
-    def wrap(text: str, width: int) -> list[str]:
-        if cell_len(text) <= width:
-            return [text]
-        lines = textwrap.wrap(text, width, subsequent_indent="  ", break_on_hyphens=False)
-        return [part for line in lines for part in ([line] if line.isascii() else chop_cells(line, width))]
-
     lines = []
     for title, section in _sections(comparisons).items():
         rows, notes = _tabulate(section)
-        rows.insert(0, list(_HEADINGS))
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        widths[3], widths[8] = min(widths[3], 12), 5
-        widths[0] = min(widths[0], max(_WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1), 4))
-        lines += wrap(title, _WIDTH)
-        for row in rows:
-            cells = [wrap(text, width) for text, width in zip(row, widths, strict=True)]
-            for line in range(max(map(len, cells))):
-                parts = []
-                for column, (cell, width) in enumerate(zip(cells, widths, strict=True)):
-                    text = cell[line] if line < len(cell) else ""
-                    gap = " " * (width - cell_len(text))
-                    parts.append(gap + text if column in (1, 2, 5) else text + gap)
-                lines.append("  ".join(parts).rstrip())
-        lines += [*(line for note in notes for line in wrap(note, _WIDTH)), ""]
-    return "\n".join(
-        [*lines, *wrap(summary(comparisons), _WIDTH), *textwrap.wrap(_legend(comparisons), _WIDTH)]
-    )
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~#$!@]", r"\\\g<0>", text)
+        lines += terminal.paragraph(title, hanging="  ")
+        lines += terminal.columns([_HEADINGS, *rows], _NUMBERS, widest={3: 12, 8: 5}, shrink=0)
+        lines += [*(line for note in notes for line in terminal.paragraph(note, hanging="  ")), ""]
+    lines += terminal.paragraph(summary(comparisons), hanging="  ")
+    return terminal.page([*lines, *terminal.paragraph(_legend(comparisons))])
 
 
 def as_markdown(comparisons: Sequence[Comparison]) -> str:
     lines = [f"**{summary(comparisons)}**", ""]
     for title, section in _sections(comparisons).items():
         rows, notes = _tabulate(section)
-        lines += [
-            f"### {_escaped(title)}",
-            "",
-            f"| {' | '.join(_HEADINGS)} |",
-            "|---|--:|--:|---|---|--:|---|---|---|",
-        ]
-        lines += [f"| {' | '.join(map(_escaped, row))} |" for row in rows]
-        lines += ["", *(f"- {_escaped(note)}" for note in notes), *[""] * bool(notes)]
+        lines += [f"### {formatting.markdown_text(title)}", "", formatting.markdown_head(_HEADINGS, _NUMBERS)]
+        lines += [formatting.markdown_row(map(formatting.markdown_text, row)) for row in rows]
+        lines += ["", *(f"- {formatting.markdown_text(note)}" for note in notes), *[""] * bool(notes)]
     return "\n".join([*lines, _legend(comparisons)])
 
 
-def _side(side: Side) -> dict[str, Any]:
+def _side(side: Side) -> dict[str, object]:
     return {"typical": side.typical, "used": side.used, "left_out": side.left_out}
 
 
@@ -180,6 +125,7 @@ def as_json(comparisons: Sequence[Comparison]) -> str:
 
 def as_junit(comparisons: Sequence[Comparison]) -> str:
     """A test for each comparison: it fails if worse or newly failing, and is skipped if undecided."""
+    from xml.etree import ElementTree
 
     def counts(cases: Sequence[Comparison]) -> dict[str, str]:
         failures = sum(each.regressed for each in cases)
@@ -191,8 +137,8 @@ def as_junit(comparisons: Sequence[Comparison]) -> str:
         suite = ElementTree.SubElement(root, "testsuite", counts(section), name=title)
         for each in section:
             case = ElementTree.SubElement(suite, "testcase", classname=title, name=_subject(each))
-            figures = f"ratio {_ratio(each.ratio)}, 95% interval {_interval(each)}"
-            message = f"{_verdict(each)}: {_plain(each.note) if each.ratio is None else figures}"
+            measured = f"ratio {formatting.ratio(each.ratio)}, 95% interval {formatting.interval(each.low, each.high)}"
+            message = f"{_verdict(each)}: {terminal.printable(each.note) if each.ratio is None else measured}"
             details = "\n".join([message, *remarks(each)])
             if each.regressed:
                 kind = "failing" if each.newly_failing else "worse"
