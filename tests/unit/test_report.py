@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import pytest
 from report_campaigns import Extras, networks, repeated, seconds
@@ -13,7 +14,8 @@ from shakedown import analysis
 from shakedown.core import records
 from shakedown.core.errors import InputError
 from shakedown.report import runs, write
-from shakedown.report.sections.optional import NAMES
+from shakedown.report.sections import optional
+from shakedown.spec.sections import SECTION_NAMES
 
 
 def two_levels(directory, first=10.0, second=8.0, blocks=5, fields=({}, {}), **header):
@@ -81,7 +83,7 @@ def test_hundreds_of_comparisons_make_a_few_sentences_and_none_is_lost(tmp_path)
     made = Report(write_campaign(tmp_path / "c", workloads=["cg"], factors=factors, blocks=3))
     assert made.sections["findings"].split("</ul>")[0].count("<li>") <= 6
     assert re.search(r"9\d more levels of tuning", made.text("findings"))
-    assert len(made.csv("The figures behind each ratio")) == 200
+    assert len(made.csv("The values behind each ratio")) == 200
 
 
 def test_a_run_that_is_not_ok_is_listed_with_its_reason_and_never_averaged(tmp_path):
@@ -111,21 +113,34 @@ def test_skipped_superseded_damaged_unfinished_and_waiting_runs_are_all_accounte
     counts = [(row[0], row[3].split(";")[0], row[4]) for row in made.rows("What was left out, and why")[1:]]
     assert counts == [
         ("damaged", "the checksum fails on line 3, as after a crash or a full disk", "1"),
-        ("unfinished", "its block ended, but no sound record of it is left", "1"),
+        ("unfinished", "its block ended, but no intact record of it is left", "1"),
         ("unfinished", "its block stopped: the time limit", "3"),
         ("not yet run", "its block has not started", "4"),
         ("skipped", "no such device", "1"),
-        ("superseded", "a later attempt made it again", "4"),
+        ("superseded", "a later attempt ran it again", "4"),
     ]
     assert sum(run["status"] == "superseded" for run in made.runs()) == 4
 
 
 @pytest.mark.parametrize("statuses", [[], ["failed", "timeout"]])
 def test_a_campaign_without_results_says_so(tmp_path, statuses):
-    campaign = write_runs(tmp_path / "c", [{"status": status} for status in statuses], sections=list(NAMES))
+    campaign = write_runs(
+        tmp_path / "c", [{"status": status} for status in statuses], sections=list(SECTION_NAMES)
+    )
     made = Report(campaign)
     assert "There are no results yet" in made.text("findings")
-    assert all("Nothing to show" in made.text(name) for name in NAMES)
+    assert all("Nothing to show" in made.text(name) for name in SECTION_NAMES)
+
+
+def test_every_optional_section_is_one_that_a_study_can_ask_for():
+    package = Path(optional.__file__).parent
+    defined = {path.stem for path in package.glob("*.py") if "\nSECTION = " in path.read_text()}
+    assert defined == {name.replace("-", "_") for name in optional.available()}
+
+
+def test_backticks_in_a_question_become_code_and_its_markup_stays_text(tmp_path):
+    made = Report(two_levels(tmp_path / "c", question="Is `<b>` faster than <i>, or a lone ` ?"))
+    assert "Is <code>&lt;b&gt;</code> faster than &lt;i&gt;, or a lone ` ?</p>" in made.html
 
 
 def test_a_second_campaign_is_measured_against_the_first_and_never_pooled_with_it(tmp_path):
@@ -149,12 +164,12 @@ def test_a_parameter_that_an_import_found_is_compared_only_on_request(tmp_path):
 
 
 @pytest.mark.parametrize("factor", ["link", "scale", "runs", "metric"])
-def test_a_factor_may_have_the_name_of_a_derived_figure(tmp_path, factor):
+def test_a_factor_may_have_the_name_of_a_derived_metric(tmp_path, factor):
     campaign = write_campaign(
         tmp_path / "c",
         factors={factor: ["a", "b"], "nodes": ["1", "2"]},
         slowdown=lambda _, setting: 2 if setting[factor] == "a" else 1,
-        header={"sections": list(NAMES)},
+        header={"sections": list(SECTION_NAMES)},
     )
     assert f"The best configuration is {factor}=b." in Report(campaign).text("findings")
 

@@ -90,6 +90,6 @@ def test_levels_in_one_chart_never_share_a_colour_while_one_is_free():
     assert styles["0"] == palette.style("ranks", "0")
 
 
-def test_text_that_a_spreadsheet_would_run_is_made_inert_and_numbers_are_not():
-    record = {"=head": "=1+1", "b": " @SUM(A1)", "c": "-2+3", "d": -2.5, "e": "a=b", "f": None}
-    assert as_csv([record]).splitlines() == ["'=head,b,c,d,e,f", "'=1+1,' @SUM(A1),'-2+3,-2.5,a=b,"]
+def test_a_csv_has_every_rows_columns_and_no_text_that_a_spreadsheet_would_run():
+    rows = [{"=head": "=1+1", "b": " @SUM(A1)", "c": "-2+3", "d": -2.5, "e": "a=b", "f": None}, {"g": 1}]
+    assert as_csv(rows).splitlines() == ["'=head,b,c,d,e,f,g", "'=1+1,' @SUM(A1),'-2+3,-2.5,a=b,,", ",,,,,,1"]

@@ -55,7 +55,7 @@ def draw(title: str, subtitle: str, rows: Sequence[Row], baseline: str, margin: 
         canvas.text(left - 10, y + 4, row.level, "end", MUTED, room=level_room)
         interval = "none"
         if row.low is not None and row.high is not None:
-            interval = f"{formatting.ratio(row.low)} to {formatting.ratio(row.high)}"
+            interval = formatting.interval(row.low, row.high)
             canvas.line([(x_of(row.low), y), (x_of(row.high), y)], row.style.colour, 2)
             for beyond, x, back in ((row.low < scale.low, left, 5), (row.high > scale.high, right, -5)):
                 if beyond:

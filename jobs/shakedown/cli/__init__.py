@@ -51,6 +51,15 @@ class _LazyGroup(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:  # click prints it, and may quote an argument as it was typed.
+            message = terminal.printable(error.format_message(), keep="\n")
+            if message != error.format_message():
+                raise click.UsageError(message, error.ctx) from None
+            raise
+
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="shakedown")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shakedown.analysis.selected import without_selected
 from shakedown.analysis.sources import Source, factor_levels, open_all
-from shakedown.core import records
+from shakedown.core import formatting, records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.report import outline
@@ -18,19 +18,18 @@ from shakedown.report.dataset import Dataset
 def _set_baselines(campaigns: Mapping[str, Campaign], baselines: Mapping[str, str]) -> None:
     known = factor_levels(campaigns)
     for factor, level in baselines.items():
+        option = f"--baseline {formatting.level(factor, level)}"
         if factor not in known:
-            raise InputError(f"--baseline {factor}={level}: no run has that factor; {suggest(factor, known)}")
+            raise InputError(f"{option}: no run has that factor; {suggest(factor, known)}")
         if level not in known[factor]:
-            raise InputError(
-                f"--baseline {factor}={level}: no run has that level; {suggest(level, known[factor])}"
-            )
+            raise InputError(f"{option}: no run has that level; {suggest(level, known[factor])}")
     for campaign in campaigns.values():
         campaign.header["baseline"] = {**campaign.header.get("baseline", {}), **baselines}
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
-    """The collector would walk every record again and again, and find nothing to free."""
+def _without_garbage_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would walk every record again and again and find nothing to free."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -59,7 +58,7 @@ def write(
         raise InputError(
             f"{out}: there is no directory {out.parent}; make it, or choose another file with --out"
         )
-    with _without_collection():
+    with _without_garbage_collection():
         _set_baselines(named, baselines or {})
         page = outline.assemble(Dataset(named)).encode(errors="replace")
     try:

@@ -1,4 +1,4 @@
-"""Which comparisons and rankings a report shows. The analysis makes them."""
+"""Choose the comparisons and rankings that a report shows. The analysis computes them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,12 +20,15 @@ def is_per_node(comparison: Comparison) -> bool:
 
 
 def is_profiled(dataset: Dataset, each: Comparison) -> bool:
-    """Of runs under the profiler, where the workload has others to go by."""
+    """Whether it compares profiled runs of a workload that also has unprofiled ones."""
     return PROFILED in each.factors and each.factors[PROFILED] not in dataset.levels.get(PROFILED, ())
 
 
 def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
-    """A parameter that an import merely found is part of the problem, unless it was given a baseline."""
+    """Whether a factor's levels are alternatives to rank.
+
+    A parameter that `import` found in a file describes the problem, unless the user gave it a baseline.
+    """
     if sets_problem(factor) or factor == "threads":
         named = any(
             factor in {**c.header.get("factors", {}), **c.header.get("baseline", {})} for c in campaigns
@@ -122,11 +125,7 @@ def subject(dataset: Dataset, comparison: Comparison, *without: str) -> str:
 def ratio_cell(each: Comparison) -> TableCell:
     if each.ratio is None:
         return TableCell(formatting.ABSENT, tone="quiet")
-    interval = (
-        ""
-        if each.low is None
-        else f"{formatting.ratio(each.low)} to {formatting.ratio(each.high)}, {each.verdict}"
-    )
+    interval = "" if each.low is None else f"{formatting.interval(each.low, each.high)}, {each.verdict}"
     return TableCell(formatting.ratio(each.ratio) + formatting.TIMES, interval, each.verdict)
 
 

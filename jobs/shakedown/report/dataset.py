@@ -1,4 +1,4 @@
-"""The campaigns, and what the analysis makes of them, in the form that sections draw from."""
+"""The campaigns and their analysed results, in the form that the report's sections use."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -16,14 +16,14 @@ from shakedown.analysis.table import factor_column
 from shakedown.charts.colours import Palette
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
-from shakedown.core.schema import Run
+from shakedown.core.schema import Better, Run
 from shakedown.report.elements import CsvRow
 
-# These set how large a run is. More of them is no better a configuration, so they are drawn as curves.
+# These factors set how large a run is. A larger run is not a better one, so they get curves and no ratios.
 SCALE_FACTORS = ("nodes", "ranks")
 SIZE_FACTORS = (*SCALE_FACTORS, "size")
 
-Setting = tuple[tuple[str, str], ...]
+Setting = tuple[tuple[str, str], ...]  # A configuration, as pairs of factor and level.
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
@@ -53,7 +53,10 @@ def varying(settings: Iterable[Setting]) -> list[str]:
 
 @dataclass(frozen=True)
 class ResultRow:
-    """A row of one of the analysis' frames."""
+    """A row of one of the analysis' data frames.
+
+    The columns that most frames have are properties. A column of one frame only is read as row["name"].
+    """
 
     setting: Setting  # Its factors' levels, and its campaign if there are several.
     row: Mapping[str, Any]
@@ -66,23 +69,52 @@ class ResultRow:
         return str(self.row.get("workload", ""))
 
     @property
+    def metric(self) -> str:
+        return str(self.row["metric"])
+
+    @property
+    def unit(self) -> str:
+        return str(self.row["unit"])
+
+    @property
+    def better(self) -> Better | None:
+        better: Better | None = self.row["better"]
+        return better
+
+    @property
+    def value(self) -> float:
+        """The median over runs."""
+        return float(self.row["value"])
+
+    @property
+    def least(self) -> float:
+        return float(self.row["min"])
+
+    @property
+    def greatest(self) -> float:
+        return float(self.row["max"])
+
+    @property
     def at(self) -> dict[str, float | str]:
         return {
             name[3:]: value for name, value in self.row.items() if name[:3] == "at." and value is not None
         }
 
     def csv_row(self, *columns: str) -> CsvRow:
-        """For a CSV. A factor that has a column's name gives way to it."""
+        """These columns and the row's factors, for a CSV file."""
         own = {name: self.row[name] for name in ("workload", *columns) if name in self.row}
         return with_factors(own, (*self.setting, *((f"at.{name}", value) for name, value in self.at.items())))
 
 
 def with_factors(own: CsvRow, factors: Iterable[tuple[str, str | float]]) -> CsvRow:
+    """Add the factors' columns. A factor that has the name of one of `own` becomes factor.NAME."""
     named = {f"factor.{name}" if name in own else name: level for name, level in factors}
     return {**({"workload": own["workload"]} if "workload" in own else {}), **named, **own}
 
 
 class Dataset:
+    """All the runs of the reported campaigns, with the order, labels and colours that sections share."""
+
     def __init__(self, campaigns: dict[str, Campaign]) -> None:
         self.campaigns = campaigns
         self.table = analysis.load(list(campaigns.values()))
@@ -137,7 +169,7 @@ class Dataset:
         }
 
     def label(self, workload: str, setting: Iterable[tuple[str, str]]) -> str:
-        """Without the factors that are the same in all the workload's runs."""
+        """The setting as text, leaving out the factors that are the same in all the workload's runs."""
         fixed = self.levels.keys() - self._varying.get(workload, self.levels)
         return formatting.levels({factor: level for factor, level in setting if factor not in fixed})
 
@@ -148,7 +180,7 @@ class Dataset:
         return self.catalog.get(workload, {}).get("kind") == "micro"
 
     def named(self, by_column: Mapping[str, str]) -> dict[str, str]:
-        """Levels by factor, from levels by the table's column."""
+        """Rename the keys from the table's column names to the factors' names."""
         return {factor: by_column[column] for factor, column in self.columns.items() if column in by_column}
 
     def varies(self, workload: str, factor: str) -> bool:
@@ -170,10 +202,12 @@ class Dataset:
 
     @cached_property
     def headlines(self) -> list[ResultRow]:
+        """The medians of the metrics that have one value per run."""
         return self.results(self.typical.filter(pl.col("at") == ""))
 
     @cached_property
     def points(self) -> list[ResultRow]:
+        """The medians of the points on curves, such as the latency at each message size."""
         return self.results(self.typical.filter(pl.col("at") != ""))
 
     @cached_property
@@ -185,7 +219,7 @@ class Dataset:
         return dict(derived.leading(self.typical).select("workload", "metric").iter_rows())
 
     def typical_of(self, group: str, names: Iterable[str] | None = None) -> list[ResultRow]:
-        """The typical `phase` or `counter` figures of each configuration, each as if it were a metric."""
+        """Each configuration's median phase times or counters, as if they were metrics. `group` says which."""
         wanted = self.table.columns if names is None else [f"{group}.{name}" for name in names]
         columns = [name for name in wanted if name.startswith(f"{group}.") and name in self.table.columns]
         if not columns:

@@ -36,7 +36,7 @@ class Links:
 
 @dataclass(frozen=True)
 class TableCell:
-    """A table cell that is more than a word."""
+    """A table cell with more than plain text."""
 
     text: str
     detail: str = ""  # In small type below.
@@ -59,13 +59,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
+    """A chart, and the data that its CSV button saves."""
+
     chart: Chart
     data: Sequence[CsvRow]
 
 
 @dataclass(frozen=True)
 class PlotGrid:
-    """Side by side. Those beyond `shown` are in the file too, behind a button."""
+    """Plots side by side. Those beyond `shown` are in the file too, behind a button."""
 
     plots: Sequence[Plot]
     shown: int = 8

@@ -1,30 +1,17 @@
-"""Data that ride in the page, compressed, until the reader asks for them."""
+"""Data that are embedded in the page, compressed, and unpacked by its script when the reader asks for them."""
 
 import base64
-import csv
 import gzip
-import io
 import json
-import re
 from collections.abc import Sequence
 
+from shakedown.core import spreadsheet
 from shakedown.report.elements import CsvRow
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
-
-def _inert(value: str | float | None) -> str | float | None:
-    """A spreadsheet would run text that opens like a formula, unless an apostrophe comes first."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def as_csv(records: Sequence[CsvRow]) -> str:
-    columns = list(dict.fromkeys(name for record in records for name in record))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(record.get(name)) for name in columns] for record in records)
-    return text.getvalue()
+def as_csv(rows: Sequence[CsvRow]) -> str:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    return spreadsheet.as_csv(columns, ([row.get(name) for name in columns] for row in rows))
 
 
 class Packs:

@@ -1,7 +1,8 @@
-"""Elements into one HTML page that needs nothing else."""
+"""Render the sections as one self-contained HTML page."""
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +16,12 @@ from shakedown.report.packing import Packs, as_csv
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def _records(table: Table) -> Sequence[CsvRow]:
+def _split_code(text: str) -> list[str]:
+    """A sentence's parts, of which every second stood between backticks."""
+    return re.split(r"`([^`]+)`", text)
+
+
+def _csv_rows(table: Table) -> Sequence[CsvRow]:
     if table.data is not None:
         return table.data
     columns, *texts = (
@@ -36,7 +42,8 @@ def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: 
     environment.filters.update(
         pack=packs.add,
         csv=as_csv,
-        records=_records,
+        csv_rows=_csv_rows,
+        split_code=_split_code,
         kind=lambda element: type(element).__name__,
         count=formatting.count,
     )

@@ -1,4 +1,4 @@
-"""From results to charts: which share a chart, and the colour of each."""
+"""Turn results into plots: decide which results share a chart, and the colour of each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class BarValue:
     csv_row: CsvRow
 
 
-Marks = Callable[[CurvePoint], lines.Mark | None]  # Given a each of a curve, a size to mark for that curve.
+Marks = Callable[[CurvePoint], lines.Mark | None]  # Given a point of a curve, a size to mark on that curve.
 
 
 def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, list[Item]]]:
@@ -50,13 +50,13 @@ def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, lis
 
 
 def main_factor(settings: Sequence[Setting]) -> str | None:
-    """The one that gets the colours."""
+    """The factor whose levels get the colours."""
     names = varying(settings)
     return next((name for name in names if name not in SIZE_FACTORS), names[0] if names else None)
 
 
 def level_style(dataset: Dataset, setting: Setting, factor: str | None = None) -> Style:
-    """By `factor`, or else by the first that varies anywhere, so that a lone level keeps its colour."""
+    """The style of the level of `factor`, or else of the first factor that varies in the dataset."""
     levels = dict(setting)
     factor = factor or next(
         (name for name in levels if name not in SIZE_FACTORS and len(dataset.levels.get(name, ())) > 1), None
@@ -88,7 +88,7 @@ def curves(
     x_marks: Marks = lambda _: None,
     y_marks: Sequence[lines.Mark] = (),
 ) -> list[Plot]:
-    """Over four curves are split among charts, by all factors but the main one."""
+    """Draw curves. More than four are split among several charts, by all factors but the main one."""
     settings = list(dict.fromkeys(each.setting for each in points))
     main, plots = main_factor(settings), []
     split = grouped(points, lambda each: without(each.setting, main) if len(settings) > 4 else ())

@@ -1,4 +1,4 @@
-"""The profiled run that stands for each configuration, and the little that is kept of its profile."""
+"""The profiled run that represents each configuration, and the totals that are kept from its MPI profile."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class ProfileTotals:
     profiled: ProfiledRun
     ranks: int
     nodes: int
-    mpi_seconds: float  # A rank's, on average.
+    mpi_seconds: float  # The mean over ranks.
     compute_seconds: float
     mpi_share: float
     load_imbalance: float
@@ -47,7 +47,7 @@ def _share(run: Run) -> float:
 
 
 def choose(dataset: Dataset) -> list[ProfiledRun]:
-    """Of each configuration's profiled runs that are ok, the middle one by its share of time in MPI."""
+    """Of each configuration's profiled runs that are ok, the median one by its share of time in MPI."""
     every = [
         ProfiledRun(name, dataset.setting(name, run["factors"]), run)
         for name, run in dataset.runs()
@@ -65,7 +65,7 @@ def read(dataset: Dataset, choice: ProfiledRun) -> Profile | None:
 
 
 def totals(choice: ProfiledRun, profile: Profile) -> ProfileTotals:
-    times, figures = (
+    times, metrics = (
         profiles.time_by_rank(profile),
         {each["metric"]: each["value"] for each in measurements(profile)},
     )
@@ -75,8 +75,8 @@ def totals(choice: ProfiledRun, profile: Profile) -> ProfileTotals:
         len({each.host for each in times}),
         sum(each.mpi_seconds for each in times) / len(times),
         sum(each.compute_seconds for each in times) / len(times),
-        figures["mpi_share"],
-        figures["load_imbalance"],
+        metrics["mpi_share"],
+        metrics["load_imbalance"],
         profiles.by_function(profile),
         profiles.locality(profile),
     )

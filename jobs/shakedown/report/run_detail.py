@@ -1,9 +1,9 @@
-"""What a run opens to. The page's script draws each part from plain text."""
+"""The details that open when a run is clicked. The page's script draws each panel from plain text."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
@@ -16,23 +16,40 @@ from shakedown.report.packing import as_csv
 
 _MOST_MEASUREMENTS = 200
 
-Part = dict[str, Any]  # title, note, text, wrapped, columns, rows, links, figures
+
+class SavedPlot(TypedDict):
+    title: str
+    svg: str
+    csv: str
+
+
+class Panel(TypedDict, total=False):
+    """One part of a run's details. `describe` in report.js reads these keys."""
+
+    title: str
+    note: str
+    text: str
+    wrapped: bool
+    columns: list[str]
+    rows: Sequence[Sequence[str]]
+    links: list[tuple[str, str]]
+    figures: list[SavedPlot]
 
 
 @dataclass
 class Allowance:
-    """How much of a run the file holds."""
+    """How much of one run's detail the report has room for."""
 
     output_bytes: int
     nodes: int = 0
     series: bool = False
 
 
-def _output(campaign: Campaign, run: Run, room: int) -> Part:
-    """The start and the end, where the settings and the verdict tend to be."""
-    part = {"title": "Output"}
+def _output(campaign: Campaign, run: Run, room: int) -> Panel:
+    """The run's output. If it is too long, its start and end, where settings and verdicts tend to be."""
+    panel: Panel = {"title": "Output"}
     if "output" not in run:
-        return part | {"note": "None was recorded."}
+        return panel | {"note": "None was recorded."}
     span = run["output"]
 
     def read(skip: int, length: int) -> str:
@@ -43,18 +60,18 @@ def _output(campaign: Campaign, run: Run, room: int) -> Part:
     cut = span["length"] - room
     text = read(0, room // 2 if cut > 0 else span["length"])
     if not text:
-        return part | {
+        return panel | {
             "note": f"It is gone from {span['file']}." if span["length"] else "It printed nothing."
         }
     if cut > 0:
         text += f"\n\n[... {cut:,} bytes cut ...]\n\n{read(room // 2 + cut, room - room // 2)}"
-        part["note"] = (
+        panel["note"] = (
             f"Cut to fit. All {span['length']:,} bytes are in {span['file']}, from byte {span['offset']:,}."
         )
-    return part | {"text": text}
+    return panel | {"text": text}
 
 
-def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Part]:
+def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Panel]:
     totals = run.get("counters", {})
     columns = {"all nodes": totals} | {host: node.get("counters", {}) for host, node in nodes.items()}
     rows = [
@@ -109,34 +126,37 @@ def _facts(run: Run, status: str) -> Iterator[list[str]]:
         yield ["nodes", formatting.series(run["hosts"], 64)]
 
 
-def _measurements(run: Run) -> Part:
+def _measurements(run: Run) -> Panel:
     found = run["measurements"]
     rows = [
         [each["metric"], formatting.point(each.get("at", {})), f"{each['value']:.12g} {each['unit']}"]
         for each in found[:_MOST_MEASUREMENTS]
     ]
-    rows += [[f"phase {name}", "", f"{seconds:.6g} s"] for name, seconds in run.get("phases", {}).items()]
-    note = "" if run["status"] == "ok" or not rows else "These are in no figure of the report."
+    rows += [
+        [f"phase {name}", "", f"{formatting.number(seconds, 6)} s"]
+        for name, seconds in run.get("phases", {}).items()
+    ]
+    note = "" if run["status"] == "ok" or not rows else "The rest of the report does not use these."
     if len(found) > _MOST_MEASUREMENTS:
         note += (
-            f" Cut to the first {_MOST_MEASUREMENTS} of {len(found):,}; `shakedown export` gives them all."
+            f" Cut to the first {_MOST_MEASUREMENTS} of {len(found):,}. The export command gives them all."
         )
     return {"title": "Measurements", "note": note, "rows": rows} if rows else {}
 
 
-def _over_time(run: Run, saved: Sequence[Series], room: Allowance) -> Part:
+def _over_time(run: Run, saved: Sequence[Series], room: Allowance) -> Panel:
     if not room.series:
         return {"title": "Over time", "note": "Cut to fit: its time series are in the campaign's series/."}
-    figures = [
+    plots: list[SavedPlot] = [
         {"title": each.chart.title, "svg": each.chart.svg, "csv": as_csv(each.data)}
         for each in monitoring.draw(saved, run)
     ]
-    return {"title": "Over time", "figures": figures}
+    return {"title": "Over time", "figures": plots}
 
 
-def parts(
+def panels(
     campaign: Campaign, run: Run, status: str, saved: Sequence[Series], room: Allowance
-) -> Iterator[Part]:
+) -> Iterator[Panel]:
     yield {"rows": list(_facts(run, status)), "links": monitoring.run_links(campaign, run)}
     if "command" in run:
         yield {"title": "Command", "text": run["command"], "wrapped": True}

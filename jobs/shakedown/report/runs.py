@@ -1,7 +1,7 @@
-"""The list of runs, and how the room in the file is shared among them."""
+"""The list of runs, and how much detail each gets so that the file stays small."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from shakedown.core import formatting, results
 from shakedown.core.schema import Run
@@ -16,8 +16,23 @@ OUTPUT_BYTES = 16_000_000
 LEAST_OUTPUT, MOST_OUTPUT = 1_000, 64_000
 NODES, MOST_NODES = 4_000, 32
 POINTS = 150_000
-_POINTS_A_SERIES = 50  # What its share of a chart's frame costs.
-_RUNS_A_PACK = 100
+_POINTS_PER_SERIES = 50  # Each series' axes and legend take as much room as this many points.
+_RUNS_PER_PACK = 100
+
+
+class _ListedRun(TypedDict):
+    """A row of the list of runs. report.js reads these keys."""
+
+    id: str
+    workload: str
+    configuration: str
+    status: str
+    result: str
+    notes: str
+    hosts: str
+    tags: list[str]
+    pack: int  # The pack that holds its details, and its place in that pack.
+    place: int
 
 
 class _Entry(NamedTuple):
@@ -33,7 +48,8 @@ class _Entry(NamedTuple):
         )
 
 
-def _row(dataset: Dataset, campaign: str, run: Run, status: str) -> dict[str, Any]:
+def _row(dataset: Dataset, entry: _Entry, pack: int, place: int) -> _ListedRun:
+    campaign, run, status, _ = entry
     setting = dataset.setting(campaign, run["factors"])
     doubts = [
         (claim["verdict"], claim["claim"]) for claim in run.get("proof", ()) if claim["verdict"] != "proved"
@@ -51,7 +67,9 @@ def _row(dataset: Dataset, campaign: str, run: Run, status: str) -> dict[str, An
         "result": f"{main} {formatting.number(result['value'])} {result['unit']}" if result else "",
         "notes": "; ".join(filter(None, notes)),
         "hosts": " ".join(run.get("hosts", [])[:64]),
-        "tags": [f"{name}={value}" for name, value in tags],
+        "tags": [formatting.level(name, value) for name, value in tags],
+        "pack": pack,
+        "place": place,
     }
 
 
@@ -66,7 +84,7 @@ def _allowances(entries: list[_Entry]) -> list[Allowance]:
             nodes -= len(entry.run.get("hosts", ())) or 1
         if entry.saved and points > 0:
             room.series = True
-            points -= sum(len(each["points"]) + _POINTS_A_SERIES for each in entry.saved)
+            points -= sum(len(each["points"]) + _POINTS_PER_SERIES for each in entry.saved)
     return rooms
 
 
@@ -79,16 +97,14 @@ def pack(dataset: Dataset, packs: Packs) -> int:
         entries += [_Entry(name, run, "superseded", ()) for run in campaign.superseded]
     listed = list(zip(entries, _allowances(entries), strict=True))
     rows = []
-    for first in range(0, len(listed), _RUNS_A_PACK):
-        batch = listed[first : first + _RUNS_A_PACK]
+    for first in range(0, len(listed), _RUNS_PER_PACK):
+        batch = listed[first : first + _RUNS_PER_PACK]
         number = packs.add(
             [
-                list(run_detail.parts(dataset.campaigns[name], run, status, saved, room))
+                list(run_detail.panels(dataset.campaigns[name], run, status, saved, room))
                 for (name, run, status, saved), room in batch
             ]
         )
         for place, (entry, _) in enumerate(batch):
-            rows.append(
-                _row(dataset, entry.campaign, entry.run, entry.status) | {"pack": number, "place": place}
-            )
+            rows.append(_row(dataset, entry, number, place))
     return packs.add(rows)

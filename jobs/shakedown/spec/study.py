@@ -6,12 +6,9 @@ from pydantic import BeforeValidator, Field
 
 from shakedown.spec.fields import Count, Line, Listed, Lower, Name, Text, Variable
 from shakedown.spec.levels import Interconnect, Layout, Tuning
+from shakedown.spec.sections import SectionName
 from shakedown.spec.yamlfile import Model
 
-Section = Literal[
-    "per-node", "overlap", "protocol-switch", "balance", "messaging", "scaling", "ratios",
-    "improvements", "interconnects",
-]  # fmt: skip
 Factors = dict[Line, Annotated[list[Text], Listed, Field(min_length=1)]]
 Positive = Annotated[float, Field(gt=0)]
 
@@ -67,4 +64,4 @@ class Study(Model):
     layouts: dict[Name, Layout] = {}
     nodelist: Annotated[str, Field(pattern=r"^[\w.,\[\]-]*$")] = ""
     seed: Text = ""
-    sections: Annotated[list[Annotated[Section, Lower]], Listed] = []
+    sections: Annotated[list[Annotated[SectionName, Lower]], Listed] = []

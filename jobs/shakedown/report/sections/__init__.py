@@ -1,1 +1,1 @@
-"""The sections of a report. Each turns the dataset into elements."""
+"""The sections of a report. Each turns the dataset into elements: text, tables and plots."""

@@ -1,4 +1,4 @@
-"""Everything that is not in the figures, and why: nothing is dropped in silence."""
+"""Everything that the results leave out, and why. Nothing is dropped silently."""
 
 import time
 from collections import Counter, defaultdict
@@ -30,10 +30,10 @@ def _unfinished(attempt: Attempt | None, now: float) -> tuple[str, str]:
     if attempt.end is None:
         cause = "its block went silent, as when a job is killed or a node dies"
     elif attempt.end.get("outcome") == "complete":
-        cause = "its block ended, but no sound record of it is left"
+        cause = "its block ended, but no intact record of it is left"
     else:
         cause = f"its block stopped: {attempt.end.get('reason') or attempt.end.get('outcome')}"
-    return "unfinished", f"{cause}; `shakedown resume` runs it again"
+    return "unfinished", f"{cause}; the resume command runs it again"
 
 
 def _omissions(campaign: Campaign) -> Iterator[Omission]:
@@ -62,7 +62,7 @@ def _omissions(campaign: Campaign) -> Iterator[Omission]:
     for skip in campaign.header.get("skipped", []):
         yield Omission("skipped", skip["workload"], formatting.levels(skip["factors"]), skip["reason"])
     for run in campaign.superseded:
-        why = f"a later attempt made it again; this record was {run['status']}"
+        why = f"a later attempt ran it again; this record was {run['status']}"
         yield Omission("superseded", run["workload"], formatting.levels(run["factors"]), why)
 
 
@@ -84,7 +84,7 @@ def tally(found: list[Omission]) -> str:
     return formatting.series(
         (
             f"{formatting.count(count, nouns.get(what, 'run'))} "
-            + verbs.get(what, f"{'is' if count == 1 else 'are'} {what}")
+            + verbs.get(what, f"{formatting.plural(count, 'is', 'are')} {what}")
             for what, count in counts.items()
         ),
         most=12,
@@ -107,13 +107,13 @@ def section(found: list[Omission]) -> Section:
                     what, tone="quiet" if what in ("skipped", "superseded", "not yet run") else "worse"
                 ),
                 formatting.series(dict.fromkeys(omission.workload for omission in group)),
-                "; ".join(places[:2]) + (f"; and {len(places) - 2:,} more" if len(places) > 2 else ""),
+                formatting.series((f"({place})" if ", " in place else place for place in places), 2),
                 why,
                 f"{sum(omission.count for omission in group):,}",
             ]
         )
     elements: list[Element] = [
-        Text(f"{tally(found)}. None of these is in any figure of this report."),
+        Text(f"{tally(found)}. None of these counts towards any result in this report."),
         Table(
             "What was left out, and why",
             ["what", "workload", "where", "why", "how many"],

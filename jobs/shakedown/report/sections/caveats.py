@@ -21,7 +21,7 @@ def _of_runs(dataset: Dataset) -> Iterator[tuple[str, str]]:
     ):
         yield (
             "Measured in the lab.",
-            "Its nodes share one machine, so these figures say nothing about real hardware.",
+            "Its nodes share one machine, so these results say nothing about real hardware.",
         )
     for name, found in list(flags.items())[:4]:
         example = "For example: " if len(set(found)) > 1 else ""
@@ -42,8 +42,8 @@ def _of_runs(dataset: Dataset) -> Iterator[tuple[str, str]]:
         )
 
 
-def _is_meant(what: str, each: Comparison) -> bool:
-    """A level is bound to change its own factor, and a layout the ranks and threads."""
+def _is_expected(what: str, each: Comparison) -> bool:
+    """Whether a difference is expected: a level changes its own factor, and a layout changes ranks and threads."""
     if what == each.by or (each.by == "layout" and what in ("ranks", "threads")):
         return True
     return what in ("nodes", "hosts") and comparisons.is_per_node(each) and each.paired
@@ -55,14 +55,16 @@ def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
     if single := sum(each.low is None for each in timed):
         yield (
             f"No interval: {single:,} of {total}.",
-            "With one run on a side, a difference can't be told from noise.",
+            "With only one run of a level, a difference can't be told from noise.",
         )
     if unpaired := sum(not each.paired and each.low is not None for each in timed):
         yield (
             f"Unpaired: {unpaired:,} of {total}.",
-            "Their sides shared no blocks, so nodes and time of day may differ too.",
+            "The two levels shared no blocks, so nodes and time of day may differ too.",
         )
-    differing = [[found for found in each.differences if not _is_meant(found.what, each)] for each in timed]
+    differing = [
+        [found for found in each.differences if not _is_expected(found.what, each)] for each in timed
+    ]
     if count := sum(map(bool, differing)):
         kinds = grouped((found for each in differing for found in each), lambda found: found.what)
         named = [
@@ -99,10 +101,10 @@ def sentences(
     if proxies := [
         name for name, entry in dataset.catalog.items() if entry.get("kind") == "proxy" and name in ran
     ]:
-        verb = "is a proxy." if len(proxies) == 1 else "are proxies."
+        verb = formatting.plural(len(proxies), "is a proxy.", "are proxies.")
         yield (
             f"{formatting.series(proxies, 6)} {verb}",
-            "A proxy imitates a code, and its figures are not that code's.",
+            "A proxy imitates a code, and its results are not that code's.",
         )
     if omissions:
         yield "Left out:", f"{accounting.tally(omissions)}."

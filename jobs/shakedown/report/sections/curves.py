@@ -37,46 +37,46 @@ def curve_of(result: ResultRow, along: str | None) -> Setting:
 
 def _named_points(dataset: Dataset, title: str, axis: str, group: list[ResultRow]) -> list[Plot]:
     """Points that lie along no axis, such as nodes or links. Of many, the worst come first."""
-    if len({formatting.point(each.at) for each in group}) > plots.MOST_BARS // 2 and group[0]["better"]:
-        group = sorted(group, key=lambda each: each["value"], reverse=group[0]["better"] == "lower")
+    if len({formatting.point(each.at) for each in group}) > plots.MOST_BARS // 2 and group[0].better:
+        group = sorted(group, key=lambda each: each.value, reverse=group[0].better == "lower")
         title += ", worst first"
-    amounts = [
+    bar_values = [
         plots.BarValue(
             formatting.point(each.at),
             each.setting,
-            each["value"],
-            formatting.number(each["value"]),
+            each.value,
+            formatting.number(each.value),
             each.csv_row(*COLUMNS),
         )
         for each in group
     ]
-    return plots.side_by_side(dataset, group[0].workload, title, amounts, axis)
+    return plots.side_by_side(dataset, group[0].workload, title, bar_values, axis)
 
 
 def draw(dataset: Dataset, results: Iterable[ResultRow], x_marks: plots.Marks = lambda _: None) -> list[Plot]:
     """Each workload's two main charts come before any workload's others."""
     found: dict[str, list[list[Plot]]] = {}
-    by_figure = grouped(results, lambda r: (r.workload, r["metric"], r["unit"], r["better"], tuple(r.at)))
+    by_metric = grouped(results, lambda r: (r.workload, r.metric, r.unit, r.better, tuple(r.at)))
     lesser = []
-    for (workload, metric, unit, better, _), group in by_figure.items():
+    for (workload, metric, unit, better, _), group in by_metric.items():
         title, axis = f"{dataset.title(workload)}: {metric}", formatting.axis(metric, unit, better)
         along = swept(group)
         if along is None:
             lesser.append(_named_points(dataset, title, axis, group))
             continue
-        dots = [
+        curve_points = [
             plots.CurvePoint(
                 curve_of(r, along),
-                Point(r[f"at.{along}"], r["value"], r["min"], r["max"]),
+                Point(r[f"at.{along}"], r.value, r.least, r.greatest),
                 r.csv_row(*COLUMNS),
             )
             for r in group
         ]
         if along == "bytes":
             x_label = "working-set size" if "memory" in workload else "message size"
-            charts = plots.curves(dataset, workload, title, dots, x_label, axis, "bytes", x_marks)
+            charts = plots.curves(dataset, workload, title, curve_points, x_label, axis, "bytes", x_marks)
         else:
-            charts = plots.curves(dataset, workload, title, dots, along, axis)
+            charts = plots.curves(dataset, workload, title, curve_points, along, axis)
         found.setdefault(workload, []).append(charts)
     return plots.interleave([plots.interleave(charts) for charts in found.values()], 2) + plots.interleave(
         lesser

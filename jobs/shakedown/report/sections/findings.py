@@ -15,11 +15,7 @@ _MOST = 5
 
 
 def _case(dataset: Dataset, each: Comparison) -> str:
-    interval = (
-        ""
-        if each.low is None
-        else f" (95% interval {formatting.ratio(each.low)} to {formatting.ratio(each.high)})"
-    )
+    interval = "" if each.low is None else f" (95% interval {formatting.interval(each.low, each.high)})"
     return (
         f"{formatting.ratio(each.ratio)}{formatting.TIMES}{interval} for {comparisons.subject(dataset, each)}"
     )
@@ -36,7 +32,7 @@ def _level(dataset: Dataset, group: list[Comparison]) -> tuple[str, str]:
     """One level against its baseline."""
     first, counts = group[0], Counter(str(each.verdict) for each in group)
     level, baseline, total = (
-        f"{first.by}={first.level}",
+        formatting.level(first.by, first.level),
         first.baseline,
         formatting.count(len(group), "comparison"),
     )
@@ -48,12 +44,12 @@ def _level(dataset: Dataset, group: list[Comparison]) -> tuple[str, str]:
         opening = f"On single runs, {level} is {side} {baseline} in {count:,} of {total}."
         opening = opening if count else f"On single runs, {level} equals {baseline}."
         return opening, f"{relative} {_span(dataset, group)}."
-    margin = f"the same within {formatting.number(100 * first.margin)}%"
+    margin = f"the same within {formatting.share(first.margin, 4)}"
     if counts["same"] == len(group):
         return f"{level} and {baseline} are {margin} in {total}.", ""
     rest = [(counts["same"], margin), (counts["undecided"], "undecided")]
     others = formatting.series(
-        f"{count:,} {'is' if count == 1 else 'are'} {what}" for count, what in rest if count
+        f"{count:,} {formatting.plural(count, 'is', 'are')} {what}" for count, what in rest if count
     )
     decided = [each for each in group if each.verdict in ("better", "worse")]
     if not decided:
@@ -96,7 +92,7 @@ def _best(compared: Comparisons) -> Iterator[tuple[str, str]]:
     rivals = formatting.levels(close[0].factors) if len(close) == 1 else f"{len(close):,} others"
     if not close:
         opening = f"The best configuration is {leader}."
-        text += " That it is ahead holds at 95% confidence."
+        text += " It is ahead with 95% confidence."
     elif all(entry.standing == "tied" for entry in close):
         opening = f"Overall, {leader} ties with {rivals}."
     else:
@@ -121,9 +117,9 @@ def sentences(dataset: Dataset, compared: Comparisons) -> Iterator[tuple[str, st
         return
     yield from _best(compared)
     groups = list(grouped(compared.timed, lambda each: (each.by, each.level, each.baseline)).values())
-    telling = grouped(groups, lambda group: any(each.verdict in ("better", "worse") for each in group))
-    groups = telling.get(True, []) + telling.get(False, [])
-    shown = groups if len(groups) <= _MOST else telling.get(True, groups)[: _MOST - 1]
+    by_decided = grouped(groups, lambda group: any(each.verdict in ("better", "worse") for each in group))
+    groups = by_decided.get(True, []) + by_decided.get(False, [])
+    shown = groups if len(groups) <= _MOST else by_decided.get(True, groups)[: _MOST - 1]
     yield from (_level(dataset, group) for group in shown)
     if rest := groups[len(shown) :]:
         factors = formatting.series(dict.fromkeys(group[0].by for group in rest))

@@ -17,7 +17,7 @@ _MOST_BARS = 100
 _MOSAIC_SIDE = 100
 
 
-def in_units(most: float) -> tuple[int, str]:
+def byte_unit(most: float) -> tuple[int, str]:
     """The multiple of bytes in which an axis up to `most` reads best."""
     unit = formatting.size(most).split()[-1]
     return 1024 ** "BKMGTP".index(unit[0]), unit
@@ -80,9 +80,7 @@ class ProfileCharts:
                 for each in sorted(phases, key=lambda each: -each.seconds)[:24]
             ]
             title = f"{self.name}: MPI by phase" + (", the 24 longest" if len(phases) > 24 else "")
-            chart = bars.horizontal(
-                title, self.where, drawn, "time of the mean rank (s), without nested phases"
-            )
+            chart = bars.horizontal(title, self.where, drawn, "mean time per rank (s), without nested phases")
             yield Plot(chart, [asdict(each) for each in phases])
 
     def _ranks(self) -> Iterator[Plot]:
@@ -90,7 +88,7 @@ class ProfileCharts:
         if not any(each.sent for each in ranks):
             return
         width = math.ceil(len(ranks) / _MOST_BARS)
-        multiple, unit = in_units(max(each.sent for each in ranks))
+        multiple, unit = byte_unit(max(each.sent for each in ranks))
         drawn = []
         for first in range(0, len(ranks), width):
             sent = [each.sent for each in ranks[first : first + width]]
@@ -102,7 +100,7 @@ class ProfileCharts:
                     bars.Part("most", (max(sent) - min(sent)) / multiple, OTHER, formatting.size(max(sent)))
                 )
             drawn.append(bars.Bar(f"{first:,}", parts, ""))
-        axis = "rank" + (f", {width:,} to a bar" if width > 1 else "")
+        axis = "rank" + (f", {width:,} per bar" if width > 1 else "")
         chart = bars.vertical(
             f"{self.name}: bytes sent by each rank", self.where, drawn, axis, f"sent ({unit})"
         )
@@ -136,7 +134,7 @@ class ProfileCharts:
             remarks = [
                 self.where,
                 f"{len(window.ranks)} of them are shown" if len(window.ranks) < ranks else "",
-                "Cut short; `shakedown timeline` exports all that was recorded" if window.shortened else "",
+                "Cut short; the timeline command exports all that was recorded" if window.shortened else "",
             ]
             chart = timeline.draw(
                 f"{self.name}: timeline", ". ".join(filter(None, remarks)), window, self.styles

@@ -12,13 +12,13 @@ from shakedown.report.dataset import SCALE_FACTORS, Dataset, grouped, without
 from shakedown.report.elements import Element, Heading, Plot, PlotGrid, Section, Table, TableCell, Text
 from shakedown.report.profiled import ProfileTotals
 from shakedown.report.sections.curves import COLUMNS
-from shakedown.report.sections.profile_detail import COMPUTE, MPI, OTHER, ProfileCharts, in_units
+from shakedown.report.sections.profile_detail import COMPUTE, MPI, OTHER, ProfileCharts, byte_unit
 
 MOST_IN_DETAIL = 48
 
 
 def _function_styles(every: list[ProfileTotals]) -> dict[str, Style]:
-    """A colour each for the functions that loom largest in any profile."""
+    """A colour each for the functions with the largest share of time or calls in any profile."""
     largest: dict[str, float] = defaultdict(float)
     for function in (function for each in every for function in each.functions):
         largest[function.function] = max(largest[function.function], function.time_share, function.call_share)
@@ -39,7 +39,7 @@ def _time(name: str, group: list[ProfileTotals], labels: list[str]) -> Plot:
         for each, label in zip(group, labels, strict=True)
     ]
     chart = bars.horizontal(
-        f"{name}: MPI against compute", "", drawn, "time of the mean rank (s), lower is better"
+        f"{name}: MPI against compute", "", drawn, "mean time per rank (s), lower is better"
     )
     data = [
         each.profiled.csv_row(
@@ -61,7 +61,9 @@ def _functions(
                 (function, own.pop(function), style) for function, style in styles.items() if function in own
             ]
             shown += [("other", sum(own.values()), OTHER)] if own else []
-            drawn.append(bars.Bar(label, [bars.Part(*part, f"{part[1]:.0f}%") for part in shown], ""))
+            drawn.append(
+                bars.Bar(label, [bars.Part(*part, formatting.share(part[1] / 100)) for part in shown], "")
+            )
         data = [each.profiled.csv_row(**vars(function)) for each in group for function in each.functions]
         yield Plot(bars.horizontal(f"{name}: {what} by function", "", drawn, f"share of {what} (%)"), data)
 
@@ -69,11 +71,11 @@ def _functions(
 def _volume(dataset: Dataset, workload: str, group: list[ProfileTotals]) -> list[Plot]:
     if len({each.nodes for each in group}) < 2 or not any(each.sent for each in group):
         return []
-    multiple, unit = in_units(max(each.sent for each in group))
+    multiple, unit = byte_unit(max(each.sent for each in group))
     crossed = len({(without(each.profiled.setting, *SCALE_FACTORS), each.nodes) for each in group}) < len(
         group
     )
-    dots = [
+    curve_points = [
         plots.CurvePoint(
             without(each.profiled.setting, *(["nodes"] if crossed else SCALE_FACTORS)),
             Point(each.nodes, each.sent / multiple),
@@ -84,7 +86,7 @@ def _volume(dataset: Dataset, workload: str, group: list[ProfileTotals]) -> list
         for each in group
     ]
     title = f"{dataset.title(workload)}: bytes sent in all"
-    return plots.curves(dataset, workload, title, dots, "nodes", f"sent by all ranks ({unit})")
+    return plots.curves(dataset, workload, title, curve_points, "nodes", f"sent by all ranks ({unit})")
 
 
 def _table(dataset: Dataset, every: list[ProfileTotals]) -> Table:
@@ -116,7 +118,7 @@ def _table(dataset: Dataset, every: list[ProfileTotals]) -> Table:
         "sent",
         "between nodes",
     ]
-    note = "Load imbalance is how much less the mean rank computes than the busiest."
+    note = "Load imbalance is how far the ranks' mean compute time falls below the busiest rank's."
     return Table("The profiled runs shown", columns, rows, 3, data, note, 12)
 
 
@@ -143,7 +145,7 @@ def _workload(
                 )
             )
             details.append(list(ProfileCharts(profile, name, where, styles).draw()))
-    yield PlotGrid([figure for detail in details for figure in detail], len(details[0]) if details else 0)
+    yield PlotGrid([plot for detail in details for plot in detail], len(details[0]) if details else 0)
     if len(group) > room:
         yield Text(
             f"Sizes, ranks and partners are drawn for the {room} largest of {len(group):,} configurations.",
@@ -156,7 +158,7 @@ def _shares_only(dataset: Dataset, drawn: set[object]) -> Table:
     shares = dataset.mpi_shares
     shares = [each for each in shares if (each.workload, each.setting) not in drawn]
     rows = [
-        [each.workload, formatting.levels(dict(each.setting)), formatting.percent(each["value"])]
+        [each.workload, formatting.levels(dict(each.setting)), formatting.percent(each.value)]
         for each in shares
     ]
     columns = ["workload", "configuration", "MPI share"]
@@ -182,7 +184,7 @@ def section(dataset: Dataset) -> Section:
     elements: list[Element] = []
     if every:
         note = (
-            "Each configuration shows one profiled run: the middle one by its share of time in MPI. "
+            "Each configuration shows one profiled run: the median one by its share of time in MPI. "
             "Bytes sent leave out broadcasts and reductions, whose routes the MPI library picks."
         )
         elements += [Text(note, quiet=True), _table(dataset, every)]

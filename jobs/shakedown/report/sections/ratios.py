@@ -41,7 +41,7 @@ def _draw(dataset: Dataset, group: list[Comparison]) -> Iterator[Plot]:
             else ""
         )
         subtitle = (
-            f"The grey band is the margin of {formatting.number(100 * margin)}%. A hollow mark is undecided."
+            f"The grey band is the margin of {formatting.share(margin, 4)}. A hollow mark is undecided."
         )
         chart = forest.draw(f"{by}: each level against {baseline}{part}", subtitle, rows, baseline, margin)
         yield Plot(chart, [comparisons.csv_row(each) for _, each in shown])
@@ -70,7 +70,7 @@ def _table(dataset: Dataset, title: str, listed: list[Comparison], shown: int) -
     rows: list[list[str | TableCell]] = [
         [
             comparisons.subject(dataset, each),
-            TableCell(f"{each.by}={each.level}", f"against {each.baseline}"),
+            TableCell(formatting.level(each.by, each.level), f"against {each.baseline}"),
             _remarks(each),
             _side(each.baseline_side, each.unit),
             _side(each.level_side, each.unit),
@@ -127,7 +127,7 @@ def section(dataset: Dataset, compared: Comparisons) -> Section:
         Text("A ratio above 1 is better than the baseline, whichever way the metric points.", quiet=True),
         PlotGrid(charts, min(max(3, len(groups)), 6)),
         _winners(dataset, compared),
-        _table(dataset, "The figures behind each ratio", with_ratio.get(True, []), 6),
+        _table(dataset, "The values behind each ratio", with_ratio.get(True, []), 6),
         _table(dataset, "Comparisons that could not be made", with_ratio.get(False, []), 6),
     ]
     return Section("comparisons", "Comparisons", elements)

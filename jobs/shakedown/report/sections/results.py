@@ -1,4 +1,4 @@
-"""Each configuration's figures, with what its nodes counted beside them, and the runs that were flagged."""
+"""Each configuration's metrics beside its node counters, and the runs that were flagged."""
 
 from collections.abc import Iterator
 
@@ -10,8 +10,8 @@ from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, varyi
 from shakedown.report.elements import Element, Section, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS
 
-# Those most likely to explain a result, in order, under headings that fit a column.
-_BESIDE = {
+# The counters most likely to explain a result, in order, under headings that fit a column.
+_COUNTERS_SHOWN = {
     "cpu_user_seconds": "user CPU",
     "cpu_system_seconds": "kernel CPU",
     "infiniband_tx_bytes": "InfiniBand sent",
@@ -21,53 +21,50 @@ _BESIDE = {
     "energy_joules": "CPU energy",
     "cpu_frequency_hertz": "clock",
     "context_switches": "context switches",
-    "memory_used_bytes": "memory a node",
+    "memory_used_bytes": "memory per node",
 }
 _MOST_COUNTERS = 6
 _MOST_COLUMNS = 12  # More would run off a printed page.
 
 
 def search(workload: str, setting: Setting) -> str:
-    """What finds a configuration in the list of runs."""
-    return ", ".join(f"{name}={level}" for name, level in (("workload", workload), *setting))
+    """The search that finds a configuration in the list of runs."""
+    return ", ".join(formatting.level(*pair) for pair in (("workload", workload), *setting))
 
 
-def _figure(result: ResultRow | None) -> TableCell:
+def _median_cell(result: ResultRow | None) -> TableCell:
     if result is None:
         return TableCell(formatting.ABSENT)
-    digits = 4 if result["better"] else 7
-    spread = f"{formatting.number(result['min'], digits)} to {formatting.number(result['max'], digits)}"
+    digits = 4 if result.better else 7
+    spread = f"{formatting.number(result.least, digits)} to {formatting.number(result.greatest, digits)}"
     return TableCell(
-        formatting.number(result["value"], digits),
-        spread if result["min"] < result["max"] else "",
+        formatting.number(result.value, digits),
+        spread if result.least < result.greatest else "",
     )
 
 
 def _tables(
     dataset: Dataset,
     workload: str,
-    figures: list[ResultRow],
+    medians: list[ResultRow],
     counted: list[ResultRow],
     runs: dict[Setting, int],
 ) -> Iterator[Table]:
-    values = {(each.setting, each["metric"], each["unit"]): each for each in figures}
-    readings = {(each.setting, each["metric"]): each["value"] for each in counted}
-    metrics = {
-        (each["metric"], each["unit"]): each["better"]
-        for each in sorted(figures, key=lambda r: not r["better"])
-    }
-    moving = {each["metric"] for each in counted if each["value"]}
-    beside = [name for name in _BESIDE if name in moving][:_MOST_COUNTERS]
+    values = {(each.setting, each.metric, each.unit): each for each in medians}
+    readings = {(each.setting, each.metric): each.value for each in counted}
+    metrics = {(each.metric, each.unit): each.better for each in sorted(medians, key=lambda r: not r.better)}
+    moving = {each.metric for each in counted if each.value}
+    shown_counters = [name for name in _COUNTERS_SHOWN if name in moving][:_MOST_COUNTERS]
     settings = sorted(runs, key=lambda setting: dataset.order(workload, setting))
     factors = varying(settings)
     rows: list[list[str | TableCell]] = [
         [
             *(dict(setting).get(factor, "") for factor in factors),
             TableCell(f"{runs[setting]:,}", runs=search(workload, setting)),
-            *(_figure(values.get((setting, *metric))) for metric in metrics),
+            *(_median_cell(values.get((setting, *metric))) for metric in metrics),
             *(
                 TableCell(counters.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
-                for name in beside
+                for name in shown_counters
             ),
         ]
         for setting in settings
@@ -79,10 +76,10 @@ def _tables(
             TableCell(formatting.axis(metric, unit), f"{better} is better" if better else "")
             for (metric, unit), better in metrics.items()
         ),
-        *(_BESIDE[name] for name in beside),
+        *(_COUNTERS_SHOWN[name] for name in shown_counters),
     ]
-    data = [each.csv_row(*COLUMNS) for each in figures]
-    data += [{**each.csv_row(*COLUMNS), "unit": COUNTERS[each["metric"]].unit} for each in counted]
+    data = [each.csv_row(*COLUMNS) for each in medians]
+    data += [{**each.csv_row(*COLUMNS), "unit": COUNTERS[each.metric].unit} for each in counted]
     fixed = formatting.levels({name: level for name, level in settings[0] if name not in factors})
     keys = len(factors) + 1
     room = max(4, _MOST_COLUMNS - keys)
@@ -99,7 +96,7 @@ def _flagged(dataset: Dataset) -> Table:
             name,
             TableCell(group[0][1], f"and {formatting.count(others, 'other wording')}" if others else ""),
             formatting.series(dict.fromkeys(run["workload"] for *_, run in group)),
-            TableCell(f"{len(group):,}", runs=f"flag={name}"),
+            TableCell(f"{len(group):,}", runs=formatting.level("flag", name)),
         ]
         for name, group in grouped(flags, lambda flag: flag[0]).items()
         for others in [len({text for _, text, _ in group}) - 1]
@@ -108,13 +105,13 @@ def _flagged(dataset: Dataset) -> Table:
         {"run": run["run"], "workload": run["workload"], "flag": name, "text": text}
         for name, text, run in flags
     ]
-    note = "A flag does not take a run out of the figures."
+    note = "A flagged run still counts towards the results."
     return Table("Flagged runs", ["flag", "what was seen", "workloads", "runs"], rows, 3, data, note)
 
 
 def section(dataset: Dataset) -> Section:
-    figures = grouped(dataset.headlines, lambda result: result.workload)
-    counted = grouped(dataset.typical_of("counter", _BESIDE), lambda result: result.workload)
+    medians = grouped(dataset.headlines, lambda result: result.workload)
+    counted = grouped(dataset.typical_of("counter", _COUNTERS_SHOWN), lambda result: result.workload)
     runs: dict[str, dict[Setting, int]] = {workload: {} for workload in dataset.workloads}
     for campaign, run in dataset.runs():
         if is_timed(run) or (is_ok(run) and run["workload"] in dataset.only_profiled):
@@ -123,9 +120,9 @@ def section(dataset: Dataset) -> Section:
     elements: list[Element] = [
         table
         for workload in dataset.workloads
-        if workload in figures or workload in counted
+        if workload in medians or workload in counted
         for table in _tables(
-            dataset, workload, figures.get(workload, []), counted.get(workload, []), runs[workload]
+            dataset, workload, medians.get(workload, []), counted.get(workload, []), runs[workload]
         )
     ]
     if elements:

@@ -24,9 +24,7 @@ def series(results: Sequence[ResultRow], over: str) -> dict[Setting, list[Result
 
 
 def by_metric(results: Iterable[ResultRow]) -> Iterable[list[ResultRow]]:
-    return grouped(
-        results, lambda each: (each.workload, each["metric"], each["unit"], each["better"])
-    ).values()
+    return grouped(results, lambda each: (each.workload, each.metric, each.unit, each.better)).values()
 
 
 def over_scale(
@@ -35,19 +33,19 @@ def over_scale(
     """One metric of one workload, over the first of `scales` that varies."""
     first = results[0]
     for over in scales:
-        dots = [
+        curve_points = [
             plots.CurvePoint(
                 setting,
-                Point(each[f"shape.{over}"], each["value"], each["min"], each["max"]),
+                Point(each[f"shape.{over}"], each.value, each.least, each.greatest),
                 each.csv_row(f"shape.{over}", *COLUMNS),
             )
             for setting, group in series(results, over).items()
             for each in group
         ]
-        if dots:
-            title = f"{dataset.title(first.workload)}: {first['metric']} over {over}"
-            axis = formatting.axis(first["metric"], first["unit"], first["better"])
-            return plots.curves(dataset, first.workload, title, dots, over, axis)
+        if curve_points:
+            title = f"{dataset.title(first.workload)}: {first.metric} over {over}"
+            axis = formatting.axis(first.metric, first.unit, first.better)
+            return plots.curves(dataset, first.workload, title, curve_points, over, axis)
     return []
 
 
@@ -56,7 +54,7 @@ def _efficiencies(dataset: Dataset) -> dict[str, tuple[str, dict[Setting, list[R
     found = {}
     for over in reversed(SCALE_FACTORS):
         rows = dataset.results(derived.scaling(dataset.table, over))
-        main = [each for each in rows if each["metric"] == dataset.main_metric.get(each.workload)]
+        main = [each for each in rows if each.metric == dataset.main_metric.get(each.workload)]
         for group in by_metric(main):
             if curves := series(group, over):
                 found[group[0].workload] = over, curves
@@ -67,18 +65,18 @@ def section(dataset: Dataset, asked: bool, elsewhere: Container[str]) -> Section
     efficiencies = _efficiencies(dataset)
     main, plain, others, data = [], [], [], []
     rows: list[list[str | TableCell]] = []
-    for group in by_metric(each for each in dataset.headlines if each["better"]):
+    for group in by_metric(each for each in dataset.headlines if each.better):
         workload, charts = group[0].workload, over_scale(dataset, group)
         if charts and all(each.chart.svg in elsewhere for each in charts):
             asked = False
-        elif group[0]["metric"] != dataset.main_metric.get(workload):
+        elif group[0].metric != dataset.main_metric.get(workload):
             others += charts
         elif workload not in efficiencies:
             plain.append(charts)
         else:
             over, curves = efficiencies.pop(workload)
             columns = ("scaling", "scale", "metric", "unit", "value", "speedup", "efficiency")
-            dots = [
+            curve_points = [
                 plots.CurvePoint(
                     setting, Point(each["scale"], 100 * each["efficiency"]), each.csv_row(*columns)
                 )
@@ -87,18 +85,20 @@ def section(dataset: Dataset, asked: bool, elsewhere: Container[str]) -> Section
             ]
             kind = next(iter(curves.values()))[0]["scaling"]
             title, axis = f"{dataset.title(workload)}: {kind} scaling", "efficiency (%), higher is better"
-            more = plots.curves(dataset, workload, title, dots, over, axis, y_marks=[Mark(100, "ideal")])
+            more = plots.curves(
+                dataset, workload, title, curve_points, over, axis, y_marks=[Mark(100, "ideal")]
+            )
             main.append(
                 [charts[at : at + 1] + more[at : at + 1] for at in range(max(len(charts), len(more)))]
             )
-            data += [dot.csv_row for dot in dots]
+            data += [point.csv_row for point in curve_points]
             for setting, results in curves.items():
                 least, most = (pick(results, key=lambda each: each["scale"]) for pick in (min, max))
                 rows.append(
                     [
                         *(workload, dataset.label(workload, setting), kind),
                         f"{least['scale']:,} to {most['scale']:,} {over}",
-                        *(f"{formatting.number(each['value'])} {each['unit']}" for each in (least, most)),
+                        *(f"{formatting.number(each.value)} {each.unit}" for each in (least, most)),
                         formatting.percent(100 * most["efficiency"]),
                     ]
                 )

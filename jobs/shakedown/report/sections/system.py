@@ -9,7 +9,13 @@ from shakedown.core import formatting
 from shakedown.report.dataset import Dataset
 from shakedown.report.elements import Bullets, Element, Section, Table, TableCell, Text
 
-_SYSTEM = {"name": "name", "nodes": "nodes", "cores_per_node": "cores a node", "cpu": "CPU", "slurm": "Slurm"}
+_SYSTEM = {
+    "name": "name",
+    "nodes": "nodes",
+    "cores_per_node": "cores per node",
+    "cpu": "CPU",
+    "slurm": "Slurm",
+}
 
 
 def _facts(dataset: Dataset) -> Iterator[list[str | TableCell]]:
@@ -41,7 +47,7 @@ def _workloads(dataset: Dataset) -> Table:
             kind += f" for {codes if isinstance(codes, str) else formatting.series(codes)}"
         rows.append([name, kind, what])
     proxies = any(entry.get("kind") == "proxy" for entry in dataset.catalog.values())
-    note = "A proxy imitates a code's method and traffic. Its figures are not that code's." if proxies else ""
+    note = "A proxy imitates a code's method and traffic. Its results are not that code's." if proxies else ""
     return Table("Workloads", ["workload", "kind", "what it does"], rows, 3, note=note)
 
 
@@ -55,7 +61,9 @@ def _proofs(dataset: Dataset) -> Table:
         [
             name,
             *(
-                TableCell(f"{counts[v]:,}", runs=f"{v}={name}" if counts[v] and v != "proved" else "")
+                TableCell(
+                    f"{counts[v]:,}", runs=formatting.level(v, name) if counts[v] and v != "proved" else ""
+                )
                 for v in verdicts
             ),
         ]
@@ -78,14 +86,13 @@ def _method(dataset: Dataset, compared: list[Comparison]) -> Iterator[tuple[str,
         "A run is one sample, and only runs that are ok count. Profiled runs are never pooled with others.",
     )
     if compared:
-        margins = formatting.series(
-            dict.fromkeys(f"{formatting.number(100 * each.margin)}%" for each in compared)
-        )
+        margins = formatting.series(dict.fromkeys(formatting.share(each.margin, 4) for each in compared))
         yield (
             "Ratios.",
             "They are estimated on a log scale by a method that allows for the odd disturbed run, so "
-            "they can differ a little from the ratio of two medians. Each 95% interval is its comparison's "
-            "own, so one that leaves out 1 can still be undecided.",
+            "they can differ a little from the ratio of two medians. Each 95% interval is for one comparison "
+            "alone, while a verdict allows for all of them. So an interval can exclude 1 and the verdict still "
+            "be undecided.",
         )
         yield (
             "Verdicts.",

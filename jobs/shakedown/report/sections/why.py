@@ -1,4 +1,4 @@
-"""Under each difference in an application's main metric: where the time went, and what moved with it."""
+"""For each difference in an application's main metric: where the time went, and what moved with it."""
 
 import math
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def _chart(title: str, each: Explanation) -> Plot:
             bars.Part(PARTS[part], s, _STYLES[part], formatting.duration(s)) for part, s in seconds.items()
         ]
         drawn.append(bars.Bar(label, parts, formatting.duration(sum(seconds.values()))))
-    chart = bars.horizontal(title, "", drawn, "time of the mean rank (s), lower is better")
+    chart = bars.horizontal(title, "", drawn, "mean time per rank (s), lower is better")
     return Plot(chart, [asdict(change) for change in each.parts])
 
 
@@ -77,7 +77,10 @@ def _evidence(each: Explanation) -> Table:
 
 
 class Explanations:
-    """The largest differences, taking the workloads in turn. A ratio per node is no change in run time."""
+    """Explains the largest differences, taking the workloads in turn.
+
+    Ratios per node are left out, since they do not stand for a change in run time.
+    """
 
     def __init__(self, dataset: Dataset, compared: Comparisons) -> None:
         self._material = dataset
@@ -106,12 +109,12 @@ class Explanations:
         place = comparisons.where(self._material, each.comparison)
         return each.comparison.workload + (f" ({place})" if place else "")
 
-    def _told(self, each: Explanation) -> tuple[str, str]:
+    def _sentences(self, each: Explanation) -> tuple[str, str]:
         headline = sentences.headline(each, self._subject(each), formatting.TIMES)
         return headline, f"{sentences.where(each)} {sentences.why(each)}".strip()
 
     def findings(self) -> list[tuple[str, str]]:
-        return [self._told(each) for each in self._explanations if each.causes][:1]
+        return [self._sentences(each) for each in self._explanations if each.causes][:1]
 
     def _overview(self) -> Table:
         rows: list[list[str | TableCell]] = []
@@ -121,7 +124,7 @@ class Explanations:
             rows.append(
                 [
                     self._subject(each),
-                    TableCell(f"{each.comparison.by}={each.slower}", f"against {each.faster}"),
+                    TableCell(formatting.level(each.comparison.by, each.slower), f"against {each.faster}"),
                     cause or TableCell("unexplained", tone="quiet"),
                     formatting.ratio(each.slowdown) + formatting.TIMES,
                     *(
@@ -152,7 +155,7 @@ class Explanations:
         for each in sorted(telling, key=lambda each: not (each.causes or each.parts))[:_MOST_IN_DETAIL]:
             title = f"{self._subject(each)}: {each.slower} against {each.faster}"
             yield Heading(title)
-            yield Bullets([self._told(each)])
+            yield Bullets([self._sentences(each)])
             if each.parts:
                 yield PlotGrid([_chart(f"{title}, by part", each)])
             yield _changes(each)
@@ -163,6 +166,6 @@ class Explanations:
             return Section("why", "Why")
         caution = (
             "A cause is named where it moved with the result and can account for the extra time. "
-            "That is evidence, and no proof."
+            "That is evidence, not proof."
         )
         return Section("why", "Why", [Text(caution, quiet=True), self._overview(), *self._details()])

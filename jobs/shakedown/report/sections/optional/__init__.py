@@ -1,62 +1,26 @@
-"""The sections that a study asks for by name, in its `sections`."""
+"""The sections that a study asks for by name. spec/sections.py lists them, and each has a module here."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import importlib
+from collections.abc import Iterator
 
 from shakedown.core.errors import suggest
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset
-from shakedown.report.elements import Element, Section, Text
-from shakedown.report.sections.optional import balance, interconnects, messaging, per_node, tables
+from shakedown.report.elements import Section, Text
+from shakedown.report.sections.optional.base import OptionalSection
+from shakedown.spec.sections import SECTION_NAMES
+
+# This one has no module here. Every report with such data shows it, so a study that asks for it only gains a
+# line that says when the data are lacking.
+SCALING = "scaling"
 
 
-@dataclass(frozen=True)
-class Study:
-    title: str
-    elements: Callable[[Dataset, Comparisons], list[Element]]  # Empty if the data are lacking.
-    needs: str
-    fits: Callable[[Dataset, Comparisons], bool] = lambda *_: True  # Whether to show it unasked.
-
-
-STUDIES = {
-    "per-node": Study(
-        "Performance per node",
-        per_node.elements,
-        "a time or a rate from runs whose node count is known",
-        lambda _, compared: compared.uneven,
-    ),
-    "overlap": Study(
-        "Overlap", messaging.overlap, "the times comm, work and both, as the overlap workload gives"
-    ),
-    "protocol-switch": Study(
-        "Protocol switch",
-        messaging.protocol_switch,
-        "a point-to-point latency or bandwidth over message size, as pingpong gives",
-    ),
-    "balance": Study(
-        "Balance", balance.elements, "runs of peak-flops with stream or pingpong, or of memory-latency"
-    ),
-    "messaging": Study("Messaging", messaging.patterns, "runs of random messaging or the bucket brigade"),
-    "ratios": Study(
-        "Table of ratios",
-        tables.ratios,
-        "HPCC or a micro-benchmark at two levels of a factor",
-        lambda dataset, _: any(map(tables.is_hpcc, dataset.workloads)),
-    ),
-    "improvements": Study(
-        "Improvements",
-        tables.improvements,
-        "an application at two levels of a factor",
-        lambda _, compared: any(each.metric == "time" for each in compared.timed),
-    ),
-    "interconnects": Study(
-        "Interconnects", interconnects.elements, "results at two levels of the factor interconnect or mpi"
-    ),
-}
-SCALING = (
-    "scaling"  # Every report has it when there are data, so asking for it only adds the line on their lack.
-)
-NAMES = (*STUDIES, SCALING)
+def available() -> dict[str, OptionalSection]:
+    return {
+        name: importlib.import_module(f"{__name__}.{name.replace('-', '_')}").SECTION
+        for name in SECTION_NAMES
+        if name != SCALING
+    }
 
 
 def asked(dataset: Dataset) -> list[str]:
@@ -65,18 +29,16 @@ def asked(dataset: Dataset) -> list[str]:
 
 
 def sections(dataset: Dataset, compared: Comparisons) -> Iterator[Section]:
-    """A campaign that has no list of sections, as an imported one hasn't, gets those that fit."""
-    wanted = asked(dataset)
+    """The sections asked for. A campaign with no list of sections, such as an imported one, gets those that fit."""
+    wanted, known = asked(dataset), available()
     unlisted = any("sections" not in campaign.header for campaign in dataset.campaigns.values())
-    for place, name in enumerate(dict.fromkeys([*wanted, *STUDIES])):
-        if study := STUDIES.get(name):
+    for place, name in enumerate(dict.fromkeys([*wanted, *known])):
+        if section := known.get(name):
             if name in wanted:
-                lack = Text(f"Nothing to show: this needs {study.needs}.", quiet=True)
-                yield Section(name, study.title, study.elements(dataset, compared) or [lack])
-            elif unlisted and study.fits(dataset, compared):
-                yield Section(name, study.title, study.elements(dataset, compared))
+                lack = Text(f"Nothing to show: this needs {section.needs}.", quiet=True)
+                yield Section(name, section.title, section.elements(dataset, compared) or [lack])
+            elif unlisted and section.fits(dataset, compared):
+                yield Section(name, section.title, section.elements(dataset, compared))
         elif name != SCALING:
-            fault = Text(
-                f"The study asks for this section, but there is none such; {suggest(name, NAMES)}", quiet=True
-            )
-            yield Section(f"unknown-{place}", name, [fault])
+            fault = f"The study asks for this section, but there is none such; {suggest(name, SECTION_NAMES)}"
+            yield Section(f"unknown-{place}", name, [Text(fault, quiet=True)])

@@ -1,4 +1,4 @@
-"""How many bytes a machine moves for each flop, and how far away each level of its memory is."""
+"""Machine balance: bytes per flop of memory and interconnect, and the latency of each level of memory."""
 
 import re
 
@@ -8,6 +8,7 @@ from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, ResultRow, grouped
 from shakedown.report.elements import Element, PlotGrid, Table, TableCell, Text
 from shakedown.report.sections import curves
+from shakedown.report.sections.optional.base import OptionalSection
 
 _MEASURES = ("memory_max", "memory_min", "interconnect_max", "interconnect_min")
 _LATENCY = re.compile(r"memory.?latency", re.IGNORECASE)
@@ -31,7 +32,7 @@ def _bytes_per_flop(dataset: Dataset) -> list[Element]:
     ]
     note = (
         "STREAM triad (memory) or ping-pong bandwidth (interconnect), over the measured peak flop rate. "
-        "Max has one core of a node in use, and min all of them. Higher is better."
+        "Max is with one core per node in use, and min with all of them. Higher is better."
     )
     columns = ["configuration", *(name.replace("_", ", ") for name in _MEASURES)]
     return [Table("Bytes per flop", columns, rows, 1, [each.csv_row(*_MEASURES) for each in results], note)]
@@ -41,7 +42,7 @@ def _plateaus(dataset: Dataset) -> list[Element]:
     points = [each for each in dataset.points if _LATENCY.search(each.workload)]
     if not points:
         return [Text("Memory latency is missing: it needs runs of memory-latency.", quiet=True)]
-    plateaus = [each for each in points if each["metric"].startswith("plateau")]
+    plateaus = [each for each in points if each.metric.startswith("plateau")]
 
     def name(plateau: ResultRow) -> str:
         return " ".join(value for value in plateau.at.values() if isinstance(value, str))
@@ -51,8 +52,8 @@ def _plateaus(dataset: Dataset) -> list[Element]:
     for (workload, setting), group in grouped(plateaus, lambda each: (each.workload, each.setting)).items():
         cells = {}
         for level, alike in grouped(group, name).items():
-            alike.sort(key=lambda each: each["unit"] != "cycles")
-            first, *rest = (f"{formatting.number(each['value'], 3)} {each['unit']}" for each in alike)
+            alike.sort(key=lambda each: each.unit != "cycles")
+            first, *rest = (f"{formatting.number(each.value, 3)} {each.unit}" for each in alike)
             cells[level] = TableCell(first, ", ".join(rest))
         rows.append(
             [
@@ -71,3 +72,8 @@ def _plateaus(dataset: Dataset) -> list[Element]:
 def elements(dataset: Dataset, _: Comparisons) -> list[Element]:
     found = _bytes_per_flop(dataset) + _plateaus(dataset)
     return [] if all(isinstance(each, Text) for each in found) else found
+
+
+SECTION = OptionalSection(
+    "Balance", elements, "runs of peak-flops with stream or pingpong, or of memory-latency"
+)

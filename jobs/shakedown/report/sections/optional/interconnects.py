@@ -1,4 +1,4 @@
-"""What one network or MPI library gains over another, beside the share of the run that is spent in MPI."""
+"""What one network or MPI library gains over another, beside the share of the run that is communication time."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, ResultRow, grouped, without
 from shakedown.report.elements import CsvRow, Element, Plot, PlotGrid, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS
+from shakedown.report.sections.optional.base import OptionalSection
 from shakedown.report.sections.optional.tables import gain_cell
 
 _FACTORS = ("interconnect", "network", "mpi")
@@ -33,7 +34,7 @@ def _gain(each: Comparison, of_baseline: bool) -> tuple[TableCell, float, CsvRow
 
 def _table(dataset: Dataset, group: list[Comparison], shares: list[ResultRow]) -> Table:
     by, baseline, turned = group[0].by, group[0].baseline, _baseline_leads(group)
-    known = {(each.workload, frozenset(each.setting)): each["value"] for each in shares}
+    known = {(each.workload, frozenset(each.setting)): each.value for each in shares}
     rows: list[list[str | TableCell]] = []
     data: list[CsvRow] = []
 
@@ -42,12 +43,12 @@ def _table(dataset: Dataset, group: list[Comparison], shares: list[ResultRow]) -
 
     for subject, alike in grouped(group, lambda each: comparisons.subject(dataset, each)).items():
         first = alike[0]
-        figure = f"{formatting.number(first.baseline_side.typical)} {first.unit}"
-        rows.append([subject, baseline, figure, "", formatting.percent(share(first, baseline))])
+        median = f"{formatting.number(first.baseline_side.typical)} {first.unit}"
+        rows.append([subject, baseline, median, "", formatting.percent(share(first, baseline))])
         for each in alike:
             cell, _, record = _gain(each, turned)
-            figure, own = f"{formatting.number(each.level_side.typical)} {each.unit}", share(each, each.level)
-            rows.append(["", each.level, figure, cell, formatting.percent(own)])
+            median, own = f"{formatting.number(each.level_side.typical)} {each.unit}", share(each, each.level)
+            rows.append(["", each.level, median, cell, formatting.percent(own)])
             data.append({**record, "level_mpi_share": own, "baseline_mpi_share": share(each, baseline)})
     gain = f"gain of {baseline} over it" if turned else f"its gain over {baseline}"
     columns = ["", by, "median", gain, "MPI share"][: 5 if shares else 4]
@@ -57,16 +58,16 @@ def _table(dataset: Dataset, group: list[Comparison], shares: list[ResultRow]) -
 
 def _gains(dataset: Dataset, group: list[Comparison]) -> list[Plot]:
     by, baseline, turned = group[0].by, group[0].baseline, _baseline_leads(group)
-    amounts = []
+    bar_values = []
     for each in group:
         cell, gain, record = _gain(each, turned)
         text = cell.text + (", undecided" if each.verdict == "undecided" else "")
-        amounts.append(
+        bar_values.append(
             plots.BarValue(comparisons.subject(dataset, each), ((by, each.level),), gain, text, record)
         )
     others = formatting.series(dict.fromkeys(each.level for each in group))
     title = f"Gain of {baseline} over {others}" if turned else f"Gain of {others} over {baseline}"
-    return plots.side_by_side(dataset, "", title, amounts, "gain in performance (%)")
+    return plots.side_by_side(dataset, "", title, bar_values, "gain in performance (%)")
 
 
 def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
@@ -80,18 +81,18 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
     shares, factor = dataset.mpi_shares, listed[0].by
     charts = []
     for workload, results in grouped(shares, lambda each: each.workload).items():
-        amounts = [
+        bar_values = [
             plots.BarValue(
                 dataset.label(workload, without(each.setting, factor)) or workload,
                 tuple(pair for pair in each.setting if pair[0] == factor),
-                each["value"],
-                formatting.percent(each["value"]),
+                each.value,
+                formatting.percent(each.value),
                 each.csv_row(*COLUMNS),
             )
             for each in results
         ]
         title = f"{dataset.title(workload)}: share of the run in MPI"
-        charts += plots.side_by_side(dataset, workload, title, amounts, "time in MPI (%), lower is better")
+        charts += plots.side_by_side(dataset, workload, title, bar_values, "time in MPI (%), lower is better")
     note = "A gain of 100% is twice the performance. " + (
         "MPI's share comes from the profiled runs."
         if shares
@@ -103,3 +104,8 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
         PlotGrid(plots.interleave([*(_gains(dataset, group) for group in groups), charts]), 4),
         *(_table(dataset, group, shares) for group in groups),
     ]
+
+
+SECTION = OptionalSection(
+    "Interconnects", elements, "results at two levels of the factor interconnect or mpi"
+)

@@ -1,4 +1,4 @@
-"""Layouts that hold different numbers of nodes, judged by what they get from each node."""
+"""Performance per node and per core, to compare layouts that use different numbers of nodes."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from shakedown.report import comparisons, plots
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, grouped, varying
 from shakedown.report.elements import CsvRow, Element, Plot, PlotGrid, Table, TableCell, Text
+from shakedown.report.sections.optional.base import OptionalSection
 
 
 def _main(dataset: Dataset, listed: list[Comparison]) -> list[Comparison]:
@@ -26,25 +27,25 @@ def _main(dataset: Dataset, listed: list[Comparison]) -> list[Comparison]:
 
 def _relative(dataset: Dataset, listed: list[Comparison], share: str) -> Iterator[Plot]:
     for (by, baseline), group in grouped(listed, lambda each: (each.by, each.baseline)).items():
-        amounts = []
+        bar_values = []
         for label, alike in grouped(
             group, lambda c: f"{c.workload} {comparisons.where(dataset, c)}".strip()
         ).items():
             own: CsvRow = {"workload": alike[0].workload, "level": baseline, "baseline": baseline, "ratio": 1}
-            amounts.append(plots.BarValue(label, ((by, baseline),), 1, "baseline", own))
+            bar_values.append(plots.BarValue(label, ((by, baseline),), 1, "baseline", own))
             for each in alike:
                 text = (
                     formatting.ratio(each.ratio)
                     + formatting.TIMES
                     + (", undecided" if each.verdict == "undecided" else "")
                 )
-                amounts.append(
+                bar_values.append(
                     plots.BarValue(
                         label, ((by, each.level),), each.ratio or 0, text, comparisons.csv_row(each)
                     )
                 )
         axis = f"performance per {share} relative to {baseline}, higher is better"
-        yield from plots.side_by_side(dataset, "", f"Performance per {share} by {by}", amounts, axis, 1)
+        yield from plots.side_by_side(dataset, "", f"Performance per {share} by {by}", bar_values, axis, 1)
 
 
 def _ssp(dataset: Dataset) -> Iterator[Plot | Text]:
@@ -108,7 +109,7 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
                 dataset.title(each.workload),
                 dataset.label(each.workload, each.setting),
                 *(formatting.number(each[f"shape.{name}"]) for name in ("nodes", "ranks", "threads")),
-                f"{formatting.number(each['value'])} {each['unit']}",
+                f"{formatting.number(each.value)} {each.unit}",
                 *(
                     TableCell(formatting.number(r["performance"]), r["performance_unit"])
                     if r
@@ -139,7 +140,9 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
         "per node",
         "per core",
     ]
-    note = f"Performance per node is 1 / (time {formatting.TIMES} nodes), or a rate over the nodes."
+    note = (
+        f"Performance per node is 1 / (time {formatting.TIMES} nodes), or a rate divided by the node count."
+    )
     return [
         Text(note, quiet=True),
         PlotGrid(charts + [each for each in sustained if isinstance(each, Plot)]),
@@ -154,3 +157,11 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
             20,
         ),
     ]
+
+
+SECTION = OptionalSection(
+    "Performance per node",
+    elements,
+    "a time or a rate from runs whose node count is known",
+    fits=lambda _, compared: compared.uneven,
+)

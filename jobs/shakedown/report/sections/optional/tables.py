@@ -1,4 +1,4 @@
-"""Two settings of the same nodes, as a table of ratios and a table of improvements."""
+"""The layout of the tables of ratios and of improvements, which several sections share."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,9 +6,8 @@ from shakedown.analysis import Comparison
 from shakedown.analysis.derived import improvement
 from shakedown.core import formatting
 from shakedown.report import comparisons
-from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, grouped
-from shakedown.report.elements import CsvRow, Element, Table, TableCell, Text
+from shakedown.report.elements import CsvRow, Table, TableCell
 
 _ACROSS = ("layout", "nodes", "ranks")
 
@@ -17,7 +16,7 @@ def is_hpcc(workload: str) -> bool:
     return workload.casefold() == "hpcc"
 
 
-def _tables(
+def by_level(
     dataset: Dataset,
     listed: list[Comparison],
     title: str,
@@ -48,12 +47,12 @@ def _tables(
             rows.append(
                 row + [cell(cells[column]) if column in cells else formatting.ABSENT for column in columns]
             )
-        headings = [f"{across}={column}" if column else "" for column in columns]
+        headings = [formatting.level(across, column) if column else "" for column in columns]
         note = ""
         if len(columns) == 1:
             note, headings = headings[0], [baseline, level, title.lower()]
         yield Table(
-            f"{title} of {by}={level} over {baseline}",
+            f"{title} of {formatting.level(by, level)} over {baseline}",
             ["", *headings],
             rows,
             1,
@@ -63,38 +62,8 @@ def _tables(
         )
 
 
-def ratios(dataset: Dataset, compared: Comparisons) -> list[Element]:
-    listed = [each for each in compared.timed if is_hpcc(each.workload) or dataset.is_micro(each.workload)]
-    found = list(_tables(dataset, listed, "Ratio", comparisons.ratio_cell, comparisons.csv_row))
-    return (
-        [Text("Above 1 is better. The 95% interval is below, where there is one.", quiet=True), *found]
-        if found
-        else []
-    )
-
-
 def gain_cell(ratio: float | None, low: float | None, high: float | None, verdict: str) -> TableCell:
     def text(value: float | None) -> str:
         return formatting.percent(None if value is None else improvement(value), signed=True)
 
     return TableCell(text(ratio), "" if low is None else f"{text(low)} to {text(high)}, {verdict}", verdict)
-
-
-def improvements(dataset: Dataset, compared: Comparisons) -> list[Element]:
-    listed = [
-        each
-        for each in compared.timed
-        if each.metric == dataset.main_metric.get(each.workload)
-        and not (is_hpcc(each.workload) or dataset.is_micro(each.workload))
-    ]
-    found = list(
-        _tables(
-            dataset,
-            listed,
-            "Improvement",
-            lambda each: gain_cell(each.ratio, each.low, each.high, each.verdict),
-            lambda each: {**comparisons.csv_row(each), "improvement_percent": improvement(each.ratio or 1)},
-        )
-    )
-    note = f"For a time, this is old / new {formatting.MINUS} 1, where the baseline is old. Above zero is better."
-    return [Text(note, quiet=True), *found] if found else []
