@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import Any
 
 from shakedown.core import formatting
-from shakedown.core.counters.catalog import KINDS
+from shakedown.core.counters.catalog import COUNTERS, KINDS
 from shakedown.core.hostlist import expand_cpus
 from shakedown.explain.result import Evidence
 from shakedown.explain.sides import SideRuns
@@ -22,7 +22,6 @@ _NETWORK_STEP, _NODE_STEP, _IMBALANCE_STEP, _COUNT_STEP = 1.25, 1.03, 1.2, 2.0
 _LEAST_NOISE = 3.0  # Per cent of a core, that other work must newly take.
 _LEAST_LOST, _LEAST_LOSS_RATE = 3, 1e-4
 _RETRY_SECONDS = 0.2  # Linux's shortest retransmission timeout.
-_FAULT_SECONDS, _MAJOR_FAULT_SECONDS = 2e-6, 200e-6
 
 
 @dataclass(frozen=True)
@@ -230,16 +229,16 @@ def _frequency(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
         yield "frequency (add peak-flops to the study, at both levels)"
 
 
-def _page_faults(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
-    for counter, what, cost in (
-        ("page_faults", "page faults", _FAULT_SECONDS),
-        ("major_page_faults", "major page faults", _MAJOR_FAULT_SECONDS),
+def _costly_events(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
+    """Counters whose events have a known cost, such as page faults."""
+    for counter, what, (cause, cost) in (
+        (c.name, c.label.lower(), c.cost) for c in COUNTERS.values() if c.cost
     ):
         before, after = (
             [count / side.shape("ranks") for count in side.counter(counter)] for side in (fast, slow)
         )
         if before and after:
-            found = _weigh("page-faults", f"{what} a rank", "", before, after, _COUNT_STEP, 1e-2 / cost)
+            found = _weigh(cause, f"{what} a rank", "", before, after, _COUNT_STEP, 1e-2 / cost)
             more = found.slower - found.faster
             detail = f"a rank took {more:,.0f} more {what}, at up to {formatting.duration(cost)} each"
             yield Suspect(found, more * cost, ON_THE_CORES, detail)
@@ -304,7 +303,7 @@ EXAMINERS: tuple[Callable[[SideRuns, SideRuns], Iterator[Examination]], ...] = (
     _noise,
     _frequency,
     _memory,
-    _page_faults,
+    _costly_events,
     _imbalance,
     _loss,
 )

@@ -1,14 +1,12 @@
 """Node counters, as the report writes them."""
 
-from collections.abc import Mapping
-
 from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS, Counter
 
 
-def describe(name: str, catalog: Mapping[str, Counter] = COUNTERS) -> Counter:
+def describe(name: str) -> Counter:
     """A counter from a later release keeps its name."""
-    return catalog.get(name) or Counter(name, "")
+    return COUNTERS.get(name) or Counter(name, name, "")
 
 
 def text(value: float | None, unit: str) -> str:

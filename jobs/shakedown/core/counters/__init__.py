@@ -1,6 +1,7 @@
 """What a node did during a run, from /proc and /sys. A counter that a node lacks is absent, never zero."""
 
-from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS, Counter
+from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
+from shakedown.core.counters.model import Counter
 from shakedown.core.counters.sampler import Sampler
 from shakedown.core.counters.stored import DeviceEntry, NodeCounters, device_counts
 from shakedown.core.counters.summary import flags, total

@@ -1,5 +1,4 @@
-"""Cycles, instructions and cache misses over a whole node, where the kernel permits. Counting only: the
-events raise no interrupts."""
+"""Count processor events over a whole node, where the kernel permits it. Counting raises no interrupts."""
 
 from __future__ import annotations
 
@@ -8,9 +7,6 @@ import os
 import resource
 import struct
 from collections.abc import Collection, Mapping
-
-# perf_event_attr's type and config.
-HARDWARE = {"cycles": (0, 0), "instructions": (0, 1), "cache_misses": (0, 3)}
 
 _SYSCALL = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "ppc64le": 319}
 _ATTR_BYTES = 64
@@ -45,9 +41,9 @@ def _reason(error: OSError) -> str:
 
 
 class Events:
-    """Counts from its creation until `close`."""
+    """Counts events, each given by its type and config, from creation until `close`."""
 
-    def __init__(self, cpus: Collection[int], events: Mapping[str, tuple[int, int]] = HARDWARE) -> None:
+    def __init__(self, cpus: Collection[int], events: Mapping[str, tuple[int, int]]) -> None:
         self.unavailable: dict[str, str] = {}
         self._files: dict[str, list[int]] = {}
         room = resource.getrlimit(resource.RLIMIT_NOFILE)[0] - _SPARE_FILES

@@ -1,4 +1,4 @@
-"""Live counters by way of the shared directory, for nodes that can run no exporter or open no port.
+"""Pass live counters through the shared directory, for nodes that can't run an exporter or open a port.
 
 Each collector takes a `snapshot`, the block runner `publish`es them all in one file, and the results
 exporter serves them under the node exporter's names, so that the same rules and dashboards work.
@@ -15,74 +15,11 @@ from pathlib import Path
 from typing import TypedDict
 
 from shakedown.core.counters import kernel, network
+from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
+from shakedown.core.counters.model import Rising
 from shakedown.core.schema import FORMAT
 
 Series = tuple[str, dict[str, str], float]
-
-_NETDEV = {
-    "tx_bytes": "transmit_bytes",
-    "rx_bytes": "receive_bytes",
-    "tx_errors": "transmit_errs",
-    "rx_errors": "receive_errs",
-    "tx_drops": "transmit_drop",
-    "rx_drops": "receive_drop",
-}
-_PORT = {
-    "tx_bytes": "port_data_transmitted_bytes",
-    "rx_bytes": "port_data_received_bytes",
-    "tx_wait_ticks": "port_transmit_wait",
-    "tx_drops": "port_discards_transmitted",
-    "rx_errors": "port_errors_received",
-    "symbol_errors": "symbol_error",
-    "link_downs": "link_downed",
-    "link_recoveries": "link_error_recovery",
-}
-_EVENTS = {"context_switches": "node_context_switches_total", "interrupts": "node_intr_total"}
-_FREQUENCY_CPUS = 4
-
-
-def _processors(root: Path) -> Iterator[Series]:
-    cpus, events = kernel.stat(root)
-    for mode in kernel.CPU_MODES if cpus else ():
-        yield "node_cpu_seconds_total", {"mode": mode}, sum(cpu[mode] for cpu in cpus.values())
-    for name, count in events.items():
-        yield _EVENTS[name], {}, count
-    spread = sorted(cpus)[:: max(1, -(-len(cpus) // _FREQUENCY_CPUS))]
-    for cpu, hertz in kernel.frequencies_hertz(root, spread).items():
-        yield "node_cpu_scaling_frequency_hertz", {"cpu": str(cpu)}, hertz
-    throttles = [kernel.number(file) for file in kernel.throttle_files(root)["core_throttles"]]
-    if throttles and None not in throttles:
-        yield "node_cpu_core_throttles_total", {}, sum(filter(None, throttles))
-    for index, zone in enumerate(kernel.energy_zones(root)):
-        if zone.counter == "energy_joules" and (microjoules := kernel.number(zone.file)) is not None:
-            yield "node_rapl_package_joules_total", {"index": str(index)}, microjoules / 1e6
-    heat = [value for value in map(kernel.number, kernel.temperature_files(root)) if value is not None]
-    if heat:
-        yield "node_hwmon_temp_celsius", {"chip": "cpu"}, max(heat) / 1e3
-        yield "node_hwmon_chip_names", {"chip": "cpu", "chip_name": "cpu_thermal"}, 1
-
-
-def _memory(root: Path) -> Iterator[Series]:
-    meminfo, vmstat = kernel.table(root / "proc/meminfo"), kernel.table(root / "proc/vmstat")
-    for field in meminfo.keys() & {"MemTotal", "MemAvailable", "AnonHugePages"}:
-        yield f"node_memory_{field}_bytes", {}, 1024 * meminfo[field]
-    if "numa_miss" in vmstat:
-        yield "node_vmstat_numa_miss", {}, vmstat["numa_miss"]
-    for resource, seconds in kernel.pressure_seconds(root).items():
-        yield f"node_pressure_{resource}_waiting_seconds_total", {}, seconds
-
-
-def _networks(root: Path) -> Iterator[Series]:
-    for name, device in network.netdevs(root).items():
-        for counter, metric in _NETDEV.items():
-            yield f"node_network_{metric}_total", {"device": name}, device.values[counter]
-    for name, port in network.rdma_ports(root).items():
-        adapter, _, number = name.rpartition(":")
-        for counter in _PORT.keys() & port.values.keys() - port.saturated:
-            labels = {"device": adapter, "port": number}
-            yield f"node_infiniband_{_PORT[counter]}_total", labels, port.values[counter]
-    if (retransmits := kernel.tcp(root).get("tcp_retransmits")) is not None:
-        yield "node_netstat_Tcp_RetransSegs", {}, retransmits
 
 
 class Snapshot(TypedDict):
@@ -90,9 +27,49 @@ class Snapshot(TypedDict):
     series: list[Series]
 
 
+def _counts(now: kernel.Reading) -> Iterator[Series]:
+    for counter in COUNTERS.values():
+        source = counter.source
+        if isinstance(source, Rising) and source.live and (value := source.read(now)) is not None:
+            yield source.live, {}, value
+
+
+def _networks(root: Path) -> Iterator[Series]:
+    for name, device in network.netdevs(root).items():
+        for counter, value in device.values.items():
+            if live := DEVICE_COUNTERS[counter].live_netdev:
+                yield f"node_network_{live}_total", {"device": name}, value
+    for name, port in network.rdma_ports(root).items():
+        adapter, _, number = name.rpartition(":")
+        for counter, value in port.values.items():
+            if (live := DEVICE_COUNTERS[counter].live_port) and counter not in port.saturated:
+                yield f"node_infiniband_{live}_total", {"device": adapter, "port": number}, value
+
+
+def _raw_inputs(now: kernel.Reading) -> Iterator[Series]:
+    """The series from which the recording rules compute CPU use, frequency, power, temperature and memory."""
+    for mode in kernel.CPU_MODES if now.cpus else ():
+        yield "node_cpu_seconds_total", {"mode": mode}, sum(cpu[mode] for cpu in now.cpus.values())
+    spread = sorted(now.cpus)[:: max(1, -(-len(now.cpus) // kernel.FREQUENCY_CPUS))]
+    for cpu, hertz in kernel.frequencies_hertz(now.root, spread).items():
+        yield "node_cpu_scaling_frequency_hertz", {"cpu": str(cpu)}, hertz
+    for index, zone in enumerate(kernel.energy_zones(now.root, ("package", "dram"))):
+        if zone.domain == "package" and (microjoules := kernel.number(zone.file)) is not None:
+            yield "node_rapl_package_joules_total", {"index": str(index)}, microjoules / 1e6
+    if heat := list(kernel.temperatures(now)):
+        yield "node_hwmon_temp_celsius", {"chip": "cpu"}, max(heat)
+        yield "node_hwmon_chip_names", {"chip": "cpu", "chip_name": "cpu_thermal"}, 1
+    for field in ("MemTotal", "MemAvailable", "AnonHugePages"):
+        for size in kernel.meminfo(field)(now):
+            yield f"node_memory_{field}_bytes", {}, size
+
+
 def snapshot(root: Path = Path("/")) -> Snapshot:
-    """This node's raw counters now, fit for JSON."""
-    return {"time": time.time(), "series": [*_networks(root), *_processors(root), *_memory(root)]}
+    """This node's raw counters now."""
+    taken = time.time()
+    networks = list(_networks(root))
+    now = kernel.Reading(root, kernel.find_sensors(root))
+    return {"time": taken, "series": [*networks, *_counts(now), *_raw_inputs(now)]}
 
 
 def path_for(records: Path) -> Path:
@@ -100,9 +77,9 @@ def path_for(records: Path) -> Path:
 
 
 def publish(records: Path, snapshots: Mapping[str, Snapshot]) -> None:
-    """Replace the live counters of the attempt that writes `records`, by host; with none, remove them.
+    """Replace the live counters of the attempt that writes `records`. With no snapshots, remove them.
 
-    Never raises and never syncs: a lost sample is not worth a run.
+    Never raises and never syncs: losing a sample is better than failing or slowing a run.
     """
     path = path_for(records)
     partial = path.with_name(f".{path.name}")

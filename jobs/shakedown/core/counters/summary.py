@@ -1,24 +1,24 @@
-"""From each node's counters to the run's: totals, and flags for what may have disturbed it."""
+"""Combine the nodes' counters into the run's totals, and flag what may have disturbed the run."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS, LINK_ERRORS
+from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.sampler import FILLED
 from shakedown.core.counters.stored import NodeCounters
 
-# Each must also come to LEAST_SECONDS, which starting the ranks alone does not.
+# A node is flagged as busy above any of these, if the time also exceeds LEAST_SECONDS. Start-up takes less.
 STRAY_CPUS = 0.25  # Mean number of busy CPUs among those that the run was not given.
-WAITING_SHARE = 0.2  # Of the run, with a task waiting for a CPU.
-STOLEN_SHARE = 0.05  # Of the busy CPU time, taken by a hypervisor.
+WAITING_SHARE = 0.2  # The share of the run in which a task was waiting for a CPU.
+STOLEN_SHARE = 0.05  # The share of the busy CPU time that a hypervisor took.
 LEAST_SECONDS = 2.0
 
 _SHOWN = 3
 
 
 def total(nodes: Mapping[str, NodeCounters]) -> dict[str, float]:
-    """Only counters that every node has: a sum over some of them would pass for the whole."""
+    """Combine the counters that every node has. A sum over only some nodes would be mistaken for the whole."""
     totals = {}
     for name, counter in COUNTERS.items():
         values = [node["counters"][name] for node in nodes.values() if name in node.get("counters", {})]
@@ -43,8 +43,7 @@ def _other_use(node: NodeCounters, used: Collection[int]) -> list[str]:
 def _link_errors(node: NodeCounters) -> list[str]:
     found = []
     for name, device in node.get("devices", {}).items():
-        for counter in LINK_ERRORS:
-            label = DEVICE_COUNTERS[counter].label
+        for counter, label in ((c.name, c.label) for c in DEVICE_COUNTERS.values() if c.is_link_error):
             if device.get(counter):
                 found.append(f"{name} ({label}: {device[counter]:.0f})")
             elif node.get("unavailable", {}).get(f"{name}/{counter}") == FILLED:
@@ -58,7 +57,7 @@ def _throttling(node: NodeCounters) -> list[str]:
 
 
 def flags(nodes: Mapping[str, NodeCounters], used_cpus: Mapping[str, Collection[int]]) -> dict[str, str]:
-    """`used_cpus` are those that the ranks could run on. Without a host's, its stray work isn't judged."""
+    """`used_cpus` are those that the ranks could run on. A host not listed there isn't checked for stray work."""
     findings = {
         ("busy-node", "Something else used a node during the run"): {
             host: _other_use(node, used_cpus.get(host, ())) for host, node in nodes.items()

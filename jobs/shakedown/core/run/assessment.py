@@ -10,7 +10,6 @@ from typing import NamedTuple
 from shakedown import __version__
 from shakedown.core import counters
 from shakedown.core.configuration import Configuration
-from shakedown.core.counters.catalog import KINDS
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
 from shakedown.core.parsers.base import Parsed
@@ -86,7 +85,11 @@ def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
 def total_counters(nodes: Nodes) -> dict[str, float]:
     """Nodes that are one kernel, as in the lab, have networks of their own, and all else in common."""
     kernels = {node["boot_id"]: node for node in nodes.values()}
-    own = {name: total for name, total in counters.total(nodes).items() if name.startswith(("tcp_", *KINDS))}
+    own = {
+        name: total
+        for name, total in counters.total(nodes).items()
+        if counters.COUNTERS[name].scope == "network"
+    }
     return counters.total(kernels) | own
 
 

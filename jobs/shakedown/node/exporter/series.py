@@ -35,10 +35,6 @@ HELP = {
     "shakedown_exporter_unreadable_campaigns": "Campaigns left out; the exporter's log says why.",
     "shakedown_exporter_omitted_configurations": "Configurations left out to bound the number of series.",
 }
-COMPARED_COUNTERS = (
-    *("cpu_user_seconds", "cpu_system_seconds", "context_switches", "energy_joules", "tcp_retransmits"),
-    *("ethernet_tx_bytes", "infiniband_tx_bytes", "roce_tx_bytes"),
-)
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_]*")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
@@ -136,7 +132,7 @@ def _configuration(page: Page, campaign: FollowedCampaign, runs: list[Finished])
     for key in {key: None for run in runs for key in run.values}:
         value = median(run.values[key] for run in runs if key in run.values)
         page.add("shakedown_config_result", {**labels, **dict(zip(("metric", "unit", "better"), key))}, value)
-    for name in COMPARED_COUNTERS:
+    for name in (name for name, counter in COUNTERS.items() if counter.by_configuration):
         if values := [run.counters[name] for run in runs if name in run.counters]:
             page.add("shakedown_config_counter", {**named, "counter": name}, median(values))
 

@@ -10,19 +10,6 @@ from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, varyi
 from shakedown.report.elements import Element, Section, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS
 
-# The counters most likely to explain a result, in order, under headings that fit a column.
-_COUNTERS_SHOWN = {
-    "cpu_user_seconds": "user CPU",
-    "cpu_system_seconds": "kernel CPU",
-    "infiniband_tx_bytes": "InfiniBand sent",
-    "roce_tx_bytes": "RoCE sent",
-    "ethernet_tx_bytes": "Ethernet sent",
-    "ipoib_tx_bytes": "IPoIB sent",
-    "energy_joules": "CPU energy",
-    "cpu_frequency_hertz": "clock",
-    "context_switches": "context switches",
-    "memory_used_bytes": "memory per node",
-}
 _MOST_COUNTERS = 6
 _MOST_COLUMNS = 12  # More would run off a printed page.
 
@@ -43,6 +30,12 @@ def _median_cell(result: ResultRow | None) -> TableCell:
     )
 
 
+def _counter_headings() -> dict[str, str]:
+    """The counters that have a column, with those most likely to explain a result first."""
+    columns = [(counter.column, name) for name, counter in COUNTERS.items() if counter.column]
+    return {name: column.heading for column, name in sorted(columns, key=lambda pair: pair[0].order)}
+
+
 def _tables(
     dataset: Dataset,
     workload: str,
@@ -54,7 +47,8 @@ def _tables(
     readings = {(each.setting, each.metric): each.value for each in counted}
     metrics = {(each.metric, each.unit): each.better for each in sorted(medians, key=lambda r: not r.better)}
     moving = {each.metric for each in counted if each.value}
-    shown_counters = [name for name in _COUNTERS_SHOWN if name in moving][:_MOST_COUNTERS]
+    headings_of = _counter_headings()
+    shown_counters = [name for name in headings_of if name in moving][:_MOST_COUNTERS]
     settings = sorted(runs, key=lambda setting: dataset.order(workload, setting))
     factors = varying(settings)
     rows: list[list[str | TableCell]] = [
@@ -76,7 +70,7 @@ def _tables(
             TableCell(formatting.axis(metric, unit), f"{better} is better" if better else "")
             for (metric, unit), better in metrics.items()
         ),
-        *(_COUNTERS_SHOWN[name] for name in shown_counters),
+        *(headings_of[name] for name in shown_counters),
     ]
     data = [each.csv_row(*COLUMNS) for each in medians]
     data += [{**each.csv_row(*COLUMNS), "unit": COUNTERS[each.metric].unit} for each in counted]
@@ -111,7 +105,7 @@ def _flagged(dataset: Dataset) -> Table:
 
 def section(dataset: Dataset) -> Section:
     medians = grouped(dataset.headlines, lambda result: result.workload)
-    counted = grouped(dataset.typical_of("counter", _COUNTERS_SHOWN), lambda result: result.workload)
+    counted = grouped(dataset.typical_of("counter", _counter_headings()), lambda result: result.workload)
     runs: dict[str, dict[Setting, int]] = {workload: {} for workload in dataset.workloads}
     for campaign, run in dataset.runs():
         if is_timed(run) or (is_ok(run) and run["workload"] in dataset.only_profiled):
