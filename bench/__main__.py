@@ -6,18 +6,20 @@ import sys
 
 from bench import groups
 from bench.harness import Row
+from shakedown.core import formatting, terminal
 from shakedown.core.errors import suggest
 
+# Fixed widths, since each row is printed as soon as it is measured.
 LAYOUT = "{:<52} {:>16} {:>30} {:>25} {:>15}  {}"
 
 
 def line(row: Row) -> str:
     return LAYOUT.format(
         row.name,
-        f"{row.ours:.4g} {row.unit}",
-        f"{row.peer_name} {row.peer:.4g}",
-        f"{row.ratio:.3f} [{row.low:.3f}, {row.high:.3f}]",
-        "" if row.target is None else f"{row.bound} {row.target:.3g}",
+        f"{formatting.number(row.ours)} {row.unit}",
+        f"{row.peer_name} {formatting.number(row.peer)}",
+        f"{formatting.ratio(row.ratio)} [{formatting.interval(row.low, row.high)}]",
+        "" if row.target is None else f"{row.bound} {formatting.number(row.target, 3)}",
         row.verdict,
     )
 
@@ -32,7 +34,7 @@ def main(asked: list[str]) -> int:
     missed = False
     for name in asked or known:
         for row in importlib.import_module(f"{groups.__name__}.{name}").rows():
-            print(line(row), flush=True)
+            terminal.say(line(row))
             missed |= row.verdict == "missed"
     return int(missed)
 

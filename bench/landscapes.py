@@ -9,6 +9,7 @@ import numpy as np
 
 from shakedown.analysis.search.strategy import Leaderboard, Trial, round_size, screening
 from shakedown.analysis.search.surrogate import Floats, Space
+from shakedown.core import formatting
 
 SHAPES = ((5, 5, 5, 4), (2, 2, 5, 5, 5), (10, 5, 5, 2))
 CONFIRMING = 10
@@ -90,11 +91,13 @@ def search(world: World, seed: int, runs: int = RUNS) -> tuple[float, int]:
 
 
 def main(studies: int, runs: int) -> None:
-    print("| world | within 2%, % | within 5%, % | mean shortfall, % | most runs |\n|---|--:|--:|--:|--:|")
+    headings = ["world", "within 2%, %", "within 5%, %", "mean shortfall, %", "most runs"]
+    print(formatting.markdown_head(headings, right=range(1, 5)))
     for name, world in WORLDS.items():
         short, used = np.array([search(world, 1000 + seed, runs) for seed in range(studies)]).T
-        shares = " | ".join(f"{100 * np.mean(short <= limit):.1f}" for limit in (0.02, 0.05))
-        print(f"| {name} | {shares} | {100 * np.mean(short):.2f} | {max(used):.0f} |", flush=True)
+        shares = [f"{100 * np.mean(short <= limit):.1f}" for limit in (0.02, 0.05)]
+        cells = [name, *shares, f"{100 * np.mean(short):.2f}", f"{max(used):.0f}"]
+        print(formatting.markdown_row(cells), flush=True)
 
 
 if __name__ == "__main__":

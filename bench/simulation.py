@@ -7,6 +7,7 @@ import numpy as np
 
 from shakedown.analysis.estimate import Floats, RatioEstimate, Sample, estimate
 from shakedown.analysis.verdicts import Judgement, decide, interval_miss
+from shakedown.core import formatting
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,11 @@ def found(judged: list[list[Judgement]]) -> float:
 
 
 def _row(*cells: object) -> str:
-    return "| " + " | ".join(f"{100 * c:.1f}" if isinstance(c, float) else str(c) for c in cells) + " |"
+    return formatting.markdown_row(f"{100 * c:.1f}" if isinstance(c, float) else str(c) for c in cells)
 
 
-def _head(*cells: object) -> str:
-    return "\n" + _row(*cells) + "\n|---" + "|--:" * (len(cells) - 1) + "|"
+def _head(*cells: str) -> str:
+    return "\n" + formatting.markdown_head(cells, right=range(1, len(cells)))
 
 
 def tables() -> Iterator[str]:
@@ -144,7 +145,11 @@ def tables() -> Iterator[str]:
         judged, blocks = adaptive(World(noise=noise), 200, 40)
         power = found(adaptive(World(noise=noise), 100, 40, 1.05)[0])
         yield _row(
-            f"{noise:.0%} noise, 2% outliers", covered(judged), alarmed(judged), f"{blocks:.1f}", power
+            f"{formatting.share(noise)} noise, 2% outliers",
+            covered(judged),
+            alarmed(judged),
+            f"{blocks:.1f}",
+            power,
         )
 
 

@@ -8,6 +8,7 @@ import click
 import yaml
 
 from shakedown.cli import shakedown
+from shakedown.core import formatting
 from shakedown.paths import ROOT
 
 PAGE = ROOT / "docs/reference.md"
@@ -31,7 +32,7 @@ def commands(parent: click.Context | None = None) -> Iterator[click.Context]:
 
 
 def _row(*cells: str) -> str:
-    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
+    return formatting.markdown_row(" ".join(cell.split()).replace("|", "\\|") for cell in cells)
 
 
 def _command(context: click.Context) -> Iterator[str]:
@@ -44,7 +45,7 @@ def _command(context: click.Context) -> Iterator[str]:
         )
     )
     if options:
-        yield "\n| option | meaning |\n|---|---|"
+        yield "\n" + formatting.markdown_head(["option", "meaning"])
         yield from (_row(f"`{name}`", meaning) for name, meaning in options)
 
 
@@ -65,7 +66,8 @@ def variables(role: str) -> tuple[dict[str, Any], dict[str, Any]]:
 def _role(role: str) -> Iterator[str]:
     spec, defaults = variables(role)
     if spec["options"]:
-        yield f"\n### `{role}`\n\n{spec['short_description']}.\n\n| variable | meaning | default |\n|---|---|---|"
+        yield f"\n### `{role}`\n\n{spec['short_description']}.\n"
+        yield formatting.markdown_head(["variable", "meaning", "default"])
     for name, option in spec["options"].items():
         choices = f" One of: {', '.join(option['choices'])}." if "choices" in option else ""
         default = "required" if option.get("required") else _default(defaults.get(name))

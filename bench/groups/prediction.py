@@ -13,6 +13,7 @@ import numpy as np
 from bench.cluster import Deployment, fresh_lab, measurement
 from bench.harness import Row
 from shakedown import predict
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.lab import faults
 
@@ -79,8 +80,9 @@ def errors(unshaped: Path, throttled: Path, megabits: int) -> Iterator[Row]:
         before, after = (_times(side, each.workload) for side in sides)
         off, low, high = error(found.value, before, after)
         name = (
-            f"{each.workload}, {found.measured:.3g} s, at {megabits} Mbit/s: said {found.value:.3g}, "
-            f"took {np.median(after):.3g}, {off:+.1f}% [{low:+.0f}, {high:+.0f}]"
+            f"{each.workload}, {formatting.number(found.measured, 3)} s, at {megabits} Mbit/s: "
+            f"said {formatting.number(found.value, 3)}, "
+            f"took {formatting.number(float(np.median(after)), 3)}, {off:+.1f}% [{low:+.0f}, {high:+.0f}]"
         )
         ratio, least, most = (size / _MOST_ERROR for size in (abs(off), max(low, -high, 0), max(-low, high)))
         yield Row(name, "% off", abs(off), "limit", _MOST_ERROR, ratio, least, most, "at most", 1.0)

@@ -8,7 +8,7 @@ import sites
 
 from shakedown.core.errors import InputError
 from shakedown.image.bases import bases, choose_base, choose_model
-from shakedown.image.bundles import Recipe
+from shakedown.image.bundles import BuildRecipe
 from shakedown.image.definition import Definition
 from shakedown.spec.site import Stack
 
@@ -136,7 +136,7 @@ def test_el9_finds_its_mpi_outside_the_usual_paths(family):
 
 
 def test_a_bundle_adds_its_packages_and_changes_the_digest():
-    recipe = Recipe(packages=["libfoo1"], build_packages=["libfoo-dev"], build="make")
+    recipe = BuildRecipe(packages=["libfoo1"], build_packages=["libfoo-dev"], build="make")
     plain, bundled = (
         Definition("bookworm", "openmpi", "generic", recipes) for recipes in ({}, {"foo": recipe})
     )

@@ -18,7 +18,7 @@ from shakedown.tuner.__main__ import offer
 from shakedown.tuner.host import Config, Host
 from shakedown.tuner.knobs import Resolver
 from shakedown.tuner.protected_interfaces import ProtectedInterfaces
-from shakedown.tuner.slurm import Slurm
+from shakedown.tuner.slurm import SlurmClient
 
 
 @pytest.fixture(scope="module")
@@ -184,5 +184,7 @@ def test_the_survey_says_which_profiles_the_guests_can_have(root, said):
 
 def test_the_watchdogs_are_saved_together(root, said):
     guest = Guest(root, said)
-    changes = Resolver(guest, ProtectedInterfaces(guest, Slurm(guest))).changes("sysctl.kernel.watchdog", "0")
+    changes = Resolver(guest, ProtectedInterfaces(guest, SlurmClient(guest))).changes(
+        "sysctl.kernel.watchdog", "0"
+    )
     assert [controls.read(guest, control) for control, _ in changes] == ["1", "0 1 1"]

@@ -42,7 +42,7 @@ def test_a_curves_points_line_up_with_both_axes_and_zero_bytes_has_a_place():
 
 
 def test_half_and_double_lie_equally_far_from_one():
-    rows = [forest.Row("w", "l", RED, ratio, None, None, "better") for ratio in (0.5, 2)]
+    rows = [forest.RatioRow("w", "l", RED, ratio, None, None, "better") for ratio in (0.5, 2)]
     chart = forest.draw("t", "", rows, "b", 0.02)
     (half, _), (double, _) = markers(chart)
     assert (half + double) / 2 == pytest.approx(label(chart, f"1{formatting.TIMES}")[0], abs=0.2)
@@ -70,7 +70,7 @@ def test_a_mosaics_rows_are_senders_and_more_is_darker():
 @given(st.text(min_size=1), st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=4))
 def test_any_text_and_any_values_make_well_formed_svg(text, values):
     points = [lines.Point(abs(value), value) for value in values]
-    rows = [forest.Row(text, text, RED, abs(value) or 1, None, None, text) for value in values]
+    rows = [forest.RatioRow(text, text, RED, abs(value) or 1, None, None, text) for value in values]
     drawn = [bars.Bar(text, [bars.Part(text, value, RED, text)], text) for value in values]
     for chart in (
         lines.draw(text, text, [lines.Line(text, RED, points)], text, text, "bytes"),

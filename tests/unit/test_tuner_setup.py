@@ -19,8 +19,8 @@ from shakedown.deploy import tuning
 from shakedown.node import tuner_client
 from shakedown.paths import ROOT
 from shakedown.spec import catalog
-from shakedown.tuner import boot, slurm
-from shakedown.tuner.host import Config, Host, Refusal, why_unsafe
+from shakedown.tuner import boot, host, slurm
+from shakedown.tuner.host import Config, Host, TunerRefusal, why_unsafe
 
 OURS = "/opt/tune/epilog"
 LEVELS = {"stock": {}, "tickless": {"kernel_arguments": ["nohz_full=1-3", "isolcpus=1-3"]}}
@@ -224,10 +224,10 @@ def test_debian_boots_a_level_through_a_grub_file_that_reset_removes(booting):
 
 def test_enterprise_linux_boots_a_level_through_grubby(booting):
     node = booting()
-    with pytest.raises(Refusal, match="neither grubby nor update-grub"):
+    with pytest.raises(TunerRefusal, match="neither grubby nor update-grub"):
         boot.activate(node, "tickless")
     node.programs.add("grubby")
-    with pytest.raises(Refusal, match="did you mean 'tickless'"):
+    with pytest.raises(TunerRefusal, match="did you mean 'tickless'"):
         boot.activate(node, "tickles")
     boot.activate(node, "tickless")
     assert node.commands == [
@@ -247,3 +247,8 @@ def test_another_os_image_is_booted_by_the_sites_command(booting):
         assert boot.active(node) == [active]
     boot.activate(node, "next")
     assert node.commands == ["/site/boot el10"]
+
+
+def test_the_tuner_reads_just_the_keys_that_the_role_writes():
+    assert set(host.TuningProfile.__annotations__) == set(tuning.TuningProfile.model_fields) - {"summary"}
+    assert set(host.BootLevel.__annotations__) == set(tuning.BootLevel.model_fields)

@@ -12,7 +12,7 @@ _ROW = 20
 
 
 @dataclass(frozen=True)
-class Row:
+class RatioRow:
     label: str  # Written once for neighbours that share it.
     level: str
     style: Style
@@ -22,7 +22,7 @@ class Row:
     verdict: str
 
 
-def draw(title: str, subtitle: str, rows: Sequence[Row], baseline: str, margin: float) -> Chart:
+def draw(title: str, subtitle: str, rows: Sequence[RatioRow], baseline: str, margin: float) -> Chart:
     canvas = Canvas(FULL, title, subtitle)
     canvas.top += 18
     label_room = min(max(width_of(row.label) for row in rows), 450)

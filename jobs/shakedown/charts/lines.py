@@ -30,7 +30,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Mark:
+class ReferenceLine:
     """A labelled rule across the plot."""
 
     value: float
@@ -45,8 +45,8 @@ def draw(
     x_label: str,
     y_label: str,
     along: Along = "count",
-    x_marks: Sequence[Mark] = (),
-    y_marks: Sequence[Mark] = (),
+    x_marks: Sequence[ReferenceLine] = (),
+    y_marks: Sequence[ReferenceLine] = (),
 ) -> Chart:
     canvas = Canvas(HALF, title, subtitle)
     canvas.legend([(line.label, line.style) for line in lines if line.label], "line")

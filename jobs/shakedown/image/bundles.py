@@ -14,7 +14,7 @@ MOST_SOURCE_FILES = 20_000
 _LEFT_OUT = {".git", "build", "__pycache__"}
 
 
-class Recipe(Model):
+class BuildRecipe(Model):
     packages: list[str] = []
     build_packages: list[str] = []
     programs: list[str] = []  # Of its packages, to put beside Shakedown's own.
@@ -26,8 +26,8 @@ class Recipe(Model):
 
 class Bundle(Model):
     summary: str
-    openmpi: Recipe | None = None
-    mpich: Recipe | None = None
+    openmpi: BuildRecipe | None = None
+    mpich: BuildRecipe | None = None
 
 
 def source_files(directory: Path) -> list[Path]:
@@ -56,10 +56,10 @@ def own_bundle_name(workload: Workload) -> str:
     return f"own-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
 
 
-def own_recipe(workload: Workload) -> Recipe:
+def own_recipe(workload: Workload) -> BuildRecipe:
     assert workload.build
     build = workload.build
-    return Recipe(
+    return BuildRecipe(
         packages=build.packages,
         build_packages=build.packages,
         build="\n".join(build.commands),
@@ -67,14 +67,16 @@ def own_recipe(workload: Workload) -> Recipe:
     )
 
 
-def shipped_recipes(names: list[str], family: str, manager: str) -> tuple[dict[str, Recipe], dict[str, str]]:
+def shipped_recipes(
+    names: list[str], family: str, manager: str
+) -> tuple[dict[str, BuildRecipe], dict[str, str]]:
     """The recipes, and why the other bundles can't be had."""
     files = {path.stem: path for path in DIRECTORY.glob("*.yml")}
     recipes, lacks = {}, {}
     for name in sorted(set(names)):
         if name not in files:
             raise InputError(f"shakedown_image.bundles: unknown bundle '{name}'; {suggest(name, files)}")
-        recipe: Recipe | None = getattr(yamlfile.read(files[name]).validate(Bundle), family)
+        recipe: BuildRecipe | None = getattr(yamlfile.read(files[name]).validate(Bundle), family)
         if manager != "apt":
             lacks[name] = "it is made of Debian's packages, and this image has another base"
         elif recipe is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shakedown import __version__
 from shakedown.image.bases import Base, Family, bases
-from shakedown.image.bundles import Recipe, source_files, tree_digest
+from shakedown.image.bundles import BuildRecipe, source_files, tree_digest
 from shakedown.paths import ROOT
 from shakedown.templating import render
 
@@ -30,7 +30,7 @@ class Definition:
     base_name: str
     family: Family
     cpu: str  # What gcc's -march takes.
-    recipes: dict[str, Recipe]
+    recipes: dict[str, BuildRecipe]
 
     @property
     def base(self) -> Base:

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from shakedown.lab import layout
-from shakedown.lab.layout import CONFIG, Node
+from shakedown.lab.layout import CONFIG, LabNode
 from shakedown.templating import render
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -25,7 +25,7 @@ def _make_key(path: Path) -> str:
     return Path(f"{path}.pub").read_text()
 
 
-def cluster_files(nodes: list[Node], **values: object) -> dict[str, str]:
+def cluster_files(nodes: list[LabNode], **values: object) -> dict[str, str]:
     """What every node has in /etc, but for its keys."""
     templates = {"slurm/slurm.conf": "slurm.conf.j2", "slurm/cgroup.conf": "cgroup.conf.j2"}
     files = {name: render(TEMPLATES / template, **values) for name, template in templates.items()}
@@ -46,7 +46,7 @@ def write_cluster(directory: Path, files: dict[str, str]) -> None:
     _write(directory / "known_hosts", "lab " + _make_key(etc / "ssh/ssh_host_ed25519_key"))
 
 
-def write_access(nodes: list[Node], ports: dict[str, int], vm: bool) -> None:
+def write_access(nodes: list[LabNode], ports: dict[str, int], vm: bool) -> None:
     """How the host reaches the lab: SSH's settings, Slurm's commands and Ansible's inventory."""
     values = {"layout": layout, "nodes": nodes, "ports": ports, "vm": vm}
     _write(layout.SSH_CONFIG, render(TEMPLATES / "ssh_config.j2", **values))

@@ -32,7 +32,7 @@ HOST_PROGRAMS = {
 _FLOCK = "hhqqi4x"
 
 
-class Shape(TypedDict):
+class LabShape(TypedDict):
     """What kind of lab it is."""
 
     vm: bool
@@ -41,7 +41,7 @@ class Shape(TypedDict):
     release: str
 
 
-class State(Shape):
+class LabState(LabShape):
     ports: dict[str, int]  # On the host's loopback, by the node or the service that each leads to.
 
 
@@ -56,16 +56,16 @@ def supervisor_pid() -> int | None:
     return pid if kind != fcntl.F_UNLCK and pid > 1 else None
 
 
-def state() -> State | None:
+def state() -> LabState | None:
     """The running lab's kind, nodes, release and ports."""
     if supervisor_pid() is None or not layout.STATE.exists():
         return None
-    found: State = json.loads(layout.STATE.read_text())
+    found: LabState = json.loads(layout.STATE.read_text())
     found.setdefault("vm", False)
     return found
 
 
-def running() -> State:
+def running() -> LabState:
     if found := state():
         return found
     raise InputError("the lab is not up; start it: shakedown lab up")
@@ -104,7 +104,7 @@ def fetch(path: str, into: Path) -> Path:
 
 
 @contextlib.contextmanager
-def starting(wanted: Shape, programs: Mapping[str, str]) -> Iterator[bool]:
+def starting(wanted: LabShape, programs: Mapping[str, str]) -> Iterator[bool]:
     """Keeps other starts waiting, and says whether the `wanted` lab has yet to be started."""
     missing = sorted(
         {package for name, package in {**HOST_PROGRAMS, **programs}.items() if not shutil.which(name)}
@@ -199,7 +199,7 @@ class Launch:
         ask = ("sinfo", "--noheader", "--Node", "--format=%t")
         self.wait_until(lambda: _ask_head(*ask).split() == ["idle"] * count, seconds)
 
-    def keep(self, wanted: Shape) -> None:
+    def keep(self, wanted: LabShape) -> None:
         layout.STATE.write_text(json.dumps({"format": 1, **wanted, "ports": self._ports}))
         self._kept = True
 

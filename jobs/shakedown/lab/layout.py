@@ -47,7 +47,7 @@ PACKAGES = (
 
 
 @dataclass(frozen=True)
-class Network:
+class LabNetwork:
     device: str
     prefix: str
     rate: str = ""  # Unshaped if empty.
@@ -58,20 +58,20 @@ class Network:
 
 
 NETWORKS = (
-    Network("eth0", "10.213.0"),
-    Network("eth1", "10.213.1", "1gbit", "32kb", 15000),
-    Network("eth2", "10.213.2", "10gbit", "144kb"),
-    Network("eth3", "10.213.3"),
+    LabNetwork("eth0", "10.213.0"),
+    LabNetwork("eth1", "10.213.1", "1gbit", "32kb", 15000),
+    LabNetwork("eth2", "10.213.2", "10gbit", "144kb"),
+    LabNetwork("eth3", "10.213.3"),
 )
 
 
 @dataclass(frozen=True)
-class Node:
+class LabNode:
     name: str
     number: int  # The last part of each of its addresses.
     cpus: list[int]
 
-    def address(self, network: Network = NETWORKS[0]) -> str:
+    def address(self, network: LabNetwork = NETWORKS[0]) -> str:
         return f"{network.prefix}.{self.number}"
 
 
@@ -125,7 +125,7 @@ def read_machine() -> Machine:
     return Machine([list(cores.values()) for cores in sockets.values()])
 
 
-def place_nodes(machine: Machine, count: int, cores_each: int) -> list[Node]:
+def place_nodes(machine: Machine, count: int, cores_each: int) -> list[LabNode]:
     """The head, then the compute nodes. These take cores from the last down, and share only if they must."""
     cores = machine.cores
     if cores_each > len(cores):
@@ -133,8 +133,8 @@ def place_nodes(machine: Machine, count: int, cores_each: int) -> list[Node]:
             f"--cores asks for {cores_each} per node, and this machine has {len(cores)}; lower it"
         )
     spare = cores[: max(len(cores) - count * cores_each, 0)]
-    nodes = [Node("head", 1, [cpu for core in spare or cores for cpu in core])]
+    nodes = [LabNode("head", 1, [cpu for core in spare or cores for cpu in core])]
     for index in range(count):
         own = [cores[(len(spare) + index * cores_each + k) % len(cores)] for k in range(cores_each)]
-        nodes.append(Node(f"n{index + 1}", 11 + index, sorted(cpu for core in own for cpu in core)))
+        nodes.append(LabNode(f"n{index + 1}", 11 + index, sorted(cpu for core in own for cpu in core)))
     return nodes

@@ -9,7 +9,7 @@ from shakedown.core.errors import InputError
 from shakedown.image import conda
 from shakedown.image.bootstrap import bootstrap, location
 from shakedown.lab import config, control, layout
-from shakedown.lab.layout import Machine, Node
+from shakedown.lab.layout import LabNode, Machine
 
 PACKAGES = (*layout.PACKAGES, "mpich", "environment-modules", "vde-switch", "vde-wirefilter", "nftables")
 
@@ -17,7 +17,7 @@ _USERNS_RESTRICTED = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_usern
 _START_SECONDS = 90
 
 
-def _slurm_resources(machine: Machine, node: Node) -> str:
+def _slurm_resources(machine: Machine, node: LabNode) -> str:
     """Each node sees all the host's CPUs. Slurm reserves the others, so it binds ranks to the node's own."""
     threads = len(machine.cores[0])
     if not machine.is_regular:
@@ -29,7 +29,7 @@ def _slurm_resources(machine: Machine, node: Node) -> str:
     return shape + (f" CpuSpecList={','.join(others)}" if others else "")
 
 
-def _launch(root: Path, machine: Machine, nodes: list[Node]) -> control.Launch:
+def _launch(root: Path, machine: Machine, nodes: list[LabNode]) -> control.Launch:
     def configure(ports: dict[str, int]) -> None:
         """Everything is made anew for each start, keys too."""
         files = config.cluster_files(
@@ -60,7 +60,7 @@ def up(count: int, cores: int, release: str, say: Callable[[str], None]) -> None
         )
     machine = layout.read_machine()
     nodes = layout.place_nodes(machine, count, cores)
-    wanted: control.Shape = {"vm": False, "nodes": count, "cores": cores, "release": release}
+    wanted: control.LabShape = {"vm": False, "nodes": count, "cores": cores, "release": release}
     with control.starting(wanted, {"tc": "iproute2"}) as is_needed:
         if not is_needed:
             return

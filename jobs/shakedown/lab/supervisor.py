@@ -19,7 +19,7 @@ from pathlib import Path
 
 from shakedown.core import terminal
 from shakedown.lab import layout
-from shakedown.lab.layout import NETWORKS, Node
+from shakedown.lab.layout import NETWORKS, LabNode
 
 
 def _run(*command: str, inside: int | None = None) -> None:
@@ -27,7 +27,7 @@ def _run(*command: str, inside: int | None = None) -> None:
     subprocess.run([*enter, *command], check=True, stdin=subprocess.DEVNULL)
 
 
-def _bring_up(node: Node, inside: int | None) -> None:
+def _bring_up(node: LabNode, inside: int | None) -> None:
     _run("ip", "link", "set", "lo", "up", inside=inside)
     for network in NETWORKS:
         _run("ip", "address", "add", f"{node.address(network)}/24", "dev", network.device, inside=inside)
@@ -35,7 +35,7 @@ def _bring_up(node: Node, inside: int | None) -> None:
         _run("ip", "link", "set", network.device, "up", inside=inside)
 
 
-def _plug_in(node: Node, pid: int) -> None:
+def _plug_in(node: LabNode, pid: int) -> None:
     for network in NETWORKS:
         port = f"{node.name}-{network.device}"
         _run("ip", "link", "add", port, "type", "veth", "peer", "name", network.device, "netns", str(pid))
@@ -48,7 +48,7 @@ def _plug_in(node: Node, pid: int) -> None:
     _bring_up(node, pid)
 
 
-def _start(node: Node, root: str) -> None:
+def _start(node: LabNode, root: str) -> None:
     is_head = node.name == "head"
     command = ["taskset", "--cpu-list", ",".join(map(str, node.cpus))]
     command += ["unshare", "--pid", "--kill-child", "--mount-proc", "--ipc", "--uts"]
@@ -130,7 +130,7 @@ def main(setup_json: str) -> None:
     else:
         (layout.CONFIG / "mount").mkdir()
         for fields in setup["nodes"]:
-            _start(Node(**fields), setup["root"])
+            _start(LabNode(**fields), setup["root"])
     asyncio.run(_relay_all(setup["relays"]))
 
 

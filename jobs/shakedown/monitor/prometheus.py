@@ -30,12 +30,12 @@ class Endpoints(TypedDict, total=False):
     grafana_note: str  # A line for the user: where Grafana is, or why there is none.
 
 
-class Sample(TypedDict):
+class InstantAnswer(TypedDict):
     metric: dict[str, str]  # Its labels.
     value: tuple[float, str]  # The time, and the value as text.
 
 
-class SampleRange(TypedDict):
+class RangeAnswer(TypedDict):
     metric: dict[str, str]
     values: list[tuple[float, str]]
 
@@ -110,10 +110,10 @@ class Prometheus:
         except OSError as error:
             raise InputError(f"{self.ca_file}: {error}; name the authority's certificate, in PEM") from None
 
-    def query(self, expr: str, at: float | None = None) -> list[Sample]:
+    def query(self, expr: str, at: float | None = None) -> list[InstantAnswer]:
         return list(self.call("query", {"query": expr, **({} if at is None else {"time": at})})["result"])
 
-    def query_range(self, expr: str, start: float, end: float, step: float) -> list[SampleRange]:
+    def query_range(self, expr: str, start: float, end: float, step: float) -> list[RangeAnswer]:
         return list(
             self.call("query_range", {"query": expr, "start": start, "end": end, "step": step})["result"]
         )

@@ -35,9 +35,10 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return dict(groups)
 
 
-def source(run: Mapping[str, Any]) -> str:
+def source(run: Mapping[str, object]) -> str:
     """The file that a run was imported from, if it was."""
-    return str(run.get("imported", {}).get("path", ""))
+    imported = run.get("imported")
+    return str(imported.get("path", "")) if isinstance(imported, dict) else ""
 
 
 def without(setting: Setting, *factors: str | None) -> Setting:

@@ -37,7 +37,9 @@ class BarValue:
     csv_row: CsvRow
 
 
-Marks = Callable[[CurvePoint], lines.Mark | None]  # Given a point of a curve, a size to mark on that curve.
+ReferenceLines = Callable[
+    [CurvePoint], lines.ReferenceLine | None
+]  # Given a point of a curve, a size to mark on that curve.
 
 
 def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, list[Item]]]:
@@ -85,8 +87,8 @@ def curves(
     x_label: str,
     y_label: str,
     along: lines.Along = "count",
-    x_marks: Marks = lambda _: None,
-    y_marks: Sequence[lines.Mark] = (),
+    x_marks: ReferenceLines = lambda _: None,
+    y_marks: Sequence[lines.ReferenceLine] = (),
 ) -> list[Plot]:
     """Draw curves. More than four are split among several charts, by all factors but the main one."""
     settings = list(dict.fromkeys(each.setting for each in points))

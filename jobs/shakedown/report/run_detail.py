@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.counters import DEVICE_COUNTERS
+from shakedown.core.counters.stored import NodeCounters, device_counts
 from shakedown.core.schema import Run, Span
 from shakedown.monitor.series import Series
 from shakedown.report import counters, monitoring
@@ -71,7 +72,7 @@ def _output(campaign: Campaign, run: Run, room: int) -> Panel:
     return panel | {"text": text}
 
 
-def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Panel]:
+def _counters(run: Run, nodes: Mapping[str, NodeCounters], left_out: int) -> Iterator[Panel]:
     totals = run.get("counters", {})
     columns = {"all nodes": totals} | {host: node.get("counters", {}) for host, node in nodes.items()}
     rows = [
@@ -88,16 +89,17 @@ def _counters(run: Run, nodes: Mapping[str, Any], left_out: int) -> Iterator[Pan
         [
             host,
             name,
-            device.get("kind", ""),
+            str(device.get("kind", "")),
             ", ".join(
-                f"{counter.label} {counters.text(device[key], counter.unit)}"
+                f"{counter.label} {counters.text(counts[key], counter.unit)}"
                 for key, counter in DEVICE_COUNTERS.items()
-                if device.get(key)
+                if counts.get(key)
             )
             or "idle",
         ]
         for host, node in nodes.items()
         for name, device in node.get("devices", {}).items()
+        for counts in [device_counts(device)]
     ]
     if devices:
         yield {"title": "Network devices", "columns": ["node", "device", "kind", "counted"], "rows": devices}

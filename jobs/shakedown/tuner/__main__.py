@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TypedDict
 
 from shakedown.tuner import boot, journal, tuning_profiles
-from shakedown.tuner.host import CONFIG, Host, Refusal, why_unsafe
+from shakedown.tuner.host import CONFIG, Host, TunerRefusal, why_unsafe
 from shakedown.tuner.journal import Journal
-from shakedown.tuner.slurm import Slurm
+from shakedown.tuner.slurm import SlurmClient
 
 USAGE = "say `apply NAME`, `status` or `restore`; root may also say reset, epilog, inspect, survey or feature"
 
@@ -45,7 +45,7 @@ def _run_command(host: Host, arguments: list[str], env: Mapping[str, str]) -> No
     elif arguments == ["epilog"]:
         tuning_profiles.after_job(host, env.get("SLURM_JOB_ID", ""))
     elif arguments != ["status"]:
-        raise Refusal(USAGE)
+        raise TunerRefusal(USAGE)
 
 
 def answer(host: Host, arguments: list[str], env: Mapping[str, str]) -> Answer:
@@ -56,19 +56,19 @@ def answer(host: Host, arguments: list[str], env: Mapping[str, str]) -> Answer:
     with journal.locked(host):
         try:
             _run_command(host, arguments, env)
-        except (Refusal, OSError) as error:
+        except (TunerRefusal, OSError) as error:
             reason = str(error)
         try:
             if found := Journal.load(host):
                 active, (knobs, fault) = found.profile, tuning_profiles.read_back(host, found)
                 if arguments[:1] in (["apply"], ["status"]):
                     reason = reason or fault or ("" if found.complete else f"'{active}' is only half applied")
-        except Refusal as error:
+        except TunerRefusal as error:
             active, reason = "(unknown)", reason or str(error)
     if reason and arguments == ["epilog"]:
         # If this fails, the epilog's exit status still drains the node, but with Slurm's bare "Epilog error".
-        with contextlib.suppress(Refusal):
-            Slurm(host).drain(f"shakedown-tune: {reason}")
+        with contextlib.suppress(TunerRefusal):
+            SlurmClient(host).drain(f"shakedown-tune: {reason}")
     return {"ok": not reason, "reason": reason, "active": active, "knobs": knobs}
 
 
@@ -86,8 +86,10 @@ def _inspect(host: Host) -> dict[str, object]:
     trusted = [CONFIG, sys.executable, os.__file__, *host.glob(f"{host.config.directory}/*")]
     fault = next(filter(None, (why_unsafe(Path(name)) for name in trusted)), "")
     if fault:
-        raise Refusal(f"{fault}, and root would run what it holds; change it, tuning_dir or tuning_python")
-    return {"ok": True, "node": Slurm(host).name}
+        raise TunerRefusal(
+            f"{fault}, and root would run what it holds; change it, tuning_dir or tuning_python"
+        )
+    return {"ok": True, "node": SlurmClient(host).name}
 
 
 def _feature(host: Host, arguments: list[str]) -> None:
@@ -108,7 +110,7 @@ def main() -> None:
         signal.signal(number, signal.SIG_IGN)
     try:
         if os.geteuid() != 0:
-            raise Refusal("the tuner must run as root; call it with sudo -n")
+            raise TunerRefusal("the tuner must run as root; call it with sudo -n")
         host = Host.installed()
         if arguments[:1] == ["feature"]:
             _feature(host, arguments[1:])
@@ -118,7 +120,7 @@ def main() -> None:
         else:
             reply = _inspect(host) if arguments == ["inspect"] else answer(host, arguments, os.environ)
     except Exception as error:  # Callers are promised an answer.
-        reason = str(error) if isinstance(error, (Refusal, OSError)) else f"the tuner failed: {error!r}"
+        reason = str(error) if isinstance(error, (TunerRefusal, OSError)) else f"the tuner failed: {error!r}"
         reply = {"ok": False, "reason": reason, "active": "(unknown)", "knobs": {}}
     print(json.dumps(reply))
     sys.exit(0 if reply.get("ok", True) else 1)

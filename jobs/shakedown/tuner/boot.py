@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from shakedown.core.errors import suggest
-from shakedown.tuner.host import BootLevel, Host, Refusal
+from shakedown.tuner.host import BootLevel, Host, TunerRefusal
 from shakedown.tuner.journal import replace
 
 GRUB_FILE = "/etc/default/grub.d/zz-shakedown.cfg"
@@ -40,7 +40,7 @@ def active(host: Host) -> list[str]:
 def activate(host: Host, name: str) -> None:
     """Make the next boot use this level."""
     if name not in host.config.boot_levels:
-        raise Refusal(f"there is no such boot level; {suggest(name, host.config.boot_levels)}")
+        raise TunerRefusal(f"there is no such boot level; {suggest(name, host.config.boot_levels)}")
     level = host.config.boot_levels[name]
     wanted = " ".join(level["kernel_arguments"])
     replace(host.path(CHOSEN), name, 0o644)
@@ -58,7 +58,7 @@ def activate(host: Host, name: str) -> None:
         host.run("update-grub")
     else:
         host.path(CHOSEN).unlink()
-        raise Refusal("the node has neither grubby nor update-grub; give each boot level a `command`")
+        raise TunerRefusal("the node has neither grubby nor update-grub; give each boot level a `command`")
 
 
 def reset(host: Host) -> None:

@@ -19,11 +19,11 @@ _PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 _CONFIGLESS = "/run/slurm/conf/slurm.conf"
 
 
-class Refusal(Exception):
+class TunerRefusal(Exception):
     """Why the tuner won't or can't do something."""
 
 
-class Unsupported(Refusal):
+class Unsupported(TunerRefusal):
     """The node has no such knob, or can't give it that value. A tuning profile may mark it optional."""
 
 
@@ -63,7 +63,7 @@ class Host:
         try:
             return cls(Config(**json.loads(Path(CONFIG).read_bytes())))
         except (OSError, ValueError, TypeError) as error:
-            raise Refusal(f"{CONFIG} can't be read ({error}); run playbooks/tuning.yml again") from None
+            raise TunerRefusal(f"{CONFIG} can't be read ({error}); run playbooks/tuning.yml again") from None
 
     def path(self, name: str) -> Path:
         return self.root / name.lstrip("/")

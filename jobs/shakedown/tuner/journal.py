@@ -12,8 +12,8 @@ from pathlib import Path
 
 from shakedown.tuner import controls
 from shakedown.tuner.controls import Control
-from shakedown.tuner.host import Host, Refusal
-from shakedown.tuner.knobs import Change
+from shakedown.tuner.host import Host, TunerRefusal
+from shakedown.tuner.knobs import ControlChange
 
 FORMAT = 1
 # Not under /run, since tuned keeps its profile across a reboot. The epilog's script knows the first two.
@@ -64,7 +64,7 @@ class Journal:
     originals: dict[Control, str] = field(default_factory=dict)
     # Originals of controls that appeared only after an earlier change, such as the governors of woken CPUs.
     late: dict[Control, str] = field(default_factory=dict)
-    changes: dict[str, list[Change]] = field(default_factory=dict)
+    changes: dict[str, list[ControlChange]] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # Each knob's value to report, while it holds.
     complete: bool = False
 
@@ -77,14 +77,16 @@ class Journal:
             for key in ("originals", "late"):
                 data[key] = {Control(*control): value for control, value in data[key]}
             data["changes"] = {
-                knob: [Change(Control(*control), value) for control, value in changes]
+                knob: [ControlChange(Control(*control), value) for control, value in changes]
                 for knob, changes in data["changes"].items()
             }
             return cls(**data)
         except FileNotFoundError:
             return None
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise Refusal(f"{SAVED} can't be read ({error}); reboot the node, and delete that file") from None
+            raise TunerRefusal(
+                f"{SAVED} can't be read ({error}); reboot the node, and delete that file"
+            ) from None
 
     def save(self, host: Host) -> None:
         pairs = {"originals": list(self.originals.items()), "late": list(self.late.items())}
@@ -93,7 +95,7 @@ class Journal:
     def publish_metric(self, host: Host) -> None:
         replace(host.path(ACTIVE), _METRIC.format(self.profile), 0o644)
 
-    def unsaved_originals(self, host: Host, changes: Iterable[Change]) -> dict[Control, str]:
+    def unsaved_originals(self, host: Host, changes: Iterable[ControlChange]) -> dict[Control, str]:
         """The present values of those controls that have no original yet."""
         fresh = (
             c for c, _ in changes if c.kind != "trigger" and c not in self.originals and c not in self.late
@@ -112,7 +114,7 @@ class Journal:
             self.complete = False
             self.save(host)
             more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
-            raise Refusal(f"restoring failed: {next(iter(failures.values()))}{more}")
+            raise TunerRefusal(f"restoring failed: {next(iter(failures.values()))}{more}")
         host.path(ACTIVE).unlink(missing_ok=True)
         host.path(SAVED).unlink(missing_ok=True)
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TypedDict
 
-from shakedown.tuner.host import Host, Refusal
-from shakedown.tuner.slurm import Slurm
+from shakedown.tuner.host import Host, TunerRefusal
+from shakedown.tuner.slurm import SlurmClient
 
 NET = "/sys/class/net"
 # File systems whose mounts name every server, and those whose mounts don't.
@@ -29,7 +29,7 @@ class _Link(TypedDict, total=False):
 
 
 class ProtectedInterfaces:
-    def __init__(self, host: Host, slurm: Slurm) -> None:
+    def __init__(self, host: Host, slurm: SlurmClient) -> None:
         self._host, self._slurm = host, slurm
 
     def _storage_servers(self) -> Iterator[tuple[str, str]]:
@@ -39,7 +39,7 @@ class ProtectedInterfaces:
                 yield from ((found, place) for found in re.findall(r"(?:^|,)addr=([^,]+)", options))
             elif _SERVERS_HIDDEN.fullmatch(kind):
                 if self._host.config.storage_interfaces is None:
-                    raise Refusal(
+                    raise TunerRefusal(
                         f"the mount of {place} ({kind}) doesn't tell which interfaces it uses; "
                         "list them in tuning_storage_interfaces"
                     )
@@ -85,9 +85,9 @@ class ProtectedInterfaces:
             ends = [*self._storage_servers(), *((name, "Slurm") for name in self._slurm.addresses())]
             found |= {interface: load for name, load in ends for interface in self._interfaces_towards(name)}
         except (OSError, ValueError) as error:
-            raise Refusal(f"which interfaces carry Slurm and storage can't be told: {error}") from None
+            raise TunerRefusal(f"which interfaces carry Slurm and storage can't be told: {error}") from None
         if "Slurm" not in found.values():
-            raise Refusal(
+            raise TunerRefusal(
                 "no route leads to Slurm's addresses, so its interface can't be told; check NodeAddr"
             )
         return {
@@ -96,7 +96,7 @@ class ProtectedInterfaces:
 
     def refuse_if_protected(self, interface: str) -> None:
         for part in sorted(self._with_lower_interfaces(interface) & set(self._traffic_by_interface)):
-            raise Refusal(
+            raise TunerRefusal(
                 f"{part} carries {self._traffic_by_interface[part]}, and is never retuned; choose another interface"
             )
 

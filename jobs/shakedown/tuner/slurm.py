@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from shakedown.tuner.host import Host, Refusal
+from shakedown.tuner.host import Host, TunerRefusal
 
 # No field is one that a user writes, such as a job's name or comment.
 _FORMAT = "%A|%U|%T|%h|%P|%v|%X"
@@ -49,7 +49,7 @@ def _field(text: str, key: str) -> str:
     return found[1] if found else ""
 
 
-class Slurm:
+class SlurmClient:
     def __init__(self, host: Host) -> None:
         self._host = host
 
@@ -57,7 +57,7 @@ class Slurm:
         try:
             return self._host.run(*arguments)
         except OSError as error:
-            raise Refusal(
+            raise TunerRefusal(
                 f"Slurm can't be asked ({error}); check tuning_slurm_bin and tuning_slurm_conf"
             ) from None
 
@@ -72,7 +72,9 @@ class Slurm:
         hostname = os.uname().nodename.partition(".")[0]
         names = self._ask("scontrol", "show", "aliases", hostname).split() or [hostname]
         if len(names) > 1:
-            raise Refusal(f"this machine is several Slurm nodes ({', '.join(names)}), so no job has it alone")
+            raise TunerRefusal(
+                f"this machine is several Slurm nodes ({', '.join(names)}), so no job has it alone"
+            )
         return names[0]
 
     @cached_property
@@ -85,7 +87,9 @@ class Slurm:
             entry.rstrip(")").rpartition("(")[2] for entry in setting(self._config, "SlurmctldHost")
         ]
         if not controllers:
-            raise Refusal("`scontrol show config` names no SlurmctldHost, so Slurm's interface can't be told")
+            raise TunerRefusal(
+                "`scontrol show config` names no SlurmctldHost, so Slurm's interface can't be told"
+            )
         own = [_field(self._node, "NodeAddr") or self.name, _field(self._node, "BcastAddr")]
         return list(filter(None, [*controllers, *setting(self._config, "SlurmctldAddr"), *own]))
 
@@ -101,21 +105,23 @@ class Slurm:
         )
         rows = [line.strip().split("|") for line in listing.splitlines() if line.strip()]
         if any(len(row) != len(Job._fields) for row in rows):
-            raise Refusal(f"squeue's answer is not understood: {listing[:200]!r}")
+            raise TunerRefusal(f"squeue's answer is not understood: {listing[:200]!r}")
         jobs = [Job(*("" if word in _UNSET else word for word in row)) for row in rows]
         job = next((job for job in jobs if job.uid == str(uid) and job.state == "RUNNING"), None)
         if not job:
-            raise Refusal(f"you have no running job on {self.name}; ask from inside an exclusive job")
+            raise TunerRefusal(f"you have no running job on {self.name}; ask from inside an exclusive job")
         # Specialized cores are allocated to nobody, and their job always has the whole node.
         allocated, usable = _field(self._node, "CPUAlloc"), _field(self._node, "CPUEfctv")
         whole = job.specialized or int(allocated) >= int(usable or _field(self._node, "CPUTot"))
         if len(jobs) > 1 or job.sharing != "NO" or not whole:
-            raise Refusal(f"job {job.id} doesn't hold {self.name} exclusively; submit it with --exclusive")
+            raise TunerRefusal(
+                f"job {job.id} doesn't hold {self.name} exclusively; submit it with --exclusive"
+            )
         partition = self._ask("scontrol", "--all", "show", "partition", job.partition)
         if re.fullmatch(r"FORCE(?!:1$).*", _field(partition, "OverSubscribe")):
-            raise Refusal(f"partition {job.partition} forces jobs to share nodes; use another")
+            raise TunerRefusal(f"partition {job.partition} forces jobs to share nodes; use another")
         if "SUSPEND" in _field(partition, "PreemptMode").upper():
-            raise Refusal(
+            raise TunerRefusal(
                 f"partition {job.partition} may suspend the job and start another on the tuned node; use another"
             )
         return job
@@ -150,12 +156,12 @@ class Slurm:
             }
             reached = scripts & {ours, self._host.config.drop_in}
             if not (reached and all(os.access(self._host.path(name), os.X_OK) for name in {ours, *reached})):
-                raise Refusal(
+                raise TunerRefusal(
                     f"the epilog that restores the node is not in force: {where} doesn't run {ours}; "
                     "see 'The epilog' in docs/administration.md"
                 )
         if not "".join(setting(self._config, "SlurmdUser")).endswith("(0)"):
-            raise Refusal("slurmd doesn't run as root, so its epilog could not restore the node")
+            raise TunerRefusal("slurmd doesn't run as root, so its epilog could not restore the node")
 
     def drain(self, reason: str) -> None:
         self._ask("scontrol", "update", f"NodeName={self.name}", "State=DRAIN", f"Reason={reason}")

@@ -7,11 +7,11 @@ import errno
 from shakedown.core.errors import suggest
 from shakedown.core.formatting import series
 from shakedown.tuner import controls, vocabulary
-from shakedown.tuner.host import Host, Refusal, TuningProfile, Unsupported
+from shakedown.tuner.host import Host, TunerRefusal, TuningProfile, Unsupported
 from shakedown.tuner.journal import Journal, boot_id, is_gone
-from shakedown.tuner.knobs import Change, Resolver
+from shakedown.tuner.knobs import ControlChange, Resolver
 from shakedown.tuner.protected_interfaces import ProtectedInterfaces
-from shakedown.tuner.slurm import Slurm
+from shakedown.tuner.slurm import SlurmClient
 
 # The kernel's errors for an interrupt that can't be moved: it manages the interrupt itself, the interrupt
 # belongs to one CPU, or the target CPU has no vector left.
@@ -21,35 +21,37 @@ _FORBIDDEN = (errno.EPERM, errno.EOPNOTSUPP)  # Its errors for a knob that the f
 
 def _find(host: Host, name: str) -> TuningProfile:
     if not vocabulary.PROFILE_NAME.fullmatch(name):
-        raise Refusal(
+        raise TunerRefusal(
             "that is not the name of a tuning profile; the tuner takes a name, and never a path or a value"
         )
     if name not in host.config.profiles:
-        raise Refusal(f"root has installed no tuning profile '{name}'; {suggest(name, host.config.profiles)}")
+        raise TunerRefusal(
+            f"root has installed no tuning profile '{name}'; {suggest(name, host.config.profiles)}"
+        )
     return host.config.profiles[name].copy()
 
 
-def _resolve(resolver: Resolver, profile: TuningProfile, knob: str) -> list[Change] | str:
+def _resolve(resolver: Resolver, profile: TuningProfile, knob: str) -> list[ControlChange] | str:
     """The knob's changes. For an optional knob that the node lacks, the reason instead."""
     try:
         return resolver.changes(knob, profile["settings"][knob])
-    except (Refusal, OSError) as error:
+    except (TunerRefusal, OSError) as error:
         if isinstance(error, Unsupported) and knob in profile["optional"]:
             return str(error)
-        raise Refusal(f"{knob} can't be set: {error}") from None
+        raise TunerRefusal(f"{knob} can't be set: {error}") from None
 
 
-def _plan_changes(resolver: Resolver, profile: TuningProfile, may_disrupt: bool) -> list[Change]:
-    """Every change that the tuning profile would make. Raises Refusal if it can't be applied."""
+def _plan_changes(resolver: Resolver, profile: TuningProfile, may_disrupt: bool) -> list[ControlChange]:
+    """Every change that the tuning profile would make. Raises TunerRefusal if it can't be applied."""
     knobs = vocabulary.ordered(profile["settings"])
     disruptive = [knob for knob in knobs if vocabulary.split(knob)[0] in vocabulary.DISRUPTIVE]
     if disruptive and not may_disrupt:
-        raise Refusal(
+        raise TunerRefusal(
             f"{series(disruptive)} can disturb other users; use a reservation, or set shakedown_allow_disruptive"
         )
     found = {knob: _resolve(resolver, profile, knob) for knob in knobs}
     if all(isinstance(changes, str) for changes in found.values()):
-        raise Refusal(
+        raise TunerRefusal(
             f"the node has none of its settings: {series((f'{k}: {v}' for k, v in found.items()), 2)}"
         )
     return [change for changes in found.values() if not isinstance(changes, str) for change in changes]
@@ -57,20 +59,20 @@ def _plan_changes(resolver: Resolver, profile: TuningProfile, may_disrupt: bool)
 
 def survey(host: Host) -> dict[str, str]:
     """Each installed tuning profile, and why it can't work on this node, if it can't."""
-    slurm, reasons = Slurm(host), {}
+    slurm, reasons = SlurmClient(host), {}
     resolver = Resolver(host, ProtectedInterfaces(host, slurm))
     for name, profile in host.config.profiles.items():
         try:
             _plan_changes(resolver, profile, host.config.allow_disruptive or host.config.expects_reservation)
             slurm.require_epilog()
             reasons[name] = ""
-        except Refusal as refusal:
+        except TunerRefusal as refusal:
             reasons[name] = f"the tuning profile '{name}' can't work: {refusal}"
     return reasons
 
 
 def _apply_knob(
-    host: Host, journal: Journal, knob: str, value: str, changes: list[Change], optional: bool
+    host: Host, journal: Journal, knob: str, value: str, changes: list[ControlChange], optional: bool
 ) -> None:
     made, fixed = [], 0
     for control, wanted in changes:
@@ -82,20 +84,22 @@ def _apply_knob(
                 value = "done"
             else:
                 controls.write_and_verify(host, control, wanted)
-                made.append(Change(control, wanted))
+                made.append(ControlChange(control, wanted))
         except OSError as error:
             if optional and not made and control.kind == "file" and error.errno in _FORBIDDEN:
                 journal.labels[knob] = f"absent ({control} can't be changed: {controls.explain(error)})"
                 return
             if control.kind != "irq" or not (error.errno in _IMMOVABLE or is_gone(host, control)):
-                raise Refusal(f"{knob}: {control} won't take {wanted!r}: {controls.explain(error)}") from None
+                raise TunerRefusal(
+                    f"{knob}: {control} won't take {wanted!r}: {controls.explain(error)}"
+                ) from None
             fixed += 1
             journal.originals.pop(control, None)
             journal.late.pop(control, None)
     if knob == "irq_affinity":
         moved = sum(control.kind == "irq" for control, _ in made)
         if not moved:
-            raise Refusal(f"{knob}: the kernel lets none of {fixed} interrupts be moved")
+            raise TunerRefusal(f"{knob}: the kernel lets none of {fixed} interrupts be moved")
         value = f"{made[-1].value} ({moved} of {len(host.glob('/proc/irq/*/smp_affinity_list'))} interrupts)"
     journal.changes[knob], journal.labels[knob] = made, value
 
@@ -111,13 +115,13 @@ def _apply_knobs(host: Host, journal: Journal, resolver: Resolver, profile: Tuni
             journal.save(host)
         _apply_knob(host, journal, knob, profile["settings"][knob], changes, knob in profile["optional"])
     if reason := read_back(host, journal)[1]:  # A later setting may have undone an earlier.
-        raise Refusal(reason)
+        raise TunerRefusal(reason)
     journal.complete = True
     journal.save(host)
 
 
 def apply(host: Host, name: str, uid: int) -> None:
-    profile, slurm = _find(host, name), Slurm(host)
+    profile, slurm = _find(host, name), SlurmClient(host)
     job = slurm.exclusive_job(uid)
     slurm.require_epilog()
     resolver = Resolver(host, ProtectedInterfaces(host, slurm))
@@ -136,9 +140,9 @@ def apply(host: Host, name: str, uid: int) -> None:
     except Exception as error:
         try:
             journal.undo(host)
-        except Refusal as failure:
-            raise Refusal(f"{error}; then {failure}") from None
-        raise Refusal(f"{error}; all was rolled back") from None
+        except TunerRefusal as failure:
+            raise TunerRefusal(f"{error}; then {failure}") from None
+        raise TunerRefusal(f"{error}; all was rolled back") from None
 
 
 def read_back(host: Host, journal: Journal) -> tuple[dict[str, str], str]:

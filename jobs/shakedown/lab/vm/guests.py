@@ -48,8 +48,8 @@ def _overlay(base: Path, path: Path) -> Path:
     return path
 
 
-def _as_root(nodes: Sequence[layout.Node], script: str) -> None:
-    def run(node: layout.Node) -> None:
+def _as_root(nodes: Sequence[layout.LabNode], script: str) -> None:
+    def run(node: layout.LabNode) -> None:
         command = control.ssh_command(node.name, ["sh", "-ec", script], "root")
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
         if done.returncode:
@@ -132,7 +132,7 @@ def up(say: Callable[[str], None]) -> None:
     """Start the lab of virtual machines, unless it is running."""
     if os.uname().machine != "x86_64":
         raise InputError("the guests are x86-64, and their disk is made on this machine; use an x86-64 one")
-    wanted: control.Shape = {
+    wanted: control.LabShape = {
         "vm": True,
         "nodes": len(COMPUTE),
         "cores": qemu.SOCKETS * qemu.CORES,

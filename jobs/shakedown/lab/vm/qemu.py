@@ -11,13 +11,13 @@ from typing import Any
 
 from shakedown.core.errors import InputError
 from shakedown.lab import layout
-from shakedown.lab.layout import Node
+from shakedown.lab.layout import LabNode
 
 PROGRAM = "qemu-system-x86_64"
 SOCKETS, CORES, THREADS = 2, 2, 2
 NODE_MB, HEAD_MB = 4096, 2048
-HEAD = Node("head", 1, [0, 1])
-COMPUTE = [Node(f"n{n}", 10 + n, list(range(SOCKETS * CORES * THREADS))) for n in (1, 2)]
+HEAD = LabNode("head", 1, [0, 1])
+COMPUTE = [LabNode(f"n{n}", 10 + n, list(range(SOCKETS * CORES * THREADS))) for n in (1, 2)]
 GUESTS = [HEAD, *COMPUTE]
 
 # Each cable is a pair of sockets between two guests. The head has the management network's hub.
@@ -39,7 +39,7 @@ def accelerator() -> str:
     return "kvm" if has_support and os.access("/dev/kvm", os.R_OK | os.W_OK) else "tcg"
 
 
-def _processors(guest: Node) -> list[str]:
+def _processors(guest: LabNode) -> list[str]:
     if guest is HEAD:
         return ["-smp", str(len(guest.cpus)), "-m", str(HEAD_MB)]
     words = ["-smp", f"{len(guest.cpus)},sockets={SOCKETS},cores={CORES},threads={THREADS}"]
@@ -51,12 +51,12 @@ def _processors(guest: Node) -> list[str]:
     return words
 
 
-def _adapter(guest: Node, index: int, backend: str, mbit_s: int) -> list[str]:
+def _adapter(guest: LabNode, index: int, backend: str, mbit_s: int) -> list[str]:
     mac = f"52:54:00:d5:{index:02x}:{guest.number:02x}"
     return ["-device", f"virtio-net-pci,netdev={backend},mac={mac},speed={mbit_s},duplex=full,romfile="]
 
 
-def _networks(guest: Node) -> list[str]:
+def _networks(guest: LabNode) -> list[str]:
     """{CABLE} stands for the descriptor of this guest's end, which the supervisor fills in."""
     own = [cable for cable, ends in CABLES.items() if guest.name in ends]
     words = [word for cable in own for word in ("-netdev", f"socket,id={cable},fd={{{cable}}}")]
@@ -75,7 +75,7 @@ def _networks(guest: Node) -> list[str]:
     return words + _adapter(guest, 1, "outside", _MANAGEMENT_MBIT_S)
 
 
-def hardware(guest: Node) -> list[str]:
+def hardware(guest: LabNode) -> list[str]:
     """All that a saved state depends on. Nehalem is a model that shows hardware threads under emulation."""
     words = [PROGRAM, "-nodefaults", "-display", "none", "-no-shutdown", "-machine", "q35,sata=off,smbus=off"]
     words += ["-accel", "kvm" if accelerator() == "kvm" else "tcg,thread=multi,tb-size=1024"]
@@ -92,7 +92,7 @@ def console(name: str) -> Path:
     return layout.VM / f"{name}.log"
 
 
-def command(guest: Node, boot_loader: Path, disks: list[Path], state: Path | None) -> list[str]:
+def command(guest: LabNode, boot_loader: Path, disks: list[Path], state: Path | None) -> list[str]:
     """Resumes from `state` if there is one, and else boots."""
     words = [*hardware(guest), "-kernel", str(boot_loader), "-serial", f"file:{console(guest.name)}"]
     words += ["-qmp", f"unix:{_monitor(guest.name)},server=on,wait=off"]

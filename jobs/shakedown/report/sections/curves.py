@@ -53,7 +53,9 @@ def _named_points(dataset: Dataset, title: str, axis: str, group: list[ResultRow
     return plots.side_by_side(dataset, group[0].workload, title, bar_values, axis)
 
 
-def draw(dataset: Dataset, results: Iterable[ResultRow], x_marks: plots.Marks = lambda _: None) -> list[Plot]:
+def draw(
+    dataset: Dataset, results: Iterable[ResultRow], x_marks: plots.ReferenceLines = lambda _: None
+) -> list[Plot]:
     """Each workload's two main charts come before any workload's others."""
     found: dict[str, list[list[Plot]]] = {}
     by_metric = grouped(results, lambda r: (r.workload, r.metric, r.unit, r.better, tuple(r.at)))

@@ -23,7 +23,7 @@ def _draw(dataset: Dataset, group: list[Comparison]) -> Iterator[Plot]:
     for first in range(0, len(listed), step):
         shown = listed[first : first + step]
         rows = [
-            forest.Row(
+            forest.RatioRow(
                 label,
                 each.level,
                 styles[each.level],

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 
 from shakedown.analysis import derived
-from shakedown.charts.lines import Mark, Point
+from shakedown.charts.lines import Point, ReferenceLine
 from shakedown.core import formatting
 from shakedown.report import plots
 from shakedown.report.dataset import SCALE_FACTORS, Dataset, ResultRow, Setting, grouped, without
@@ -86,7 +86,7 @@ def section(dataset: Dataset, asked: bool, elsewhere: Container[str]) -> Section
             kind = next(iter(curves.values()))[0]["scaling"]
             title, axis = f"{dataset.title(workload)}: {kind} scaling", "efficiency (%), higher is better"
             more = plots.curves(
-                dataset, workload, title, curve_points, over, axis, y_marks=[Mark(100, "ideal")]
+                dataset, workload, title, curve_points, over, axis, y_marks=[ReferenceLine(100, "ideal")]
             )
             main.append(
                 [charts[at : at + 1] + more[at : at + 1] for at in range(max(len(charts), len(more)))]

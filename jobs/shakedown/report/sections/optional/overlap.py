@@ -1,7 +1,7 @@
 """How much computation is hidden behind communication, over message size."""
 
 from shakedown.analysis import derived
-from shakedown.charts.lines import Mark, Point
+from shakedown.charts.lines import Point, ReferenceLine
 from shakedown.core import formatting
 from shakedown.report import plots
 from shakedown.report.comparisons import Comparisons
@@ -34,7 +34,7 @@ def elements(dataset: Dataset, _: Comparisons) -> list[Element]:
             "message size",
             axis,
             "bytes",
-            y_marks=[Mark(1, "complete")],
+            y_marks=[ReferenceLine(1, "complete")],
         )
     note = (
         f"Overlap is 1 {formatting.MINUS} (both {formatting.MINUS} comm) / work, as a median over runs. At 1 "

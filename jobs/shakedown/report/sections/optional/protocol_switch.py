@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from shakedown.analysis import derived
-from shakedown.charts.lines import Mark
+from shakedown.charts.lines import ReferenceLine
 from shakedown.core import formatting
 from shakedown.report import plots
 from shakedown.report.comparisons import Comparisons
@@ -31,11 +31,13 @@ def elements(dataset: Dataset, _: Comparisons) -> list[Element]:
         return [Text(f"No sweep has a clear step. {caution}")]
     found = {(each.workload, each.metric, curves.curve_of(each, "bytes")): each for each in steps}
 
-    def marks(point: plots.CurvePoint) -> Mark | None:
+    def marks(point: plots.CurvePoint) -> ReferenceLine | None:
         step = found.get((str(point.csv_row["workload"]), str(point.csv_row["metric"]), point.setting))
         low, high = (step["below"], step["above"]) if step else (0, 0)
         return (
-            Mark((low * high) ** 0.5, f"{formatting.size(low)} to {formatting.size(high)}") if step else None
+            ReferenceLine((low * high) ** 0.5, f"{formatting.size(low)} to {formatting.size(high)}")
+            if step
+            else None
         )
 
     stepped = {key[:2] for key in found}
