@@ -1,37 +1,21 @@
 """A campaign's own job script and runner, with real collectors, on this machine and without Slurm or root."""
 
 import json
-import os
 import signal
-import subprocess
-import sys
 import time
-from pathlib import Path
 
-from sites import site
+from local_cluster import deployed_site, start_task
 
 from shakedown.core.campaign import Campaign
-from shakedown.core.integrity import fingerprint, sha256
 from shakedown.plan.design import design
 from shakedown.plan.write import write
-
-STAND_INS = Path(__file__).parents[1] / "stand_ins"
 
 
 class Job:
     """One block on two nodes. Its workload runs `script` with $0 set to each of `levels`."""
 
     def __init__(self, directory, script, levels=("1", "2"), **study):
-        self.directory, self.image = directory, directory / "image.sif"
-        self.image.write_text("an image")
-        (directory / "unpacked").mkdir()
-        where = site(directory=str(directory), python=sys.executable, privileged={"program": ""})
-        for image in where.images.values():
-            image.path, image.sha256 = str(self.image), sha256(self.image)
-            image.unpacked, image.fingerprint = (
-                str(directory / "unpacked"),
-                fingerprint(directory / "unpacked"),
-            )
+        self.directory, where = directory, deployed_site(directory)
         workload = {
             "name": "step",
             "command": ["sh", "-c", f"cd {directory}; {script}", "{x}"],
@@ -49,15 +33,8 @@ class Job:
 
     def start(self, *options):
         self.number += 1
-        env = {"PATH": f"{STAND_INS}:{Path(sys.executable).parent}:{os.defpath}", "SLURM_JOB_NODELIST": "a,b"}
-        env |= {
-            "SLURM_JOB_ID": str(self.number),
-            "SLURM_ARRAY_JOB_ID": str(self.number),
-            "SLURM_ARRAY_TASK_ID": "0",
-        }
-        with (self.path / f"slurm/{self.number}_0.out").open("w") as output:
-            command = ["bash", *self.path.glob("*.sbatch"), *options]
-            return subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        (script,) = self.path.glob("*.sbatch")
+        return start_task(script, *options, job=self.number)
 
     def run(self, *options):
         return self.start(*options).wait(60)
@@ -77,7 +54,7 @@ class Job:
         return {run["factors"]["param.x"]: run["status"] for run in self.campaign.runs}
 
 
-def test_each_run_is_recorded_once_with_its_figure_output_and_both_nodes_counters(tmp_path):
+def test_each_run_is_recorded_once_with_its_metric_output_and_both_nodes_counters(tmp_path):
     job = Job(tmp_path, "echo took $0 on $SLURMD_NODENAME")
     assert job.run() == job.run() == 0
     campaign = job.campaign

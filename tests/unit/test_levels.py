@@ -143,7 +143,7 @@ def test_a_bound_mpi_is_mounted_and_a_native_run_has_no_container():
             {"interconnect": "roce-mlx5_0-1"},
             "is down",
         ),
-        ("pingpong", {}, {"layout": "mpi-smt"}, "which this layout would misname"),
+        ("pingpong", {}, {"layout": "mpi-smt"}, "this layout asks for another number"),
         ("pingpong", {}, {"nodes": 3}, "2 or more, in multiples of 2"),
         ("hpcc", {}, {"layout": "hybrid-smt"}, "it has no threads"),
         ("hpcc", {"images": {"openmpi": {"bundles": []}}}, {}, "has no hpcc"),
@@ -153,3 +153,18 @@ def test_a_bound_mpi_is_mounted_and_a_native_run_has_no_container():
 def test_what_cannot_hold_is_skipped_with_the_reason(workload, changes, factors, reason):
     with pytest.raises(Unavailable, match=reason):
         configuration(workload, on=site(**changes), **factors)
+
+
+def test_a_program_without_mpi_starts_by_srun_even_where_the_mpi_needs_mpirun():
+    by_mpirun = site(mpi={"openmpi": {"launcher": "mpirun"}})
+    assert command(configuration("stream-reference", by_mpirun, layout="socket-1"))[:2] == [
+        "srun",
+        "--mpi=none",
+    ]
+    with pytest.raises(Unavailable, match="it needs srun"):
+        configuration("stream", by_mpirun, layout="socket-1")
+
+
+def test_an_unknown_launcher_is_refused_with_the_nearest():
+    with pytest.raises(ValueError, match="unknown launcher 'pmi'; did you mean 'pmi"):
+        site(mpi={"openmpi": {"launcher": "pmi"}})

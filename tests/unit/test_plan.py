@@ -113,7 +113,7 @@ def test_the_command_exits_2_on_a_mistake_and_else_prints_the_sbatch_lines(cli, 
     assert not out.exists()
     study.write_text(STUDY)
     printed = cli("plan", study, "--site", EXAMPLE, "--out", out).stdout
-    assert "80 runs in 10 block(s)" in printed
+    assert "80 runs in 10 blocks" in printed
     assert f"sbatch {out}/b00001-2n.sbatch" in printed
 
 
@@ -366,7 +366,7 @@ def test_wall_times_come_from_the_estimates_and_then_from_earlier_runs(plan):
     assert 4 * 1.5 * 500 / 60 < two_nodes["minutes"] < 60
     assert four_nodes["minutes"] == before[1]["minutes"]
     assert second.header["node_hours"] > first.header["node_hours"] + 5
-    assert "earlier runs of 4 configuration(s)" in second.header["notes"][-1]
+    assert "earlier runs of 4 configurations" in second.header["notes"][-1]
     assert other_size.header["arrays"][0]["minutes"] < 10
     with (first.directory / "plan.json").open("a") as edited:
         edited.write(" ")

@@ -48,7 +48,7 @@ def test_a_plan_keeps_within_the_qos_and_submit_feeds_its_queue(modest):
     header = modest.fetch(path).header
     assert [(array["blocks"], array["minutes"]) for array in header["arrays"]] == [(2, 10), (1, 10)]
     assert "a job can have 1 under the QOS debug" in header["skipped"][0]["reason"]
-    assert any("You may queue 2 job(s) under the QOS debug" in note for note in header["notes"])
+    assert any("You may queue 2 jobs under the QOS debug" in note for note in header["notes"])
     assert "The queue is full" in modest.ask("submit", path).stdout
     assert [run["status"] for run in modest.finish(path).runs] == ["ok"] * 3
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shakedown.adaptive.repeats import undecided
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.node import queue
 from shakedown.plan import batches
@@ -39,16 +39,18 @@ def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
         schedule(configs, plan["site"]["slurm"], seed, *batches.next_place(campaign)),
         batches.spent(campaign),
     )
+    undecided_count = formatting.count(len(configs), "configuration")
     if adaptive["budget"] and spent + made.node_hours > adaptive["budget"]:
         return False, (
-            f"{len(configs)} configuration(s) stay undecided: another wave needs {made.node_hours:.3g} node-hours, "
-            f"and {spent:.3g} of the budget's {adaptive['budget']:g} are spent"
+            f"The budget leaves {undecided_count} undecided: another wave needs "
+            f"{formatting.number(made.node_hours, 3)} node-hours, "
+            f"and {formatting.number(spent, 3)} of its {adaptive['budget']:g} are spent"
         )
     adaptive["waves"] += 1
     batches.append(campaign, plan["site"], made)
     return (
         True,
-        f"Wave {adaptive['waves']}: {len(made.runs)} more runs of {len(configs)} undecided configuration(s)",
+        f"Wave {adaptive['waves']}: {len(made.runs)} more runs for {undecided_count} still undecided",
     )
 
 

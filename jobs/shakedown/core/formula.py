@@ -14,6 +14,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
+from shakedown.core import formatting
 from shakedown.core.errors import suggest
 
 MOST_CHARACTERS = 600
@@ -170,7 +171,7 @@ def evaluate(formula: str, values: Mapping[str, str]) -> float:
             raise FormulaError("it is not a number")
     except (ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
         used = dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
-        given = ", ".join(f"{name}={values[name][:40]}" for name in used if name in values)
+        given = formatting.levels({name: values[name][:40] for name in used if name in values})
         raise FormulaError(
             f"'{formula[:60]}' can't be worked out for {given or 'any run'}: {error}"
         ) from None

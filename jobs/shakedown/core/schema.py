@@ -87,9 +87,10 @@ class RunIdentity(TypedDict):
     factors: dict[str, str]  # Levels are always text.
 
 
-class RunFiles(TypedDict, total=False):
+class RunContext(TypedDict, total=False):
     """Where it ran, and what is kept beside the record."""
 
+    format: int
     job: str
     hosts: list[str]
     output: Span  # Raw output, as text.
@@ -98,7 +99,7 @@ class RunFiles(TypedDict, total=False):
     profile: Span  # Gzipped JSON: the MPI profile.
 
 
-class Run(RunIdentity, RunResult, RunFiles):
+class Run(RunIdentity, RunResult, RunContext):
     """A run's record."""
 
 

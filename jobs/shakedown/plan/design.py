@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from shakedown.core import hostlist
+from shakedown.core import formatting, hostlist
 from shakedown.core.factors import configure
 from shakedown.core.levels import Unavailable
 from shakedown.core.model.plan import Plan
@@ -117,7 +117,8 @@ def design(path: Path, site: Site, overrides: Mapping[str, object]) -> Design:
         wanted = resolved.baseline.get(factor, levels[0])
         baseline[factor] = next((level for level in (wanted, *levels) if level in running), wanted)
         if baseline[factor] != wanted:
-            notes.append(f"The baseline {factor}={wanted} is skipped, so {baseline[factor]} takes its place.")
+            skip = formatting.level(factor, wanted)
+            notes.append(f"The baseline {skip} is skipped, so {baseline[factor]} takes its place.")
         if several_shapes and _unpaired(configs, factor):
             where = (
                 "on the study's node list"

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from shakedown.analysis.search import strategy
 from shakedown.analysis.search.surrogate import Space
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.errors import suggest
 from shakedown.core.factors import configure
 from shakedown.core.model.plan import Plan
@@ -83,7 +83,7 @@ def first_round(
     configs: Sequence[PlannedConfig],
     baseline: dict[str, str],
 ) -> tuple[list[PlannedConfig], SearchState]:
-    """`configs` are all that can run. Each workload is searched on its own, with a like share of the budget."""
+    """`configs` are all that can run. Each workload is searched on its own, with an equal share of the budget."""
     asked = study.search or Search()
     if study.repeats == "auto" or study.profile != "never" or study.retest:
         raise document.error(("search",), "it can't go with `repeats: auto`, `profile` or `retest`; keep one")
@@ -98,9 +98,9 @@ def first_round(
         base = {f: baseline[f] if baseline[f] in levels else levels[0] for f, levels in row.factors.items()}
         start = next((place for place, config in enumerate(own) if config.factors == base), None)
         if start is None:
-            named = ", ".join(f"{factor}={level}" for factor, level in base.items())
             raise document.error(
-                ("baseline",), f"{row.workload} can't run at {named}; choose another baseline"
+                ("baseline",),
+                f"{row.workload} can't run at {formatting.levels(base)}; choose another baseline",
             )
         blocks = row.repeats or study.repeats
         if blocks < 2:
@@ -117,7 +117,8 @@ def first_round(
         if study.budget and (runs := min(runs, int(study.budget / each))) < least:
             raise document.error(
                 ("budget",),
-                f"the least search of {row.workload} needs a budget of about {least * each:.3g} node-hours; "
+                f"the smallest search of {row.workload} needs a budget of about "
+                f"{formatting.number(least * each, 3)} node-hours; "
                 "raise it, or use a smaller size",
             )
         chosen = strategy.screening(space, start, runs - 2 * blocks, study.seed or study.name)

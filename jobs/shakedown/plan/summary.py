@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
+from shakedown.core import formatting
 from shakedown.core.formatting import series
 from shakedown.core.schema import Header, Skip
 
@@ -17,7 +18,7 @@ def _common_levels(skips: list[Skip], header: Header) -> str:
         for n in first
         if len(header["factors"][n]) > 1 and all(s["factors"].get(n) == first[n] for s in skips)
     ]
-    return "".join(f" {name}={first[name]}" for name in shared)
+    return "".join(f" {formatting.level(name, first[name])}" for name in shared)
 
 
 def sbatch_lines(header: Header) -> list[str]:
@@ -27,8 +28,9 @@ def sbatch_lines(header: Header) -> list[str]:
 def summarise(header: Header) -> Iterator[str]:
     blocks = sum(array["blocks"] for array in header["arrays"])
     yield (
-        f"{header['id']}: {header['runs']:,} runs in {blocks:,} block(s) and {len(header['arrays'])} array(s), "
-        f"about {header['node_hours']:,.2f} node-hours"
+        f"{header['id']}: {formatting.count(header['runs'], 'run')} in {formatting.count(blocks, 'block')} "
+        f"and {formatting.count(len(header['arrays']), 'array')}, "
+        f"about {formatting.number(header['node_hours'], 3)} node-hours"
     )
     by_reason = defaultdict(list)
     for skip in header["skipped"]:
@@ -45,7 +47,7 @@ def summarise(header: Header) -> Iterator[str]:
         yield (
             f"note: sbatch runs the first round; `shakedown submit --follow` searches {name}'s "
             f"{own['combinations']:,} combinations by {own['metric']}, in at most {own['runs']:,} runs "
-            f"and about {own['node_hours']:,.2f} node-hours."
+            f"and about {formatting.number(own['node_hours'], 3)} node-hours."
         )
     if "retest" in header:
         yield "note: `shakedown submit --follow` also retests the nodes that look slow."

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from shakedown import __version__
+from shakedown.core import formatting
 from shakedown.core.campaign import HEADER, MANIFEST, PLAN, RECORDS, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
@@ -63,7 +64,7 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
     if most and sum(array.blocks for array in made.arrays) > most:
         whose = site["slurm"]["limited_by"].get("submit", "Slurm")
         advice = "sbatch would refuse some of these; `shakedown submit` queues them as there is room"
-        notes = [*notes, f"You may queue {most} job(s) under {whose}, so {advice}."]
+        notes = [*notes, f"You may queue {formatting.count(most, 'job')} under {whose}, so {advice}."]
     header: Header = {
         "format": FORMAT,
         "id": campaign_id,
@@ -126,7 +127,8 @@ def _with_earlier_times(design: Design, earlier: EarlierTimes) -> Design:
     ]
     count = sum(config.measured for config in configs)
     note = (
-        f"The jobs' time limits go by earlier runs of {count:,} configuration(s), in campaigns beside this."
+        f"The jobs' time limits go by earlier runs of {formatting.count(count, 'configuration')}, "
+        "in the campaigns beside this one."
     )
     return replace(design, configs=configs, notes=[*design.notes, note] if count else design.notes)
 
@@ -149,7 +151,8 @@ def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, 
     if design.study.budget and made.node_hours > design.study.budget:
         raise design.document.error(
             ("budget",),
-            f"it needs about {made.node_hours:.3g} node-hours, and its budget is {design.study.budget:g}; "
+            f"it needs about {formatting.number(made.node_hours, 3)} node-hours, "
+            f"and its budget is {design.study.budget:g}; "
             "raise that, or drop levels or repeats",
         )
     if _is_there(out, campaign_id):

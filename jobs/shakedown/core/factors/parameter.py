@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from shakedown.core import formula
+from shakedown.core import formatting, formula
 from shakedown.core.configuration import Configuration
 from shakedown.core.factors.base import Family
 from shakedown.core.levels import Unavailable
@@ -29,7 +29,8 @@ def _check_requirements(config: Configuration) -> None:
             near = sorted(count for side in sides for count in islice(filter(works, side), 2))
             fix = f"the nearest counts that work are {', '.join(map(str, near))}"
             raise Unavailable(
-                f"it can't run on {asked} rank(s), since {reason}; {fix if near else 'change its parameters'}"
+                f"it can't run on {formatting.count(asked, 'rank')}, since {reason}; "
+                f"{fix if near else 'change its parameters'}"
             )
 
 
@@ -39,7 +40,7 @@ def _check_memory(config: Configuration) -> None:
     needed, present = per_rank * config.placement.ranks_per_node, config.site["node"]["memory_mb"]
     if needed > USABLE_MEMORY * present:
         raise Unavailable(
-            f"it needs about {needed:,.0f} MB per node, and the nodes have {present:,}; "
+            f"it needs about {formatting.number(needed, 1)} MB per node, and the nodes have {present:,}; "
             "use a smaller size or more nodes"
         )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from shakedown.core import formatting
 from shakedown.core.hostlist import expand_cpus
 from shakedown.core.levels import Unavailable
 from shakedown.core.model.levels import LayoutDict, MemoryPolicy
@@ -40,7 +41,7 @@ def _require(count: int, rule: CountsDict, what: str) -> None:
     span = f"{rule['min']} to {rule['max']}" if rule["max"] else f"{rule['min']} or more"
     step = f", in multiples of {rule['multiple_of']}" if rule["multiple_of"] > 1 else ""
     valid = ", ".join(map(str, rule["counts"])) or span + step
-    raise Unavailable(f"it can't run on {count} {what}; these counts work: {valid}")
+    raise Unavailable(f"it can't run on {formatting.count(count, what)}; these counts work: {valid}")
 
 
 def job_options(layout: LayoutDict, site: SiteDict) -> tuple[str, ...]:
@@ -78,7 +79,9 @@ def _share_node(
     if workload["threads"] == "fill" and asked is None and threads is None:
         return fixed or 1, max(slots // (fixed or 1), 1)
     if fixed and asked not in (None, fixed):
-        raise Unavailable(f"it always has {fixed} rank(s) per node, which this layout would misname")
+        raise Unavailable(
+            f"it always has {formatting.count(fixed, 'rank')} per node, and this layout asks for another number"
+        )
     asked = fixed or asked
     if threads == "fill" or (threads is None and workload["threads"] == "fill"):
         threads = max(slots // (asked if isinstance(asked, int) else 1), 1)
@@ -114,7 +117,7 @@ def place(
     """A study may fix nodes, ranks, both or neither."""
     node, socket = site["node"], layout["socket"]
     if layout["nodes"] and nodes not in (None, layout["nodes"]):
-        raise Unavailable(f"the layout is of {layout['nodes']} node(s), not of {nodes}")
+        raise Unavailable(f"the layout is for {formatting.count(layout['nodes'], 'node')}, not for {nodes}")
     nodes = nodes or layout["nodes"]
     if layout["smt"] and node["threads_per_core"] == 1:
         raise Unavailable("the nodes have one hardware thread per core")
@@ -149,15 +152,16 @@ def place(
     oversubscribed = per_node * threads > slots
     if oversubscribed and not layout["oversubscribe"]:
         raise Unavailable(
-            f"{per_node} rank(s) of {threads} thread(s) need more than a node's {max(slots, 0)} CPUs; "
+            f"{formatting.count(per_node, 'rank')} of {formatting.count(threads, 'thread')} would need "
+            f"more than a node's {formatting.count(max(slots, 0), 'CPU')}; "
             "a layout with `oversubscribe: true` would allow it"
         )
     if nodes > site["slurm"]["nodes"]:
         by = site["slurm"]["limited_by"].get("nodes")
         where = f"under {by}" if by else "here"
         raise Unavailable(f"it needs {nodes} nodes, and a job can have {site['slurm']['nodes']} {where}")
-    _require(nodes, workload["nodes"], "node(s)")
-    _require(ranks, rank_rule, "rank(s)")
+    _require(nodes, workload["nodes"], "node")
+    _require(ranks, rank_rule, "rank")
     return Placement(
         nodes=nodes,
         ranks=ranks,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Literal
 
+from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.hostlist import expand_cpus, fold_cpus
@@ -79,7 +80,7 @@ def _stuck_fault(node: Evidence) -> str:
             return f"{found}, since the kernel moves nothing to an isolated CPU; use a layout that binds"
         worked, waited = sum(each["worked"] for each in threads), sum(each["waited"] for each in threads)
         if waited > max(STUCK_SHARE * worked, STUCK_SECONDS):
-            return f"{found}, while they waited {waited:.1f} s for it"
+            return f"{found}, while they waited {formatting.duration(waited)} for it"
     return ""
 
 
@@ -90,16 +91,17 @@ def _fault(config: Configuration, node: Evidence) -> str:
         threads = core_count(usual) * usual["threads_per_core"]
         kept = threads - node["slurm_cpus"] * threads // (usual["slurm_cpus"] or threads)
         if kept < place.reserved_cpus:
-            return f"Slurm kept {kept} CPU(s) for the system, not {place.reserved_cpus}"
+            return f"Slurm kept {formatting.count(kept, 'CPU')} for the system, not {place.reserved_cpus}"
         if place.bind and (left := threads - len(used_cpus(node))) < place.reserved_cpus:
-            return f"the ranks left {left} CPU(s) for the system, not {place.reserved_cpus}"
+            return f"the ranks left {formatting.count(left, 'CPU')} for the system, not {place.reserved_cpus}"
     if place.oversubscribed:
         return ""
     if place.bind:
         return _bound_fault(place, node) or _stuck_fault(node)
     given = used_cpus(node, "given_cpus")
     if len(given) < len(node["ranks"]) * place.threads or len(used_cpus(node)) < len(node["ranks"]):
-        return f"{len(node['ranks'])} rank(s) were crowded on CPUs {fold_cpus(used_cpus(node))}"
+        ranks = formatting.count(len(node["ranks"]), "rank")
+        return f"the job crowded {ranks} on CPUs {fold_cpus(used_cpus(node))}"
     if len({rank["cpus"] for rank in node["ranks"]}) > 1:
         return "ranks were bound to CPUs, though they were to be free"
     return _stuck_fault(node)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.levels.interconnect import NetworkPath
@@ -105,7 +106,8 @@ def device_bytes(nodes: Nodes, devices: Iterable[DeviceDict] = ()) -> Counter[st
 
 def _megabytes(moved: Counter[str]) -> str:
     return (
-        series(f"{name} {count / 1e6:,.2f} MB" for name, count in moved.most_common() if count) or "nothing"
+        series(f"{name} {formatting.number(count / 1e6)} MB" for name, count in moved.most_common() if count)
+        or "nothing"
     )
 
 

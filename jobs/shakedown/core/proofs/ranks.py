@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
@@ -42,7 +43,7 @@ def world_size(config: Configuration, nodes: Nodes, reported: int | None) -> Cla
         return refuted("world-size", f"ranks saw a world of {series(map(str, sizes))}, not of {wanted}")
     if not sizes:
         return unknown("world-size", SILENT)
-    return proved("world-size", f"{wanted} rank(s) in one world")
+    return proved("world-size", f"{formatting.count(wanted, 'rank')} in one world")
 
 
 def hosts(config: Configuration, nodes: Nodes) -> Claim:
@@ -54,7 +55,8 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
     if counts[0] == 0 or counts[-1] > place.ranks_per_node:
         found = series(f"{len(numbers)} on {host}" for host, numbers in ranks.items())
         return refuted(
-            "hosts", f"{place.ranks_per_node} rank(s) per node were asked for, and there were {found}"
+            "hosts",
+            f"the layout has {formatting.count(place.ranks_per_node, 'rank')} per node, and there were {found}",
         )
     for host, numbers in ranks.items():
         steps = {after - before for before, after in zip(numbers, numbers[1:])}
@@ -63,7 +65,9 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
             return refuted(
                 "hosts", f"{host} had ranks {series(map(str, numbers))}, which is not {order} order"
             )
-    found = f"{' or '.join(map(str, counts))} rank(s) on each of {series(nodes)}"
+    found = (
+        f"{' or '.join(map(str, counts))} {formatting.plural(counts[-1], 'rank')} on each of {series(nodes)}"
+    )
     if not place.switches:
         return proved("hosts", found)
     leaves = sorted({node["switches"].rpartition(".")[2] for node in nodes.values()})

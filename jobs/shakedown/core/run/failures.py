@@ -1,4 +1,4 @@
-"""Known failures, recognised by what they print, with their cures."""
+"""Known failures, recognised by what they print, with their fixes."""
 
 from __future__ import annotations
 
@@ -64,6 +64,6 @@ _KNOWN = (
 
 
 def diagnose(output: str) -> str:
-    """The likely cause of a failed run and its cure, or nothing."""
+    """The likely cause of a failed run and its fix, or nothing."""
     tail = output[:50_000] + "\n" + output[-50_000:]
-    return next((cure for pattern, cure in _KNOWN if re.search(pattern, tail, re.MULTILINE)), "")
+    return next((fix for pattern, fix in _KNOWN if re.search(pattern, tail, re.MULTILINE)), "")

@@ -17,7 +17,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from shakedown.core import modules, records, slurm
+from shakedown.core import modules, records, slurm, terminal
 from shakedown.core.errors import InputError
 from shakedown.core.factors import configure
 from shakedown.core.formatting import series
@@ -140,7 +140,7 @@ def _settle_launcher(plan: Plan, collectors: Collectors, name: str) -> None:
         if not fault:
             return
         stack["rejected"][launcher] = fault.partition(" [")[0]
-        print(f"{stack['title']} by {launcher}: {fault}")
+        terminal.say(f"{stack['title']} by {launcher}: {fault}")
     raise InputError(f"{stack['title']} (shakedown_mpi.{name}) starts by none of {', '.join(launchers)}")
 
 

@@ -13,7 +13,7 @@ import threading
 import time
 from pathlib import Path
 
-from shakedown.core import hostlist, progress, records, slurm
+from shakedown.core import formatting, hostlist, progress, records, slurm, terminal
 from shakedown.core.campaign import (
     HEARTBEAT_SECONDS,
     MANIFEST,
@@ -34,7 +34,7 @@ from shakedown.core.schema import (
     JobOutput,
     PlannedRun,
     Run,
-    RunFiles,
+    RunContext,
     RunIdentity,
     Span,
     Start,
@@ -136,7 +136,7 @@ class Recorder:
             workload=run["workload"],
             factors=run["factors"],
         )
-        kept = RunFiles(job=begin["job"], hosts=begin["hosts"], output=output)
+        kept = RunContext(job=begin["job"], hosts=begin["hosts"], output=output)
         if run.get("profiled"):
             kept["profiled"] = True
         if result.nodes:
@@ -183,15 +183,8 @@ def _run_all(directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Reco
                 time.sleep(0.5)  # Slurm signals the steps before the script: a cancelled run has not failed.
             recorder.finish(run, result)
             all_ok &= result.record["status"] == "ok"
-            levels = " ".join(f"{name}={level}" for name, level in run["factors"].items())
-            print(
-                run["run"],
-                run["workload"],
-                levels,
-                result.record["status"],
-                result.record["reason"],
-                flush=True,
-            )
+            what, status = formatting.labelled(run["workload"], run["factors"]), result.record["status"]
+            terminal.say(f"{run['run']} {what} {status} {result.record['reason']}".rstrip())
             if config.tuning["profile"]:
                 for host, failure in collectors.restore().items():
                     raise CollectorLost(f"{host} could not be restored after tuning: {failure}")
@@ -214,7 +207,7 @@ def main(argv: list[str]) -> int:
     ]
     runs = progress.remaining(_planned(directory, block), attempts, options.retry)
     if not runs:
-        print(f"{block} is done already")
+        terminal.say(f"{block} is done already")
         return 0
     try:
         if attempts and _is_running(attempts[-1]):
@@ -223,7 +216,7 @@ def main(argv: list[str]) -> int:
             directory, block, int(attempts[-1].path.name.split(".")[1]) + 1 if attempts else 1
         )
     except FileExistsError:
-        print(f"{block} is running in another job")
+        terminal.say(f"{block} is running in another job")
         return 0
     signal.signal(signal.SIGTERM, _interrupt)
     outcome: AttemptOutcome = "complete"
@@ -239,5 +232,5 @@ def main(argv: list[str]) -> int:
         outcome, reason = "interrupted", "Slurm ended its job: cancelled, preempted, requeued or out of time"
     recorder.end(outcome, reason)
     with contextlib.suppress(OSError):
-        print(block, outcome, reason, flush=True)
+        terminal.say(f"{block} {outcome} {reason}".rstrip())
     return 0 if all_ok else 1
