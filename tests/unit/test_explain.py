@@ -121,7 +121,7 @@ def test_the_table_gives_the_call_the_size_and_how_busy_the_link_was(tmp_path):
     output = CliRunner().invoke(shakedown, ["explain", str(campaign)], color=True).output
     text = " ".join(output.split())
     assert "halo is 2.79x slower with interconnect=1gbe\\x1b[2J than with ib." in text
-    assert "is moving data (100% in MPI_Wait on 48 KiB messages, in halo)" in text
+    assert "is communication (100% in MPI_Wait on 48 KiB messages, in halo)" in text
     assert "46.9 MiB at 25 MB/s, which kept it 66% busy" in text
 
 
@@ -146,4 +146,4 @@ def test_the_report_explains_each_difference_and_keeps_names_as_text(tmp_path):
 def test_a_part_that_grew_by_more_than_the_whole_is_all_of_the_extra_time(tmp_path):
     found = explained(tmp_path, WELL.but(bandwidth=25e6, compute=(0.5e-3, 0.5e-3)))
     assert max(map(found.share, found.parts)) > 1.2
-    assert sentences.where(found).startswith("All of the extra time is moving data")
+    assert sentences.where(found).startswith("All of the extra time is communication")

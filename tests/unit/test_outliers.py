@@ -157,7 +157,7 @@ def test_four_nodes_can_show_a_gross_fault_and_three_are_not_judged(campaign):
     assert found(find(campaign([stream(names(4), {"n0001": 0.5})]))) == {("node", "n0001")}
     result = find(campaign([stream(names(3), {"n0001": 0.5})]))
     assert set(results(result).values()) == {"not judged"}
-    assert "it takes 4 like nodes" in result.cautions[0]
+    assert "it takes 4 comparable nodes" in result.cautions[0]
 
 
 def test_a_slow_majority_is_pointed_out(campaign):

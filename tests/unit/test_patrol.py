@@ -35,7 +35,7 @@ def test_it_runs_on_the_nodes_that_are_up_speaks_once_and_waits_for_the_next_wee
     run_blocks(first, lambda run: fleet.run("stream", fleet.nodes))
     assert patrol.step(START + 3600)
     assert capsys.readouterr().out == (first / FINDINGS).read_text()
-    assert "5 node(s) were down" in (first / FINDINGS).read_text()
+    assert "Not tested: 5 nodes, down" in (first / FINDINGS).read_text()
     for now, campaigns in ((START + 7200, 1), (START + WEEK - 5, 2)):
         assert patrol.step(now)
         assert (len(list(patrol.directory.glob("*Z"))), capsys.readouterr().out) == (campaigns, "")

@@ -141,7 +141,7 @@ def test_a_repeated_metric_is_its_median_in_a_search(tmp_path):
         return {"measurements": [measurement("time", value, "s", "lower") for value in values]}
 
     (found,) = outcomes(Campaign(searched(tmp_path, perform)))
-    assert (found.winner["env.A"], found.gain["winner"]) == ("c", 2)
+    assert (found.winner["env.A"], found.gain.winner) == ("c", 2)
 
 
 def test_a_repeated_metric_is_one_repeat_in_outliers(tmp_path):

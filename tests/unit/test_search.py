@@ -76,11 +76,11 @@ def test_so_does_a_planned_campaign_of_500_combinations(plan, seed):
 def test_the_best_is_found_and_only_fresh_runs_give_its_gain(plan, cli):
     directory = plan()
     (found,) = finish(directory, confirm=lambda run: timed(run, 1 if run["factors"] == BEST else 1.2))
-    assert (found.status, found.winner, found.gain["runs_a_side"]) == ("confirmed", BEST, 5)
-    assert found.gain["low"] < 1.2 < found.gain["high"] < 1.25  # In the rounds it was 1.33.
+    assert (found.status, found.winner, found.gain.runs_a_side) == ("confirmed", BEST, 5)
+    assert found.gain.low < 1.2 < found.gain.high < 1.25  # In the rounds it was 1.33.
     assert found.tried < found.combinations == 24
     (only,) = compare(directory)
-    assert (only.level, only.ratio) == ("env.A=c, env.B=b, interconnect=ib", found.gain["ratio"])
+    assert (only.level, only.ratio) == ("env.A=c, env.B=b, interconnect=ib", found.gain.ratio)
     assert "chose the winner are left out" in cli("compare", directory).stderr
     findings = Report(directory).text("findings")
     assert "another combination may be better" in findings

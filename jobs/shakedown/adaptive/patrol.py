@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shakedown.adaptive import retest, waves
-from shakedown.core import records, slurm
+from shakedown.core import formatting, records, slurm
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError
 from shakedown.history import changes
@@ -32,7 +32,7 @@ _USABLE = re.compile(r"(idle|alloc|mix|comp|plnd)[~#%!+-]?")
 
 
 def _quietly(_: str) -> None:
-    """cron mails whatever is printed, so only a result is."""
+    """Print nothing: cron mails all output, and only findings deserve a mail."""
 
 
 def _usable_nodes(site: Site) -> int:
@@ -63,7 +63,7 @@ class Patrol:
         if not site.slurm.nodes:
             raise InputError("no node is up, so nothing can be run; see `sinfo -R`")
         if missing := self.site.slurm.nodes - site.slurm.nodes:
-            site.notes.append(f"{missing} node(s) were down, drained or reserved, and are not tested.")
+            site.notes.append(f"Not tested: {formatting.count(missing, 'node')}, down, drained or reserved.")
         out = self.directory / time.strftime(_STAMP, time.gmtime(now))
         queue.submit(write(design(self.study, site, {}), out)[1], _quietly)
 
@@ -126,7 +126,7 @@ class Patrol:
             except OSError:
                 pass  # Lustre is often mounted without locks.
             latest = next(reversed(self._campaigns()), None)
-            # cron's minute wavers, and that must not put the next campaign off by a whole call.
+            # cron starts a few seconds early or late, which must not delay the next campaign by a whole call.
             is_due = not latest or now - calendar.timegm(time.strptime(latest.name, _STAMP)) > self.every - 30
             if latest and not (latest / FINDINGS).exists():
                 if not is_due and self._go_on(Campaign(latest)):

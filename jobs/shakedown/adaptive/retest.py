@@ -1,11 +1,11 @@
-"""Planning fresh jobs on the nodes that looked slow, with healthy ones beside them."""
+"""Plan fresh jobs on the nodes that looked slow, with healthy nodes beside them as controls."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
@@ -50,8 +50,10 @@ def _jobs(campaign: Campaign, diagnosis: Diagnosis) -> list[_Job]:
 
 
 def _controls(job: _Job, healthy: Sequence[str], cpus: Mapping[str, str]) -> list[str]:
-    """They outnumber the suspects, so that a healthy node's median link is a healthy one. They are of the
-    suspects' kinds, and from all over the cluster."""
+    """Healthy nodes to run beside the suspects: of the same CPU models, and from all over the cluster.
+
+    They outnumber the suspects, so that a healthy node's median link is a healthy one.
+    """
     kinds = {cpus.get(node) for node in job.suspects}
     peers = [node for node in healthy if cpus.get(node) in kinds]
     count = 0 if job.alone else min(len(job.suspects) + 3, len(peers))
@@ -69,7 +71,7 @@ def _configs(plan: Plan, job: _Job, hosts: Sequence[str], first: int) -> Iterato
 
 
 def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
-    """Whether jobs were added to the campaign, and a sentence on it. Call it when every block is done."""
+    """Whether jobs were added to the campaign, and what to tell the user. Call it when every block is done."""
     if not diagnosis.awaiting:
         return False, "No node or link awaits a retest"
     plan, header, configs = campaign.plan(), campaign.header, list[PlannedConfig]()
@@ -87,16 +89,20 @@ def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
     if state["budget"] and (needed := batches.spent(campaign) + made.node_hours) > state["budget"]:
         return (
             False,
-            f"No retest: it would bring the node-hours to {needed:.3g}, past the budget's {state['budget']:g}",
+            f"No retest: it would bring the node-hours to {formatting.number(needed, 3)}, "
+            f"past the budget's {formatting.number(state['budget'], 6)}",
         )
     state.setdefault("from", place[0])
     batches.append(campaign, plan["site"], made, nodelist="")
     suspects = fold(node for job in jobs for node in job.suspects)
-    return True, f"Retest of {suspects}: {len(made.runs)} runs, about {made.node_hours:.3g} node-hours"
+    return (
+        True,
+        f"Retest of {suspects}: {len(made.runs)} runs, about {formatting.number(made.node_hours, 3)} node-hours",
+    )
 
 
 def add_automatically(campaign: Campaign) -> tuple[bool, str]:
-    """Once, by comparison alone."""
+    """Add the study's one retest. The suspects come from comparing peers, without the site's limits."""
     if "from" in campaign.header["retest"]:
         return False, "The retest is done; `shakedown outliers` gives the findings"
     return add(campaign, find(campaign))

@@ -21,8 +21,8 @@ __all__ = ["Comparison", "Difference", "Side", "compare", "load"]
 def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
     """One or more campaigns as a polars data frame, with a row for each measurement of each run.
 
-    Runs of every status are there, so filter on `status == "ok"` before averaging. A run without
-    measurements has one row, whose `metric` is null. docs/analysis.md lists the columns.
+    Runs of every status are there, so filter on `status`, `profiled` and `selected` before averaging. A run
+    without measurements has one row, whose `metric` is null. docs/analysis.md lists the columns.
     """
     from shakedown.analysis import table  # Polars is slow to import, and `compare` does without it.
 

@@ -13,11 +13,12 @@ import polars as pl
 from shakedown.analysis.derived import leading
 from shakedown.analysis.estimate import FALSE_ALARMS, Sample, estimate
 from shakedown.analysis.groups import Per, per_share
-from shakedown.analysis.matching import line_up, sample_values, sets_problem
+from shakedown.analysis.matching import line_up, sample_values
 from shakedown.analysis.table import PERFORMANCE, factor_column, factor_columns, held_count, unselected
 from shakedown.analysis.verdicts import MARGIN
 from shakedown.core import results
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.factors import SCALE, find
 
 Standing = Literal["best", "tied", "undecided", "behind", "no result"]
 _Choice = tuple[str | None, ...]
@@ -70,7 +71,7 @@ def _named(names: Sequence[str], levels: Sequence[str | None]) -> dict[str, str]
 def _choices(table: pl.DataFrame, among: Sequence[str] | None) -> list[str]:
     columns = ["campaign", *factor_columns(table)]
     if among is None:
-        problem = [name for name in columns if name in ("nodes", "ranks") or sets_problem(name)]
+        problem = [name for name in columns if name in SCALE or find(name).sets_problem]
         return [name for name in columns if name not in problem and table[name].n_unique() > 1]
     chosen = [name if name in columns else factor_column(name) for name in among]
     for name in chosen:
@@ -137,7 +138,7 @@ def _mean(groups: Sequence[Sequence[float]]) -> float:
 def _rank(
     rankings: Sequence[Sequence[Sequence[_Contest]]], among: Sequence[str], margin: float
 ) -> list[tuple[Entry, ...]]:
-    """The entries for each field, which is a list of contests for each of its workloads."""
+    """The entries of several rankings. Each is given as a list of contests for each of its workloads."""
     entered, finishers = [], []
     for workloads in rankings:
         contests = [contest for group in workloads for contest in group]

@@ -49,9 +49,8 @@ class Comparison:
     p: float | None = None  # After allowing for the number of comparisons and looks.
     verdict: ComparisonVerdict = "undecided"
     note: str = ""  # Why there is no ratio, or no interval.
-    newly_failing: bool = (
-        False  # The level has runs that are not ok where the baseline has none, or only such.
-    )
+    # Some of the level's runs are not ok where all the baseline's are, or none is ok where some of those are.
+    newly_failing: bool = False
     flags: Mapping[str, str] = field(default_factory=dict)  # Name to a sentence for the reader.
     differences: tuple[Difference, ...] = ()
 
@@ -183,7 +182,7 @@ def compare(
 
     Without `by`, two campaigns are compared with each other (the first is the baseline), and otherwise
     every factor that varies is. `margin` is a fraction. `curves` adds every point of every curve. `per`
-    compares times as node-seconds and rates as rates a node (or a core), and leaves out other metrics and
+    compares times as node-seconds and rates per node (or per core), and leaves out other metrics and
     micro-benchmarks. The verdicts allow for all the comparisons that one call returns.
     """
     named = open_without_selected(campaigns)

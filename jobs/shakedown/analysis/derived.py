@@ -15,10 +15,10 @@ import polars as pl
 from shakedown.analysis.groups import Per, per_share
 from shakedown.analysis.table import PERFORMANCE, factor_columns, held_count, unselected
 from shakedown.core import results
+from shakedown.core.factors import SCALE
 from shakedown.core.units import in_base, is_time
 
 _METRIC = ["metric", "unit", "better", "at"]
-_SCALE = ("nodes", "ranks")
 _PACE = r"(?i)^((time)?steps?|iter(ation)?s?|cycles?|[fpnum]?s)/"
 _VALUE = pl.col("value")
 _HEADLINE = (pl.col("at") == "") & pl.col("better").is_not_null()
@@ -33,7 +33,7 @@ def _counted(table: pl.DataFrame, profiled: bool = False) -> pl.DataFrame:
 
 
 def typical(table: pl.DataFrame, profiled: bool = False) -> pl.DataFrame:
-    """A row for each configuration and figure: shape.*, at.*, the median `value`, `min`, `max` and `runs`."""
+    """A row for each configuration and metric: shape.*, at.*, the median `value`, `min`, `max` and `runs`."""
     kept = [name for name in table.columns if name.startswith(("shape.", "at.")) or name == "scaling"]
     return (
         _counted(table, profiled)
@@ -121,10 +121,10 @@ def scaling(table: pl.DataFrame, over: str = "nodes") -> pl.DataFrame:
     """
     frame = typical(table.filter(_HEADLINE, pl.col("scaling").is_in(["weak", "strong"])))
     frame = leading(frame).filter(_VALUE > 0)
-    scalable = [bool(per_share(*figure, "node")) for figure in _kinds(frame)]
+    scalable = [bool(per_share(*metric, "node")) for metric in _kinds(frame)]
     frame = frame.filter(pl.Series(scalable, dtype=pl.Boolean))
     frame = frame.with_columns(scale=pl.col(f"shape.{over}")).drop_nulls("scale")
-    series = [*_configuration(table, _SCALE), *_METRIC]
+    series = [*_configuration(table, SCALE), *_METRIC]
     if frame.select(*series, "scale").is_duplicated().any():  # Ranks and nodes vary independently.
         series = [*_configuration(table, [over]), *_METRIC]
     scale, is_rate = pl.col("scale"), pl.col("better") == "higher"
@@ -197,7 +197,7 @@ def balance(table: pl.DataFrame) -> pl.DataFrame:
     and `peak` of peak-flops (a node's, as headlines and at cores=1) and `bandwidth_large` of pingpong. A row
     for each campaign and setting of the factors other than scale; a measure whose input is lacking is null.
     """
-    keys = _configuration(table, ["workload", *_SCALE])
+    keys = _configuration(table, ["workload", *SCALE])
     counted = _counted(table)
 
     def part(workload: str, metric: str, at: str, base: str, name: str) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from shakedown.analysis.selected import WithoutSelected
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 
 
@@ -14,7 +15,7 @@ def cautions(campaigns: Sequence[Campaign]) -> Iterator[str]:
             yield f"{campaign.directory}: {campaign.note}"
         for attempt in campaign.attempts:
             if attempt.damaged:
-                lines = ", ".join(map(str, attempt.damaged[:10])) + (", ..." if attempt.damaged[10:] else "")
+                lines = formatting.series(map(str, attempt.damaged), 10, ", ")
                 yield f"{attempt.path}: damaged lines are left out: {lines}"
         recorded = {run["run"] for run in campaign.runs}
         if waiting := sum(planned["run"] not in recorded for planned in campaign.planned()):
@@ -35,6 +36,6 @@ def why_empty(campaigns: Sequence[Campaign], by: str | None, per: str | None) ->
     if per:
         return f"{where}: has no time or rate at two levels of a factor; leave out --per"
     if by:
-        levels = sorted({run["factors"][by] for run in runs if by in run["factors"]})
+        levels = sorted({run["factors"][by] for run in runs if by in run["factors"]}, key=formatting.natural)
         return f"{where}: has only {by} {', '.join(levels)}; add results at another level, or change --by"
     return f"{where}: no factor varies within a workload; name a second campaign, or import with --label"

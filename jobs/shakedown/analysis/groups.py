@@ -1,4 +1,4 @@
-"""Runs grouped into groups: the repeats of one workload in one configuration."""
+"""Group runs by workload and configuration. The runs of a group are repeats of one another."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ Per = Literal["node", "core"]
 
 
 class MetricKey(NamedTuple):
-    """One thing that a workload measures. Only values of the same metric are ever set side by side."""
+    """A metric at one point, in one unit. Only values with equal keys are ever compared."""
 
     name: str
     at: Point
@@ -72,7 +72,10 @@ def _share(run: Run, per: Per) -> float:
 
 
 def per_share(metric: str, unit: str, better: str, per: Per) -> tuple[str, int] | None:
-    """A time becomes node-seconds and a rate is divided among the nodes: the unit, and the count's power."""
+    """A metric's unit per node or per core, and the power of that count by which to multiply its value.
+
+    A time becomes node-seconds, and a rate is divided among the nodes. Any other metric gives None.
+    """
     if re.search(r"(/|per[ _])(node|core|rank|thread|pair|process|socket)\b", f"{metric} {unit}"):
         return None
     if re.match(r"(stream|ring|pingpong)_", metric):  # HPCC gives these for one rank or one link.
@@ -90,7 +93,7 @@ def is_whole_job(workload: Mapping[str, object]) -> bool:
 
 
 class _GroupFiller:
-    """Files each run's values under their metrics."""
+    """Adds runs to their groups, with each value under its metric's key."""
 
     def __init__(self, points: bool, per: Per | None) -> None:
         self.points, self.per = points, per
@@ -162,7 +165,7 @@ def gather(
 
 
 def _unprofiled(groups: Mapping[frozenset[tuple[str, str]], RunGroup]) -> list[RunGroup]:
-    """A profiled group stands only where its configuration never ran without the profiler."""
+    """Drop each group of profiled runs whose configuration also ran without the profiler."""
     kept = []
     for key, group in groups.items():
         plain = groups.get(key - {(PROFILED, "yes")}, group)

@@ -8,6 +8,7 @@ from itertools import combinations
 from statistics import median
 
 from shakedown.analysis.groups import RunGroup
+from shakedown.core import formatting
 from shakedown.core.results import BlockAttempt
 
 Blocks = Sequence[BlockAttempt | None]
@@ -23,10 +24,6 @@ class Match:
     tied: tuple[str, ...] = ()  # Factors that change along with the compared one.
 
 
-def sets_problem(factor: str) -> bool:
-    return factor == "size" or factor.startswith("param.")
-
-
 def _keyed(
     groups: Sequence[RunGroup], without: Collection[str]
 ) -> dict[frozenset[tuple[str, str]], RunGroup]:
@@ -38,16 +35,23 @@ def _keyed(
 def _tied(
     groups: Sequence[RunGroup], bases: Sequence[RunGroup], by: str, crossed: Collection[str]
 ) -> tuple[str, ...]:
-    """The fewest factors to set aside so that groups find a baseline, without merging any two groups."""
+    """The factors that change along with `by`, as the node count can with a layout.
+
+    They are the fewest that must be ignored for the groups to find a baseline, without merging any two groups.
+    """
     if _keyed(groups, [by]).keys() & _keyed(bases, [by]).keys():
         return ()
+    from shakedown.core import factors  # Most comparisons end above, and start sooner without it.
+
     both = [*groups, *bases]
     names = dict.fromkeys(
         name for group in both for name in group.factors if name != by and name not in crossed
     )
     varying = [name for name in names if len({group.factors.get(name) for group in both}) > 1]
-    if by not in ("nodes", "ranks"):  # Only with the scale may the problem itself change.
-        varying = [name for name in varying if not sets_problem(name) or sets_problem(by)]
+    if (
+        by not in factors.SCALE and not factors.find(by).sets_problem
+    ):  # Then both sides must solve one problem.
+        varying = [name for name in varying if not factors.find(name).sets_problem]
     # A factor whose levels the two sides never share must go in any case.
     apart = [
         name
@@ -85,12 +89,12 @@ def matches(
             ours = at_level.get(level, [])
             tied = _tied(ours, bases, by, crossed) if ours and bases else ()
             own, theirs = _keyed(ours, [by, *tied]), _keyed(bases, [by, *tied])
-            for key in sorted(theirs | own, key=_natural):
+            for key in sorted(theirs | own, key=_in_order):
                 yield Match(level, own.get(key), theirs.get(key), tied)
 
 
-def _natural(levels: frozenset[tuple[str, str]]) -> list[tuple[str, int, str]]:
-    return [(name, len(level) if level.isdecimal() else 0, level) for name, level in sorted(levels)]
+def _in_order(levels: frozenset[tuple[str, str]]) -> list[object]:
+    return [(name, formatting.natural(level)) for name, level in sorted(levels)]
 
 
 @dataclass(frozen=True)

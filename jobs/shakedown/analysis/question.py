@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from shakedown.analysis.groups import CAMPAIGN, PROFILED
 from shakedown.analysis.sources import factor_levels, refuse_copies
 from shakedown.analysis.verdicts import MARGIN
+from shakedown.core import formatting
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError, suggest
 
@@ -39,7 +40,10 @@ def waves(campaign: Campaign) -> range | None:
 
 
 def looks(campaigns: Mapping[str, Campaign]) -> int:
-    """All the looks that were allowed, taken or not: how many were taken itself depends on the results."""
+    """At how many points the campaigns were allowed to stop and look at their results.
+
+    Looks that were never taken count too, since how many were taken depends on the results.
+    """
     return 1 + sum(len(plan) - 1 for campaign in campaigns.values() if (plan := waves(campaign)))
 
 
@@ -49,12 +53,14 @@ def choose_margin(campaigns: Mapping[str, Campaign], margin: float | None) -> fl
             (each.header["margin"] for each in campaigns.values() if "margin" in each.header), MARGIN
         )
     if not 0 <= margin < 1:
-        raise InputError(f"the margin is {margin:.0%}; give one of at least 0% and under 100%, such as 2%")
+        raise InputError(
+            f"the margin is {formatting.share(margin, 6)}; give one of at least 0% and under 100%, such as 2%"
+        )
     return margin
 
 
 def _baseline(campaigns: Mapping[str, Campaign], factor: str, levels: list[str]) -> str:
-    """The study's choice holds even before it has a run: another in its place would mislabel the answer."""
+    """The study's baseline, even if that has no run yet: another in its place would mislabel the answer."""
     for campaign in campaigns.values():
         if factor in campaign.header.get("baseline", {}):
             return campaign.header["baseline"][factor]

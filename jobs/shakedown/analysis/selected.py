@@ -1,6 +1,6 @@
-"""Runs that were chosen by earlier results are no fair sample, so comparisons and reports leave them out.
+"""A campaign without its selected runs, for the comparisons and reports that must not see them.
 
-A search's rounds favour what was lucky, and a retest's nodes are those that looked slow.
+`results.is_selected` says which they are: a search's rounds, and retests of suspect nodes.
 """
 
 from __future__ import annotations
@@ -8,10 +8,10 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from shakedown.analysis.sources import Source, open_all
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import PlannedRun, Run
 
@@ -21,12 +21,12 @@ _Record = TypeVar("_Record", Run, PlannedRun)
 
 
 def changed_levels(factors: Mapping[str, str], baseline: Mapping[str, str]) -> str:
-    return ", ".join(f"{name}={level}" for name, level in factors.items() if baseline[name] != level)
+    return formatting.levels({name: level for name, level in factors.items() if baseline[name] != level})
 
 
 def _note(campaign: Campaign, left_out: list[Run]) -> str:
     bad = sum(not results.is_ok(run) for run in left_out)
-    runs = f"{len(left_out):,} runs" + (f" ({bad:,} not ok)" if bad else "")
+    runs = formatting.count(len(left_out), "run") + (f" ({bad:,} not ok)" if bad else "")
     if "search" in campaign.header:
         return (
             "This is a search, and only the fresh runs that set its winner against the baseline are compared. "
@@ -61,7 +61,9 @@ class WithoutSelected(Campaign):
         level = changed_levels(
             run["factors"], self.header["search"]["workloads"][run["workload"]]["baseline"]
         )
-        return cast(_Record, {**run, "factors": {FACTOR: level or BASELINE}})
+        labelled = copy.copy(run)
+        labelled["factors"] = {FACTOR: level or BASELINE}
+        return labelled
 
     def planned(self) -> Iterator[PlannedRun]:
         return (self._labelled(run) for run in self._whole.planned() if self._keeps(run))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import get_args
 
 import polars as pl
 
 from shakedown.analysis.groups import Per, is_whole_job
 from shakedown.analysis.sources import Source, factor_levels, open_all
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
 from shakedown.core.units import CommonUnits
@@ -66,7 +66,7 @@ def held_count(per: Per | None) -> pl.Expr:
     )
 
 
-def _scaling(campaign: Campaign, run: Run) -> Any:
+def _scaling(campaign: Campaign, run: Run) -> str | None:
     """A workload that can scale either way has the parameter `scaling`, which a study may vary."""
     declared = campaign.header.get("workloads", {}).get(run["workload"], {}).get("scaling")
     return run["factors"].get("param.scaling", declared)
@@ -107,7 +107,7 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
 
 
 def _points(points: Sequence[Mapping[str, float | str]]) -> list[pl.Series]:
-    texts = [", ".join(f"{name}={results.coordinate(at[name])}" for name in sorted(at)) for at in points]
+    texts = [formatting.levels({name: results.coordinate(at[name]) for name in sorted(at)}) for at in points]
     columns = [pl.Series("at", texts, pl.String)]
     for name in dict.fromkeys(name for at in points for name in at):
         values = [at.get(name) for at in points]

@@ -23,7 +23,7 @@ class Judgement(NamedTuple):
 
 
 def interval_miss(looks: int) -> float:
-    """Stopping favours intervals that are narrow by luck, so then they are widened to stay 95% ones."""
+    """Stopping early favours intervals that are narrow by luck, so widen them to keep 95% coverage."""
     return FALSE_ALARMS if looks == 1 else FALSE_ALARMS / 2
 
 

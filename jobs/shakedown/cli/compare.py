@@ -1,10 +1,12 @@
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import Literal
 
 import click
 
+from shakedown.core import terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
@@ -52,6 +54,7 @@ def compare_command(
     shakedown compare before-upgrade after-upgrade --format junit > gate.xml
     """
     gc.disable()  # Records hold no cycles, and searching them for some takes longer than reading them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or NumPy starts an idle thread for each core.
     from shakedown.analysis import compare
     from shakedown.analysis.formats import FORMATS
     from shakedown.analysis.gaps import cautions, why_empty
@@ -62,10 +65,10 @@ def compare_command(
     comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)
     gc.freeze()  # Or they would still be searched at exit.
     for caution in cautions(opened):
-        click.echo(f"shakedown: {caution}", err=True)
+        terminal.warn(caution)
     if not comparisons:
         raise InputError(why_empty(opened, by, per))
-    click.echo(FORMATS[form](comparisons))
+    terminal.say(FORMATS[form](comparisons))
     if gate and any(each.regressed for each in comparisons):
         sys.exit(1)
     if gate and not any(each.level_side.used and each.baseline_side.used for each in comparisons):

@@ -2,15 +2,14 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
 
 @click.command("explain")
 @click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--by", metavar="FACTOR", help="The factor whose levels differ.  [default: each that varies]")
-@click.option(
-    "--baseline", metavar="LEVEL", help="The level to set the rest against.  [default: the study's]"
-)
+@click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
 @click.option("--workload", "workloads", metavar="NAME", multiple=True, help="Only this one.  [default: all]")
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
 def explain_command(
@@ -19,7 +18,7 @@ def explain_command(
     """Say where an application's extra time went, and what moved with it.
 
     It says most about a study that has `profile: true` and runs pingpong and stream beside the application.
-    Two campaigns without --by are set against each other.
+    Two campaigns without --by are compared with each other.
 
     \b
     shakedown explain networks --by interconnect --workload lattice
@@ -31,9 +30,9 @@ def explain_command(
 
     named = open_without_selected(campaigns)
     for caution in cautions(list(named.values())):
-        click.echo(f"shakedown: {caution}", err=True)
+        terminal.warn(caution)
     comparisons = main_comparisons(named, by, baseline, workloads)
     if not comparisons:
         raise InputError(why_empty(list(named.values()), by, None))
     found = list(explain_each(named, comparisons))
-    click.echo(formats.as_json(found) if form == "json" else formats.as_table(found, comparisons))
+    terminal.say(formats.as_json(found) if form == "json" else formats.as_table(found, comparisons))

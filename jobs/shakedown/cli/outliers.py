@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shakedown.cli.compare import parse_fraction
+from shakedown.core import terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
@@ -18,13 +19,25 @@ if TYPE_CHECKING:
 _FILE = click.Path(path_type=Path)
 _MOST_CAUTIONS = 20
 _margin_option = click.option(
-    "--margin", metavar="5%", default="5%", callback=parse_fraction, help="Name nothing less slow than this."
+    "--margin",
+    metavar="5%",
+    default="5%",
+    callback=parse_fraction,
+    help="Ignore slowdowns smaller than this.",
 )
 _CRITERIA = (
-    click.option("--limit", metavar="'METRIC>=VALUE'", multiple=True, help="A threshold of the site's."),
-    click.option("--limits", "limit_file", metavar="FILE", type=_FILE, help="Such thresholds, one a line."),
     click.option(
-        "--nominal", metavar="80%", callback=parse_fraction, help="The least share of the link rate."
+        "--limit",
+        metavar="'METRIC>=VALUE'",
+        multiple=True,
+        help="A threshold that every node or link must meet.",
+    ),
+    click.option("--limits", "limit_file", metavar="FILE", type=_FILE, help="Such thresholds, one per line."),
+    click.option(
+        "--nominal",
+        metavar="80%",
+        callback=parse_fraction,
+        help="The share of the link's rate that a bandwidth must reach.",
     ),
     click.option("--topology", "topology_file", metavar="FILE", type=_FILE, help="Slurm's topology.conf."),
     _margin_option,
@@ -68,9 +81,9 @@ def _retest(campaign: Campaign, diagnosis: "Diagnosis") -> None:
     if not is_done(campaign):
         raise InputError(f"{where}: has blocks yet to finish; wait, or see `shakedown status`")
     added, news = retest.add(campaign, diagnosis)
-    click.echo(news)
+    terminal.say(news)
     if added:
-        queue.submit(where, click.echo)
+        queue.submit(where, terminal.say)
 
 
 @click.command("outliers")
@@ -103,17 +116,19 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     if diagnosis.awaiting and opened.header.get("arrays"):
         diagnosis.cautions.insert(0, "some findings have had no retest; add --retest to queue one")
     for caution in diagnosis.cautions[:_MOST_CAUTIONS]:
-        click.echo(f"shakedown: {caution}", err=True)
+        terminal.warn(caution)
     if more := len(diagnosis.cautions[_MOST_CAUTIONS:]):
-        click.echo(f"shakedown: and {more} more; if a factor parts like nodes, --ignore it", err=True)
+        terminal.warn(f"and {more:,} more; if a factor splits comparable nodes into groups, --ignore it")
     for note in diagnosis.notes if form not in ("table", "svg") else ():
-        click.echo(f"shakedown: {note}", err=True)
+        terminal.warn(note)
     if form == "svg":
         from shakedown.outliers.heatmap import as_svg
 
-        click.echo(as_svg(diagnosis))
+        terminal.say(as_svg(diagnosis))
+    elif form == "csv":
+        terminal.write_data(FORMATS[form](diagnosis) + "\n")
     else:
-        click.echo(FORMATS[form](diagnosis))
+        terminal.say(FORMATS[form](diagnosis))
     sys.exit(int(any(finding.is_bad for finding in diagnosis.findings)))
 
 
@@ -122,7 +137,9 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
 @_margin_option
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
 def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> None:
-    """Mark when a metric stepped, and what changed then. A directory stands for the campaigns in it.
+    """Show when a metric moved to a new level, and what else changed then.
+
+    A directory stands for the campaigns in it.
 
     \b
     shakedown history campaigns/patrol
@@ -131,8 +148,8 @@ def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> No
 
     found = changes.trace(campaigns, margin)
     for caution in found.cautions:
-        click.echo(f"shakedown: {caution}", err=True)
-    click.echo(changes.as_json(found) if form == "json" else changes.as_table(found))
+        terminal.warn(caution)
+    terminal.say(changes.as_json(found) if form == "json" else changes.as_table(found))
 
 
 def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> float:
@@ -148,7 +165,7 @@ def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> flo
     "--into", type=_FILE, required=True, help="A directory for its campaigns, which the nodes can see."
 )
 @click.option(
-    "--every", metavar="7d", default="7d", callback=_parse_period, help="From one's start to the next's."
+    "--every", metavar="7d", default="7d", callback=_parse_period, help="The time between campaigns' starts."
 )
 @_criteria
 def patrol_command(study: str, site: Path, into: Path, every: float, **criteria: Any) -> None:
@@ -164,6 +181,6 @@ def patrol_command(study: str, site: Path, into: Path, every: float, **criteria:
     from shakedown.spec import site as site_file
 
     patrol = Patrol(
-        catalog.find_study(study), site_file.load(site), into, every, _judge(**criteria), click.echo
+        catalog.find_study(study), site_file.load(site), into, every, _judge(**criteria), terminal.say
     )
     sys.exit(0 if patrol.step(time.time()) else 1)

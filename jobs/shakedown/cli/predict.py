@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
@@ -32,7 +33,7 @@ def predict_command(
     """Predict run times on another network, or on more nodes.
 
     Without --network or --nodes, show the model of each measured network. The exit status is 2 if the data
-    carry no prediction at all.
+    support no prediction at all.
 
     \b
     shakedown predict networks
@@ -50,17 +51,17 @@ def predict_command(
         raise InputError(f"{'--from' if source else '--workload'} needs a question; add --network")
     opened = [Campaign(directory) for directory in campaigns]
     for caution in cautions(opened):
-        click.echo(f"shakedown: {caution}", err=True)
+        terminal.warn(caution)
     if network is None and not nodes:
         if not (models := predict.networks(opened)):
             raise InputError(
                 f"{campaigns[0]}: has no ping-pong to fit; add pingpong to the study's workloads"
             )
-        click.echo(formats.models_as_json(models) if form == "json" else formats.models_as_table(models))
+        terminal.say(formats.models_as_json(models) if form == "json" else formats.models_as_table(models))
         sys.exit(2 if all(isinstance(model, str) for _, _, model in models) else 0)
     if network is None:
         found = predict.on_nodes(opened, nodes, workloads)
     else:
         found = predict.on_network(opened, network, workloads, source)
-    click.echo(formats.as_json(found) if form == "json" else formats.as_table(found))
+    terminal.say(formats.as_json(found) if form == "json" else formats.as_table(found))
     sys.exit(0 if any(each.estimate for each in found) else 2)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import terminal
 from shakedown.core.campaign import Campaign
 
 
@@ -25,6 +26,9 @@ def search_command(campaign: Path, workload: str | None, form: str) -> None:
     from shakedown.adaptive.search import outcome
 
     found = outcome.outcomes(Campaign(campaign), workload)
-    click.echo(outcome.FORMATS[form](found))
+    if form == "sbatch":
+        terminal.write_data(outcome.as_script(found) + "\n")
+    else:
+        terminal.say(outcome.FORMATS[form](found))
     if any(each.status not in ("confirmed", "baseline") for each in found):
         sys.exit(1)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import formatting, terminal
 from shakedown.core.errors import InputError, suggest
 
 
@@ -18,22 +19,21 @@ def timeline_command(campaign: Path, run: str, out: Path) -> None:
     shakedown timeline campaigns/networks RUN --out trace.json
     """
     import json
-    from typing import cast
 
     from shakedown.core.campaign import Campaign
-    from shakedown.core.profile import Profile
-    from shakedown.profiles import perfetto
+    from shakedown.profiles import perfetto, stored
 
     opened = Campaign(campaign)
-    spans = {record["run"]: record["profile"] for record in opened.runs if "profile" in record}
-    if not spans:
+    profiled = {record["run"]: record for record in opened.runs if "profile" in record}
+    if not profiled:
         raise InputError(f"{campaign}: has no profiled runs; set `profile: true` in the study and run it")
-    if run not in spans:
-        raise InputError(f"{campaign}: has no profiled run '{run}'; {suggest(run, spans)}")
-    profile = opened.unpack(spans[run])
+    if run not in profiled:
+        raise InputError(f"{campaign}: has no profiled run '{run}'; {suggest(run, profiled)}")
+    profile = stored.read(opened, profiled[run])
     if not profile:
-        raise InputError(f"{campaign / spans[run]['file']}: is missing or damaged; restore it from a copy")
-    trace = perfetto(cast(Profile, profile))
+        file = campaign / profiled[run]["profile"]["file"]
+        raise InputError(f"{file}: is missing or damaged; restore it from a copy")
+    trace = perfetto(profile)
     out.write_text(json.dumps(trace, separators=(",", ":")))
     calls = sum(event["ph"] == "X" for event in trace["traceEvents"])
-    click.echo(f"Wrote {calls} calls to {out}; open it at https://ui.perfetto.dev")
+    terminal.say(f"Wrote {formatting.count(calls, 'call')} to {out}; open it at https://ui.perfetto.dev")

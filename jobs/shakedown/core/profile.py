@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Optional, TypedDict
 
 from shakedown.core.errors import InputError
 from shakedown.core.records import require_format
@@ -49,8 +49,12 @@ class Phase(TypedDict):
     flows: dict[Route, list[list[int]]]  # [source, target, messages, bytes], in world ranks.
 
 
+# One call: its start, seconds, function, thread, phase, and bytes if it has a message. JSON makes it a list.
+Event = tuple[float, float, str, int, str, Optional[int]]
+
+
 class Track(TypedDict):
-    events: list[list[Any]]  # [start, seconds, function, thread, phase, bytes or None], by start.
+    events: list[Event]  # In the order of their starts.
     dropped: int  # Calls in the window that came after the rank's buffer was full.
 
 
@@ -110,8 +114,8 @@ class _Totals:
                 flows[key][3] += volume
         if "timeline" in self.profile:
             names = [part["name"] for part in line["phases"]]
-            events = [
-                [start / 1e9, ns / 1e9, self.functions[function][0], thread, names[index], volume]
+            events: list[Event] = [
+                (start / 1e9, ns / 1e9, self.functions[function][0], thread, names[index], volume)
                 for start, ns, function, thread, index, volume in sorted(line["events"], key=lambda e: e[0])
             ]
             self.profile["timeline"]["tracks"].append(Track(events=events, dropped=line["dropped"]))

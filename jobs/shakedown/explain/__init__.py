@@ -9,6 +9,7 @@ from shakedown.analysis.selected import open_without_selected
 from shakedown.analysis.sources import Source
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
+from shakedown.core.factors import AMOUNTS
 from shakedown.explain import apportion, changes
 from shakedown.explain.result import Cause, Change, Evidence, Explanation
 from shakedown.explain.sides import SideIndex, SideRuns
@@ -17,8 +18,7 @@ from shakedown.predict.benchmarks import applications
 
 __all__ = ["Cause", "Change", "Evidence", "Explanation", "explain", "explain_each", "main_comparisons"]
 
-_AMOUNTS = ("nodes", "ranks", "size")  # These change the time by design, so they wait to be asked for.
-_MOST_MISMATCH = 3  # How far the profiles' extra time may be from the timed runs', as a ratio.
+_MOST_MISMATCH = 3  # The largest ratio between the extra time in the profiles and that in the timed runs.
 
 
 def _explain(comparison: Comparison, fast: SideRuns, slow: SideRuns) -> Explanation:
@@ -58,7 +58,7 @@ def _explain(comparison: Comparison, fast: SideRuns, slow: SideRuns) -> Explanat
 def explain_each(
     campaigns: Mapping[str, Campaign], comparisons: Iterable[Comparison]
 ) -> Iterator[Explanation]:
-    """Those of these campaigns' comparisons that found a difference."""
+    """Explain each comparison whose verdict is `better` or `worse`."""
     indexes: dict[bool, SideIndex] = {}
     own_factor = any(CAMPAIGN in run["factors"] for each in campaigns.values() for run in each.runs)
     for each in comparisons:
@@ -74,7 +74,10 @@ def explain_each(
 def main_comparisons(
     campaigns: Mapping[str, Campaign], by: str | None, baseline: str | None, workloads: Collection[str]
 ) -> list[Comparison]:
-    """Of each application's main metric alone. They are fewer than `compare` makes, and so decide more."""
+    """Compare only each application's main metric. Fewer comparisons than `compare` makes decide more.
+
+    Factors that change the time by design, such as `nodes`, are compared only if `by` names them.
+    """
     wanted = applications(campaigns, workloads)
     metrics = results.main_metrics(
         run for each in campaigns.values() for run in each.runs if run["workload"] in wanted
@@ -89,7 +92,7 @@ def main_comparisons(
             for run in campaign.runs
             if run["workload"] in metrics
         ]
-    return [each for each in compare(narrowed, by, baseline) if by or each.by not in _AMOUNTS]
+    return [each for each in compare(narrowed, by, baseline) if by or each.by not in AMOUNTS]
 
 
 def explain(
@@ -98,6 +101,6 @@ def explain(
     baseline: str | None = None,
     workloads: Collection[str] = (),
 ) -> list[Explanation]:
-    """Each difference in an application's main metric. `by` and `baseline` are as for `compare`."""
+    """Explain each difference in an application's main metric. `by` and `baseline` are as for `compare`."""
     named = open_without_selected(campaigns)
     return list(explain_each(named, main_comparisons(named, by, baseline, workloads)))

@@ -1,4 +1,4 @@
-"""Sharing the extra time among the suspects, so that no second is explained twice."""
+"""Share the extra time among the suspected causes, so that no second is explained twice."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,10 +6,10 @@ from shakedown.explain.result import Cause
 from shakedown.explain.suspects import Suspect
 from shakedown.profiles.split import Part
 
-LEAST_SHARE = 0.3  # For a cause to be named.
-LEAST_EXPLAINED = 0.5  # By the named causes together, for any to be.
+LEAST_SHARE = 0.3  # Of the extra time, that a cause must account for to be named.
+LEAST_EXPLAINED = 0.5  # What the named causes must account for together, or none is named.
 
-# Nothing recorded tells which of a pair a workload feels. If both moved, they share in proportion.
+# Nothing recorded tells which of a pair a workload is sensitive to. If both moved, they share in proportion.
 _RIVALS = ({"latency", "link-bandwidth"}, {"frequency", "memory-bandwidth"})
 
 

@@ -23,7 +23,7 @@ def by_call(fast: SideRuns, slow: SideRuns) -> list[Change]:
 
 
 def by_own_phase(fast: SideRuns, slow: SideRuns) -> list[Change]:
-    """As the workload timed them, on its slowest rank."""
+    """The phases as the workload itself timed them, on its slowest rank."""
     phases = [[run.get("phases", {}) for run in side.timed] for side in (fast, slow)]
     common = [name for name in phases[0][0] if all(name in each for side in phases for each in side)]
     return [

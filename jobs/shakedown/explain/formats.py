@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from shakedown.analysis import Comparison
 from shakedown.analysis.formats import remarks
+from shakedown.analysis.groups import PROFILED
 from shakedown.core import formatting, terminal
 from shakedown.explain import sentences
 from shakedown.explain.result import Change, Explanation
@@ -13,8 +14,9 @@ from shakedown.profiles.split import PARTS
 
 
 def _subject(each: Comparison) -> str:
-    levels = formatting.levels({name: level for name, level in each.factors.items() if name != "profiled"})
-    return f"{each.workload} ({levels})" if levels else each.workload
+    return formatting.labelled(
+        each.workload, {name: level for name, level in each.factors.items() if name != PROFILED}
+    )
 
 
 def _changes(each: Explanation) -> list[list[str]]:
@@ -64,7 +66,7 @@ def as_table(explanations: Sequence[Explanation], comparisons: Sequence[Comparis
         "the same": sum(each.verdict == "same" for each in comparisons),
         "undecided, which more repeats may settle": sum(each.verdict == "undecided" for each in comparisons),
     }
-    counts = ", ".join(f"{count} {what}" for what, count in tally.items() if count)
+    counts = formatting.tally(tally.items())
     opening = "" if explanations else "No difference is established, so there is none to explain. "
     return terminal.page(
         [

@@ -25,14 +25,14 @@ class Evidence:
     faster: float  # Medians over runs.
     slower: float
     runs: tuple[int, int]
-    moved: bool  # The way that costs time, and by more than the runs scatter.
+    moved: bool  # It changed in the direction that costs time, by more than the runs scatter.
 
 
 @dataclass(frozen=True)
 class Cause:
     name: str  # A key of CAUSES.
-    share: float  # Of the extra time, that the evidence can account for.
-    nodes: tuple[str, ...]  # Empty unless it is at only some of them.
+    share: float  # The share of the extra time that it can account for.
+    nodes: tuple[str, ...]  # The nodes that are affected; empty if all are.
     detail: str
 
 
@@ -59,7 +59,7 @@ class Explanation:
     slower: str
     slowdown: float
     extra_seconds: float | None  # By the profiles if there is a split, or else by the timed runs.
-    parts: tuple[Change, ...]  # Computing, waiting and moving. Empty without profiles.
+    parts: tuple[Change, ...]  # Computing, waiting and communication. Empty without profiles.
     changes: tuple[Change, ...]  # The largest first.
     evidence: tuple[Evidence, ...]
     causes: tuple[Cause, ...]  # The largest first. Empty if it is unexplained.

@@ -20,12 +20,12 @@ def place(change: Change) -> str:
 def headline(each: Explanation, subject: str, times: str = "x") -> str:
     by = each.comparison.by
     ratio = formatting.ratio(each.slowdown) + times
-    return f"{subject} is {ratio} slower with {by}={each.slower} than with {each.faster}."
+    return f"{subject} is {ratio} slower with {formatting.level(by, each.slower)} than with {each.faster}."
 
 
 def _cause(cause: Cause) -> str:
     where = f" on {formatting.series(cause.nodes)}" if cause.nodes else ""
-    return f"{CAUSES[cause.name]}{where} can account for {cause.share:.0%}: {cause.detail}."
+    return f"{CAUSES[cause.name]}{where} can account for {formatting.share(cause.share)}: {cause.detail}."
 
 
 def where(each: Explanation) -> str:
@@ -36,7 +36,7 @@ def where(each: Explanation) -> str:
             most = max((c for c in each.changes if c.part == part.part), key=lambda change: change.extra)
             inside = f"in {place(most)}" if most.function else most.phase and f"in {most.phase}"
             amount = share(each, part)
-            if not clauses:  # Its share is over the whole where another part fell.
+            if not clauses:  # Its share exceeds 100% where another part got shorter.
                 amount = f"{'All' if (each.share(part) or 0) > 1.005 else amount} of the extra time"
             clause = f"{amount} is {PARTS[part.part]}"
             clauses.append(clause + (f" ({share(each, most)} {inside})" if inside else ""))
@@ -67,4 +67,4 @@ def shown(each: Explanation) -> list[Change]:
 
 def share(each: Explanation, change: Change) -> str:
     found = each.share(change)
-    return "" if found is None else f"{round(100 * found):d}%".replace("-", formatting.MINUS)
+    return "" if found is None else formatting.share(round(found, 2), 6)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from statistics import fmean, median
-from typing import Any
 
 from shakedown.analysis.groups import CAMPAIGN, PROFILED
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
+from shakedown.core.model.evidence import Nodes
 from shakedown.core.profile import Profile
 from shakedown.core.schema import Run
 from shakedown.predict import benchmarks
@@ -35,7 +35,7 @@ class SideRuns:
 
     @cached_property
     def seconds(self) -> dict[Place, float]:
-        """Of the middle run, or the mean of the middle two, so that they add up to the median wall time."""
+        """The median run's split (or the mean of the middle two), so that the parts add up to the median time."""
         middle = self.splits[(len(self.splits) - 1) // 2 : len(self.splits) // 2 + 1]
         places = dict.fromkeys(place for each in middle for place in each.seconds)
         return {place: fmean(each.seconds.get(place, 0.0) for each in middle) for place in places}
@@ -45,12 +45,10 @@ class SideRuns:
         return demand(self.profiles[len(self.profiles) // 2]) if self.profiles else None
 
     @cached_property
-    def nodes(self) -> list[dict[str, dict[str, Any]]]:
+    def nodes(self) -> list[Nodes]:
         """Each node's detail, for some of the runs."""
         sources = self._sources[:_MOST_DETAILS]
-        return [
-            nodes for campaign, run in sources if (nodes := campaign.unpack(run.get("detail")).get("nodes"))
-        ]
+        return [nodes for campaign, run in sources if (nodes := campaign.evidence(run))]
 
     @cached_property
     def time(self) -> float | None:

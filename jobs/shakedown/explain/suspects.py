@@ -1,14 +1,15 @@
-"""What may have caused a difference: whether each thing moved, and how much time that can account for."""
+"""The possible causes of a slowdown: whether the evidence for each moved, and how much time it can account for."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
-from typing import Any
 
 from shakedown.core import formatting
 from shakedown.core.counters.catalog import COUNTERS, KINDS
+from shakedown.core.counters.stored import device_counts
 from shakedown.core.hostlist import expand_cpus
+from shakedown.core.model import evidence
 from shakedown.explain.result import Evidence
 from shakedown.explain.sides import SideRuns
 from shakedown.predict import benchmarks
@@ -34,7 +35,7 @@ class Suspect:
 
 
 Curves = Sequence[Sequence[Mapping[float, float]]]  # For each side and run, seconds by message size.
-Examination = Suspect | str  # Or why it could not be looked at.
+Examination = Suspect | str  # Text says why a cause could not be examined.
 
 
 def _weigh(
@@ -46,9 +47,9 @@ def _weigh(
     step: float,
     least: float = 0,
 ) -> Evidence:
-    """It moved if it rose by the ratio `step` (or fell, if that is under 1), and by `least`.
+    """The evidence has moved if it rose by the ratio `step` (or fell, if that is under 1), and by at least `least`.
 
-    One run on a side shows no scatter, so then it must move twice as far.
+    One run on a side shows no scatter, so it must then move twice as far.
     """
     low, high = (fast, slow) if step >= 1 else (slow, fast)
     alone = 2 if min(len(fast), len(slow)) == 1 else 1
@@ -61,7 +62,7 @@ def _weigh(
 
 
 def _both(fast: SideRuns, slow: SideRuns, workloads: Sequence[str]) -> bool:
-    """Did a benchmark run on each side, and not just once for the two?"""
+    """Whether each side has its own runs of the benchmark, and the two do not share one configuration of it."""
     ours, theirs = fast.micro_runs(workloads), slow.micro_runs(workloads)
     return bool(ours and theirs and ours[0] is not theirs[0])
 
@@ -72,7 +73,7 @@ def _link_bytes(side: SideRuns) -> float | None:
     busiest = [
         max(
             (
-                device.get("tx_bytes", 0)
+                device_counts(device).get("tx_bytes", 0)
                 for node in nodes.values()
                 for device in node.get("devices", {}).values()
             ),
@@ -97,8 +98,10 @@ def _latency(fast: SideRuns, slow: SideRuns, curves: Curves, size: float) -> Sus
 
 
 def _bandwidth(slow: SideRuns, curves: Curves, sizes: Sequence[float]) -> Iterator[Suspect]:
-    """No message beats its link's rate, but a lost packet can stall every trip of one size. So it is the best
-    of the largest few."""
+    """Take the best rate among the largest few message sizes.
+
+    No message is faster than its link, but a lost packet can stall every round trip of one size.
+    """
     small, large = sizes[0], [size for size in sizes[1:] if 4 * size >= sizes[-1]]
 
     def rates(curve: Mapping[float, float]) -> list[float]:
@@ -110,14 +113,14 @@ def _bandwidth(slow: SideRuns, curves: Curves, sizes: Sequence[float]) -> Iterat
         found = _weigh("link-bandwidth", what, "MB/s", before, after, 1 / _NETWORK_STEP)
         volume = _link_bytes(slow) or 0
         wire, wall = 1e-6 * volume / found.slower, sum(slow.seconds.values()) or slow.time
-        busy = f", which kept it {min(wire / wall, 1):.0%} busy" if wall else ""
+        busy = f", which kept it {formatting.share(min(wire / wall, 1))} busy" if wall else ""
         rate = formatting.number(found.slower, 3)
         detail = f"the busiest link carried {formatting.size(volume)} at {rate} MB/s{busy}"
         yield Suspect(found, wire - 1e-6 * volume / found.faster, ("moving",), detail)
 
 
 def _network(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
-    """Whether it moved is judged by each size's quickest round trip, which noise and loss leave alone."""
+    """Judge by each size's quickest round trip, which OS noise and packet loss do not change."""
     if fast.shape("nodes") == slow.shape("nodes") == 1 and "shape" in slow.runs[0]:
         return
     if not _both(fast, slow, benchmarks.PINGPONG):
@@ -135,23 +138,22 @@ def _network(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     yield from _bandwidth(slow, curves, sizes)
 
 
-def _taken(node: Mapping[str, Any]) -> float | None:
-    """Seconds for which the mean core of a node's ranks ran something else. Starting the ranks is in it."""
+def _taken(node: evidence.Evidence) -> float | None:
+    """Seconds for which the mean core of a node's ranks ran other work, including their start-up."""
     ranks = node.get("ranks", [])
     if not ranks or "busy_cpus" not in node or any("cpu_seconds" not in rank for rank in ranks):
         return None
     cpus = {cpu for rank in ranks for cpu in expand_cpus(rank["cpus"])}
     busy = sum(node["busy_cpus"].get(str(cpu), 0) for cpu in cpus)
-    if not cpus or len(cpus) > sum(
-        rank["threads"] for rank in ranks
-    ):  # Unbound: other work has cores to spare.
+    # Ranks that are not bound leave cores spare for other work.
+    if not cpus or len(cpus) > sum(rank["threads"] for rank in ranks):
         return None
     stolen = node["counters"].get("cpu_steal_seconds", 0) / max(len(node["busy_cpus"]), 1)
     return float(max(busy - sum(rank["cpu_seconds"] for rank in ranks), 0) / len(cpus) + stolen)
 
 
 def _standing_out(by_run: Sequence[Mapping[str, float]], above: float) -> tuple[str, ...]:
-    """The nodes that were above in most of their runs, unless that is all of them."""
+    """The nodes whose median is over `above`; none if every node's is."""
     values = defaultdict(list)
     for run in by_run:
         for host, value in run.items():
@@ -161,7 +163,7 @@ def _standing_out(by_run: Sequence[Mapping[str, float]], above: float) -> tuple[
 
 
 def _others(side: SideRuns) -> list[tuple[float, dict[str, float]]]:
-    """For each run, the length of its launch and what was taken from each node."""
+    """For each run, the length of its launch and the CPU time that other work took on each node."""
     found = []
     for nodes in side.nodes:
         taken = {host: seconds for host, node in nodes.items() if (seconds := _taken(node)) is not None}
@@ -171,7 +173,7 @@ def _others(side: SideRuns) -> list[tuple[float, dict[str, float]]]:
 
 
 def _noise(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
-    """As a share of the launch, since a run that is longer for any reason meets more of the usual noise."""
+    """Compare noise as a share of the launch, since a run that is longer for any reason meets more of it."""
     taken = _others(fast), _others(slow)
     if all(taken):
         before, after = ([100 * max(run.values()) / length for length, run in side] for side in taken)
@@ -179,7 +181,7 @@ def _noise(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
         found = _weigh("os-noise", what, "%", before, after, _NETWORK_STEP, _LEAST_NOISE)
         usual, now = (median(max(run.values()) for _, run in side) for side in taken)
         detail = (
-            f"it took {formatting.duration(now - usual)} more of a core in a launch, which shows as moving data "
+            f"it took {formatting.duration(now - usual)} more of a core in a launch, which counts as communication "
             "wherever it stops a rank inside MPI"
         )
         nodes = _standing_out([run for _, run in taken[1]], (usual + now) / 2)
@@ -191,7 +193,12 @@ def _noise(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
                 "os-noise", "time lost to detours, by os-noise", "%", before, after, _NETWORK_STEP, 0.5
             )
             lost = (found.slower - found.faster) / 100
-            yield Suspect(found, lost * (slow.time or 0), ANY, f"detours take {lost:.1%} more of a core")
+            yield Suspect(
+                found,
+                lost * (slow.time or 0),
+                ANY,
+                f"detours take {formatting.percent(100 * lost)} more of a core",
+            )
     elif not all(taken):
         yield "OS noise (add os-noise to the study, at both levels)"
 
@@ -199,7 +206,8 @@ def _noise(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
 def _slower_cores(fast: SideRuns, found: Evidence) -> Suspect:
     computing = sum(seconds for place, seconds in fast.seconds.items() if place.part == "computing")
     ratio = found.faster / found.slower if found.slower > 0 else 1
-    detail = f"it fell by {1 - 1 / (ratio or 1):.0%}, against {formatting.duration(computing)} of computing"
+    fall = formatting.share(1 - 1 / (ratio or 1))
+    detail = f"it fell by {fall}, against {formatting.duration(computing)} of computing"
     return Suspect(found, computing * (ratio - 1), ON_THE_CORES, detail)
 
 
@@ -238,7 +246,7 @@ def _costly_events(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
             [count / side.shape("ranks") for count in side.counter(counter)] for side in (fast, slow)
         )
         if before and after:
-            found = _weigh(cause, f"{what} a rank", "", before, after, _COUNT_STEP, 1e-2 / cost)
+            found = _weigh(cause, f"{what} per rank", "", before, after, _COUNT_STEP, 1e-2 / cost)
             more = found.slower - found.faster
             detail = f"a rank took {more:,.0f} more {what}, at up to {formatting.duration(cost)} each"
             yield Suspect(found, more * cost, ON_THE_CORES, detail)
@@ -259,7 +267,7 @@ def _imbalance(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
         ]
         for side in (fast, slow)
     )
-    what = "the latest rank's computing, over the middle rank's"
+    what = "the latest rank's computing, over the median rank's"
     found = _weigh("imbalance", what, "", before, after, _IMBALANCE_STEP)
     latest = [each.compute_by_rank.index(max(each.compute_by_rank)) for each in slow.splits]
     hosts = Counter(
@@ -268,14 +276,15 @@ def _imbalance(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     (rank, times), (host, there) = Counter(latest).most_common(1)[0], hosts.most_common(1)[0]
     who = f"rank {rank}" if 2 * times > len(latest) else "the latest rank"
     detail = (
-        f"{who} computes {found.slower:.2f} times as long as the middle one, from more work or a slower core"
+        f"{who} computes {formatting.ratio(found.slower)} times as long as the median rank, "
+        "from more work or a slower core"
     )
     nodes = (host,) if 2 * there > len(latest) and slow.shape("nodes") > 1 else ()
     yield Suspect(found, median(late[1]) - median(late[0]), ON_THE_CORES, detail, nodes)
 
 
 def _lost(counters: Mapping[str, float]) -> float | None:
-    """A sender also repeats a segment when the receiver is merely late, and is then told that it had come."""
+    """Packets lost. TCP also retransmits when the receiver is merely late, so those segments are subtracted."""
     fabric = [counters[name] for kind in KINDS if (name := f"{kind}_sequence_errors") in counters]
     if "tcp_needless_retransmits" not in counters or "tcp_retransmits" not in counters:
         return sum(fabric) if fabric else None

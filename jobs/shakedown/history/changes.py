@@ -14,11 +14,10 @@ from statistics import median
 from shakedown.analysis.differences import Facts, differences, facts
 from shakedown.analysis.groups import gather
 from shakedown.analysis.selected import without_selected
+from shakedown.core import formatting, terminal
 from shakedown.core.campaign import HEADER, Campaign
-from shakedown.core.errors import InputError
 from shakedown.history import steps
 from shakedown.outliers import measurements, peers
-from shakedown.outliers.formats import printable
 from shakedown.outliers.measurements import NodeMetric
 from shakedown.outliers.threshold import FEWEST
 
@@ -45,7 +44,7 @@ class Mark:
     before: float
     after: float
     unit: str
-    change: float  # Of performance; for a node, of its performance beside the others'.
+    change: float  # Of performance; for a node, of its performance relative to its peers'.
     held: int  # The campaigns that have shown the new level. One alone may be an accident.
     changed: list[str]
 
@@ -54,9 +53,8 @@ class Mark:
 class StepHistory:
     campaigns: list[str]
     marks: list[Mark] = field(default_factory=list)
-    lines: list[str] = field(
-        default_factory=list
-    )  # Each metric of the whole system, with | where it stepped.
+    # The values of each metric of the whole system, with | where it stepped.
+    lines: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
 
 
@@ -76,7 +74,7 @@ def _read(campaign: Campaign, started: float) -> _Reading:
     for metric, samples in found.metrics.items():
         own = {node: median(values) for (node, *peer), values in samples.items() if not peer}
         if own and peers.is_comparable(metric):
-            # A node's metric is the same metric on a day when another is down.
+            # Ignore the node count, so that a series goes on through a day when another node is down.
             metric = metric._replace(factors=tuple(pair for pair in metric.factors if pair[0] != "nodes"))
             whole = {"": median(own.values())} if len(own) >= FEWEST else {}
             reading.values |= {(metric, node): value for node, value in (own | whole).items()}
@@ -96,7 +94,7 @@ def _read(campaign: Campaign, started: float) -> _Reading:
 
 
 def _changes(before: _Reading, after: _Reading, metric: NodeMetric, node: str) -> list[str]:
-    """Beside its like, a node can only have stepped by something of its own."""
+    """What else changed. A step relative to a node's peers can only come from a change on that node."""
     own = [] if not node else differences(before.by_node[node], after.by_node[node])
     if node and (metric, "") in after.values:
         return list(map(str, own))
@@ -135,8 +133,7 @@ def _marks(
 
 
 def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
-    if not 0 < margin < 1:
-        raise InputError(f"--margin: {margin:.0%} is not between 0 and 100%; write it like 5% or 0.05")
+    peers.require_margin(margin)
     readings, cautions = [], []
     for path in campaigns_in(paths):
         campaign = without_selected(Campaign(path))
@@ -160,7 +157,10 @@ def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
             history.marks += marks
             if not node or "" not in by_node:
                 stepped = {mark.campaign for mark in marks}
-                values = (f"{'| ' * (r.name in stepped)}{r.values[metric, node]:.4g}" for r in own[-_SHOWN:])
+                values = (
+                    f"{'| ' * (r.name in stepped)}{formatting.number(r.values[metric, node])}"
+                    for r in own[-_SHOWN:]
+                )
                 history.lines.append(f"{metric}{node and f' on {node}'}, {metric.unit}: {' '.join(values)}")
     if not any(len(own) >= steps.FEWEST for by_node in series.values() for own in by_node.values()):
         cautions.append(f"no metric is in {steps.FEWEST} campaigns yet, which it takes to show a step")
@@ -174,18 +174,19 @@ def describe(marks: Sequence[Mark]) -> Iterator[str]:
     hidden = set(map(id, of_nodes[:-_MOST_STEPS]))
     for mark in (mark for mark in marks if id(mark) not in hidden):
         held = f"held for {mark.held} campaigns" if mark.held > 1 else "seen once, so perhaps an accident"
-        yield printable(
-            f"{mark.date} UTC  {mark.node or 'all nodes'}: {mark.figure} went from {mark.before:.4g} to "
-            f"{mark.after:.4g} {mark.unit}, {abs(mark.change):.1%} {'better' if mark.change > 0 else 'worse'}; {held}"
+        yield terminal.printable(
+            f"{mark.date} UTC  {mark.node or 'all nodes'}: {mark.figure} went from {formatting.number(mark.before)} to "
+            f"{formatting.number(mark.after)} {mark.unit}, "
+            f"{formatting.percent(100 * abs(mark.change))} {'better' if mark.change > 0 else 'worse'}; {held}"
         )
-        yield printable(f"    changed then: {'; '.join(mark.changed) or 'nothing that is recorded'}")
+        yield terminal.printable(f"    changed then: {'; '.join(mark.changed) or 'nothing that is recorded'}")
     if hidden:
         yield f"and {len(hidden):,} earlier steps of nodes, which `shakedown history --format json` lists"
 
 
 def as_table(history: StepHistory) -> str:
-    total = f"{len(history.marks):,} step(s) in {len(history.campaigns):,} campaign(s)."
-    return "\n".join([*map(printable, history.lines), *describe(history.marks), total])
+    total = f"{formatting.count(len(history.marks), 'step')} in {formatting.count(len(history.campaigns), 'campaign')}."
+    return terminal.page([*history.lines, *describe(history.marks), total])
 
 
 def as_json(history: StepHistory) -> str:

@@ -1,4 +1,4 @@
-"""Where a series of slownesses moved to a new level and stayed there."""
+"""Find where a series moved to a new level and stayed there. Its values are those of `peers.slowness`."""
 
 from __future__ import annotations
 
@@ -24,13 +24,18 @@ def jumps(slownesses: Sequence[float]) -> list[float]:
 
 
 def scatter(of_jumps: Sequence[float]) -> float:
-    """A step is one jump, so it doesn't swell this. Few jumps can be small by luck, so then it is raised."""
+    """A series' standard deviation, from its median jump, which a step leaves alone.
+
+    A few jumps can all be small by luck, so the estimate is raised for a short series.
+    """
     return median(of_jumps) / _MEDIAN_JUMP * (1 + 2 / len(of_jumps)) if of_jumps else 0
 
 
 def find(slownesses: Sequence[float], least: float, usual: float = 0) -> Iterator[Step]:
-    """A value steps if it, and the next if there is one, lie beyond both `least` and the noise. `usual` is the
-    scatter of the series' like, which its own is never taken to be under."""
+    """A step is where a value, and the next if there is one, leave the level by more than `least` and the noise.
+
+    `usual` is the scatter of the peers' series. This series' noise is taken to be at least that.
+    """
     noise, starts = max(scatter(jumps(slownesses)), usual), [0]
     for place in range(FEWEST - 1, len(slownesses)):
         level = slownesses[starts[-1] : place]

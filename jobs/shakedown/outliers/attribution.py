@@ -1,4 +1,4 @@
-"""Laying one metric's slowness on a node, a switch or a link: the fewest faults that explain it."""
+"""Attribute a slow metric to nodes, links or switches: the fewest faults that explain it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 
+from shakedown.core import formatting
 from shakedown.core.formatting import series
 from shakedown.outliers import peers
 from shakedown.outliers.findings import Diagnosis, Reason
@@ -15,8 +16,8 @@ from shakedown.outliers.measurements import FleetData, NodeMetric, Samples, Subj
 from shakedown.outliers.peers import SlowSubject
 from shakedown.outliers.threshold import FEWEST
 
-_FEWEST_PEERS = 3  # So that one slow link can't move a node's median.
-_MOST = 0.75  # Of a switch's nodes, for the fault to be the switch's.
+_FEWEST_LINKS = 3  # So that one slow link can't move a node's median.
+_MOST = 0.75  # The share of a switch's nodes that must be slow for the switch to be named.
 _NETWORK = re.compile(
     r"ping.?pong|all.pairs|osu|imb|iperf|netpipe|network|fabric|^(ib|net|link|bandwidth)(\b|_)"
 )
@@ -30,7 +31,7 @@ def _node_medians(links: Samples) -> Samples:
             own[end][link] = values
     medians: Samples = {}
     for node, its in own.items():
-        if len({frozenset(link) for link in its}) >= _FEWEST_PEERS:
+        if len({frozenset(link) for link in its}) >= _FEWEST_LINKS:
             turns = (
                 [each[turn] for each in its.values() if turn < len(each)]
                 for turn in range(max(map(len, its.values())))
@@ -79,19 +80,20 @@ class Attribution:
         )
         if self._only_worst and hidden:
             self._diagnosis.cautions.append(
-                f"{self._metric}: the worst links of {len(hidden)} node(s) all lead to slow nodes, and may hide "
-                "a slow link; run it again once those are mended"
+                f"{self._metric}: the worst links of {formatting.count(len(hidden), 'node')} all lead to slow "
+                "nodes, and may hide a slow link; run it again once those nodes are fixed"
             )
         centre = max(self._centres) if self._only_worst and self._centres else None
         slow_links = self._judge(links, "links", self._class_of_link, centre)
-        # A node's passing slowness shows in all its links, and is told once.
+        # A node that was slow only in some repeats shows in all its links. Report the node, and not each link.
         passing = {subject[0] for subject in slow}
         self._attribute_to_links(
             {link: each for link, each in slow_links.items() if each.named or passing.isdisjoint(link)}
         )
 
     def _class_of_node(self) -> Callable[[Subject], str]:
-        """Where one switch has most of the nodes, their median link is shorter than the others'."""
+        """Peers have the same CPU model. If one switch holds most nodes, those are peers only of each other, since
+        their median link does not leave the switch."""
         large = [name for name, nodes in self._members.items() if 2 * len(nodes) > len(self._nodes)]
 
         def of(subject: Subject) -> str:
@@ -135,7 +137,7 @@ class Attribution:
             if compared.resolution > 2 * self._margin:
                 diagnosis.cautions.append(
                     f"{title}: the {noun} are so few or so scattered that only one "
-                    f"{compared.resolution:.0%} slower would be named"
+                    f"{formatting.share(compared.resolution)} slower would be named"
                 )
             if compared.faster and noun == "nodes":
                 diagnosis.cautions.append(
@@ -151,7 +153,7 @@ class Attribution:
 
     def _obstacle(self, peer_group: Samples, noun: str) -> str:
         if len(peer_group) < FEWEST:
-            return f"it takes {FEWEST} like {noun} to tell, and it has {len(peer_group)}"
+            return f"it takes {FEWEST} comparable {noun}, and it has {len(peer_group)}"
         if self._metric.workload != "os-noise" and median(map(median, peer_group.values())) <= 0:
             return "its typical value is not above zero"
         return ""

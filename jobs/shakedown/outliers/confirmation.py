@@ -1,4 +1,4 @@
-"""What the retests make of the findings. They are fresh runs, so luck that made a suspect doesn't follow it."""
+"""Revise the findings by the retests. They are fresh runs, so the bad luck that made a suspect does not repeat."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from shakedown.outliers.measurements import FleetData, Levels, NodeMetric, Subje
 from shakedown.outliers.peers import slowness
 
 RESIZED = ("nodes", "param.rounds", "param.links")  # What a retest may change of a configuration.
-FEWEST = 2  # Retests that can overturn a finding.
+FEWEST = 2  # The fewest retests that can change a finding.
 
 
 def can_be_retested(finding: Finding) -> bool:
-    """A switch's finding rests on many nodes already."""
+    """A switch is not retested, since its finding already rests on many nodes."""
     return finding.kind in ("node", "link", "suspect") and len(finding.nodes) <= 2
 
 
@@ -42,7 +42,7 @@ class _Retests:
     def _excess(
         self, run: FleetData, metric: NodeMetric, subject: Subject, typical: float
     ) -> tuple[float, float]:
-        """Over the healthy nodes of the same run, which shared its conditions; and over the fleet."""
+        """How much slower it is than the healthy nodes of the same retest, and than the whole fleet."""
         samples = run.metrics[metric]
         own = slowness(metric, median(samples.get(subject) or samples[subject[::-1]]))
         controls = [
@@ -75,7 +75,7 @@ class _Retests:
         if "limit" in facts:
             return not self._limits[facts["limit"]].allows(median(values), metric.unit)
         over_controls, over_fleet = self._excess(run, metric, subject, facts["typical"])
-        # A node just past the margin must not get off by noise, nor a suspect be named by it.
+        # Noise must neither clear a named node that is just past the margin, nor name a suspect.
         return over_controls > self._least / 2 if named else min(over_controls, over_fleet) > self._least
 
     def of(self, finding: Finding, reason: Reason) -> list[bool]:
@@ -96,13 +96,13 @@ def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: 
         kind = "cleared"
     text = text.replace(", which could be chance", "").replace("; measured once", "; in its one run")
     text = f"{text}, and in {sum(shown)} of {len(shown)} retests"
-    return kind, Reason(text, facts | {"slow_retests": sum(shown), "retests": len(shown)})
+    return kind, Reason(text, {**facts, "slow_retests": sum(shown), "retests": len(shown)})
 
 
 def revise(
     fleet: FleetData, diagnosis: Diagnosis, limits: Sequence[Limit], margin: float, promised: bool
 ) -> None:
-    """`promised` is whether the study asks for retests: then one measurement alone names nothing."""
+    """`promised` is whether the study asks for retests: if so, a single measurement names no node."""
     retests = _Retests(fleet, diagnosis, limits, margin)
     first, diagnosis.found = diagnosis.found, {}
     for finding in first.values():

@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from shakedown.analysis.gaps import cautions
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.formatting import series
 from shakedown.core.hostlist import fold
-from shakedown.outliers import confirmation
+from shakedown.outliers import confirmation, peers
 from shakedown.outliers import nominal as nominal_rates
 from shakedown.outliers.attribution import Attribution
-from shakedown.outliers.findings import Diagnosis, Reason
+from shakedown.outliers.findings import Diagnosis, Reason, ReasonFacts
 from shakedown.outliers.limits import Limit
 from shakedown.outliers.measurements import TRAITS, FleetData, NodeMetric, gather
 
@@ -28,7 +29,7 @@ def _add_failures(fleet: FleetData, diagnosis: Diagnosis) -> None:
             lone[failure.workload, failure.factors].update(failure.hosts)
     for workload, factors, hosts, status, why in fleet.failures:
         passed = fleet.passed[workload, factors]
-        facts = {"workload": workload, "factors": dict(factors), "status": status}
+        facts: ReasonFacts = {"workload": workload, "factors": dict(factors), "status": status}
         text = f"{workload}: a run {_ENDINGS[status]}" + (f" ({why})" if why else "")
         if not hosts:
             diagnosis.cautions.append(f"{text}, and it names no node")
@@ -40,7 +41,10 @@ def _add_failures(fleet: FleetData, diagnosis: Diagnosis) -> None:
             and len(passed) >= len(lone[workload, factors])
         ):
             diagnosis.add(
-                "node", hosts[0], hosts, Reason(f"{text}; it was ok on {len(passed)} other node(s)", facts)
+                "node",
+                hosts[0],
+                hosts,
+                Reason(f"{text}; it was ok on {formatting.count(len(passed), 'other node')}", facts),
             )
         else:
             left = tuple(host for host in hosts if len(hosts) <= 2 or (host,) not in passed)
@@ -69,8 +73,7 @@ def find(
     nominal: float | None = None,
 ) -> Diagnosis:
     """`nominal` is the share of its link's rate that a bandwidth must reach."""
-    if not 0 < margin < 1:
-        raise InputError(f"--margin: {margin:.0%} is not between 0 and 100%; write it like 5% or 0.05")
+    peers.require_margin(margin)
     fleet = gather(campaign, ignored)
     diagnosis = Diagnosis(fleet.nodes, margin=margin, switches=fleet.switches, cpus=fleet.traits["cpu"])
     diagnosis.cautions += [*cautions([campaign]), *fleet.cautions]
@@ -91,7 +94,9 @@ def find(
     rated = nominal_rates.ratings(campaign, fleet)
     nominal_rates.describe(fleet, rated, diagnosis)
     if nominal is not None and not rated and fleet.failures:  # The failures are the news, and must be told.
-        diagnosis.cautions.append("--nominal: nothing was held to it, since no metric has a known link rate")
+        diagnosis.cautions.append(
+            "--nominal: nothing was checked against it, since no metric has a known link rate"
+        )
     elif nominal is not None:
         for metric, limit in nominal_rates.as_limits(rated, nominal):
             held[metric].append(limit)

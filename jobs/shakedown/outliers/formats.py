@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import Any
 
+from shakedown.core import formatting, spreadsheet, terminal
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
-from shakedown.core.spreadsheet import defuse
 from shakedown.outliers.findings import Diagnosis, Finding
 
 _RESULTS = ("fail", "untested", "suspect", "not judged", "pass")
@@ -35,16 +32,13 @@ def sheet(diagnosis: Diagnosis) -> dict[str, tuple[str, list[str]]]:
         )
         results[node].add("not judged" if unjudged else "pass")
         remarks[node] += filter(None, [unjudged])
-    return {node: (min(results[node], key=_RESULTS.index), remarks[node]) for node in sorted(diagnosis.nodes)}
-
-
-def printable(line: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+    nodes = sorted(diagnosis.nodes, key=formatting.natural)
+    return {node: (min(results[node], key=_RESULTS.index), remarks[node]) for node in nodes}
 
 
 def tally(diagnosis: Diagnosis) -> str:
     counts = Counter(word for word, _ in sheet(diagnosis).values())
-    return "Nodes: " + ", ".join(f"{counts[word]} {word}" for word in _RESULTS if counts[word]) + "."
+    return f"Nodes: {formatting.tally((word, counts[word]) for word in _RESULTS)}."
 
 
 def as_table(diagnosis: Diagnosis) -> str:
@@ -59,12 +53,12 @@ def as_table(diagnosis: Diagnosis) -> str:
         elif shown[finding.kind] == _MOST_LINES + 1:
             lines.append(f"{finding.kind:9}and more, which --format json lists")
     lines += (f"{'note':9}{note}" for note in diagnosis.notes)
-    return "\n".join(map(printable, [*lines, tally(diagnosis)]))
+    return terminal.page([*lines, tally(diagnosis)])
 
 
-def _entry(finding: Finding) -> dict[str, Any]:
+def _entry(finding: Finding) -> dict[str, object]:
     """Only a named node has the key `node`, so that no script takes a suspect or a link's end for one."""
-    entry: dict[str, Any] = {"kind": finding.kind}
+    entry: dict[str, object] = {"kind": finding.kind}
     if finding.kind in ("node", "switch", "link"):
         entry[finding.kind] = finding.name
     reasons = [{"text": reason.text, **reason.facts} for reason in finding.reasons]
@@ -76,12 +70,8 @@ def as_json(diagnosis: Diagnosis) -> str:
 
 
 def as_csv(diagnosis: Diagnosis) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["node", "result", "remarks"])
-    for node, (word, remarks) in sheet(diagnosis).items():
-        writer.writerow([defuse(node), word, defuse(" | ".join(remarks))])
-    return text.getvalue().removesuffix("\n")
+    rows = ((node, word, " | ".join(remarks)) for node, (word, remarks) in sheet(diagnosis).items())
+    return spreadsheet.as_csv(["node", "result", "remarks"], rows).removesuffix("\n")
 
 
 def as_hostlist(diagnosis: Diagnosis) -> str:

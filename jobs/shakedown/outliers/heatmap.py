@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from shakedown.charts.canvas import EDGE, FULL, Canvas, width_of
 from shakedown.charts.colours import INK, MUTED, NEUTRAL, Style
+from shakedown.core import formatting
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
 from shakedown.outliers.findings import Diagnosis
@@ -31,7 +32,7 @@ class _HeatMap:
                 self._worst[node] = max(self._worst.get(node, (loss, title)), (loss, title))
         self.canvas = Canvas(
             FULL,
-            "Each node by its worst metric, against its like",
+            "Each node by its worst metric, compared with its peers",
             " ".join([tally(diagnosis), *(f"{note}." for note in diagnosis.notes)]),
         )
 
@@ -43,7 +44,7 @@ class _HeatMap:
         return _COLOURS[step], "#fff" if step >= 3 else INK
 
     def legend(self) -> None:
-        bounds = [f"{100 * self._diagnosis.margin * bound:g}%" for bound in _BOUNDS]
+        bounds = [formatting.share(self._diagnosis.margin * bound, 6) for bound in _BOUNDS]
         spans = [
             f"under {bounds[0]} slower",
             *map("{} to {}".format, bounds, bounds[1:]),
@@ -55,7 +56,7 @@ class _HeatMap:
 
     def _groups(self) -> Mapping[str, Sequence[str]]:
         groups = defaultdict(list)
-        for place, node in enumerate(nodes := sorted(self._sheet, key=lambda name: (len(name), name))):
+        for place, node in enumerate(nodes := list(self._sheet)):
             known = self._diagnosis.switches
             groups[known.get(node, "no switch") if known else nodes[place - place % 30]].append(node)
         return groups
@@ -63,7 +64,9 @@ class _HeatMap:
     def _node(self, node: str, x: float, y: float) -> None:
         loss, title = self._worst.get(node, (None, ""))
         word, (fill, ink) = self._sheet[node][0], self._shade(loss)
-        tip = f"{node}: {word}" + ("" if loss is None else f"; {title} is {loss:.1%} slower")
+        tip = f"{node}: {word}" + (
+            "" if loss is None else f"; {title} is {formatting.percent(100 * loss)} slower"
+        )
         self.canvas.box(x, y, _CELL - 1, _CELL - 1, fill, tip)
         if word in _MARKS:
             self.canvas.text(
@@ -112,7 +115,7 @@ class _HeatMap:
         canvas.text(
             EDGE, top + 30, "The worst, and by how much each metric is slower", extra='font-weight="600"'
         )
-        # A level that every metric has tells them no further apart.
+        # Leave the levels out of the headings if all the metrics share them.
         parts = {title: title.removesuffix(")").replace(" (", " ", 1).split(" ", 2) for title in titles}
         depth = 3 if len({tuple(each[2:]) for each in parts.values()}) > 1 else 2
         for column, title in enumerate(titles):
@@ -129,7 +132,7 @@ class _HeatMap:
                 loss = found[len(found) // 2] if found else None
                 fill, ink = self._shade(loss)
                 canvas.box(left + column * width, y, width - 1, 17, fill, f"{fold(nodes)}: {title}")
-                text = "" if loss is None else f"{round(100 * loss, 1) + 0:g}%"
+                text = "" if loss is None else formatting.share(round(loss, 3), 4)
                 canvas.text(left + (column + 0.5) * width, y + 13, text, "middle", ink)
             y += 18
         links = [each.name for each in self._diagnosis.findings if each.kind == "link"]

@@ -7,12 +7,13 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
+from shakedown.core.model.evidence import Nodes
 from shakedown.core.proofs.network import device_bytes
 from shakedown.core.schema import Run
 from shakedown.core.units import CommonUnits
@@ -27,7 +28,7 @@ Samples = dict[Subject, list[float]]
 
 
 class NodeMetric(NamedTuple):
-    """Values are compared only within one of these."""
+    """One metric of one workload in one configuration. Nodes are compared only within one of these."""
 
     workload: str
     name: str
@@ -36,7 +37,7 @@ class NodeMetric(NamedTuple):
     factors: Levels
 
     def __str__(self) -> str:
-        levels = ", ".join(f"{name}={level}" for name, level in self.factors)
+        levels = ", ".join(formatting.level(*pair) for pair in self.factors)
         return f"{self.workload} {self.name}" + (f" ({levels})" if levels else "")
 
 
@@ -59,7 +60,9 @@ class FleetData:
     cautions: list[str] = field(default_factory=list)
     moved: dict[tuple[str, Levels], Counter[str]] = field(default_factory=dict)  # Bytes, by device.
     coverage: dict[str, None] = field(default_factory=dict)  # Which pairs were measured, in words.
-    retests: list[FleetData] = field(default_factory=list)  # One for each run, and no part of the rest.
+    retests: list[FleetData] = field(
+        default_factory=list
+    )  # One for each run. The fields above leave them out.
 
 
 def _coverage(run: Run) -> str:
@@ -70,15 +73,15 @@ def _coverage(run: Run) -> str:
         return ""
     pairs, every = count * (count - 1) // 2, count - 1 + count % 2
     if not 0 < int(rounds) < every:
-        return f"{run['workload']}: all {pairs:,} pair(s) were measured"
+        return f"{run['workload']}: every pair was measured ({pairs:,} in all)"
     return (
         f"{run['workload']}: a sample of {int(rounds) * (count // 2):,} of the {pairs:,} pairs was measured, "
-        f"{rounds} a node; a fault of one other pair alone is not seen"
+        f"{rounds} per node; a fault that affects only an unmeasured pair is not seen"
     )
 
 
-def _slurm_names(run: Run, detail: Mapping[str, Any]) -> dict[str, str]:
-    """A program knows a node by its host name, which may have a domain, or be unlike Slurm's name for it."""
+def _slurm_names(run: Run, detail: Nodes) -> dict[str, str]:
+    """A program knows a node by its host name, which may have a domain, or differ from Slurm's name for it."""
     hosts = set(run.get("hosts", ()))
     by_rank = {rank["rank"]: host for host, node in detail.items() for rank in node.get("ranks", ())}
     in_rank_order = dict.fromkeys(
@@ -140,7 +143,7 @@ class _FleetReader:
         labelled = tuple(factors[name] for name in ("node", "peer") if name in factors and "node" in factors)
         hosts = labelled or tuple(run.get("hosts", ()))
         levels = tuple(sorted(pair for pair in factors.items() if pair[0] not in self._no_factors))
-        detail = self._campaign.unpack(run.get("detail")).get("nodes", {})
+        detail = self._campaign.evidence(run)
         self.fleet.nodes.update(hosts)
         self._describe(run, hosts, detail)
         if run["status"] == "failed" and (bad := run.get("alone")):
@@ -158,7 +161,7 @@ class _FleetReader:
                 moved = device_bytes({host: node for host, node in detail.items() if "devices" in node})
                 self.fleet.moved.setdefault((run["workload"], levels), Counter()).update(moved)
 
-    def _describe(self, run: Run, hosts: Subject, detail: Mapping[str, Any]) -> None:
+    def _describe(self, run: Run, hosts: Subject, detail: Nodes) -> None:
         factors = run["factors"]
         told = {host: node.get("provenance", {}) for host, node in detail.items()}
         if len(hosts) == 1 and not told:

@@ -1,4 +1,4 @@
-"""Figures beside what the hardware is rated for, as far as an ordinary user can know that."""
+"""Compare metrics with the hardware's nominal rates, as far as an ordinary user can read those."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from shakedown.core import formatting
 from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.model.site import DeviceDict
@@ -24,7 +25,7 @@ class Rating(NamedTuple):
 
 
 def _carriers(moved: Mapping[str, int], devices: Sequence[DeviceDict]) -> list[DeviceDict]:
-    """The ports that carried the traffic, without the interfaces that lie over them and count it again."""
+    """The ports that carried the traffic, without bonds and other interfaces that count the same bytes again."""
     most = max(moved.values(), default=0)
     busy = {name for name, count in moved.items() if count > _CARRYING * most}
     known = [device for device in devices if device["name"] in busy]
@@ -37,7 +38,7 @@ def _typical(samples: Samples) -> float:
 
 
 def ratings(campaign: Campaign, fleet: FleetData) -> dict[NodeMetric, Rating]:
-    """Of each bandwidth between nodes whose ports told the probe their rate."""
+    """The nominal rate for each bandwidth between nodes whose ports told the probe their rate."""
     devices = campaign.plan()["site"]["devices"] if (campaign.directory / PLAN).exists() else []
     found = {}
     for metric, samples in fleet.metrics.items():
@@ -51,17 +52,21 @@ def ratings(campaign: Campaign, fleet: FleetData) -> dict[NodeMetric, Rating]:
         ):
             gbit_s = sum(port["gbit_s"] or 0 for port in ports)
             names = " and ".join(port["name"] for port in ports)
-            found[metric] = Rating(f"the nominal {gbit_s:g} Gbit/s of {names}", gbit_s * 1e9 / 8 / size)
+            found[metric] = Rating(
+                f"the nominal {formatting.number(gbit_s, 6)} Gbit/s of {names}", gbit_s * 1e9 / 8 / size
+            )
     return found
 
 
 def as_limits(rated: Mapping[NodeMetric, Rating], share: float) -> Iterator[tuple[NodeMetric, Limit]]:
     if not 0 < share <= 1:
-        raise InputError(f"--nominal: {share:.0%} is not between 0 and 100%; write it like 80% or 0.8")
+        raise InputError(
+            f"--nominal: {formatting.share(share, 6)} is not between 0 and 100%; write it like 80% or 0.8"
+        )
     if not rated:
         raise InputError("--nominal: no metric here has a known link rate; give the rate itself with --limit")
     for metric, rating in rated.items():
-        text = f"{100 * share:g}% of {rating.text}"
+        text = f"{formatting.share(share, 6)} of {rating.text}"
         yield metric, Limit("--nominal", text, metric.name, "higher", share * rating.value, "")
 
 
@@ -77,7 +82,8 @@ def describe(fleet: FleetData, rated: Mapping[NodeMetric, Rating], diagnosis: Di
     for metric, rating in rated.items():
         typical = _typical(fleet.metrics[metric])
         text = (
-            f"{metric}: typically {typical:.5g} {metric.unit}, {typical / rating.value:.0%} of {rating.text}"
+            f"{metric}: typically {formatting.number(typical, 5)} {metric.unit}, "
+            f"{formatting.share(typical / rating.value)} of {rating.text}"
         )
         diagnosis.notes.append(text)
         if typical > _IMPOSSIBLE * rating.value:
@@ -90,5 +96,5 @@ def describe(fleet: FleetData, rated: Mapping[NodeMetric, Rating], diagnosis: Di
     for factors, rate in _flops(fleet, "node-hpl").items():
         if peaks.get(factors):
             diagnosis.notes.append(
-                f"node-hpl: typically {rate / peaks[factors]:.0%} of the peak that peak-flops measured"
+                f"node-hpl: typically {formatting.share(rate / peaks[factors])} of the peak that peak-flops measured"
             )

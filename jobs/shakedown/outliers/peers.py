@@ -1,4 +1,4 @@
-"""Holding one metric of each node or link against its like, and against the site's limits."""
+"""Compare one metric of each node or link with its peers, and with the site's limits."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from statistics import median, median_high
 from typing import NamedTuple
 
-from shakedown.core import results
+from shakedown.core import formatting, results
+from shakedown.core.errors import InputError
 from shakedown.outliers import threshold
-from shakedown.outliers.findings import Reason
+from shakedown.outliers.findings import Reason, ReasonFacts
 from shakedown.outliers.limits import Limit
 from shakedown.outliers.measurements import NodeMetric, Samples, Subject
 
@@ -28,7 +29,14 @@ class PeerComparison:
     faster: list[Subject] = field(default_factory=list)
     losses: dict[Subject, float] = field(default_factory=dict)
     centre: float = 0.0
-    resolution: float = 0.0  # The least loss of speed that would be named.
+    resolution: float = 0.0  # The smallest slowdown that would be named.
+
+
+def require_margin(margin: float) -> None:
+    if not 0 < margin < 1:
+        raise InputError(
+            f"--margin: {formatting.share(margin, 6)} is not between 0 and 100%; write it like 5% or 0.05"
+        )
 
 
 def _is_noise(metric: NodeMetric) -> bool:
@@ -36,7 +44,8 @@ def _is_noise(metric: NodeMetric) -> bool:
 
 
 def slowness(metric: NodeMetric, value: float) -> float:
-    if _is_noise(metric):  # Twice next to nothing is no fault: what counts is the time left for work.
+    """The logarithm of a value, signed so that more is slower."""
+    if _is_noise(metric):  # Doubling a tiny share of noise is no fault, so judge the time left for work.
         return -math.log(max(1 - value / 100, _TINY))
     return -results.log_performance(max(value, _TINY), metric.better)
 
@@ -53,10 +62,10 @@ def is_comparable(metric: NodeMetric) -> bool:
 
 
 def _reason(
-    metric: NodeMetric, value: float, clause: str, slow: int, repeats: int, **facts: object
+    metric: NodeMetric, value: float, clause: str, slow: int, repeats: int, facts: ReasonFacts
 ) -> Reason:
     retest = f"in {slow} of {repeats} repeats" if repeats > 1 else "measured once, not retested"
-    common = {
+    common: ReasonFacts = {
         "workload": metric.workload,
         "metric": metric.name,
         "unit": metric.unit,
@@ -65,8 +74,8 @@ def _reason(
         "value": value,
     }
     return Reason(
-        f"{metric}: {value:.5g} {metric.unit}, {clause}; {retest}",
-        common | facts | {"slow_repeats": slow, "repeats": repeats},
+        f"{metric}: {formatting.number(value, 5)} {metric.unit}, {clause}; {retest}",
+        {**common, **facts, "slow_repeats": slow, "repeats": repeats},
     )
 
 
@@ -78,7 +87,7 @@ def against_peers(
     repeats: Mapping[Subject, int],
     true_centre: float | None = None,
 ) -> PeerComparison:
-    """`true_centre` is given when `samples` are only the worst of their kind, and so understate the spread."""
+    """`true_centre` is given when `samples` are only the worst links, and so understate the spread."""
     slownesses = {
         subject: [slowness(metric, value) for value in values] for subject, values in samples.items()
     }
@@ -100,7 +109,9 @@ def against_peers(
         if stands_out or max(own) - centre > bias + max(of_runs.limit, of_medians.limit):
             value = median(samples[subject]) if stands_out else samples[subject][own.index(max(own))]
             loss = -math.expm1(centre - slowness(metric, value))
-            clause = f"{loss:.1%} slower than the typical {typical:.5g}"
+            clause = (
+                f"{formatting.percent(100 * loss)} slower than the typical {formatting.number(typical, 5)}"
+            )
             if stands_out and excess <= limit:
                 clause += ", which could be chance"
             reason = _reason(
@@ -109,9 +120,7 @@ def against_peers(
                 clause,
                 slow,
                 repeats[subject],
-                typical=typical,
-                slower_by=loss,
-                like=len(slownesses),
+                {"typical": typical, "slower_by": loss, "like": len(slownesses)},
             )
             compared.slow[subject] = SlowSubject(excess > limit and slow >= repeats[subject], reason)
         elif excess < -max(limit, 2 * least):
@@ -129,7 +138,7 @@ def against_limits(
             if missed and not (subject in found and found[subject].named):
                 clause = f"misses the limit {limit.text}"
                 reason = _reason(
-                    metric, median(missed), clause, len(missed), repeats[subject], limit=limit.text
+                    metric, median(missed), clause, len(missed), repeats[subject], {"limit": limit.text}
                 )
                 found[subject] = SlowSubject(len(missed) >= repeats[subject], reason)
     return found

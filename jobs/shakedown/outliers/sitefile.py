@@ -1,4 +1,4 @@
-"""The small text files that a site writes: a statement a line, with # comments."""
+"""The small text files that a site writes: one statement per line, with # comments."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ _MOST_MIB = 16
 
 
 def statements(path: Path) -> Iterator[tuple[str, str]]:
-    """Each with its place. A backslash at the end of a line continues it."""
+    """Each statement, after its file and line. A backslash at the end of a line continues it."""
     content = textfile.read(path, _MOST_MIB, "check that it is the file you meant")
     begun = ""
     for number, line in enumerate([*content.split("\n"), ""], 1):

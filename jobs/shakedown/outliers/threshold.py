@@ -1,4 +1,7 @@
-"""Where slow begins among like things. All is in slownesses: logarithms, signed so that more is slower."""
+"""The threshold beyond which a node or a link counts as slower than its peers.
+
+Every value here is a slowness: the logarithm of a measurement, signed so that more is slower.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +20,8 @@ _QUARTILE = 0.6745  # Of the normal distribution, in standard deviations.
 
 class Threshold(NamedTuple):
     centre: float
-    bulk: float  # How far from the centre the healthy were taken to reach.
-    limit: float  # How far beyond the centre is too far to be chance.
+    bulk: float  # Values within this distance of the centre were taken to be healthy.
+    limit: float  # A value this far above the centre is too slow to be chance.
 
 
 def _reach(healthy: NDArray[np.float64], chance: float) -> float:
@@ -45,7 +48,7 @@ def fit(slownesses: Sequence[float], margin: float, chance: float) -> Threshold:
         settled, kept = len(within) == len(kept), within
         if settled:
             break
-    # A bulk drawn too tight understates the spread, so what it can't reject is taken back in.
+    # Too narrow a bulk understates the spread, so take back the values that its bound can't reject.
     reach = min(_reach(kept, chance), 2 * bulk)
     kept = values[np.abs(values - centre) <= max(reach, float(np.max(np.abs(kept - centre))))]
     return Threshold(float(np.mean(kept)), bulk, max(margin, _reach(kept, chance)))

@@ -10,6 +10,7 @@ from shakedown.analysis.sources import Source, factor_levels
 from shakedown.core import formatting, results
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.factors import SCALE
 from shakedown.core.schema import Run
 from shakedown.core.units import in_base, is_time
 from shakedown.predict import benchmarks, network, other_network, scaling
@@ -144,7 +145,7 @@ def on_nodes(
         return scaling.on_nodes(_series(runs, metric), nodes)
 
     found = []
-    for group in _groups(named, benchmarks.applications(named, workloads), without=("nodes", "ranks")):
+    for group in _groups(named, benchmarks.applications(named, workloads), without=SCALE):
         first = group[3][0]
         measured = results.find(first["measurements"], main.get(first["workload"], ""))
         metric, unit = "", "s"

@@ -1,24 +1,22 @@
-"""The micro-benchmarks that ran beside a workload, and their figures."""
+"""Find the micro-benchmarks that ran at the same levels as a workload, and read their curves."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from statistics import median
 
-from shakedown.analysis.matching import sets_problem
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.factors import SCALE, find
 from shakedown.core.schema import Run
 from shakedown.core.units import in_base
 
 PINGPONG = ("pingpong", "osu-latency", "imb-pingpong")
 STREAMING = ("bandwidth", "osu-bw")
 
-_SCALE = ("nodes", "ranks")
-
 
 def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> Collection[str]:
-    """The workloads that have results and are no micro-benchmarks; or those of them that are `asked` for."""
+    """The workloads that have results and are not micro-benchmarks; or those of them that are `asked` for."""
     kinds = {
         run["workload"]: campaign.header.get("workloads", {}).get(run["workload"], {}).get("kind")
         for campaign in campaigns.values()
@@ -41,16 +39,16 @@ def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> C
 
 
 def matching_runs(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str, str]) -> list[Run]:
-    """The ok runs of one configuration that has these levels, but for those that only set a problem's size.
+    """The ok runs of the configuration that best matches these levels. Its scale and problem size may differ.
 
-    It is the one that shares most levels. Profiled runs count only where it has no others.
+    The best match shares the most levels. Profiled runs count only where it has no others.
     """
     groups: dict[object, list[Run]] = defaultdict(list)
     for run in runs:
         if run["workload"] in workloads and results.is_ok(run):
             own = run["factors"]
             unlike = [name for name, level in own.items() if factors.get(name, level) != level]
-            if all(name in _SCALE or sets_problem(name) for name in unlike):
+            if all(name in SCALE or find(name).sets_problem for name in unlike):
                 groups[results.configuration_of(run), run.get("profiled", False)].append(run)
 
     def closeness(group: list[Run]) -> tuple[int, bool]:

@@ -12,8 +12,8 @@ Models = Sequence[tuple[str, Mapping[str, str], Network | str]]
 
 
 def _subject(each: Prediction, several: bool) -> str:
-    levels = formatting.levels({**({"campaign": each.campaign} if several else {}), **each.factors})
-    return " ".join(filter(None, [each.workload, each.metric, levels and f"({levels})"]))
+    levels = {**({"campaign": each.campaign} if several else {}), **each.factors}
+    return formatting.labelled(f"{each.workload} {each.metric}".strip(), levels)
 
 
 def as_table(predictions: Sequence[Prediction]) -> str:
@@ -46,16 +46,16 @@ def as_json(predictions: Sequence[Prediction]) -> str:
     for each in predictions:
         fields = asdict(each)
         found = fields.pop("estimate") or {}
-        figures = {name: found.get(name) for name in ("measured", "low", "high")}
+        times = {name: found.get(name) for name in ("measured", "low", "high")}
         said = found.get("assumptions", [])
         objects.append(
-            {"prediction": True, **fields, "predicted": found.get("value"), **figures, "assumptions": said}
+            {"prediction": True, **fields, "predicted": found.get("value"), **times, "assumptions": said}
         )
     return json.dumps(objects, indent=1, allow_nan=False)
 
 
-def _rate(bytes_a_second: float) -> str:
-    return f"{formatting.number(bytes_a_second / 1e6, 3)} MB/s"
+def _rate(bytes_per_second: float) -> str:
+    return f"{formatting.number(bytes_per_second / 1e6, 3)} MB/s"
 
 
 def _model(network: Network) -> Iterator[str]:
@@ -72,7 +72,7 @@ def _model(network: Network) -> Iterator[str]:
         rows.append([formatting.size(each.first_bytes), formatting.duration(each.latency), rate, step])
     yield from terminal.columns(rows, range(3), "  ")
     largest, runs = formatting.size(network.largest_bytes or 0), formatting.count(network.runs, "run")
-    yield f"  fitted to {runs} up to {largest}, which it misses by {network.misfit:.1%} (RMS)"
+    yield f"  fitted to {runs} up to {largest}, which it misses by {formatting.percent(100 * network.misfit)} (RMS)"
 
 
 def models_as_table(models: Models) -> str:

@@ -47,7 +47,7 @@ class Network:
     overhead: float | None = None  # CPU time of a small exchange that no overlap hides.
     gap: float | None = None  # Between small messages in a stream.
     rendezvous_bytes: float | None = None  # Where the curve has its largest step.
-    largest_bytes: float | None = None  # That was measured. None if the network is only described.
+    largest_bytes: float | None = None  # The largest message measured. None if the network is only described.
     misfit: float = 0.0  # Root mean square, relative.
     runs: int = 0
 
@@ -96,7 +96,7 @@ def _largest_step(ranges: Sequence[Range]) -> float | None:
 
 
 def fit(name: str, runs: Sequence[Run], factors: Mapping[str, str]) -> Network:
-    """From those of `runs` that were made at these levels."""
+    """Fit a model to the micro-benchmarks among `runs` that ran at these levels."""
     pingpongs = benchmarks.matching_runs(runs, benchmarks.PINGPONG, factors)
     times = benchmarks.typical_curve(pingpongs, "latency")
     if not times:
@@ -109,7 +109,9 @@ def fit(name: str, runs: Sequence[Run], factors: Mapping[str, str]) -> Network:
         )
     ranges, misfit = _fit_ranges(times)
     if misfit > _WORST_FIT:
-        raise Refusal(f"pingpong on {name} is {misfit:.0%} off any fit; run it again on quiet nodes")
+        raise Refusal(
+            f"pingpong on {name} is {formatting.share(misfit)} off any fit; run it again on quiet nodes"
+        )
     stream = benchmarks.typical_curve(
         benchmarks.matching_runs(runs, benchmarks.STREAMING, factors), "bandwidth"
     )
@@ -132,7 +134,7 @@ def fit(name: str, runs: Sequence[Run], factors: Mapping[str, str]) -> Network:
 
 @dataclass(frozen=True)
 class Description:
-    """What it leaves out stays as measured."""
+    """A network as a user describes it. What the description leaves out stays as measured."""
 
     text: str
     bandwidth: float | None
@@ -168,6 +170,6 @@ def describe(text: str) -> Description:
         if base not in ("s", "B/s"):
             raise InputError(f"--network '{text}': '{unit}' is no unit of time or of rate; {fix}")
         if base in amounts or not 0 < float(number) < math.inf:
-            raise InputError(f"--network '{text}': each figure must be above 0, and be given once; {fix}")
+            raise InputError(f"--network '{text}': each value must be above 0, and be given once; {fix}")
         amounts[base] = float(number) * multiple
     return Description(text.strip(), amounts.get("B/s"), amounts.get("s"))

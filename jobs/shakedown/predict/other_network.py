@@ -31,9 +31,9 @@ class _AddedTime(NamedTuple):
 def _from_timeline(
     profile: Profile, need: Demand, timed: float, typical: float, pair: tuple[Network, Network]
 ) -> _AddedTime | None:
-    """This run's `timed` seconds are first stretched to the `typical` run's, which the link's time is not.
+    """Replay the timeline, with its calls scaled from this run's `timed` seconds to the `typical` run's.
 
-    None if the timeline is missing, or its traffic is unlike the whole run's.
+    Time on the link is not scaled. None if the timeline is missing, or its traffic is unlike the whole run's.
     """
     if "timeline" not in profile:
         return None
@@ -59,7 +59,7 @@ def _from_timeline(
 
 
 def _from_totals(profile: Profile, need: Demand, timed: float, pair: tuple[Network, Network]) -> _AddedTime:
-    """Totals don't show what overlaps. At one end nothing does, and at the other all that can."""
+    """Totals don't show which transfers overlap with computing, so the bounds assume that none do, and that all do."""
     source, target = pair
     timed_share = min(timed / stored.wall_seconds(profile), 1.0)
     size = max(need.link_bytes.values()) / max(need.messages, 1)
@@ -107,7 +107,7 @@ def _assumptions(source: Network, target: Network, replayed: bool) -> Iterator[s
             "For a narrower range, give the study a `timeline`."
         )
     if target.largest_bytes is None and target.bandwidth != source.bandwidth:
-        yield f"Messages get {PAYLOAD_SHARE:.0%} of the link's stated rate."
+        yield f"Messages get {formatting.share(PAYLOAD_SHARE)} of the link's stated rate."
     if target.largest_bytes is None and target.bandwidth > source.bandwidth:
         yield "The nodes can drive the faster link, which was not measured."
     if target.largest_bytes is None and target.latency == source.latency:
@@ -117,7 +117,7 @@ def _assumptions(source: Network, target: Network, replayed: bool) -> Iterator[s
 def on_network(
     runs: Sequence[Run], profiled: Sequence[tuple[Run, Profile]], source: Network, target: Network
 ) -> Estimate:
-    """Of the metric `time`; or, for a workload that has none, of the time from MPI_Init to MPI_Finalize."""
+    """Predict the metric `time`; or, for a workload that has none, the time from MPI_Init to MPI_Finalize."""
     pair, changes = (source, target), []
     own = [results.base_value(run, "time") or stored.wall_seconds(profile) for run, profile in profiled]
     plain = [time for run in runs if results.is_timed(run) and (time := results.base_value(run, "time"))]

@@ -8,9 +8,9 @@ as the rank itself has sent, as it does in an exchange; and a blocking receive, 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from shakedown.core.profile import Family
+from shakedown.core.profile import Event, Family
 from shakedown.predict.network import Network
 from shakedown.profiles.demand import Demand, collective_link_bytes
 
@@ -31,9 +31,7 @@ class ReplayedCall(NamedTuple):
         return not _RETURNS_AT_ONCE.match(self.function) or (self.family == "wait" and self.size is not None)
 
 
-def calls(
-    events: Sequence[Sequence[Any]], families: Mapping[str, Family], scale: float = 1
-) -> list[ReplayedCall]:
+def calls(events: Sequence[Event], families: Mapping[str, Family], scale: float = 1) -> list[ReplayedCall]:
     """The main thread's calls that may use the network, with all times multiplied by `scale`."""
     return [
         ReplayedCall(scale * start, scale * seconds, function, families[function], size)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 class Refusal(Exception):
-    """The data can't carry a prediction. The message says what would."""
+    """The data can't support a prediction. The message says what to run instead."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def _fit(times: Mapping[int, float], growth: str, shared: bool, nodes: int) -> _
 
 
 def _plausible(times: Mapping[int, float], shared: bool, nodes: int, noise: float) -> list[_Fit]:
-    """Those that fit about as well as the best, the likeliest first."""
+    """The forms of growth that fit about as well as the best, the likeliest first."""
     fits = [_fit(times, growth, shared, nodes) for growth in _GROWTH]
     fits.sort(key=lambda fit: round(fit.misfit, 6))
     return [fit for fit in fits if fit.misfit <= fits[0].misfit + noise]
@@ -76,8 +76,8 @@ def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
     fits = _plausible(times, shared, nodes, noise)
     if fits[0].misfit > _WORST_FIT:
         raise Refusal(
-            f"its times are {fits[0].misfit:.0%} off every usual trend, as when a problem comes to fit in "
-            "cache; run more node counts, and leave out those before the change"
+            f"its times are {formatting.share(fits[0].misfit)} off every usual trend, as when a problem "
+            "comes to fit in cache; run more node counts, and leave out those before the change"
         )
     earlier = {count: time for count, time in times.items() if count < largest}
     missed = abs(
@@ -85,8 +85,8 @@ def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
     )
     if missed > _WORST_TEST:
         raise Refusal(
-            f"the smaller counts mispredict its time on {largest:,} nodes by {missed:.0%}, so the trend is "
-            "changing; run it on more nodes"
+            f"the smaller counts mispredict its time on {largest:,} nodes by {formatting.share(missed)}, "
+            "so the trend is changing; run it on more nodes"
         )
     chance, spread = np.random.default_rng(0), max(noise, fits[0].misfit)
     draws = [
@@ -106,6 +106,7 @@ def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
     assumptions = (
         f"The trend from {min(times):,} to {largest:,} nodes goes on, with no new switch tier or algorithm.",
         f"The cost of more nodes {' or '.join(fit.growth for fit in fits)}.",
-        f"It is as good as its test: without the runs on {largest:,} nodes, it misses them by {missed:.0%}.",
+        f"The trend is as accurate as in a test: fitted without the runs on {largest:,} nodes, "
+        f"it misses them by {formatting.share(missed)}.",
     )
     return Estimate(times[largest], value, low, high, assumptions)

@@ -11,7 +11,9 @@ from shakedown.profiles.calls import select
 @dataclass(frozen=True)
 class Demand:
     nodes: int
-    link_bytes: dict[str, float]  # By node: what it addressed to other nodes, or they to it, if that is more.
+    link_bytes: dict[
+        str, float
+    ]  # By node: bytes sent to other nodes or received from them, whichever is more.
     rank_bytes: list[float]  # What each rank addressed to any rank.
     messages: float  # To other nodes, by the rank that sends most.
     collective_calls: float  # By the mean rank.
@@ -33,7 +35,7 @@ class Demand:
 
 
 def collective_link_bytes(function: str, size: float, ranks: int, nodes: int) -> float:
-    """By the algorithms that move least, which libraries choose once size matters."""
+    """Bytes through a node's link, by the algorithm that sends least, as libraries choose for large messages."""
     elsewhere = (nodes - 1) / nodes
     if "allgather" in function.lower():
         return size * ranks * elsewhere

@@ -1,8 +1,8 @@
-"""A run's time as computing, waiting for late ranks and moving data.
+"""Split a run's time into computing, waiting for late ranks, and communication.
 
-No rank can finish before the one that computes longest. So whatever the mean rank computes less than it
-does is waiting, and the rest of its time in MPI is put down to moving data. Ranks that take turns at being
-late don't show in totals, so the waiting is a lower bound.
+No rank can finish before the one that computes longest. So the gap between that rank's computing and the mean
+rank's is waiting, and the rest of the time in MPI counts as communication. Totals don't show ranks that take
+turns at being late, so the waiting is a lower bound.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ Part = Literal["computing", "waiting", "moving"]
 PARTS: dict[Part, str] = {
     "computing": "computing",
     "waiting": "waiting for late ranks",
-    "moving": "moving data",
+    "moving": "communication",
 }
 
 

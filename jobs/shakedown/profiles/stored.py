@@ -19,7 +19,7 @@ def wall_seconds(profile: Profile) -> float:
 
 
 def some(runs: Iterable[tuple[Campaign, Run]], most: int = 9) -> list[tuple[Run, Profile]]:
-    """The first few that can be read, from the quickest to the slowest."""
+    """Up to `most` of the runs' profiles that can be read, from the quickest to the slowest."""
     found: list[tuple[Run, Profile]] = []
     for campaign, run in runs:
         if len(found) < most and (profile := read(campaign, run)):

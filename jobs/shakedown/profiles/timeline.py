@@ -30,8 +30,8 @@ class Window:
 
 
 def _complete_until(track: Track, start: float) -> float:
-    """The moment after which a full buffer tells nothing."""
-    return float(max((event[0] + event[1] for event in track["events"]), default=start))
+    """When the record ends, for a rank whose buffer filled."""
+    return max((event[0] + event[1] for event in track["events"]), default=start)
 
 
 def timeline(profile: Profile, max_ranks: int = 32, max_calls: int = 5000) -> Window | None:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from shakedown.analysis import Comparison, compare
 from shakedown.analysis.best import Ranking, best_by_workload, best_overall
 from shakedown.analysis.groups import CAMPAIGN, PROFILED, Per
-from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.factors import AMOUNTS
+from shakedown.core.factors import find as find_factor
 from shakedown.core.results import PROFILER_METRICS
-from shakedown.report.dataset import SIZE_FACTORS, Dataset, with_factors
+from shakedown.report.dataset import Dataset, with_factors
 from shakedown.report.elements import CsvRow, TableCell
 
 
@@ -29,12 +30,12 @@ def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
 
     A parameter that `import` found in a file describes the problem, unless the user gave it a baseline.
     """
-    if sets_problem(factor) or factor == "threads":
+    if find_factor(factor).sets_problem or factor == "threads":
         named = any(
             factor in {**c.header.get("factors", {}), **c.header.get("baseline", {})} for c in campaigns
         )
-        return named and factor not in SIZE_FACTORS
-    return factor not in SIZE_FACTORS
+        return named and factor not in AMOUNTS
+    return factor not in AMOUNTS
 
 
 def _compare(campaigns: Sequence[Campaign], by: str | None, per: Per | None) -> list[Comparison]:
@@ -81,7 +82,7 @@ class Comparisons:
 
         self.overall: Ranking | None = None
         self.rankings: list[Ranking] = []
-        choices = dict.fromkeys(each.by for each in self.timed if not sets_problem(each.by))
+        choices = dict.fromkeys(each.by for each in self.timed if not find_factor(each.by).sets_problem)
         if among := [dataset.columns[factor] for factor in choices]:
             per: Per | None = "node" if self.uneven else None
             asked = dataset.table, among, per, self.timed[0].margin

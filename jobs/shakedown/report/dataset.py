@@ -19,10 +19,6 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Better, Run
 from shakedown.report.elements import CsvRow
 
-# These factors set how large a run is. A larger run is not a better one, so they get curves and no ratios.
-SCALE_FACTORS = ("nodes", "ranks")
-SIZE_FACTORS = (*SCALE_FACTORS, "size")
-
 Setting = tuple[tuple[str, str], ...]  # A configuration, as pairs of factor and level.
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

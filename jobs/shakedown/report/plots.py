@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from shakedown.charts import bars, lines
 from shakedown.charts.colours import DASHES, SHAPES, Style, nth
 from shakedown.core import formatting
+from shakedown.core.factors import AMOUNTS, SCALE
 from shakedown.report.dataset import (
-    SCALE_FACTORS,
-    SIZE_FACTORS,
     Dataset,
     Item,
     Setting,
@@ -46,7 +45,7 @@ def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, lis
     """The most nodes first, since differences show best there and later charts may be folded away."""
 
     def scale(setting: Setting) -> list[int]:
-        return [-int(level) for factor, level in setting if factor in SCALE_FACTORS and level.isdecimal()]
+        return [-int(level) for factor, level in setting if factor in SCALE and level.isdecimal()]
 
     return sorted(groups.items(), key=lambda item: scale(item[0]))
 
@@ -54,14 +53,14 @@ def _largest_first(groups: dict[Setting, list[Item]]) -> list[tuple[Setting, lis
 def main_factor(settings: Sequence[Setting]) -> str | None:
     """The factor whose levels get the colours."""
     names = varying(settings)
-    return next((name for name in names if name not in SIZE_FACTORS), names[0] if names else None)
+    return next((name for name in names if name not in AMOUNTS), names[0] if names else None)
 
 
 def level_style(dataset: Dataset, setting: Setting, factor: str | None = None) -> Style:
     """The style of the level of `factor`, or else of the first factor that varies in the dataset."""
     levels = dict(setting)
     factor = factor or next(
-        (name for name in levels if name not in SIZE_FACTORS and len(dataset.levels.get(name, ())) > 1), None
+        (name for name in levels if name not in AMOUNTS and len(dataset.levels.get(name, ())) > 1), None
     )
     return dataset.palette.style(factor, levels.get(factor, "")) if factor else nth(0)
 

@@ -1,19 +1,21 @@
-"""What a search has found. The gain comes from the confirmation alone: the runs that chose a winner flatter it."""
+"""What a search has found. The gain comes from the confirmation alone, since the rounds overstate their winner."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 from shakedown.adaptive.search.recipe import Recipe, recipe
 from shakedown.adaptive.search.state import WorkloadSearch
 from shakedown.analysis.comparison import Comparison, compare
 from shakedown.analysis.selected import changed_levels, without_selected
-from shakedown.core import results
+from shakedown.analysis.verdicts import ComparisonVerdict
+from shakedown.core import formatting, results, terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.factors import find
 from shakedown.core.schema import SearchRound
 from shakedown.plan import batches
 
@@ -23,6 +25,21 @@ _VERDICTS = {
     "worse": "on fresh runs it is worse than the baseline",
     "undecided": "the fresh runs can't tell it from the baseline",
 }
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The winner over the baseline, on the fresh runs."""
+
+    ratio: float | None
+    low: float | None
+    high: float | None
+    verdict: ComparisonVerdict
+    paired: bool
+    unit: str
+    winner: float | None  # The two medians.
+    baseline: float | None
+    runs_a_side: int
 
 
 @dataclass(frozen=True)
@@ -41,15 +58,16 @@ class Outcome:
     rounds: list[SearchRound]
     node_hours: float  # Of the whole campaign.
     budget: float | None
-    gain: dict[str, Any] | None = None
+    gain: Gain | None = None
     cautions: list[str] = field(default_factory=list)
     recipe: Recipe | None = None
 
 
-def _gain(each: Comparison) -> dict[str, Any]:
-    sides = {"winner": each.level_side.typical, "baseline": each.baseline_side.typical}
-    named = ("ratio", "low", "high", "verdict", "paired", "unit")
-    return {name: getattr(each, name) for name in named} | sides | {"runs_a_side": each.level_side.used}
+def _gain(each: Comparison) -> Gain:
+    medians = each.level_side.typical, each.baseline_side.typical
+    return Gain(
+        each.ratio, each.low, each.high, each.verdict, each.paired, each.unit, *medians, each.level_side.used
+    )
 
 
 def _judge(campaign: Campaign, search: WorkloadSearch, found: Comparison | None) -> tuple[SearchStatus, str]:
@@ -72,7 +90,7 @@ def _judge(campaign: Campaign, search: WorkloadSearch, found: Comparison | None)
     if bad := [run for run in fresh if not results.is_ok(run)]:
         return "unconfirmed", f"{len(bad)} of its {len(fresh)} fresh runs were not ok: {bad[0].get('reason')}"
     if not found or found.low is None:
-        return "unconfirmed", found.note if found else "the fresh runs have no figure to compare"
+        return "unconfirmed", found.note if found else "the fresh runs have no metric to compare"
     if found.verdict != "better":
         return "unconfirmed", _VERDICTS[found.verdict]
     return "confirmed", "it beat the baseline on fresh runs"
@@ -91,7 +109,7 @@ def _cautions(search: WorkloadSearch, winner: dict[str, str], found: Comparison 
     if found and found.unknown_proofs:
         yield f"{found.unknown_proofs} of the fresh runs have a claim that could be neither proved nor refuted."
     for name, level in winner.items():
-        if name.startswith("param.") and level != search.state["baseline"][name]:
+        if find(name).sets_problem and level != search.state["baseline"][name]:
             yield f"If {name} changes the problem itself, the gain says nothing of speed."
     if search.state.get("stopped") == "budget":
         yield "The budget cut the rounds short."
@@ -151,19 +169,20 @@ def _lines(each: Outcome) -> Iterator[str]:
     if each.winner:
         word = "leading" if each.status == "unfinished" else "winner"
         yield f"  {word:9} {changed_levels(each.winner, each.baseline) or 'the baseline'}"
-    yield f"  baseline  {', '.join(f'{name}={level}' for name, level in each.baseline.items())}"
+    yield f"  baseline  {formatting.levels(each.baseline)}"
     if gain := each.gain:
         yield (
-            f"  gain      {gain['ratio']:.3f}x (95% interval {gain['low']:.3f} to {gain['high']:.3f}): "
-            f"{each.metric} {gain['winner']:.4g} against {gain['baseline']:.4g} {gain['unit']}, "
-            f"{gain['runs_a_side']} fresh runs a side"
+            f"  gain      {formatting.ratio(gain.ratio)}x (95% interval {formatting.interval(gain.low, gain.high)}): "
+            f"{each.metric} {formatting.number(gain.winner)} against {formatting.number(gain.baseline)} "
+            f"{gain.unit}, {gain.runs_a_side} fresh runs per side"
         )
     yield (
-        f"  searched  {each.tried:,} of {each.combinations:,} combinations by {each.metric}, in {len(each.rounds)} "
-        f"round(s) and {each.runs:,} runs" + (f" ({each.not_ok:,} not ok)" if each.not_ok else "")
+        f"  searched  {each.tried:,} of {each.combinations:,} combinations by {each.metric}, in "
+        f"{formatting.count(len(each.rounds), 'round')} and {formatting.count(each.runs, 'run')}"
+        + (f" ({each.not_ok:,} not ok)" if each.not_ok else "")
     )
     if each.winner and each.contenders > 1:
-        yield f"  rivals    {each.contenders - 1:,} other combination(s) can't be ruled out as the best"
+        yield f"  rivals    {formatting.count(each.contenders - 1, 'other combination')} can't be ruled out as the best"
     yield from (f"  note      {caution}" for caution in each.cautions)
     if each.recipe:
         yield ""
@@ -173,8 +192,10 @@ def _lines(each: Outcome) -> Iterator[str]:
 
 def as_text(found: Sequence[Outcome]) -> str:
     spent, budget = found[0].node_hours, found[0].budget
-    total = f"{spent:.3g} node-hours spent" + (f" of {budget:g}." if budget else ".")
-    return "\n".join([*(line for each in found for line in _lines(each)), total])
+    total = f"{formatting.number(spent, 3)} node-hours spent" + (
+        f" of {formatting.number(budget, 6)}." if budget else "."
+    )
+    return terminal.page([*(line for each in found for line in _lines(each)), total])
 
 
 def as_json(found: Sequence[Outcome]) -> str:
@@ -182,7 +203,7 @@ def as_json(found: Sequence[Outcome]) -> str:
 
 
 def as_script(found: Sequence[Outcome]) -> str:
-    """It says of itself whether it is confirmed."""
+    """The winner as a job script, with a comment that says whether it is confirmed."""
     if len(found) > 1:
         raise InputError(f"--format sbatch: choose {' or '.join(e.workload for e in found)} with --workload")
     (each,) = found

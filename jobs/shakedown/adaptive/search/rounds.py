@@ -16,7 +16,7 @@ _Pick = tuple[WorkloadSearch, int, int]  # A combination's place in its search, 
 
 
 def _confirming_cost(search: WorkloadSearch) -> float:
-    """Of one block."""
+    """The node-hours of one block of the confirmation."""
     leader = search.leaderboard.leader
     return search.cost(search.state["baseline"]) + search.cost(
         None if leader is None else search.factors(leader)
@@ -24,7 +24,7 @@ def _confirming_cost(search: WorkloadSearch) -> float:
 
 
 def _round(searches: Sequence[WorkloadSearch], done: int, node_hours: float, seed: str) -> list[_Pick]:
-    """What the confirmation will cost is set aside first."""
+    """The runs of the next round, within the node-hours that the confirmation leaves."""
     node_hours -= sum(_confirming_cost(search) * search.state["blocks"] for search in searches)
     going = [search for search in searches if "stopped" not in search.state]
     wanted = sum(search.runs_left * search.cost() for search in going)
@@ -44,7 +44,7 @@ def _round(searches: Sequence[WorkloadSearch], done: int, node_hours: float, see
 
 
 def _confirmation(searches: Sequence[WorkloadSearch], node_hours: float) -> list[_Pick]:
-    """Each winner is named here, for good: nothing that runs later can change it."""
+    """The runs of the confirmation. Each winner is fixed here, so that no later run can change it."""
     due = []
     for search in searches:
         leader = search.leaderboard.leader

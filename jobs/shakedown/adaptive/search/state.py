@@ -56,13 +56,13 @@ class WorkloadSearch:
 
     @property
     def runs_left(self) -> int:
-        """Before the confirmation."""
+        """The runs that later rounds may still use, with the confirmation's set aside."""
         return int(
             self.state["runs"] - 2 * self.state["blocks"] - sum(r["runs"] for r in self.state["rounds"])
         )
 
     def cost(self, factors: Mapping[str, str] | None = None) -> float:
-        """The node-hours of one run, by those that were timed: of this combination, or else of any."""
+        """The node-hours of one run, from the earlier runs of this combination, or else of all."""
         timed = [run for run in self.runs if "shape" in run]
         repeats = [run for run in timed if run["factors"] == factors] or timed
         if not repeats:

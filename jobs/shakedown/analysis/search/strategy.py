@@ -12,11 +12,11 @@ import numpy as np
 
 from shakedown.analysis.search.surrogate import Floats, Ints, Space, Surrogate
 
-SHARES = (0.32, 0.16, 0.13, 0.11, 0.1, 0.09, 0.09)  # Of the runs, for the screening and each later round.
-FEWEST = 3  # Runs in a round. One is the leader's, which ties the round's block to the others.
+SHARES = (0.32, 0.16, 0.13, 0.11, 0.1, 0.09, 0.09)  # Each round's share of the runs, screening first.
+FEWEST = 3  # The fewest runs in a round. One is the leader's, which links its block to the other rounds'.
 _DROP_SIGMAS = 2.5  # Standard deviations by which a combination must trail the leader to be dropped.
 _EXPLORATION = (
-    1.5  # How much of its doubt counts in a combination's favour, in the first round after screening.
+    1.5  # Standard deviations of uncertainty that count in a combination's favour, in early rounds.
 )
 _SHORTLIST = 400
 _AT_ONCE = 2000
@@ -75,7 +75,7 @@ def _chance_to_run(space: Space, trials: Sequence[Trial]) -> Floats:
 
 
 class Leaderboard:
-    """The shortlist after some rounds. `leader` is None while nothing has worked."""
+    """The leader after some rounds (None while nothing has worked), and the combinations still in contention."""
 
     def __init__(self, space: Space, trials: Sequence[Trial]) -> None:
         self._space, self._trials = space, trials
@@ -101,7 +101,7 @@ class Leaderboard:
         self.contenders = np.array([leader, *rivals[rivals != leader]])
 
     def next_round(self, done: int, count: int, seed: str) -> list[int]:
-        """Empty if the shortlist is settled. Early rounds favour what is in doubt, and late ones what looks best."""
+        """Empty if only the leader is left. Early rounds favour what is uncertain, and late ones what looks best."""
         if self.leader is None:
             return spread(self._space, [trial.combination for trial in self._trials], count, seed)
         if len(self.contenders) == 1:
@@ -118,7 +118,7 @@ class Leaderboard:
             promise *= chance[shortlist] ** np.sign(promise)
             promise[chosen] = -np.inf
             chosen.append(pick := int(np.argmax(promise)))
-            # Its run will settle part of the doubt about its like, which need not then run too.
+            # Its run also tells of similar combinations, so they gain less from a run of their own.
             told = covariance[pick]
             covariance = covariance - np.outer(told, told) / (told[pick] + self._model.noise)
         return [int(each) for each in shortlist[chosen]]

@@ -59,7 +59,7 @@ def _shared(similarities: Floats, main: Floats, pair: Floats) -> Floats:
 
 class Surrogate:
     def __init__(self, space: Space, tried: Ints, blocks: Sequence[object], scores: Floats) -> None:
-        """`tried`, `blocks` and `scores` have an entry for each run that gave a figure."""
+        """`tried`, `blocks` and `scores` have an entry for each run that gave a value."""
         self._space, self._tried = space, tried
         self._similarities = space.similarities(tried, tried)
         same_block = np.array([[ours == theirs for theirs in blocks] for ours in blocks])
@@ -107,7 +107,10 @@ class Surrogate:
         return float(value), np.concatenate(slopes) + strayed / self._stray
 
     def _discount_disturbed(self, slack: Floats, limit: float) -> None:
-        """A disturbance only ever slows a run. The worst goes first, since it makes its like look wild too."""
+        """Give less weight to runs that are far slower than the others predict; a disturbance only slows a run.
+
+        The worst is discounted first, since it makes the runs of similar combinations look disturbed too.
+        """
         self._extra = slack.copy()
         for _ in range(1 + len(slack) // 12):
             inverse = np.linalg.inv(self._of_runs(self._sizes))

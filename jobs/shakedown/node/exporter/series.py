@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from statistics import median
 from typing import get_args
 
+from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS, relay
 from shakedown.core.schema import FORMAT, Status
 from shakedown.node.exporter.watch import Finished, FollowedCampaign, Running, Watcher
@@ -59,7 +60,7 @@ class Page:
 
 
 def describe(factors: Mapping[str, str]) -> str:
-    return ", ".join(f"{name}={factors[name]}" for name in sorted(factors)) or "default"
+    return formatting.levels(dict(sorted(factors.items()))) or "default"
 
 
 def _labels(campaign: FollowedCampaign, run: Finished | Running) -> dict[str, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
-from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
+from shakedown.core.factors import find as find_factor
 from shakedown.core.results import unknown_claims
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
@@ -77,7 +77,7 @@ def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
             f"Something else differs in {count:,} of {total},",
             f"and may be the real cause: {formatting.series(named, 5)}.",
         )
-    if parameters := dict.fromkeys(each.by for each in timed if sets_problem(each.by)):
+    if parameters := dict.fromkeys(each.by for each in timed if find_factor(each.by).sets_problem):
         yield (
             f"{formatting.series(parameters)} may change the problem itself,",
             "and then a ratio says nothing of speed.",

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
 from shakedown.analysis.best import Entry
-from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
+from shakedown.core.factors import find as find_factor
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, grouped
@@ -112,7 +112,7 @@ def sentences(dataset: Dataset, compared: Comparisons) -> Iterator[tuple[str, st
         hint = "To compare the levels of a parameter, name one of them with --baseline."
         yield (
             "There is nothing to compare.",
-            f"{why} {hint}" if any(map(sets_problem, dataset.levels)) else why,
+            f"{why} {hint}" if any(find_factor(name).sets_problem for name in dataset.levels) else why,
         )
         return
     yield from _best(compared)

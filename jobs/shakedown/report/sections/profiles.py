@@ -7,8 +7,9 @@ from shakedown.charts import bars
 from shakedown.charts.colours import FUNCTIONS, Style
 from shakedown.charts.lines import Point
 from shakedown.core import formatting
+from shakedown.core.factors import SCALE
 from shakedown.report import plots, profiled
-from shakedown.report.dataset import SCALE_FACTORS, Dataset, grouped, without
+from shakedown.report.dataset import Dataset, grouped, without
 from shakedown.report.elements import Element, Heading, Plot, PlotGrid, Section, Table, TableCell, Text
 from shakedown.report.profiled import ProfileTotals
 from shakedown.report.sections.curves import COLUMNS
@@ -72,12 +73,10 @@ def _volume(dataset: Dataset, workload: str, group: list[ProfileTotals]) -> list
     if len({each.nodes for each in group}) < 2 or not any(each.sent for each in group):
         return []
     multiple, unit = byte_unit(max(each.sent for each in group))
-    crossed = len({(without(each.profiled.setting, *SCALE_FACTORS), each.nodes) for each in group}) < len(
-        group
-    )
+    crossed = len({(without(each.profiled.setting, *SCALE), each.nodes) for each in group}) < len(group)
     curve_points = [
         plots.CurvePoint(
-            without(each.profiled.setting, *(["nodes"] if crossed else SCALE_FACTORS)),
+            without(each.profiled.setting, *(["nodes"] if crossed else SCALE)),
             Point(each.nodes, each.sent / multiple),
             each.profiled.csv_row(
                 node_count=each.nodes, bytes=each.sent, between_nodes=each.locality.between_nodes.bytes

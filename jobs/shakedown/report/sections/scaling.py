@@ -5,15 +5,16 @@ from collections.abc import Container, Iterable, Sequence
 from shakedown.analysis import derived
 from shakedown.charts.lines import Point, ReferenceLine
 from shakedown.core import formatting
+from shakedown.core.factors import SCALE
 from shakedown.report import plots
-from shakedown.report.dataset import SCALE_FACTORS, Dataset, ResultRow, Setting, grouped, without
+from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, without
 from shakedown.report.elements import Element, Plot, PlotGrid, Section, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS, RANGE_NOTE
 
 
 def series(results: Sequence[ResultRow], over: str) -> dict[Setting, list[ResultRow]]:
     """The results that differ only in scale. Ranks and nodes grow together, unless the study crosses them."""
-    for dropped in (SCALE_FACTORS, [over]):
+    for dropped in (SCALE, [over]):
         curves: dict[Setting, list[ResultRow]] = {}
         for result in results:
             if result[f"shape.{over}"]:
@@ -27,9 +28,7 @@ def by_metric(results: Iterable[ResultRow]) -> Iterable[list[ResultRow]]:
     return grouped(results, lambda each: (each.workload, each.metric, each.unit, each.better)).values()
 
 
-def over_scale(
-    dataset: Dataset, results: Sequence[ResultRow], scales: Sequence[str] = SCALE_FACTORS
-) -> list[Plot]:
+def over_scale(dataset: Dataset, results: Sequence[ResultRow], scales: Sequence[str] = SCALE) -> list[Plot]:
     """One metric of one workload, over the first of `scales` that varies."""
     first = results[0]
     for over in scales:
@@ -52,7 +51,7 @@ def over_scale(
 def _efficiencies(dataset: Dataset) -> dict[str, tuple[str, dict[Setting, list[ResultRow]]]]:
     """For each workload that scales: what it scales over, and the series of its main metric."""
     found = {}
-    for over in reversed(SCALE_FACTORS):
+    for over in reversed(SCALE):
         rows = dataset.results(derived.scaling(dataset.table, over))
         main = [each for each in rows if each.metric == dataset.main_metric.get(each.workload)]
         for group in by_metric(main):

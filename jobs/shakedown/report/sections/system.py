@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from shakedown.analysis import Comparison
-from shakedown.analysis.matching import sets_problem
 from shakedown.core import formatting
+from shakedown.core.factors import find as find_factor
 from shakedown.report.dataset import Dataset
 from shakedown.report.elements import Bullets, Element, Section, Table, TableCell, Text
 
@@ -29,7 +29,7 @@ def _facts(dataset: Dataset) -> Iterator[list[str | TableCell]]:
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     for _, run in dataset.runs():
         for name, value in run.get("provenance", {}).items():
-            if not (sets_problem(name) or name in ("ranks", "threads")):
+            if not (find_factor(name).sets_problem or name in ("ranks", "threads")):
                 seen[name][value] += 1
     for name, values in seen.items():
         texts = [f"{value} ({formatting.count(count, 'run')})" for value, count in values.most_common()]
