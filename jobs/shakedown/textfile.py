@@ -1,12 +1,12 @@
 """Turn the bytes of a user's file into text. Results, YAML, limits and topology files all come through here."""
 
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import charset_normalizer
 
+from shakedown.core import terminal
 from shakedown.core.errors import InputError
 from shakedown.core.parsers.logs import plain
 
@@ -64,5 +64,5 @@ def read(path: Path, most_mib: int, if_larger: str) -> str:
     fix = "save the file as UTF-8"
     decoded = detect(data, str(path), fix)
     if notice := decoded.notice(fix):
-        print(f"{path}: {notice}", file=sys.stderr)
+        terminal.warn(f"{path}: {notice}")
     return decoded.text

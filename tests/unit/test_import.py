@@ -84,7 +84,7 @@ def test_a_doubtful_number_is_settled_by_the_other_values_or_by_the_user(desk, o
         (f"{HEADER}\n\ncg,time,nan,s\n", ":3: the value 'nan'"),
         (f"{HEADER}\ncg,time,1e999,s\n", ":2: the value '1e999'"),
         (f"{HEADER}\ncg,time,,s\n", ":2: has no value"),
-        (f'{HEADER}\ncg,"time,1,s\n', ":2: is not sound CSV"),
+        (f'{HEADER}\ncg,"time,1,s\n', ":2: is not valid CSV"),
         (f"{HEADER}\ncg,score,3,points\n", ":2: the unit 'points'.*column `better`"),
         (f"{HEADER},better\ncg,score,3,points,hihger\n", ":2: .*did you mean 'higher'"),
         (f"{HEADER},better\ncg,x,3,s,higher\ncg,x,4,s,lower\n", "other rows say higher"),
@@ -98,9 +98,9 @@ def test_a_doubtful_number_is_settled_by_the_other_values_or_by_the_user(desk, o
         (bytes(range(256)), "does not look like text"),
         ("Nothing of note.\n", "holds no results"),
         (b"PK\x03\x04", "save the sheet as CSV"),
-        (b"PAR1 and no more", "not a sound Parquet file"),
+        (b"PAR1 and no more", "not a valid Parquet file"),
         (b"\x1f\x8b\x08", "damaged gzip"),
-        ('[{"workload": "cg"', "not sound JSON"),
+        ('[{"workload": "cg"', "not valid JSON"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_place_and_leaves_nothing_behind(desk, text, message):

@@ -7,7 +7,7 @@ import outputs
 import pytest
 import yaml
 
-from shakedown.core.parsers import PARSERS
+from shakedown.core.parsers import parse
 from shakedown.spec import workload as workloads
 
 CATALOG = Path(__file__).resolve().parents[2] / "jobs/workloads"
@@ -46,7 +46,7 @@ def load(name):
 def test_an_entry_has_the_name_and_the_metrics_that_its_parser_gives(name):
     workload = load(name)
     assert workloads.load(CATALOG / f"{name}.yml").name == name
-    (result,) = PARSERS[workload["parser"]](OUTPUTS[name])
+    (result,) = parse(workload["parser"], OUTPUTS[name])
     assert (result.workload.removesuffix("-reference"), result.status) == (
         name.removesuffix("-reference"),
         "ok",

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from outputs import CASES
 
-from shakedown.core.parsers import PARSERS, recognise
+from shakedown.core.parsers import MODULES, parse, recognise
 
 each_program = pytest.mark.parametrize("name", CASES)
 WHOLE_LOG = "".join(case.text for case in CASES.values())
@@ -37,15 +37,15 @@ def essence(text):
 @each_program
 def test_a_whole_output_gives_its_figure_to_its_own_parser_and_to_no_other(name):
     case = CASES[name]
-    result = PARSERS[name](case.text)[0]
+    result = parse(name, case.text)[0]
     assert (result.workload, result.status) == (case.workload, "ok")
     assert case.figure in figures(result)
-    assert [other for other, parse in PARSERS.items() if parse(case.text)] == [name]
+    assert [other for other in MODULES if parse(other, case.text)] == [name]
 
 
 @each_program
 def test_a_wrong_answer_is_a_failed_run(name):
-    result = PARSERS[name](CASES[name].text.replace(*CASES[name].spoil))[0]
+    result = parse(name, CASES[name].text.replace(*CASES[name].spoil))[0]
     assert result.status == "failed"
     assert result.reason
 
@@ -105,7 +105,7 @@ def test_a_mangled_output_gives_only_finite_figures_and_a_reason_for_any_bad_sta
 def test_long_runs_of_one_character_are_got_through(filler):
     for name, case in CASES.items():
         opening, _, rest = case.text.partition("\n")
-        assert case.figure in figures(*PARSERS[name](f"{opening}\n{filler * 3000}\n{rest}"))
+        assert case.figure in figures(*parse(name, f"{opening}\n{filler * 3000}\n{rest}"))
 
 
 @pytest.mark.parametrize("label", ["0: ", "  0: ", "[1,0]<stdout>:", "[prterun-n1-77@1,0]<stdout>: ", "[0] "])
@@ -132,7 +132,7 @@ def test_copies_on_several_ranks_are_read_apart_if_labelled_and_are_never_ok_if_
     ],
 )
 def test_hpcc_names_the_one_test_that_failed(test, spoil):
-    (result,) = PARSERS["hpcc"](outputs.HPCC.replace(*spoil))
+    (result,) = parse("hpcc", outputs.HPCC.replace(*spoil))
     assert result.status == "failed"
     assert [part for part in result.check["detail"].split("; ") if "failed" in part] == [f"{test} failed"]
 
@@ -222,7 +222,7 @@ def test_hpcg_console_output_and_its_report_are_one_run_only_if_they_agree():
     ],
 )
 def test_ranks_threads_and_phases_are_read(name, shape, phases):
-    (result,) = PARSERS[name](CASES[name].text)
+    (result,) = parse(name, CASES[name].text)
     assert ((result.ranks, result.threads), result.phases) == (shape, phases)
 
 

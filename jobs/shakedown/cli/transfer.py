@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.core import formatting, terminal
 from shakedown.core.errors import InputError
 
 
@@ -16,7 +17,13 @@ from shakedown.core.errors import InputError
     metavar="CAMPAIGN",
     help="The campaign to add to. It is made if it is new.",
 )
-@click.option("--label", "labels", multiple=True, metavar="FACTOR=LEVEL", help="What these files' runs were.")
+@click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    metavar="FACTOR=LEVEL",
+    help="A level to give all runs in these files.",
+)
 @click.option(
     "--decimal",
     type=click.Choice(["point", "comma"]),
@@ -27,7 +34,7 @@ from shakedown.core.errors import InputError
     metavar="NAME",
     help="The files' text encoding, such as windows-1251. UTF-8, UTF-16, UTF-32 and Windows-1252 are detected.",
 )
-@click.option("--replace", is_flag=True, help="Take the place of an earlier import of the same results.")
+@click.option("--replace", is_flag=True, help="Replace an earlier import of the same results.")
 def import_command(
     files: tuple[Path, ...],
     into: Path,
@@ -38,9 +45,9 @@ def import_command(
 ) -> None:
     """Add results from elsewhere to a campaign.
 
-    Files are recognised by content: the output of OSU, Intel MPI Benchmarks, HPL, HPCC, HPCG, STREAM,
-    HPCCG, miniFE, LAMMPS, SNAP, MILC, Quantum ESPRESSO, NWChem or mpiP; or a table (CSV, JSON, Parquet)
-    with the columns workload, metric, value and unit. If one file is refused, none is imported.
+    Files are recognised by content: the output of programs such as OSU, Intel MPI Benchmarks, HPL, HPCC,
+    HPCG, STREAM, HPCCG, miniFE, LAMMPS, SNAP, MILC, Quantum ESPRESSO, NWChem and mpiP; or a table (CSV, JSON,
+    Parquet) with the columns workload, metric, value and unit. If one file is refused, none is imported.
 
     \b
     Examples:
@@ -54,7 +61,7 @@ def import_command(
         files, into, importing.parse_labels(labels), decimal, replace, encoding
     ):
         for line in summary.describe(outcome):
-            click.echo(line)
+            terminal.say(terminal.printable(line))
 
 
 @click.command("export")
@@ -65,7 +72,11 @@ def import_command(
     type=click.Choice(["csv", "json", "parquet"]),
     help="By default the ending of --out, or else csv.",
 )
-@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="Instead of standard output.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write to this file, not to standard output.",
+)
 @click.option("--mask", is_flag=True, help="Hide host and user names.")
 def export_command(campaign: Path, kind: str | None, out: Path | None, mask: bool) -> None:
     """Write a campaign as a tidy table: a row for each measurement.
@@ -88,11 +99,13 @@ def export_command(campaign: Path, kind: str | None, out: Path | None, mask: boo
     opened = Campaign(campaign)
     for attempt in opened.attempts:
         if attempt.damaged:
-            click.echo(f"{attempt.path}: {len(attempt.damaged)} damaged line(s) left out", err=True)
+            terminal.warn(
+                f"{attempt.path}: {formatting.count(len(attempt.damaged), 'damaged line')} left out"
+            )
     table = exporting.rows(opened)
     data = exporting.WRITERS[kind](masking.mask(table, masking.local_users(campaign)) if mask else table)
     if out is None:
-        click.echo(data, nl=False)
+        terminal.write_data(data.decode())
     elif out.is_symlink() or (out.exists() and not out.is_file()):
         out.write_bytes(data)  # A link, pipe or device must be written through, not renamed over.
     else:

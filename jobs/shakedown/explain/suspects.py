@@ -7,9 +7,9 @@ from statistics import fmean, median
 
 from shakedown.core import formatting
 from shakedown.core.counters.catalog import COUNTERS, KINDS
-from shakedown.core.counters.stored import device_counts
 from shakedown.core.hostlist import expand_cpus
 from shakedown.core.model import evidence
+from shakedown.core.model.node_counters import device_counts
 from shakedown.explain.result import Evidence
 from shakedown.explain.sides import SideRuns
 from shakedown.predict import benchmarks

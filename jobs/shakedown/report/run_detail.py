@@ -8,7 +8,7 @@ from typing import TypedDict
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.counters import DEVICE_COUNTERS
-from shakedown.core.counters.stored import NodeCounters, device_counts
+from shakedown.core.model.node_counters import NodeCounters, device_counts
 from shakedown.core.schema import Run, Span
 from shakedown.monitor.series import Series
 from shakedown.report import counters, monitoring

@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from shakedown.core import formula
+from shakedown.core import formula, parsers
 from shakedown.core.errors import suggest
 from shakedown.core.model.workload import WorkloadDict
-from shakedown.core.parsers import PARSERS
 from shakedown.core.schema import Better, Scaling, WorkloadKind
 from shakedown.spec import yamlfile
 from shakedown.spec.fields import Count, Environment, Line, Listed, Lower, Name, Names, Text, Variable
@@ -170,8 +169,8 @@ class Workload(Model):
 
 
 def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
-    if workload.parser and workload.parser not in PARSERS:
-        yield ("parser",), f"unknown parser '{workload.parser}'; {suggest(workload.parser, PARSERS)}"
+    if workload.parser and workload.parser not in parsers.MODULES:
+        yield ("parser",), f"unknown parser '{workload.parser}'; {suggest(workload.parser, parsers.MODULES)}"
     if not (workload.parser or workload.metrics):
         yield (), "it measures nothing; add `metrics`, or a `parser`"
     for name, metric in workload.metrics.items():

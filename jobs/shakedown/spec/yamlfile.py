@@ -43,7 +43,7 @@ class Model(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _forgive(cls, data: Any) -> Any:
+    def _normalise_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
         known = keys_of(cls)
@@ -171,8 +171,10 @@ def read(path: Path) -> Document:
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         line = "".join(text.splitlines()[max(number - 1, 0) : number + 1])
         raise InputError(f"{path}:{number + 1}: is not YAML ({problem}); {_hint(line)}") from None
-    if len(roots) != 1:
-        raise InputError(f"{path}: {'holds several documents; keep one in a file' if roots else 'is empty'}")
+    if not roots:
+        raise InputError(f"{path}: is empty; write lines of `key: value` in it")
+    if len(roots) > 1:
+        raise InputError(f"{path}: holds several documents; keep one in a file")
     builder = _Builder(str(path))
     builder.document.data = builder.build(roots[0], ())
     return builder.document

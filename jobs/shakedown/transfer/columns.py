@@ -3,7 +3,7 @@
 REQUIRED = ("workload", "metric", "value", "unit")
 FIXED = (*REQUIRED, "better", "status", "block")
 
-# Any plain name is a factor's, so what else an export must carry has a prefix.
+# Any other plain name is read as a factor, so an export's further columns have a prefix.
 SHAPE = ("nodes", "ranks", "threads", "cores_per_node")
 RUN = (
     "run.id",
@@ -21,8 +21,8 @@ AT = "at."
 PROVENANCE = "provenance."
 FACTOR = "factor."
 
-Cell = str | int | float | None
-Row = dict[str, Cell]
+ExportedValue = str | int | float | None
+ExportedRow = dict[str, ExportedValue]
 
 
 def for_factor(name: str) -> str:

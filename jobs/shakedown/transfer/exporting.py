@@ -1,20 +1,18 @@
 """A campaign as a tidy table: a row for each measurement, and one for a run that has none."""
 
-import csv
 import io
 import json
 from collections.abc import Iterator
-from typing import cast
 
 from shakedown.core import results, spreadsheet
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import FORMAT, Run
 from shakedown.transfer import columns
-from shakedown.transfer.columns import Cell, Row
+from shakedown.transfer.columns import ExportedRow
 
 
-def _rows_of(run: Run, campaign_id: str) -> Iterator[Row]:
-    shared: Row = {
+def _rows_of(run: Run, campaign_id: str) -> Iterator[ExportedRow]:
+    shared: ExportedRow = {
         "workload": run["workload"],
         "status": run["status"],
         "block": run["block"],
@@ -25,9 +23,9 @@ def _rows_of(run: Run, campaign_id: str) -> Iterator[Row]:
         "run.profiled": "yes" if run.get("profiled") else None,
         "run.reason": run.get("reason"),
         **{
-            f"run.{name}": cast(int, count)
+            f"run.{name}": count
             for name, count in run.get("shape", {}).items()
-            if name in columns.SHAPE
+            if name in columns.SHAPE and isinstance(count, int)
         },
         "run.hosts": " ".join(run.get("hosts", [])),
         "run.unproved": " ".join(results.unknown_claims(run)),
@@ -38,23 +36,23 @@ def _rows_of(run: Run, campaign_id: str) -> Iterator[Row]:
     shared = {name: cell for name, cell in shared.items() if cell not in (None, "")}
     if not run["measurements"]:
         yield shared
-    for figure in run["measurements"]:
+    for measurement in run["measurements"]:
         yield {
             **shared,
-            "metric": figure["metric"],
-            "value": figure["value"],
-            "unit": figure["unit"],
-            "better": figure.get("better"),
-            **{columns.AT + name: place for name, place in figure.get("at", {}).items()},
+            "metric": measurement["metric"],
+            "value": measurement["value"],
+            "unit": measurement["unit"],
+            "better": measurement.get("better"),
+            **{columns.AT + name: place for name, place in measurement.get("at", {}).items()},
         }
 
 
-def rows(campaign: Campaign) -> list[Row]:
+def rows(campaign: Campaign) -> list[ExportedRow]:
     """Rows hold only the columns that they fill."""
     return [row for run in campaign.runs for row in _rows_of(run, campaign.header["id"])]
 
 
-def header(table: list[Row]) -> list[str]:
+def header(table: list[ExportedRow]) -> list[str]:
     used = dict.fromkeys(name for row in table for name in row if name not in columns.FIXED)
 
     def group(name: str) -> tuple[bool, int, bool]:
@@ -64,25 +62,18 @@ def header(table: list[Row]) -> list[str]:
     return [*columns.FIXED, *sorted(used, key=group)]
 
 
-def to_csv(table: list[Row]) -> bytes:
-    def defused(cell: Cell) -> Cell:
-        return spreadsheet.defuse(cell) if isinstance(cell, str) else cell
-
+def to_csv(table: list[ExportedRow]) -> bytes:
     names = header(table)
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(defused, names))
-    writer.writerows([defused(row.get(name)) for name in names] for row in table)
-    return text.getvalue().encode(errors="replace")
+    return spreadsheet.as_csv(names, (map(row.get, names) for row in table)).encode(errors="replace")
 
 
-def to_json(table: list[Row]) -> bytes:
+def to_json(table: list[ExportedRow]) -> bytes:
     names = header(table)
     lines = (json.dumps({name: row.get(name) for name in names}) for row in table)
     return ("[\n" + ",\n".join(lines) + "\n]\n").encode()
 
 
-def to_parquet(table: list[Row]) -> bytes:
+def to_parquet(table: list[ExportedRow]) -> bytes:
     import polars
 
     series = []

@@ -1,7 +1,7 @@
-"""Adding files to a campaign: all of them, or none.
+"""Add files to a campaign: all of them, or none.
 
-A campaign's imported runs are one file of records, which each import writes anew and renames into place,
-since a later file can change what tells the earlier runs apart. Their raw text is in a log that only grows.
+A campaign's imported runs are in one file of records. Each import rewrites that file and renames it into place,
+because a new file can add factors to earlier runs. The runs' raw text is in a log that is only appended to.
 """
 
 import dataclasses
@@ -18,8 +18,8 @@ from shakedown.core.campaign import HEADER, RECORDS, Campaign, read_attempt
 from shakedown.core.errors import InputError
 from shakedown.core.schema import FORMAT, Header, Run
 from shakedown.transfer import columns, sources
-from shakedown.transfer.ledger import Ledger, Outcome, assign_factors
-from shakedown.transfer.sources import ImportedRun, Source
+from shakedown.transfer.ledger import FileOutcome, Ledger, assign_factors
+from shakedown.transfer.sources import ImportedFile, ImportedRun
 
 RUNS = f"{RECORDS}/import-results.jsonl"
 LOG = f"{RECORDS}/import-results.log"
@@ -50,7 +50,7 @@ def _locked(directory: Path) -> Iterator[None]:
         yield
 
 
-def _require_one_direction(known: Iterable[Run], loaded: Sequence[Source]) -> None:
+def _require_one_direction(known: Iterable[Run], loaded: Sequence[ImportedFile]) -> None:
     directions = {
         (run["workload"], row["metric"], row["unit"]): row["better"]
         for run in known
@@ -79,7 +79,9 @@ def _earlier_runs(directory: Path) -> list[ImportedRun]:
     return cast(list[ImportedRun], attempt.runs)
 
 
-def _merge(directory: Path, loaded: list[Source], replace: bool) -> tuple[list[ImportedRun], list[Outcome]]:
+def _merge(
+    directory: Path, loaded: list[ImportedFile], replace: bool
+) -> tuple[list[ImportedRun], list[FileOutcome]]:
     def text_of(run: ImportedRun) -> bytes:
         offset, length = run["imported"]["text"]
         with suppress(FileNotFoundError), (directory / LOG).open("rb") as log:
@@ -88,17 +90,17 @@ def _merge(directory: Path, loaded: list[Source], replace: bool) -> tuple[list[I
         return b""
 
     own: list[Run] = []
-    home = set()
+    own_names = set()
     if (directory / HEADER).exists():
         campaign = Campaign(directory)
         own = [run for run in campaign.runs if "imported" not in run]
-        home = {f"import-{campaign.header['id']}-{run['run']}" for run in own}
+        own_names = {f"import-{campaign.header['id']}-{run['run']}" for run in own}
     ledger = Ledger(_earlier_runs(directory), text_of, replace)
     outcomes = []
     for source in loaded:
-        abroad = [run for run in source.runs if run["run"] not in home]
-        outcomes.append(ledger.admit(dataclasses.replace(source, runs=abroad)))
-        outcomes[-1].known += len(source.runs) - len(abroad)
+        foreign = [run for run in source.runs if run["run"] not in own_names]
+        outcomes.append(ledger.admit(dataclasses.replace(source, runs=foreign)))
+        outcomes[-1].known += len(source.runs) - len(foreign)
     fresh = {source.digest for source in loaded}
     _require_one_direction(
         [*own, *(r for r in ledger.runs.values() if r["imported"]["digest"] not in fresh)], loaded
@@ -108,7 +110,9 @@ def _merge(directory: Path, loaded: list[Source], replace: bool) -> tuple[list[I
     return runs, outcomes
 
 
-def _store(directory: Path, runs: list[ImportedRun], loaded: list[Source], outcomes: list[Outcome]) -> None:
+def _store(
+    directory: Path, runs: list[ImportedRun], loaded: list[ImportedFile], outcomes: list[FileOutcome]
+) -> None:
     if not (directory / HEADER).exists():
         header: Header = {"format": FORMAT, "id": uuid.uuid4().hex[:12], "name": directory.resolve().name}
         records.replace(directory / HEADER, json.dumps(header, indent=2).encode() + b"\n")
@@ -122,7 +126,7 @@ def _store(directory: Path, runs: list[ImportedRun], loaded: list[Source], outco
     records.replace(directory / RUNS, b"".join(records.encode("run", run) for run in runs))
 
 
-def _require_room(directory: Path) -> None:
+def _require_campaign_or_empty(directory: Path) -> None:
     if (directory / HEADER).exists() or not directory.exists():
         return
     if not directory.is_dir() or any(not entry.name.startswith(".") for entry in directory.iterdir()):
@@ -136,7 +140,7 @@ def import_files(
     decimal: str | None = None,
     replace: bool = False,
     encoding: str | None = None,
-) -> list[Outcome]:
+) -> list[FileOutcome]:
     """Nothing is written until every file has been read and accepted."""
     loaded = [sources.load(path, labels or {}, decimal, encoding) for path in paths]
     # Tables that come in one command may share blocks. A later table's "block 1" is some other allocation.
@@ -147,7 +151,7 @@ def import_files(
     if not directory.exists():
         _merge(directory, loaded, replace)  # So that a refusal leaves no directory behind.
     elif not (directory / _LOCK).exists():
-        _require_room(directory)
+        _require_campaign_or_empty(directory)
     with _locked(directory):
         runs, outcomes = _merge(directory, loaded, replace)
         if any(outcome.added for outcome in outcomes):

@@ -1,17 +1,17 @@
-"""The imported runs of a campaign, and the rules by which none is counted twice or pooled with its unlike."""
+"""A campaign's imported runs, and the rules that stop a run from counting twice or as a false repeat."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from shakedown.core import results
+from shakedown.core import formatting, results
 from shakedown.core.errors import InputError
-from shakedown.transfer.sources import DISTINCTIVE, ImportedRun, Source
+from shakedown.transfer.sources import DISTINCTIVE, ImportedFile, ImportedRun
 
 
 @dataclass
-class Outcome:
+class FileOutcome:
     """What became of one file."""
 
     name: str
@@ -46,13 +46,13 @@ def _is_reread(earlier: list[ImportedRun], later: list[ImportedRun]) -> bool:
 
 
 def _clues(run: ImportedRun) -> list[str]:
-    """What another copy of a run's file would share with it: the path, or this first figure."""
-    figure = [run["workload"], *(row["value"] for row in run["measurements"][:1])]
-    return [run["imported"]["path"], json.dumps(figure)]
+    """What another copy of a run's file would share with it: the path, or the run's first value."""
+    first = [run["workload"], *(row["value"] for row in run["measurements"][:1])]
+    return [run["imported"]["path"], json.dumps(first)]
 
 
 def _spell(labels: dict[str, str]) -> str:
-    return " ".join(f"{factor}={level}" for factor, level in labels.items()) or "no label"
+    return formatting.levels(labels) or "no label"
 
 
 class Ledger:
@@ -76,7 +76,7 @@ class Ledger:
     def _remove(self, run: ImportedRun) -> None:
         del self.runs[run["run"]], self._files[run["imported"]["digest"]][run["run"]]
 
-    def _require_same_labels(self, source: Source, earlier: ImportedRun) -> None:
+    def _require_same_labels(self, source: ImportedFile, earlier: ImportedRun) -> None:
         before, now = earlier["imported"]["labels"], source.runs[0]["imported"]["labels"]
         if before != now and not self._replace:
             raise InputError(
@@ -85,7 +85,7 @@ class Ledger:
                 "check the file's name, or pass --replace to label them anew"
             )
 
-    def _relation(self, source: Source, earlier: list[ImportedRun], outcome: Outcome) -> str | None:
+    def _relation(self, source: ImportedFile, earlier: list[ImportedRun], outcome: FileOutcome) -> str | None:
         """Whether a file is the `same` as an earlier one, a `part` of it, or that one `grown` or `edited`."""
         origin = earlier[0]["imported"]
         same_path = origin["path"] == source.path
@@ -111,7 +111,7 @@ class Ledger:
             return None
         return "same" if covers and within else "grown" if covers else "part"
 
-    def _settle_earlier_copies(self, source: Source, outcome: Outcome) -> bool:
+    def _settle_earlier_copies(self, source: ImportedFile, outcome: FileOutcome) -> bool:
         """Drop the earlier copies that this file supersedes. False if it holds nothing new."""
         digests = {
             digest for run in source.runs for clue in _clues(run) for digest in self._files_by_clue[clue]
@@ -134,8 +134,8 @@ class Ledger:
             outcome.replaced += len(earlier)
         return True
 
-    def admit(self, source: Source) -> Outcome:
-        outcome = Outcome(source.name, warnings=list(source.warnings))
+    def admit(self, source: ImportedFile) -> FileOutcome:
+        outcome = FileOutcome(source.name, warnings=list(source.warnings))
         if source.runs and self._settle_earlier_copies(source, outcome):
             for run in source.runs:
                 if earlier := self.runs.get(run["run"]):
@@ -156,12 +156,12 @@ class Ledger:
 
 
 def assign_factors(runs: list[ImportedRun]) -> None:
-    """Give each run its labels, and as much of its problem as it takes to keep unlike runs apart.
+    """Set each run's factors: its labels, plus the parameters that tell it from runs of a different problem.
 
     A parameter that differs between runs with the same labels becomes a factor, for every run of
     the workload that is labelled by the same factors.
-    One that differs only from label to label does not, or the labels could not be compared: it stays in
-    the provenance, where `compare` points it out.
+    A parameter that differs only between labels does not become one, because the labels could then not be
+    compared. It stays in the provenance, where `compare` points it out.
     """
     first_seen: dict[object, dict[str, str]] = {}
     varied: dict[object, set[str]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""Hiding host and user names in an export. Each name gets one alias, so comparisons come out the same."""
+"""Hide host and user names in an export. Each name gets one alias, so comparisons come out the same."""
 
 import getpass
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shakedown.transfer import columns
-from shakedown.transfer.columns import Row
+from shakedown.transfer.columns import ExportedRow
 
 _HOST_COLUMN = re.compile(
     r"(?:^|[._ -])(?:node|hosts?|hostname|nodelist|peer)(?:_\w+)?$|^at\.(?:from|to)$", re.I
@@ -26,7 +26,7 @@ def local_users(directory: Path) -> set[str]:
     return users
 
 
-def _aliases(table: list[Row], known_users: Iterable[str]) -> dict[str, str]:
+def _aliases(table: list[ExportedRow], known_users: Iterable[str]) -> dict[str, str]:
     hosts: set[str] = set()
     users = set(known_users)
     for name, cell in {(name, cell) for row in table for name, cell in row.items() if isinstance(cell, str)}:
@@ -46,14 +46,14 @@ def _aliases(table: list[Row], known_users: Iterable[str]) -> dict[str, str]:
     return aliases
 
 
-def mask(table: list[Row], users: Iterable[str]) -> list[Row]:
+def mask(table: list[ExportedRow], users: Iterable[str]) -> list[ExportedRow]:
     """Reasons are dropped whole: they quote programs, which may name any host or user."""
     aliases = _aliases(table, users)
     choices = "|".join(map(re.escape, sorted(aliases, key=len, reverse=True))) or "(?!)"
     names = re.compile(rf"(?<![A-Za-z0-9])(?:{choices})(?![A-Za-z0-9])")
     hidden: dict[str, str] = {}
 
-    def hide(column: str, cell: columns.Cell) -> columns.Cell:
+    def hide(column: str, cell: columns.ExportedValue) -> columns.ExportedValue:
         if not isinstance(cell, str) or column in _VETTED:
             return cell
         if cell not in hidden:

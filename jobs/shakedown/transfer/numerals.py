@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets of any country write them. A file has one decimal mark, and is never guessed at."""
+"""Read numbers as spreadsheets in any country write them. A file has one decimal mark, which is never guessed."""
 
 import math
 import re
@@ -32,7 +32,7 @@ def read(text: str, mark: str) -> float | None:
 def decimal_mark(values: Iterable[tuple[str, str]], point_is_usual: bool) -> str:
     """The mark that a file's values show, each given with its place.
 
-    1,234 and 1.234 show nothing by themselves. Where fields are parted by commas (`point_is_usual`),
+    1,234 and 1.234 show nothing by themselves. Where fields are separated by commas (`point_is_usual`),
     the second is a decimal unless another value says otherwise.
     """
     shown: dict[str, tuple[str, str]] = {}

@@ -1,4 +1,4 @@
-"""One file to import: what kind it is, by its content, and the runs in it."""
+"""Read one file to import: recognise its kind from its content, and extract its runs."""
 
 import gzip
 import hashlib
@@ -13,24 +13,24 @@ from typing import TypedDict
 from shakedown import textfile
 from shakedown.core import parsers
 from shakedown.core.errors import InputError
-from shakedown.core.parsers.reading import Result
+from shakedown.core.parsers.reading import RunBuilder
 from shakedown.core.schema import Run
 from shakedown.transfer import tables, tidy
 
 LARGEST_BYTES = 256 * 2**20
 _NAME_IT = "name its encoding, as in --encoding windows-1251 (latin-1 accepts any byte)"
 
-# So many figures don't all agree by chance: where they do, the result is the same one.
+# Two results that agree in this many values are copies of one result: that doesn't happen by chance.
 DISTINCTIVE = 4
 
 
 class Origin(TypedDict):
-    """What a later import needs to know of an earlier one."""
+    """What a later import needs to know about an earlier one."""
 
     path: str
     digest: str
     labels: dict[str, str]
-    factors: dict[str, str]  # The table's own.
+    factors: dict[str, str]  # From a table's own columns.
     problem: dict[str, str]  # Ranks, threads and parameters, as the output gave them.
     text: list[int]  # The whole file's offset and length in the log; empty for a table.
 
@@ -40,7 +40,7 @@ class ImportedRun(Run):
 
 
 @dataclass
-class Source:
+class ImportedFile:
     name: str  # As the user gave it.
     path: str
     digest: str
@@ -69,7 +69,7 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def _as_run(result: Result, name: str) -> tuple[Run, dict[str, str]]:
+def _as_run(result: RunBuilder, name: str) -> tuple[Run, dict[str, str]]:
     run: Run = {
         "run": name,
         "block": "",
@@ -91,21 +91,21 @@ def _as_run(result: Result, name: str) -> tuple[Run, dict[str, str]]:
         run["phases"] = result.phases
     if result.flags:
         run["flags"] = result.flags
-    if result.workload == "mpip":
+    if result.profiled:
         run["profiled"] = True
     return run, problem
 
 
 def _from_output(text: str, digest: str) -> list[tuple[Run, dict[str, str]]]:
-    """A run is named after its own text, so that it is known again inside another log."""
+    """A run is named after its own text, so that it is recognised again inside another log."""
     offsets = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
     offsets[-1] -= 1
     seen: Counter[str] = Counter()
     found = []
-    for piece, results in parsers.recognise(text):
-        figures = sum(len(result.measurements) for result in results)
-        content = digest_of(piece.text.strip("\n#=- "), "" if figures >= DISTINCTIVE else digest)
-        start, end = offsets[piece.first_line], offsets[piece.last_line + 1]
+    for excerpt, results in parsers.recognise(text):
+        values = sum(len(result.measurements) for result in results)
+        content = digest_of(excerpt.text.strip("\n#=- "), "" if values >= DISTINCTIVE else digest)
+        start, end = offsets[excerpt.first_line], offsets[excerpt.last_line + 1]
         for result in results:
             seen[content] += 1
             run, problem = _as_run(result, f"import-{digest_of(content, seen[content])}")
@@ -114,10 +114,10 @@ def _from_output(text: str, digest: str) -> list[tuple[Run, dict[str, str]]]:
     return found
 
 
-def load(path: Path, labels: dict[str, str], decimal: str | None, encoding: str | None) -> Source:
+def load(path: Path, labels: dict[str, str], decimal: str | None, encoding: str | None) -> ImportedFile:
     name, data = str(path), _read(path)
     warnings = []
-    table: tables.Table | None
+    table: tables.TidyTable | None
     if data.startswith(b"PAR1"):
         text, table = "", tables.from_parquet(name, data)
     else:
@@ -140,13 +140,13 @@ def load(path: Path, labels: dict[str, str], decimal: str | None, encoding: str 
         found = _from_output(text, digest)
     if not found:
         tables.from_csv(name, text, least=2)  # Says which columns are missing, if it is nearly a table.
-        known = ", ".join(parsers.PROGRAMS)
+        known = ", ".join(parsers.MODULES)
         raise InputError(
             f"{name}: {'holds no results that can be recognised' if text.strip() else 'is empty'}; "
             f"give the output of a known program ({known}), "
             "or a table with the columns workload, metric, value and unit"
         )
-    source = Source(name, str(path.resolve()), digest, text.encode(), [], warnings)
+    source = ImportedFile(name, str(path.resolve()), digest, text.encode(), [], warnings)
     for run, problem in found:
         for factor, level in labels.items():
             if run["factors"].get(factor, level) != level:

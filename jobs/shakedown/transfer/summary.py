@@ -3,29 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from shakedown.transfer.ledger import Outcome
+from shakedown.core.formatting import count, tally
+from shakedown.transfer.ledger import FileOutcome
 
 _MOST_REASONS = 5
 
 
-def _runs(count: int) -> str:
-    return f"{count} run{'' if count == 1 else 's'}"
-
-
-def describe(outcome: Outcome) -> Iterator[str]:
+def describe(outcome: FileOutcome) -> Iterator[str]:
     parts = []
     if outcome.added:
         workloads = list(dict.fromkeys(run["workload"] for run in outcome.added))
         what = ", ".join(workloads) if len(workloads) <= 4 else f"{len(workloads)} workloads"
         statuses = Counter(run["status"] for run in outcome.added)
-        tally = ", ".join(f"{count} {status}" for status, count in statuses.items())
-        parts.append(f"{_runs(len(outcome.added))} of {what} ({tally})")
+        parts.append(f"{count(len(outcome.added), 'run')} of {what} ({tally(statuses.items())})")
         if factors := dict.fromkeys(name for run in outcome.added for name in run["factors"]):
             parts.append(f"factors: {', '.join(factors)}")
     if outcome.replaced:
-        parts.append(f"in place of {_runs(outcome.replaced)} from an earlier copy")
+        parts.append(f"in place of {count(outcome.replaced, 'run')} from an earlier copy")
     if outcome.known:
-        parts.append(f"{_runs(outcome.known)} already in the campaign, not counted again")
+        parts.append(f"{count(outcome.known, 'run')} already in the campaign, not counted again")
     yield f"{outcome.name}: {'; '.join(parts)}"
     notes = [
         f"{run['workload']} {run['status']}: {run['reason']}" for run in outcome.added if "reason" in run

@@ -1,4 +1,4 @@
-"""Finding a tidy table in CSV, JSON or Parquet, as cells of text."""
+"""Find a tidy table in CSV, JSON or Parquet, and return its cells as text."""
 
 import csv
 import io
@@ -22,7 +22,7 @@ _NARROW = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
 
 
 @dataclass(frozen=True)
-class Table:
+class TidyTable:
     rows: list[tuple[str, dict[str, str]]]  # Each with its place, for errors. Empty cells are left out.
     separator: str  # Empty where numbers were stored as numbers.
 
@@ -83,7 +83,7 @@ def _records(name: str, text: str, skipped: int, separator: str) -> Iterator[tup
             yield place, cells
             place = f"{name}:{skipped + reader.line_num + 1}"
     except csv.Error as error:
-        raise InputError(f"{place}: is not sound CSV ({error}); look for a stray or missing quote") from None
+        raise InputError(f"{place}: is not valid CSV ({error}); look for a stray or missing quote") from None
 
 
 def _require_few(name: str, rows: int) -> None:
@@ -91,7 +91,7 @@ def _require_few(name: str, rows: int) -> None:
         raise InputError(f"{name}: has more than {MOST_ROWS:,} rows; split it")
 
 
-def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> Table | None:
+def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> TidyTable | None:
     """None unless some line names `least` of the required columns."""
     found = _find_header(text, least)
     if found is None:
@@ -119,10 +119,10 @@ def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> Table 
             )
         rows.append((place, row))
         _require_few(name, len(rows))
-    return Table(rows, found[1])
+    return TidyTable(rows, found[1])
 
 
-def _from_objects(name: str, objects: list[Any]) -> Table:
+def _from_objects(name: str, objects: list[Any]) -> TidyTable:
     _require_few(name, len(objects))
     rows = []
     headers: dict[tuple[str, ...], list[str]] = {}
@@ -134,24 +134,24 @@ def _from_objects(name: str, objects: list[Any]) -> Table:
             headers[keys] = _names(list(keys), place)
         cells = zip(headers[keys], entry.values(), strict=True)
         rows.append((place, {key: str(cell) for key, cell in cells if cell not in (None, "")}))
-    return Table(rows, "")
+    return TidyTable(rows, "")
 
 
-def from_json(name: str, text: str) -> Table | None:
+def from_json(name: str, text: str) -> TidyTable | None:
     if not re.match(r'\s*\[\s*(?:\{\s*"|\]\s*$)', text):
         return None
     try:
         return _from_objects(name, json.loads(text))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name}: is not sound JSON ({error}); export it again") from None
+        raise InputError(f"{name}: is not valid JSON ({error}); export it again") from None
 
 
-def from_parquet(name: str, data: bytes) -> Table:
+def from_parquet(name: str, data: bytes) -> TidyTable:
     import polars
 
     try:
         frame = polars.read_parquet(io.BytesIO(data), n_rows=MOST_ROWS + 1)
     except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{name}: is not a sound Parquet file ({error}); export it again") from None
+        raise InputError(f"{name}: is not a valid Parquet file ({error}); export it again") from None
     _require_few(name, frame.height)
     return _from_objects(name, frame.to_dicts())

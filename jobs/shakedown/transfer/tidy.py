@@ -1,16 +1,17 @@
-"""The rows of a tidy table, as runs."""
+"""Turn the rows of a tidy table into runs."""
 
 import re
 from collections import Counter, defaultdict
-from typing import cast, get_args
+from typing import get_args
 
 from shakedown.core import records, units
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Better, Measurement, Run, Shape, Status
 from shakedown.transfer import columns, numerals
-from shakedown.transfer.tables import Table
+from shakedown.transfer.tables import TidyTable
 
-_STATUSES = get_args(Status)
+_STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
+_DIRECTIONS: dict[str, Better] = {better: better for better in get_args(Better)}
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf"}
 
 
@@ -36,10 +37,10 @@ def _spell_counts_plainly(row: dict[str, str], mark: str) -> None:
 
 
 def near_spellings(runs: list[Run]) -> list[str]:
-    """Warnings of names that differ only as slips of the keyboard do, and so would not be compared."""
+    """Warn of names that differ only in case, spaces or a final dot, since their runs would not be compared."""
     spellings: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for run in runs:
-        metrics = (("metric", figure["metric"]) for figure in run["measurements"])
+        metrics = (("metric", each["metric"]) for each in run["measurements"])
         for column, text in (("workload", run["workload"]), *run["factors"].items(), *metrics):
             spellings[column, "".join(text.casefold().split()).rstrip(".")][text] = None
     return [
@@ -56,19 +57,19 @@ def _status(place: str, row: dict[str, str]) -> Status:
         raise InputError(
             f"{place}: the status '{row['status']}' is unknown; use one of {', '.join(_STATUSES)}"
         )
-    return cast(Status, status)
+    return _STATUSES[status]
 
 
 def _better(place: str, row: dict[str, str]) -> Better | None:
-    # An export states every direction, so there a blank is a figure that has none.
+    # An export states every direction, so in one a blank means that the metric has none.
     stated = row.get("better", "neither" if "run.id" in row else "").casefold()
-    if stated in get_args(Better):
-        return cast(Better, stated)
+    if stated in _DIRECTIONS:
+        return _DIRECTIONS[stated]
     if stated == "neither":
         return None
     if stated:
         raise InputError(
-            f"{place}: better is '{row['better']}'; {suggest(stated, (*get_args(Better), 'neither'))}"
+            f"{place}: better is '{row['better']}'; {suggest(stated, (*_DIRECTIONS, 'neither'))}"
         )
     if better := units.better_for(row.get("unit", "")):
         return better
@@ -131,7 +132,8 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
         run["profiled"] = True
     shape = {name: row.get(f"run.{name}", "") for name in columns.SHAPE}
     if all(re.fullmatch("[0-9]{1,12}", count) for count in shape.values()):
-        run["shape"] = cast(Shape, {name: int(count) for name, count in shape.items()})
+        nodes, ranks, threads, cores = map(int, shape.values())
+        run["shape"] = Shape(nodes=nodes, ranks=ranks, threads=threads, cores_per_node=cores)
     if "run.hosts" in row:
         run["hosts"] = row["run.hosts"].split()
     if provenance := _prefixed(row, columns.PROVENANCE):
@@ -145,7 +147,7 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
     return run
 
 
-def to_runs(table: Table, decimal: str | None) -> list[Run]:
+def to_runs(table: TidyTable, decimal: str | None) -> list[Run]:
     """Rows that agree in all but their measurement are one run, until a metric comes again."""
     if not table.separator:
         mark = "."
@@ -167,16 +169,16 @@ def to_runs(table: Table, decimal: str | None) -> list[Run]:
         measurement = _measurement(place, row, status, mark)
         name = (row.get("run.campaign", ""), row.get("run.id", ""))
         owner = (name, row["workload"], row.get("block"), status, frozenset(_factors(row).items()))
-        figure = (owner, row.get("metric"), frozenset(_prefixed(row, columns.AT).items()))
+        series = (owner, row.get("metric"), frozenset(_prefixed(row, columns.AT).items()))
         if all(name) and named.setdefault(name, owner) != owner:
             raise InputError(
                 f"{place}: differs from an earlier row of run {name[1]} in its status, block or factors; "
                 "make them agree, or remove the run.campaign column"
             )
-        key = (owner, row.get("run.profiled"), 0 if all(name) else repeats[figure])
+        key = (owner, row.get("run.profiled"), 0 if all(name) else repeats[series])
         if key not in runs:
             runs[key] = _new_run(place, row, status)
-        if measurement and not (all(name) and repeats[figure] and measurement in runs[key]["measurements"]):
+        if measurement and not (all(name) and repeats[series] and measurement in runs[key]["measurements"]):
             runs[key]["measurements"].append(measurement)
-        repeats[figure] += 1
+        repeats[series] += 1
     return list(runs.values())

@@ -3,8 +3,8 @@
 from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.model import Counter
 from shakedown.core.counters.sampler import Sampler
-from shakedown.core.counters.stored import DeviceEntry, NodeCounters, device_counts
 from shakedown.core.counters.summary import flags, total
+from shakedown.core.model.node_counters import DeviceEntry, NodeCounters, device_counts
 
 __all__ = [
     "COUNTERS",

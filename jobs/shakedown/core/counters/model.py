@@ -53,7 +53,7 @@ class DeviceSum(NamedTuple):
     """One of DEVICE_COUNTERS, summed over the node's devices of one kind. Its name is KIND_COUNTER."""
 
 
-Source = Union[Rising, Gauge, CpuTime, Energy, Rate, PerfEvent, DeviceSum]
+CounterSource = Union[Rising, Gauge, CpuTime, Energy, Rate, PerfEvent, DeviceSum]
 
 
 class Column(NamedTuple):
@@ -74,7 +74,7 @@ class Counter(NamedTuple):
     name: str  # As records store it, so it can never change.
     label: str
     unit: str  # s, B, J, W, Hz, °C, or empty for a count.
-    source: Source | None = None  # None for a stored counter that this release doesn't know.
+    source: CounterSource | None = None  # None for a stored counter that this release doesn't know.
     over_nodes: Literal["sum", "mean", "max"] = "sum"
     # Nodes that share a kernel, as in the lab, each have a network namespace. A kernel's counter counts once.
     scope: Literal["kernel", "network"] = "kernel"

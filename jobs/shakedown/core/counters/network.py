@@ -11,14 +11,14 @@ from shakedown.core.counters.kernel import number, text
 _NETDEV_KINDS = {"1": "ethernet", "32": "ipoib"}
 
 
-class Device(NamedTuple):
+class DeviceReading(NamedTuple):
     kind: str
     values: dict[str, int]
     saturated: frozenset[str] = frozenset()
     stacked: bool = False  # A bond, bridge or VLAN, whose traffic is also counted by a device beneath it.
 
 
-def netdevs(root: Path) -> dict[str, Device]:
+def netdevs(root: Path) -> dict[str, DeviceReading]:
     """Ethernet and IPoIB devices. Loopback and tunnels are neither."""
     columns = {c.name: c.netdev_column for c in DEVICE_COUNTERS.values() if c.netdev_column is not None}
     devices = {}
@@ -33,11 +33,11 @@ def netdevs(root: Path) -> dict[str, Device]:
             values = {counter: int(fields[column]) for counter, column in columns.items()}
             # An IPoIB partition names its parent as lower, but counts its own traffic.
             stacked = any(directory.glob("lower_*")) and not (directory / "parent").exists()
-            devices[name] = Device(kind, values, stacked=stacked)
+            devices[name] = DeviceReading(kind, values, stacked=stacked)
     return devices
 
 
-def _read_port(port: Path, kind: str) -> Device:
+def _read_port(port: Path, kind: str) -> DeviceReading:
     values, saturated = {}, set()
     for name, counter in DEVICE_COUNTERS.items():
         file = counter.port_file
@@ -48,10 +48,10 @@ def _read_port(port: Path, kind: str) -> Device:
         for driver_file in counter.driver_files:
             if name not in values and (value := number(port / "hw_counters" / driver_file)) is not None:
                 values[name] = value
-    return Device(kind, values, frozenset(saturated))
+    return DeviceReading(kind, values, frozenset(saturated))
 
 
-def rdma_ports(root: Path) -> dict[str, Device]:
+def rdma_ports(root: Path) -> dict[str, DeviceReading]:
     """Named as UCX names them. A port that is unreadable, or of another kind (iWARP), has no values."""
     ports = {}
     for port in sorted((root / "sys/class/infiniband").glob("*/ports/*")):
@@ -60,5 +60,5 @@ def rdma_ports(root: Path) -> dict[str, Device]:
         if (adapter / "device/driver").resolve().name == "efa" or adapter.name.startswith(("efa", "rdmap")):
             kind = "efa"
         is_known = kind and "RNIC" not in text(adapter / "node_type")
-        ports[f"{adapter.name}:{port.name}"] = _read_port(port, kind) if is_known else Device(kind, {})
+        ports[f"{adapter.name}:{port.name}"] = _read_port(port, kind) if is_known else DeviceReading(kind, {})
     return ports

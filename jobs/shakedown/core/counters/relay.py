@@ -19,22 +19,22 @@ from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.model import Rising
 from shakedown.core.schema import FORMAT
 
-Series = tuple[str, dict[str, str], float]
+LiveSeries = tuple[str, dict[str, str], float]
 
 
 class Snapshot(TypedDict):
     time: float
-    series: list[Series]
+    series: list[LiveSeries]
 
 
-def _counts(now: kernel.Reading) -> Iterator[Series]:
+def _counts(now: kernel.Reading) -> Iterator[LiveSeries]:
     for counter in COUNTERS.values():
         source = counter.source
         if isinstance(source, Rising) and source.live and (value := source.read(now)) is not None:
             yield source.live, {}, value
 
 
-def _networks(root: Path) -> Iterator[Series]:
+def _networks(root: Path) -> Iterator[LiveSeries]:
     for name, device in network.netdevs(root).items():
         for counter, value in device.values.items():
             if live := DEVICE_COUNTERS[counter].live_netdev:
@@ -46,7 +46,7 @@ def _networks(root: Path) -> Iterator[Series]:
                 yield f"node_infiniband_{live}_total", {"device": adapter, "port": number}, value
 
 
-def _raw_inputs(now: kernel.Reading) -> Iterator[Series]:
+def _raw_inputs(now: kernel.Reading) -> Iterator[LiveSeries]:
     """The series from which the recording rules compute CPU use, frequency, power, temperature and memory."""
     for mode in kernel.CPU_MODES if now.cpus else ():
         yield "node_cpu_seconds_total", {"mode": mode}, sum(cpu[mode] for cpu in now.cpus.values())

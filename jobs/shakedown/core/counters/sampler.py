@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from shakedown.core.counters import kernel, network, perf
 from shakedown.core.counters.catalog import COUNTERS
 from shakedown.core.counters.model import CpuTime, DeviceSum, Energy, Gauge, PerfEvent, Rate, Rising
-from shakedown.core.counters.stored import DeviceEntry, NodeCounters
+from shakedown.core.model.node_counters import DeviceEntry, NodeCounters
 
 ABSENT = "this node does not report it"
 RESET = "the counter was reset during the run"
@@ -29,7 +29,7 @@ class _Sample(NamedTuple):
     time: float
     reading: kernel.Reading
     counts: dict[str, float]  # Those that only rise. A device's are named DEVICE/COUNTER.
-    devices: dict[str, network.Device]
+    devices: dict[str, network.DeviceReading]
     microjoules: list[int | None]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.sampler import FILLED
-from shakedown.core.counters.stored import NodeCounters
+from shakedown.core.model.node_counters import NodeCounters
 
 # A node is flagged as busy above any of these, if the time also exceeds LEAST_SECONDS. Start-up takes less.
 STRAY_CPUS = 0.25  # Mean number of busy CPUs among those that the run was not given.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
 
-from shakedown.core.counters import NodeCounters
+from shakedown.core.model.node_counters import NodeCounters
 
 
 class NodeIdentity(TypedDict):

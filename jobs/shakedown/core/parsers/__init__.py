@@ -1,66 +1,47 @@
-"""Benchmark output, as results. A parser takes text, and returns each execution that it finds there."""
+"""Parse benchmarks' output. Each parser is a module here that defines `PROGRAM`, and a line in `MODULES`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+from importlib import import_module
 
-from shakedown.core.parsers import (
-    espresso,
-    hpcc,
-    hpccg,
-    hpcg,
-    hpl,
-    imb,
-    lammps,
-    logs,
-    milc,
-    minife,
-    mpip,
-    native,
-    nwchem,
-    osu,
-    snap,
-    stream,
-)
+from shakedown.core.parsers import logs, native
 from shakedown.core.parsers.base import Parsed
-from shakedown.core.parsers.reading import Program, Result
+from shakedown.core.parsers.reading import Program, RunBuilder
 
-
-def _read_native(text: str) -> list[Result]:
-    return [Result(**vars(parsed)) for parsed in native.parse(text)]
-
-
-PROGRAMS: dict[str, Program] = {
-    "shakedown": Program(_read_native, opens=(r'@shakedown \{"kind": ?"begin"',)),
-    "osu": osu.PROGRAM,
-    "imb": imb.PROGRAM,
-    "hpl": hpl.PROGRAM,
-    "hpcc": hpcc.PROGRAM,
-    "hpcg": hpcg.PROGRAM,
-    "stream": stream.PROGRAM,
-    "hpccg": hpccg.PROGRAM,
-    "minife": minife.PROGRAM,
-    "lammps": lammps.PROGRAM,
-    "snap": snap.PROGRAM,
-    "milc": milc.PROGRAM,
-    "espresso": espresso.PROGRAM,
-    "nwchem": nwchem.PROGRAM,
-    "mpip": mpip.PROGRAM,
+# Each parser's name, as workloads give it, and its module. They are imported only when there is text to parse.
+MODULES = {
+    "shakedown": ".native",
+    "osu": ".osu",
+    "imb": ".imb",
+    "hpl": ".hpl",
+    "hpcc": ".hpcc",
+    "hpcg": ".hpcg",
+    "stream": ".stream",
+    "hpccg": ".hpccg",
+    "minife": ".minife",
+    "lammps": ".lammps",
+    "snap": ".snap",
+    "milc": ".milc",
+    "espresso": ".espresso",
+    "nwchem": ".nwchem",
+    "mpip": ".mpip",
 }
 
 
-def recognise(text: str) -> list[tuple[logs.Piece, list[Result]]]:
-    """Each execution of any known program in a log, with its results."""
-    return [(piece, PROGRAMS[piece.program].read(piece.text)) for piece in logs.split(text, PROGRAMS)]
+def _programs() -> dict[str, Program]:
+    return {name: import_module(module, __name__).PROGRAM for name, module in MODULES.items()}
 
 
-def _parse(name: str, text: str) -> list[Parsed]:
-    pieces = [piece for piece in logs.split(text, PROGRAMS) if piece.program == name]
-    return [result for piece in pieces for result in PROGRAMS[name].read(piece.text)]
+def recognise(text: str) -> list[tuple[logs.Excerpt, list[RunBuilder]]]:
+    """Find each execution of any known program in a log, and the runs that it holds."""
+    programs = _programs()
+    return [(excerpt, programs[excerpt.program].read(excerpt.text)) for excerpt in logs.split(text, programs)]
 
 
-PARSERS: dict[str, Callable[[str], list[Parsed]]] = {
-    **{name: partial(_parse, name) for name in PROGRAMS},
-    "shakedown": native.parse,
-}
+def parse(name: str, text: str) -> list[Parsed]:
+    """The runs of one program in a log. Other programs' output is ignored."""
+    if name == "shakedown":  # Its lines carry their own mark, so the log needs no splitting.
+        return native.parse(text)
+    programs = _programs()
+    own = (excerpt for excerpt in logs.split(text, programs) if excerpt.program == name)
+    return [run for excerpt in own for run in programs[name].read(excerpt.text)]

@@ -9,7 +9,7 @@ from shakedown.core.schema import Check, Measurement, Status
 
 @dataclass
 class Parsed:
-    """One execution of one benchmark, as its output tells it."""
+    """One execution of one benchmark, as its output describes it."""
 
     workload: str
     status: Status  # ok, failed or truncated
@@ -19,6 +19,7 @@ class Parsed:
     phases: dict[str, float] = field(default_factory=dict)
     ranks: int | None = None
     threads: int | None = None
-    parameters: dict[str, str] = field(default_factory=dict)  # The problem: what makes two results unlike.
+    parameters: dict[str, str] = field(default_factory=dict)  # Runs that differ in these are not repeats.
     version: str = ""
-    flags: dict[str, str] = field(default_factory=dict)  # What a reader should know of a result that counts.
+    flags: dict[str, str] = field(default_factory=dict)  # Cautions about a run that still counts.
+    profiled: bool = False  # Whether a profiler was attached, which makes its timings unfit to compare.

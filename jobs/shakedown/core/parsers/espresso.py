@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.parsers.reading import Program, Result, count, every, first, last, line_with, number, slug
+from shakedown.core.parsers.reading import (
+    Program,
+    RunBuilder,
+    count,
+    every,
+    first,
+    last,
+    line_with,
+    number,
+    slug,
+)
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _DURATION = r"(?:\d{1,9}(?:\.\d+)?[dhms] *){1,4}"
-# Within each group, and between them, no clock runs inside another.
+# None of these clocks runs inside another, so they can be added.
 _PHASES = {
     "fft": r"fft|ffts|fftw",
     "dense_algebra": r"[cr]diaghg|calbec|add_vuspsi|s_psi|[cr]egterg:(?:over|upda|last)",
@@ -26,7 +36,7 @@ def _seconds(duration: str) -> float:
     return sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(r"([\d.]+)([dhms])", duration))
 
 
-def _judge(result: Result, text: str) -> None:
+def _judge(result: RunBuilder, text: str) -> None:
     if error := re.search(r"^ *%{20,}\n(.*)\n(.*)", text, re.MULTILINE):
         result.fail(" ".join(f"{error[1]} {error[2]}".split())[:200])
     elif fault := line_with("convergence NOT achieved|bfgs failed", text):
@@ -39,7 +49,7 @@ def _judge(result: Result, text: str) -> None:
         result.judge(True, "self-consistency was achieved")
 
 
-def _record_phases(result: Result, text: str, wall: float) -> None:
+def _record_phases(result: RunBuilder, text: str, wall: float) -> None:
     for phase, clocks in _PHASES.items():
         if durations := every(rf"^ *(?:{clocks}) *:.* CPU +({_DURATION})WALL", text):
             result.phases[phase] = round(sum(map(_seconds, durations)), 2)
@@ -47,7 +57,7 @@ def _record_phases(result: Result, text: str, wall: float) -> None:
         result.phases["other"] = round(wall - sum(result.phases.values()), 2)
 
 
-def _record_iterations(result: Result, text: str) -> None:
+def _record_iterations(result: RunBuilder, text: str) -> None:
     """Only for one self-consistent calculation: the clock `electrons` sums over all of a relaxation's."""
     iterations = every(r"convergence has been achieved in +(\d{1,9}) iterations", text)
     duration = last(rf"^ *electrons *:.* CPU +({_DURATION})WALL \( *1 calls", text)
@@ -56,9 +66,9 @@ def _record_iterations(result: Result, text: str) -> None:
         result.add("iterations", iterations[0], "1", None)
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     program = first(r"Program (\S+)", text) or "PWSCF"
-    result = Result("espresso" if program == "PWSCF" else f"espresso-{slug(program)}", "ok")
+    result = RunBuilder("espresso" if program == "PWSCF" else f"espresso-{slug(program)}", "ok")
     result.version = first(r"Program \S+ +v\.(\S+)", text) or ""
     result.ranks = (
         count("Number of MPI processes: *", text)

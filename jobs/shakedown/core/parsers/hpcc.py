@@ -1,11 +1,11 @@
-"""HPC Challenge (hpccoutf.txt). Figures come from its summary, and each test's verdict from its sections."""
+"""HPC Challenge (hpccoutf.txt). Metrics come from its summary, and each test's verdict from its sections."""
 
 from __future__ import annotations
 
 import math
 import re
 
-from shakedown.core.parsers.reading import Program, Result, count, first, line_with, number
+from shakedown.core.parsers.reading import Program, RunBuilder, count, first, line_with, number
 from shakedown.core.schema import Better
 
 _TESTS = ("PTRANS", "HPL", "STREAM", "RandomAccess", "FFT", "DGEMM")
@@ -57,8 +57,8 @@ def _verdicts(text: str, summary: dict[str, str]) -> dict[str, str]:
     return verdicts
 
 
-def read(text: str) -> list[Result]:
-    result = Result("hpcc", "ok", version=first(r"Challenge Benchmark version (\S+)", text) or "")
+def read(text: str) -> list[RunBuilder]:
+    result = RunBuilder("hpcc", "ok", version=first(r"Challenge Benchmark version (\S+)", text) or "")
     summary = dict(
         re.findall(r"^ *(\w+)=(\S+)\n", text.partition("Begin of Summary section")[2], re.MULTILINE)
     )

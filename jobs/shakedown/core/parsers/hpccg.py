@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from shakedown.core.parsers.reading import Program, Result, count, entry, first, grid, number, slug
+from shakedown.core.parsers.reading import Program, RunBuilder, count, entry, first, grid, number, slug
 
 
-def read(text: str) -> list[Result]:
-    result = Result("hpccg", "ok", version=first(r"Mini-Application Version: (\S+)", text) or "")
+def read(text: str) -> list[RunBuilder]:
+    result = RunBuilder("hpccg", "ok", version=first(r"Mini-Application Version: (\S+)", text) or "")
     result.ranks = count("Number of MPI ranks: ", text)
     result.threads = count("Number of OpenMP threads: ", text)
     result.describe(local_grid=grid(*(entry(text, "Dimensions", f"n{axis}") for axis in "xyz")))

@@ -7,7 +7,7 @@ import re
 
 from shakedown.core.parsers.reading import (
     Program,
-    Result,
+    RunBuilder,
     count,
     entry,
     first,
@@ -30,7 +30,7 @@ _OPENS = (
 _OFFICIAL_SECONDS = 1800
 
 
-def _read_report(result: Result, text: str) -> None:
+def _read_report(result: RunBuilder, text: str) -> None:
     result.ranks = whole(entry(text, "Machine Summary", "Distributed Processes"))
     result.threads = whole(entry(text, "Machine Summary", "Threads per processes"))
     result.describe(local_grid=grid(*(entry(text, "Local Domain Dimensions", f"n{axis}") for axis in "xyz")))
@@ -45,8 +45,10 @@ def _read_report(result: Result, text: str) -> None:
         )
 
 
-def _read_one(text: str) -> Result:
-    result = Result("hpcg", "ok", version=first(r"^ *(?:HPCG-Benchmark )?version[:=] *V?(\S+)", text) or "")
+def _read_one(text: str) -> RunBuilder:
+    result = RunBuilder(
+        "hpcg", "ok", version=first(r"^ *(?:HPCG-Benchmark )?version[:=] *V?(\S+)", text) or ""
+    )
     start = re.search(_REPORT, text, re.MULTILINE)
     report = text[start.start() :] if start else text
     rating = last(_RATING, report)
@@ -72,7 +74,7 @@ def _read_one(text: str) -> Result:
     return result
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     """Console output and a report that follows it are one run, unless their ratings differ."""
     starts = re.finditer(r"^ *(?:" + "|".join(_OPENS) + ")", text, re.MULTILINE)
     for start in list(starts)[1:]:

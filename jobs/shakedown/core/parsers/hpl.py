@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.parsers.reading import Program, Result, count, first, line_with, number
+from shakedown.core.parsers.reading import Program, RunBuilder, count, first, line_with, number
 
 _HEADER = r"T/V +(?:\S+ +)?N +NB +P +Q +Time +Gflops"
 _SOLVE = re.compile(
@@ -14,10 +14,10 @@ _SOLVE = re.compile(
 _RESIDUAL = re.compile(r"^ *\|\|Ax-b\|\|.*= *(\S+) +\.{2,} *(PASSED|FAILED)", re.MULTILINE)
 
 
-def _read_solve(row: re.Match[str], after: str) -> Result:
-    variant, order, block, rows, columns, seconds, rate = row.groups()
-    result = Result("hpl", "ok", ranks=int(rows) * int(columns))
-    result.describe(n=order, nb=block, grid=f"{rows}x{columns}", variant=variant)
+def _read_solve(row: re.Match[str], after: str) -> RunBuilder:
+    variant, order, block_size, rows, columns, seconds, rate = row.groups()
+    result = RunBuilder("hpl", "ok", ranks=int(rows) * int(columns))
+    result.describe(n=order, nb=block_size, grid=f"{rows}x{columns}", variant=variant)
     if residuals := _RESIDUAL.findall(after):
         wrong = [value for value, verdict in residuals if verdict == "FAILED" or number(value) is None]
         result.judge(not wrong, f"scaled residual {(wrong or residuals[0])[0]}")
@@ -26,7 +26,7 @@ def _read_solve(row: re.Match[str], after: str) -> Result:
     return result
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     body, finished, _ = text.partition("End of Tests")
     rows = list(_SOLVE.finditer(body))
     ends = [row.start() for row in rows[1:]] + [len(body)]
@@ -42,11 +42,13 @@ def read(text: str) -> list[Result]:
             )
     if line_with("HPL ERROR", body):
         cause = first(r">>> *(.*) <<<", body) or "see its output"
-        results.append(Result("hpl", "failed", f"HPL ERROR: {cause}"))
+        results.append(RunBuilder("hpl", "failed", f"HPL ERROR: {cause}"))
     elif not results:
-        results.append(Result("hpl", "failed", "it solved nothing") if finished else Result("hpl", "ok"))
+        results.append(
+            RunBuilder("hpl", "failed", "it solved nothing") if finished else RunBuilder("hpl", "ok")
+        )
     version = first(r"HPLinpack (\S+)", text) or ""
-    ending = Result("", "ok")
+    ending = RunBuilder("", "ok")
     if not finished:
         ending.stop_short(body, "'End of Tests'")
     for result in results:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.parsers.reading import Program, Result, count, first, is_numeric, number, slug, whole
+from shakedown.core.parsers.reading import Program, RunBuilder, count, first, is_numeric, number, slug, whole
 from shakedown.core.schema import Better
 
 _END = "All processes entering MPI_Finalize"
@@ -23,7 +23,7 @@ _COLUMNS: dict[str, tuple[str, str, Better | None]] = {
 _HEADER = re.compile(r"^ *((?:Group +)?(?:#bytes +)?#repetitions .*)\n", re.MULTILINE)
 
 
-def _record(result: Result, columns: list[str], body: str) -> None:
+def _record(result: RunBuilder, columns: list[str], body: str) -> None:
     defects, skipped, seen = [], [], set()
     for line in body.split("\n")[:-1]:  # What follows the last line end is not a whole row.
         fields = line.split()
@@ -51,14 +51,14 @@ def _record(result: Result, columns: list[str], body: str) -> None:
         result.flags["sizes-left-out"] = f"IMB gave up from {skipped[0]} bytes, by its memory or time limit."
 
 
-def _read_benchmark(name: str, text: str, version: str) -> list[Result]:
+def _read_benchmark(name: str, text: str, version: str) -> list[RunBuilder]:
     """One-sided and file benchmarks print a table for each mode."""
     parts = _HEADER.split(text)
     ranks, waiting = count(r"#processes = ", parts[0]), count(r"\( *", parts[0], " additional process")
     groups = re.search(r"\( *(\d+) groups of +(\d{1,9}) process", parts[0])
     results = []
     for index in range(1, max(len(parts), 2), 2):
-        result = Result("imb-" + slug(name).replace("_", "-"), "ok", version=version)
+        result = RunBuilder("imb-" + slug(name).replace("_", "-"), "ok", version=version)
         result.ranks = int(groups[2]) if groups else ranks
         result.describe(mode=first(r"MODE: (\S+)", parts[index - 1]), groups=groups[1] if groups else None)
         result.describe(launched=str(ranks + (waiting or 0)) if ranks else None)
@@ -72,21 +72,21 @@ def _read_benchmark(name: str, text: str, version: str) -> list[Result]:
     return results
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     version = first(r"MPI Benchmarks?(?: Suite)? +V?(\d[^,\n]*)", text) or ""
     parts = re.split(r"^ *# Benchmarking +(\S+).*\n", text.partition(_END)[0], flags=re.MULTILINE)
     results = [
         result
         for name, body in zip(parts[1::2], parts[2::2])
         for result in _read_benchmark(name, body, version)
-    ] or [Result("imb", "ok", version=version)]
-    ending = Result("", "ok")
+    ] or [RunBuilder("imb", "ok", version=version)]
+    ending = RunBuilder("", "ok")
     if _END not in text:
         ending.stop_short(parts[-1], "MPI_Finalize")
     for result in results:
         result.end_like(ending)
         if result.status == "ok" and not result.measurements:
-            result.fail("it printed no figures")
+            result.fail("it printed no measurements")
     return results
 
 

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.parsers.reading import Program, Result, count, first, is_numeric, last, line_with, slug
+from shakedown.core.parsers.reading import (
+    Program,
+    RunBuilder,
+    count,
+    first,
+    is_numeric,
+    last,
+    line_with,
+    slug,
+)
 
 _LOOP = re.compile(
     r"^ *Loop time of (\S+) on (\d{1,9}) procs(.*) for (\d+) steps with (\d+) atoms", re.MULTILINE
@@ -34,8 +43,8 @@ def _final_state(text: str) -> dict[str, str]:
     return state
 
 
-def _read_loop(loop: re.Match[str], before: str, after: str, style: str | None) -> Result:
-    result = Result("lammps", "ok", ranks=int(loop[2]))
+def _read_loop(loop: re.Match[str], before: str, after: str, style: str | None) -> RunBuilder:
+    result = RunBuilder("lammps", "ok", ranks=int(loop[2]))
     result.threads = count(" x ", loop[3] + after, " OpenMP")
     result.ranks = count(r"\(", loop[3], " MPI") or count(" with ", after, " MPI tasks") or result.ranks
     result.describe(atoms=loop[5], steps=loop[4])
@@ -44,7 +53,7 @@ def _read_loop(loop: re.Match[str], before: str, after: str, style: str | None) 
         value, _, unit = rate.strip().partition(" ")
         if unit in _RATES:
             result.add(_RATES[unit], value, unit, "higher")
-    # The mean over ranks, which adds up to the loop time as the maxima do not.
+    # Means over ranks add up to the loop time; maxima would not.
     sections = re.findall(r"^ *(\w+) *\|[^|\n]*\| *(\S+) *\|[^|\n]*\|[^|\n]*\|", after, re.MULTILINE)
     for name, seconds in sections or re.findall(r"^ *(\w+) +time \(%\) = (\S+) ", after, re.MULTILINE):
         if slug(name) not in result.phases and name != "Reduce":
@@ -68,16 +77,16 @@ def _finished(text: str, tail: str) -> bool:
     return is_old and "Dangerous builds" in tail and not re.search("Memory usage per|Setting up", tail)
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     loops = list(_LOOP.finditer(text))
     edges = [0, *(loop.end() for loop in loops), len(text)]
     style = last(r"^ *(?:Unit style *:|units) +(\w+)", text)
     results = [
         _read_loop(loop, text[edges[index] : loop.start()], text[loop.end() : edges[index + 2]], style)
         for index, loop in enumerate(loops)
-    ] or [Result("lammps", "ok")]
+    ] or [RunBuilder("lammps", "ok")]
     tail = text[edges[-2] :]
-    ending = Result("", "ok")
+    ending = RunBuilder("", "ok")
     if error := line_with(r"^ *ERROR(?: on proc \d+)?: ", tail.partition("Total wall time")[0]):
         ending.fail(error)
     elif not _finished(text, tail):

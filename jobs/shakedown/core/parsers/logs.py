@@ -1,4 +1,4 @@
-"""Cutting a job's log into the executions that it holds, whatever else was printed around them."""
+"""Split a job's log into one excerpt per execution of a known program, whatever else was printed in it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LABEL = re.compile(
 
 
 @dataclass(frozen=True)
-class Piece:
+class Excerpt:
     """One execution's output, and whatever follows it until the next."""
 
     program: str
@@ -44,7 +44,10 @@ def _unlabel(line: str) -> tuple[int, str]:
 
 
 def _streams(text: str, programs: Mapping[str, Program]) -> list[list[tuple[int, str]]]:
-    """Numbered lines without labels or indentation. A rank with a banner ran its own copy: it is apart."""
+    """The log's numbered lines, without rank labels or indentation.
+
+    A rank that printed a program's opening line ran its own copy of it, so its lines form a separate stream.
+    """
     lines = [_unlabel(line) for line in plain(text).split("\n")]
     banner = re.compile(" *(?:" + "|".join(mark for p in programs.values() for mark in p.opens) + ")")
     streams: dict[int, list[tuple[int, str]]] = {0: []}
@@ -82,8 +85,8 @@ def _starts(text: str, programs: Mapping[str, Program]) -> Iterator[tuple[int, s
         current, latest, reached = name, match[0], order if is_new or is_opening else reached
 
 
-def split(text: str, programs: Mapping[str, Program]) -> list[Piece]:
-    pieces = []
+def split(text: str, programs: Mapping[str, Program]) -> list[Excerpt]:
+    excerpts = []
     for stream in _streams(text, programs):
         joined = "\n".join(line for _, line in stream)
         offsets = list(accumulate(len(line) + 1 for _, line in stream))
@@ -91,5 +94,5 @@ def split(text: str, programs: Mapping[str, Program]) -> list[Piece]:
         for index, (start, name) in enumerate(starts[:-1]):
             end = starts[index + 1][0]
             first, last = (stream[bisect_right(offsets, place)][0] for place in (start, end - 1))
-            pieces.append(Piece(name, joined[start:end], first, last))
-    return sorted(pieces, key=lambda piece: piece.first_line)
+            excerpts.append(Excerpt(name, joined[start:end], first, last))
+    return sorted(excerpts, key=lambda excerpt: excerpt.first_line)

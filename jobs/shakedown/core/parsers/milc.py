@@ -4,7 +4,17 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.parsers.reading import Program, Result, count, every, first, grid, last, line_with, number
+from shakedown.core.parsers.reading import (
+    Program,
+    RunBuilder,
+    count,
+    every,
+    first,
+    grid,
+    last,
+    line_with,
+    number,
+)
 
 # Builds with timing turned on print a line for each call.
 _PHASES = {
@@ -15,8 +25,8 @@ _PHASES = {
 }
 
 
-def _read_set(work: str, totals: str) -> Result:
-    result = Result("milc", "ok")
+def _read_set(work: str, totals: str) -> RunBuilder:
+    result = RunBuilder("milc", "ok")
     result.describe(
         trajectories=last(r"^trajecs +(\d+)", work), steps=last(r"^steps_per_trajectory +(\d+)", work)
     )
@@ -32,20 +42,22 @@ def _read_set(work: str, totals: str) -> Result:
     return result
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     parts = re.split(r"^ *RUNNING COMPLETED", text, flags=re.MULTILINE)
-    results = [_read_set(work, totals) for work, totals in zip(parts, parts[1:])] or [Result("milc", "ok")]
+    results = [_read_set(work, totals) for work, totals in zip(parts, parts[1:])] or [
+        RunBuilder("milc", "ok")
+    ]
     version = first(r"MIMD version (\S+)", text) or ""
     tail, exited, _ = parts[-1].partition("\nexit: ")
     prints_exit = "\nstart: " in text or bool(re.match(r"7\.[7-9]|[89]", version))
-    ending = Result("", "ok")
+    ending = RunBuilder("", "ok")
     if error := line_with(r"ERROR IN INPUT|^ *Termination: |^ *termination: ", tail):
         ending.fail(error)
     elif len(parts) == 1 and exited:
         ending.fail("it exited without completing a run")
     elif len(parts) == 1 or (prints_exit and not exited) or re.search("^(?:trajecs|warms) +\\d", tail, re.M):
         ending.stop_short(tail, "its last run is complete")
-    shared = Result("", "ok", ranks=count(r"^ *Machine = .*with ", text, " nodes"))
+    shared = RunBuilder("", "ok", ranks=count(r"^ *Machine = .*with ", text, " nodes"))
     shared.describe(
         application=first(r"\A *(SU.*)", text),
         lattice=grid(*(first(rf"^ *n{axis} +(\d+)", text) for axis in "xyzt")),

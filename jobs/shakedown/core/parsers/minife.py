@@ -1,8 +1,8 @@
-"""Mantevo's miniFE. It prints its progress, and writes its figures to a YAML file."""
+"""Mantevo's miniFE. It prints its progress, and writes its metrics to a YAML file."""
 
 from __future__ import annotations
 
-from shakedown.core.parsers.reading import Program, Result, entry, first, grid, line_with, number, whole
+from shakedown.core.parsers.reading import Program, RunBuilder, entry, first, grid, line_with, number, whole
 
 _PHASES = {
     "structure": "Mat-struc-gen Time",
@@ -13,11 +13,11 @@ _PHASES = {
 }
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     def value(key: str) -> str | None:
         return entry(text, "Mini-Application Name", key)
 
-    result = Result("minife", "ok", version=value("Mini-Application Version") or "")
+    result = RunBuilder("minife", "ok", version=value("Mini-Application Version") or "")
     result.ranks, result.threads = whole(value("number of processors")), whole(value("OpenMP Max Threads"))
     result.describe(grid=grid(value("nx"), value("ny"), value("nz")))
     residual = value("Final Resid Norm")
@@ -28,7 +28,7 @@ def read(text: str) -> list[Result]:
     elif match := line_with("solution matches analytic solution", text):
         result.judge(True, match)
     if "Mini-Application Name" not in text and first("(Final Resid Norm)", text):
-        result.cut("this is only its progress; its figures are in the miniFE*.yaml file that it wrote")
+        result.cut("this is only its progress; its metrics are in the miniFE*.yaml file that it wrote")
     elif "Total Program Time" not in text:
         result.stop_short(text, "the end of its report")
     seconds = value("Total CG Time")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-from shakedown.core.parsers.reading import Program, Result, every, first
+from shakedown.core.parsers.reading import Program, RunBuilder, every, first
 
 _TOTALS = re.compile(r"^ *(?:\*|Aggregate) +(\S+) +(\S+) +(\S+)\n", re.MULTILINE)
 
 
-def read(text: str) -> list[Result]:
-    result = Result("mpip", "ok", version=first(r"^ *@ Version *: *(\S+)", text) or "")
+def read(text: str) -> list[RunBuilder]:
+    result = RunBuilder("mpip", "ok", version=first(r"^ *@ Version *: *(\S+)", text) or "")
+    result.profiled = True
     result.ranks = len(set(every(r"^ *@ MPI Task Assignment *: *(\d+)", text))) or None
     program, _, arguments = (first(r"^ *@ Command *: *(.*)", text) or "").partition(" ")
     result.describe(command=f"{program.rpartition('/')[2]} {arguments}".strip())

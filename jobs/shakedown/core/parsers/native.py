@@ -20,6 +20,7 @@ import re
 from typing import Any, cast
 
 from shakedown.core.parsers.base import Parsed
+from shakedown.core.parsers.reading import Program, RunBuilder
 from shakedown.core.schema import FORMAT, Measurement
 
 _LINE = re.compile(r"@shakedown (\{.*)")
@@ -67,3 +68,10 @@ def parse(text: str) -> list[Parsed]:
         else:
             result.status = "failed" if result.reason else "ok"
     return results
+
+
+def read(text: str) -> list[RunBuilder]:
+    return [RunBuilder(**vars(parsed)) for parsed in parse(text)]
+
+
+PROGRAM = Program(read, opens=(r'@shakedown \{"kind": ?"begin"',))

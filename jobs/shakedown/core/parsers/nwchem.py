@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shakedown.core.parsers.reading import Program, Result, count, every, first, last, line_with, number
+from shakedown.core.parsers.reading import Program, RunBuilder, count, every, first, last, line_with, number
 
 _ENERGIES = {
     "scf": r"Total SCF energy *=",
@@ -14,8 +14,8 @@ _ENERGIES = {
 }
 
 
-def read(text: str) -> list[Result]:
-    result = Result("nwchem", "ok", version=first(r"Package \(NWChem\) (\S+)", text) or "")
+def read(text: str) -> list[RunBuilder]:
+    result = RunBuilder("nwchem", "ok", version=first(r"Package \(NWChem\) (\S+)", text) or "")
     result.ranks = count("^ *nproc *= *", text)
     wall = last(r"^ *Total times +cpu: *\S+ +wall: *(\S+)s$", text)
     fault = line_with("(?i)failed to converge|maximum iterations exceeded", text)

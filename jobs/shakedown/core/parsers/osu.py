@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from shakedown.core.parsers.reading import (
     Program,
-    Result,
+    RunBuilder,
     crash_in,
     first,
     is_numeric,
@@ -87,7 +87,7 @@ def _is_row(table: _Table, fields: list[str]) -> bool:
     for (name, unit), token in zip(table.columns, fields):
         if name == "validation":
             fits = token in ("Pass", "Fail")
-        elif unit:  # A figure always has decimals, which tells a row from a message that starts with numbers.
+        elif unit:  # A metric always has decimals, which tells a row from a message that starts with numbers.
             fits = is_numeric(token) and not token.isdigit()
         else:
             fits = whole(token) is not None
@@ -115,7 +115,7 @@ def _tables(lines: list[str]) -> list[_Table]:
 
 
 def _ends_inside_a_row(table: _Table, lines: list[str]) -> bool:
-    """Takes such a row out. Without its line end, a row is whole if it has as many decimals as the last."""
+    """Also removes that row. A row with no line end is whole if it has as many decimals as the row before."""
     if table.last_line < len(lines) - 1:
         return table.last_line == len(lines) - 2 and bool(re.fullmatch(r"\d[\d. PFasil]*", lines[-1]))
     if not table.rows or table.rows[-1][-1] in ("Pass", "Fail"):
@@ -123,7 +123,7 @@ def _ends_inside_a_row(table: _Table, lines: list[str]) -> bool:
     ends = [row[-1].partition(".")[2] for row in table.rows[-2:]]
     if ends[-1] and len(ends[-1]) == (len(ends[0]) if len(ends) > 1 else 2):
         return False
-    if table.columns[-1][0] == "iterations":  # A count is cut short, at worst, and it is not recorded.
+    if table.columns[-1][0] == "iterations":  # At worst this count is cut short, and it is not recorded.
         return False
     table.rows.pop()
     return True
@@ -141,7 +141,7 @@ def _better(name: str, unit: str) -> Better | None:
     )
 
 
-def _record(result: Result, table: _Table) -> None:
+def _record(result: RunBuilder, table: _Table) -> None:
     sizes = []
     for row in table.rows:
         size = whole(row[0]) if table.columns[0][0] == "size" else None
@@ -156,7 +156,7 @@ def _record(result: Result, table: _Table) -> None:
         result.judge(not wrong, f"validation failed at {wrong[0]} bytes" if wrong else "every size validated")
 
 
-def _judge_end(result: Result, table: _Table, after: str) -> None:
+def _judge_end(result: RunBuilder, table: _Table, after: str) -> None:
     if error := line_with("DATA VALIDATION ERROR", after):
         result.judge(False, error)
     if not table.rows:
@@ -174,13 +174,13 @@ def _judge_end(result: Result, table: _Table, after: str) -> None:
             )
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     lines = text.split("\n")
     title = first(r"OSU (.*?)(?: Test\b.*)?$", lines[0]) or ""
     tables = _tables(lines) or [_Table([("size", "")], None)]
     results = []
     for table in tables:
-        result = Result(_workload(title), "ok", version=first(r" v(\d\S*)", lines[0]) or "")
+        result = RunBuilder(_workload(title), "ok", version=first(r" v(\d\S*)", lines[0]) or "")
         if table is tables[-1] and _ends_inside_a_row(table, lines):
             result.cut("its output stops inside a row")
         _record(result, table)

@@ -1,4 +1,4 @@
-"""What the parsers of other people's programs share: numbers, results, and the signs of a bad end.
+"""What the parsers of other people's programs share: reading numbers, building runs, spotting crashes.
 
 Patterns here and in the parsers match within a line (`[ ]`, not `\\s`), so that none can take a number
 from the next line or slow down on a long run of blank ones.
@@ -27,11 +27,13 @@ _CRASHED = re.compile(
 
 
 @dataclass
-class Result(Parsed):
+class RunBuilder(Parsed):
+    """A run that a parser fills in. Its status only worsens: from ok to truncated, and from there to failed."""
+
     def add(
         self, metric: str, token: str | None, unit: str, better: Better | None, size: int | None = None
     ) -> bool:
-        """Record a figure, unless it is missing or is no finite number. Says whether it did."""
+        """Record a metric, unless its value is missing or is not a finite number. Returns whether it did."""
         value = number(token)
         if value is None or (better and value < 0):
             return False
@@ -44,7 +46,7 @@ class Result(Parsed):
         return True
 
     def need(self, metric: str, token: str | None, unit: str, better: Better | None) -> None:
-        """Record a figure that every finished run prints."""
+        """Record a metric that every finished run prints. Without it, the run is truncated or failed."""
         if not self.add(metric, token, unit, better):
             if token is None:
                 self.cut(f"its output has no {metric}")
@@ -67,8 +69,8 @@ class Result(Parsed):
         if self.status == "ok":
             self.status, self.reason = "truncated", reason
 
-    def end_like(self, execution: Result) -> None:
-        """Share the fate of the execution that this result is a part of."""
+    def end_like(self, execution: RunBuilder) -> None:
+        """Take on the failure or truncation of the execution that this run is part of."""
         if execution.status != "ok":
             (self.fail if execution.status == "failed" else self.cut)(execution.reason)
 
@@ -91,11 +93,11 @@ class Result(Parsed):
 class Program:
     """How to find one program's output in a log, and how to read it. Patterns match at a line's start."""
 
-    read: Callable[[str], list[Result]]
-    opens: tuple[str, ...]  # In the order printed. One that comes again begins another execution.
-    inner: tuple[str, ...] = ()  # These begin an execution only if none is open: its banner may be lost.
-    closes: str = ""
-    # Whether another program's mark is part of this one's output, given this one's latest mark.
+    read: Callable[[str], list[RunBuilder]]
+    opens: tuple[str, ...]  # Its opening lines, in the order printed. A repeated one begins a new execution.
+    inner: tuple[str, ...] = ()  # Later lines, which begin an execution if its opening lines are missing.
+    closes: str = ""  # Its last line.
+    # Given another program's name and this one's latest matched line: is that program's output part of this?
     embeds: Callable[[str, str], bool] = lambda _program, _mark: False
 
 
@@ -108,7 +110,7 @@ def number(token: str | None) -> float | None:
 
 
 def is_numeric(token: str) -> bool:
-    """Whether a token stands where a number does, be it finite or not."""
+    """Whether a token is a number, or what a program prints in place of one: nan, inf or asterisks."""
     return bool(_NUMBER.fullmatch(token) or _NOT_FINITE.fullmatch(token))
 
 
@@ -146,7 +148,7 @@ def was_cancelled(text: str) -> bool:
 
 
 def crash_in(text: str) -> str | None:
-    """The line that shows a crash. What follows a cancellation is only its echo."""
+    """The line that shows a crash. Errors after a cancellation are caused by it, and don't count."""
     return line_with(_CRASHED, _CANCELLED.split(text, maxsplit=1)[0])
 
 

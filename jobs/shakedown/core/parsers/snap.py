@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shakedown.core.parsers.reading import Program, Result, count, first, grid, line_with
+from shakedown.core.parsers.reading import Program, RunBuilder, count, first, grid, line_with
 
 _PROBLEM = ("nang", "ng", "nmom", "nsteps", "timedep", "ichunk", "epsi", "iitm", "oitm", "mat_opt", "src_opt")
 _PHASES = {
@@ -15,9 +15,9 @@ _PHASES = {
 }
 
 
-def read(text: str) -> list[Result]:
+def read(text: str) -> list[RunBuilder]:
     if "Success! Done in a SNAP" in text and "Input Echo" not in text:
-        return []  # What it prints to the screen has the banner and none of the figures.
+        return []  # What it prints to the screen has the banner and none of the metrics.
 
     def setting(name: str) -> str | None:
         return first(rf"^ *{name}= *(\S+)\n", text)
@@ -25,7 +25,7 @@ def read(text: str) -> list[Result]:
     def timer(name: str) -> str | None:
         return first(rf"^ *{name} +(\S+E[-+]\d\d+|NaN|Infinity|\*+)$", text.partition("Timing Summary")[2])
 
-    result = Result("snap", "ok", version=first(r"Version Number\.+ +(\S+)", text) or "")
+    result = RunBuilder("snap", "ok", version=first(r"Version Number\.+ +(\S+)", text) or "")
     result.ranks = (count("^ *npey= *", text) or 0) * (count("^ *npez= *", text) or 0) or None
     result.threads = count("^ *nthreads= *", text)
     result.describe(grid=grid(setting("nx"), setting("ny"), setting("nz")))

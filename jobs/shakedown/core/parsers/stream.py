@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from shakedown.core.parsers.reading import Program, Result, count, every, first, line_with
+from shakedown.core.parsers.reading import Program, RunBuilder, count, every, first, line_with
 
 _HEADER = r"Function +(?:Best +)?Rate +\(?([MG]i?B/s)"
 
 
-def read(text: str) -> list[Result]:
-    result = Result("stream-reference", "ok", version=first(r"Revision: *([\d.]+)", text) or "")
+def read(text: str) -> list[RunBuilder]:
+    result = RunBuilder("stream-reference", "ok", version=first(r"Revision: *([\d.]+)", text) or "")
     result.ranks = count("distributed across +", text, " MPI ranks")
     result.threads = count(r"Number of Threads counted[^=\n]{0,20}= *", text) or count(
         r"Number of Threads[^=\n]{0,40}= *", text

@@ -7,7 +7,7 @@ import re
 
 from shakedown.core import results
 from shakedown.core.model.workload import CheckDict, MetricDict, WorkloadDict
-from shakedown.core.parsers import PARSERS
+from shakedown.core.parsers import parse
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Check, Measurement
 
@@ -67,7 +67,7 @@ def read_output(workload: WorkloadDict, text: str, values: dict[str, str]) -> Pa
     """`values` fills the placeholders of the check."""
     result = Parsed(workload["name"], "ok")
     if workload["parser"]:
-        executions = PARSERS[workload["parser"]](text)
+        executions = parse(workload["parser"], text)
         if not executions:
             return Parsed(
                 workload["name"], "failed", f"it printed nothing that the {workload['parser']} parser knows"
