@@ -1,4 +1,4 @@
-# After the HPC Advisory Council's study of SNAP (2014): weak scaling at 512 cells a rank.
+# After the HPC Advisory Council's study of SNAP (2014): weak scaling at 512 cells per rank.
 name: sweep-interconnect
 question: How much do the network and the MPI library matter to wavefront sweeps?
 workloads: [sweep]

@@ -9,7 +9,7 @@ threads: true
 requires:
   each rank needs a level and 3 latitudes: >-
     scaling == 'weak' or can_cut(ranks, 3, (box(cells, 3)[1], 3 * min(box(cells, 3)[0], box(cells, 3)[2])))
-# Bytes a cell, times a rank's cells with their ghosts. Transposes need a second set of fields, and buffers.
+# Bytes per cell, times a rank's cells with their ghosts. Transposes need a second set of fields, and buffers.
 memory_mb_per_rank: >-
   45 + 1e-6 * (150 + 9 * tracers if ranks == 1 else 300 + 36 * tracers) * box(cells, 3)[2]
   * (150 + 9 * box(cells, 3)[0] + 23 * box(cells, 3)[1]

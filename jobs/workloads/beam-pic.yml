@@ -10,7 +10,7 @@ requires:
   each rank needs a block at least 2 nodes thick in y and z: can_cut(ranks, 2, box(grid, 3)[1:])
   the grid's extents must be products of 2s, 3s and 5s: >-
     max(30 ** 6 * 32 % box(grid, 3)[0], 30 ** 6 * 32 % box(grid, 3)[1], 30 ** 6 * 32 % box(grid, 3)[2]) == 0
-# The sphere that checks the run takes room for a particle a node. Blocks at the mesh's edge are the largest.
+# The sphere that checks the run takes room for a particle per node. Blocks at the mesh's edge are the largest.
 memory_mb_per_rank: >-
   50 + (150e-6 if ranks == 1 else 220e-6)
   * max(particles / (ranks if scaling == 'strong' else 1), volume(grid, 3) / ranks)

@@ -9,7 +9,7 @@ threads: true
 requires:
   each rank needs a pencil along x: scaling == 'weak' or can_cut(ranks, 1, box(cells, 3)[1:])
   a rank holds at most 200 million cells: volume(cells, 3) <= 2e8 * (ranks if scaling == 'strong' else 1)
-# 40 bytes a cell, and twice that for each of the two transposes that has more than one rank.
+# 40 bytes per cell, and twice that for each of the two transposes that has more than one rank.
 memory_mb_per_rank: >-
   32 + 48e-6 * volume(cells, 3) * (1 if ranks == 1 else 3 if ranks < 4 else 5)
   / (ranks if scaling == 'strong' else 1)

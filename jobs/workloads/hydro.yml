@@ -9,7 +9,7 @@ threads: true
 requires:
   each rank needs a block at least 5 cells thick: scaling == 'weak' or can_cut(ranks, 5, box(cells, 3))
   a rank holds at most 200 million cells: volume(cells, 3) <= 2e8 * (ranks if scaling == 'strong' else 1)
-# 40 bytes a cell. The second term is the ghosts and their messages.
+# 40 bytes per cell. The second term is the ghosts and their messages.
 memory_mb_per_rank: >-
   32 + 40e-6 * volume(cells, 3) * (1.15 / (ranks if scaling == 'strong' else 1)
   + (12 if ranks == 1 else 32) * (1 / box(cells, 3)[0] + 1 / box(cells, 3)[1] + 1 / box(cells, 3)[2])

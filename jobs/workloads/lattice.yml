@@ -8,7 +8,7 @@ scaling: weak
 threads: true
 requires:
   the ranks must factor over the lattice's four extents: scaling == 'weak' or can_cut(ranks, 1, box(size, 4))
-# 2.7 kB a site. While it smears the links, a rank needs 1.5 kB more for each site of its block widened by five
+# 2.7 kB per site. While it smears the links, a rank needs 1.5 kB more for each site of its block widened by five
 # along every cut axis.
 memory_mb_per_rank: >-
   45 + 2.9e-3 * volume(size, 4) / (ranks if scaling == 'strong' else 1)

@@ -26,7 +26,7 @@ memory_mb_per_rank: >-
 sizes:
   smoke: {seconds: 2, parameters: {cells: 8x16x16, groups: 8}}
   quick: {seconds: 6, parameters: {cells: 16x16x16, angles: 48, chunk: 4}}
-  # 512 cells a rank, and messages of 4,096 bytes.
+  # 512 cells per rank, and messages of 4,096 bytes.
   study: {seconds: 60, parameters: {solves: 30}}
 parser: shakedown
 metrics:

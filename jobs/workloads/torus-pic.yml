@@ -11,7 +11,7 @@ threads: true
 requires:
   the toroidal domains must divide both the planes and the ranks: >-
     toroidal_domains == 0 or gcd(box(grid, 3)[2], ranks) % toroidal_domains == 0
-# 101 bytes a marker; and for each cell of a rank's planes, 160 bytes and 32 more a thread.
+# 101 bytes per marker; and for each cell of a rank's planes, 160 bytes and 32 more per thread.
 memory_mb_per_rank: >-
   45 + 1e-6 * volume(grid, 3) * (105 * markers / (ranks if scaling == 'strong' else 1)
   + (160 + 32 * threads) * (1 / gcd(toroidal_domains, gcd(box(grid, 3)[2], ranks)) + 1 / box(grid, 3)[2]))

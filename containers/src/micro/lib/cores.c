@@ -64,7 +64,7 @@ core_list claim_cores(void)
 {
     int sharing = (int)sd_max(my_node().ranks);
     if (sharing > 1)
-        sd_refuse("%d ranks share a node, and this measures whole nodes; run one rank a node", sharing);
+        sd_refuse("%d ranks share a node, and this measures whole nodes; run one rank per node", sharing);
     cpu_mask allowed = allowed_cpus(), seen = {0};
     core_list cores = {0, SD_NEW(int, MAX_CPUS)};
     for (int cpu = 0; cpu < MAX_CPUS; cpu++)

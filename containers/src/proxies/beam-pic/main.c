@@ -79,7 +79,7 @@ int main(int argc, char **argv)
 
     particles *= scaling == WEAK ? sd_ranks() : 1;
     if (particles / sd_ranks() > MOST_PARTICLES_A_RANK)
-        sd_refuse("more than %d particles a rank; lower --particles, or use strong scaling on more ranks",
+        sd_refuse("more than %d particles per rank; lower --particles, or use strong scaling on more ranks",
                   MOST_PARTICLES_A_RANK);
     Mesh mesh = mesh_create(nodes);
     sd_parameter("total_particles", "%lld", (long long)particles);

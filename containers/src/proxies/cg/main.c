@@ -73,7 +73,7 @@ int main(int argc, char **argv)
     sd_start(argc, argv, "cg", "Conjugate gradients on a stored 27-point sparse matrix", options);
     problem system = problem_create(cells, scaling == WEAK);
     solver cg = solver_create(&system);
-    sd_note("%lld rows; the matrix takes %.1f MB a rank", (long long)system.grid.global_cells,
+    sd_note("%lld rows; the matrix takes %.1f MB per rank", (long long)system.grid.global_cells,
             1e-6 * sd_max((double)system.a.bytes));
 
     solver_run(&cg, 2);

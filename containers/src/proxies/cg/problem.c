@@ -48,7 +48,7 @@ problem problem_create(const int cells[3], bool weak)
         .dimensions = 3, .cells = {cells[0], cells[1], cells[2]}, .weak = weak, .ranks = {1, 1, 0}});
     double indexed = sd_max((double)cells[0] * cells[1] * (system.grid.local[2] + 2));
     if (indexed > INT32_MAX - 2 * SLICE)
-        sd_refuse("%.3g cells a rank are too many for 32-bit columns; lower --cells", indexed);
+        sd_refuse("%.3g cells per rank are too many for 32-bit columns; lower --cells", indexed);
     system.halo = sd_halo_create(&system.grid, &(sd_halo_spec){.depth = {0, 0, 1}});
 
     int rows = (int)system.grid.local_cells;

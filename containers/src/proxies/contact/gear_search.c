@@ -60,7 +60,7 @@ static void refuse_bad_size(int64_t total, int detail, bool exhaustive)
         sd_refuse("%lld gears are too few: two must mesh, and each of the %d ranks needs one of a gear's %d "
                   "teeth; raise --gears", (long long)total, sd_ranks(), TEETH);
     if (faces > MAX_FACES || faces > (int64_t)MAX_RANK_FACES * sd_ranks())
-        sd_refuse("the limits are %d faces in all and %d a rank; lower --gears or --detail", MAX_FACES,
+        sd_refuse("the limits are %d faces in all and %d per rank; lower --gears or --detail", MAX_FACES,
                   MAX_RANK_FACES);
     if (exhaustive && faces > MAX_EXHAUSTIVE_FACES)
         sd_refuse("--exhaustive takes at most %d faces, not %lld; leave it out, or lower --gears or --detail",

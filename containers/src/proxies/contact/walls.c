@@ -74,7 +74,7 @@ static void refuse_bad_size(int64_t total, const int elements[3], int steps)
                   (long long)total, MIN_BRICKS, sd_ranks());
     int in_brick = elements[0] * elements[1] * elements[2];
     if (total > MAX_BRICKS || total * in_brick > (int64_t)MAX_RANK_ELEMENTS * sd_ranks())
-        sd_refuse("the limits are %d bricks in all and %d elements a rank; lower --bricks or --elements",
+        sd_refuse("the limits are %d bricks in all and %d elements per rank; lower --bricks or --elements",
                   MAX_BRICKS, MAX_RANK_ELEMENTS);
 }
 

@@ -77,7 +77,7 @@ Crystal crystal_create(const int atoms[3], bool weak, int shells)
     sd_grid_spec spec = {3, {atoms[0], atoms[1], atoms[2]}, weak, .periodic = {1, 1, 1}, .min_cells = 1};
     Crystal crystal = {.grid = sd_grid_create(&spec), .zone = zone_create(shells)};
     if (crystal.grid.global_cells > (int64_t)MOST_ATOMS_A_RANK * sd_ranks())
-        sd_refuse("more than %d atoms a rank; lower --atoms, or use strong scaling on more ranks",
+        sd_refuse("more than %d atoms per rank; lower --atoms, or use strong scaling on more ranks",
                   MOST_ATOMS_A_RANK);
     crystal.own = (int)crystal.grid.local_cells;
     int sites = crystal.zone.sites;

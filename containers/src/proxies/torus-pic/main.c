@@ -100,7 +100,7 @@ int main(int argc, char **argv)
     const sd_option options[] = {
         SD_EXTENT("grid", settings.grid, 3, 1, 8192,
                   "radial cells, poloidal cells (a power of two) and planes"),
-        SD_INT("markers", &settings.markers, 1, 100000, "markers a cell"),
+        SD_INT("markers", &settings.markers, 1, 100000, "markers per cell"),
         SD_CHOICE("scaling", &settings.scaling, "weak|strong",
                   "whether each rank adds that many, or all share them"),
         SD_INT("steps", &settings.steps, 1, 100000, "time steps"),
