@@ -71,7 +71,7 @@ def test_a_kernel_that_does_less_than_it_claims_fails(run, broken, command, file
 
 
 def test_two_ranks_on_a_node_are_refused(refusal):
-    assert "run one rank a node" in refusal("stream", ranks=2)
+    assert "run one rank per node" in refusal("stream", ranks=2)
 
 
 def test_instructions_that_the_processor_lacks_are_refused(refusal):
