@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shakedown.analysis.estimate import Floats
 from shakedown.analysis.search.strategy import Leaderboard, Trial, round_size, screening
-from shakedown.analysis.search.surrogate import Floats, Space
+from shakedown.analysis.search.surrogate import Space
 from shakedown.core import formatting
 
 SHAPES = ((5, 5, 5, 4), (2, 2, 5, 5, 5), (10, 5, 5, 2))

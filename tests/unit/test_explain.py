@@ -9,7 +9,7 @@ from report_reader import Report
 from shakedown.cli import shakedown
 from shakedown.core.errors import InputError
 from shakedown.explain import explain, sentences
-from shakedown.profiles.split import Place, split
+from shakedown.profiles.split import SplitKey, split
 
 WELL = Machine()
 SLOW_CORES = (1.5e-3, 1.5e-3)
@@ -28,10 +28,12 @@ def test_the_split_adds_up_and_puts_the_waiting_where_the_early_rank_sat():
     machine = WELL.but(compute=(1e-3, 3e-3))
     seconds = split(profile(machine)).seconds
     assert sum(seconds.values()) == pytest.approx(machine.seconds)
-    assert seconds[Place("computing", "stencil", "")] == pytest.approx(2)
-    assert seconds[Place("waiting", "sum", "MPI_Allreduce")] == pytest.approx(1)
-    assert seconds[Place("waiting", "halo", "MPI_Wait")] == 0
-    assert seconds[Place("moving", "halo", "MPI_Wait")] == pytest.approx(STEPS * machine.message(HALO_BYTES))
+    assert seconds[SplitKey("computing", "stencil", "")] == pytest.approx(2)
+    assert seconds[SplitKey("waiting", "sum", "MPI_Allreduce")] == pytest.approx(1)
+    assert seconds[SplitKey("waiting", "halo", "MPI_Wait")] == 0
+    assert seconds[SplitKey("moving", "halo", "MPI_Wait")] == pytest.approx(
+        STEPS * machine.message(HALO_BYTES)
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from shakedown.analysis.comparison import Comparison, Side, compare
 from shakedown.analysis.differences import Difference
-from shakedown.analysis.sources import Source
+from shakedown.analysis.sources import CampaignSource
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 __all__ = ["Comparison", "Difference", "Side", "compare", "load"]
 
 
-def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
+def load(campaigns: CampaignSource | Sequence[CampaignSource]) -> pl.DataFrame:
     """One or more campaigns as a polars data frame, with a row for each measurement of each run.
 
     Runs of every status are there, so filter on `status`, `profiled` and `selected` before averaging. A run

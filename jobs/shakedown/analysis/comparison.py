@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from statistics import median
 
 from shakedown.analysis.differences import Difference, differences
@@ -12,7 +12,7 @@ from shakedown.analysis.groups import CAMPAIGN, PROFILED, MetricKey, Per, RunGro
 from shakedown.analysis.matching import Lineup, Match, line_up, matches, sample_values
 from shakedown.analysis.question import ask
 from shakedown.analysis.selected import open_without_selected
-from shakedown.analysis.sources import Source
+from shakedown.analysis.sources import CampaignSource
 from shakedown.analysis.verdicts import ComparisonVerdict, decide, interval_miss
 from shakedown.core.schema import Better
 
@@ -170,7 +170,7 @@ def _draft(match: Match, by: str, baseline: str, margin: float) -> Iterator[tupl
 
 
 def compare(
-    campaigns: Source | Sequence[Source],
+    campaigns: CampaignSource | Sequence[CampaignSource],
     by: str | None = None,
     baseline: str | None = None,
     margin: float | None = None,
@@ -203,4 +203,6 @@ def compare(
                     drafts += _draft(match, factor, base_level, question.margin)
     estimates = estimate([sample for _, sample in drafts if sample], interval_miss(question.looks))
     judged = iter(decide(estimates, question.margin, question.looks))
-    return [replace(draft, **next(judged)._asdict()) if sample else draft for draft, sample in drafts]
+    return [
+        Comparison(**vars(draft) | next(judged)._asdict()) if sample else draft for draft, sample in drafts
+    ]

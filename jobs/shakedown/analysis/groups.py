@@ -13,7 +13,7 @@ from shakedown.analysis.differences import Facts, facts
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.results import BlockAttempt, Point
+from shakedown.core.results import BlockAttempt, Coordinates
 from shakedown.core.schema import Better, Run
 from shakedown.core.units import CommonUnits, is_time
 
@@ -27,7 +27,7 @@ class MetricKey(NamedTuple):
     """A metric at one point, in one unit. Only values with equal keys are ever compared."""
 
     name: str
-    at: Point
+    at: Coordinates
     unit: str
     better: Better
 
@@ -101,7 +101,7 @@ class _GroupFiller:
         self.known: dict[object, tuple[MetricKey, float, int] | None] = {}
 
     def _identify(
-        self, workload: str, name: str, unit: str, better: Better, point: Point
+        self, workload: str, name: str, unit: str, better: Better, point: Coordinates
     ) -> tuple[MetricKey, float, int] | None:
         unit, multiple = self.units.of(workload, name, unit)
         shared = per_share(name, unit, better, self.per) if self.per else (unit, 0)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from shakedown.analysis.sources import Source, open_all
+from shakedown.analysis.sources import CampaignSource, open_all
 from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import PlannedRun, Run
@@ -84,5 +84,5 @@ def without_selected(campaign: Campaign) -> Campaign:
     )
 
 
-def open_without_selected(campaigns: Source | Sequence[Source]) -> dict[str, Campaign]:
+def open_without_selected(campaigns: CampaignSource | Sequence[CampaignSource]) -> dict[str, Campaign]:
     return {name: without_selected(campaign) for name, campaign in open_all(campaigns).items()}

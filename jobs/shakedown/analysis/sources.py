@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
-Source = Campaign | str | os.PathLike[str]
+CampaignSource = Campaign | str | os.PathLike[str]
 
 
-def open_all(sources: Source | Sequence[Source]) -> dict[str, Campaign]:
+def open_all(sources: CampaignSource | Sequence[CampaignSource]) -> dict[str, Campaign]:
     """Each campaign by its directory's name, or by as much of its path as tells it from the others."""
     listed = [sources] if isinstance(sources, Campaign | str | os.PathLike) else sources
     campaigns = [each if isinstance(each, Campaign) else Campaign(os.fspath(each)) for each in listed]

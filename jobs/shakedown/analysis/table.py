@@ -8,7 +8,7 @@ from typing import get_args
 import polars as pl
 
 from shakedown.analysis.groups import Per, is_whole_job
-from shakedown.analysis.sources import Source, factor_levels, open_all
+from shakedown.analysis.sources import CampaignSource, factor_levels, open_all
 from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
@@ -119,7 +119,7 @@ def _points(points: Sequence[Mapping[str, float | str]]) -> list[pl.Series]:
     return columns
 
 
-def load(campaigns: Source | Sequence[Source]) -> pl.DataFrame:
+def load(campaigns: CampaignSource | Sequence[CampaignSource]) -> pl.DataFrame:
     named = open_all(campaigns)
     units = CommonUnits()
     # Few metrics recur in many runs, so a row holds just a value and two places, which polars then expands.

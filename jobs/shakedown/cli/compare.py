@@ -63,7 +63,10 @@ def compare_command(
     opened = [without_selected(Campaign(directory)) for directory in campaigns]
     gate = by is None and len(opened) == 2
     comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)
-    gc.freeze()  # Or they would still be searched at exit.
+    # Freeing the records one by one would add a tenth to the time. A frozen cycle lasts until the process ends.
+    kept: list[object] = [opened, comparisons]
+    kept.append(kept)
+    gc.freeze()
     for caution in cautions(opened):
         terminal.warn(caution)
     if not comparisons:

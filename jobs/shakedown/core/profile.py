@@ -11,7 +11,9 @@ from shakedown.core.errors import InputError
 from shakedown.core.records import require_format
 from shakedown.core.schema import FORMAT, Measurement
 
-Family = Literal["send", "receive", "probe", "wait", "collective", "exchange", "one-sided", "file", "setup"]
+CallFamily = Literal[
+    "send", "receive", "probe", "wait", "collective", "exchange", "one-sided", "file", "setup"
+]
 Route = Literal["point-to-point", "exchange", "one-sided"]
 
 NO_PHASE = ""
@@ -68,7 +70,7 @@ class _Profile(TypedDict):
     format: int
     library: str
     ranks: list[Rank]
-    families: dict[str, Family]  # Of each function that was called.
+    families: dict[str, CallFamily]  # Of each function that was called.
     phases: list[Phase]  # NO_PHASE, then the others as they were first seen.
 
 
@@ -81,7 +83,7 @@ class _Totals:
 
     def __init__(self, header: dict[str, Any]) -> None:
         self.size: int = header["ranks"]
-        self.functions: list[tuple[str, Family]] = header["functions"]
+        self.functions: list[tuple[str, CallFamily]] = header["functions"]
         self.profile = Profile(format=FORMAT, library=header["library"], ranks=[], families={}, phases=[])
         if "timeline" in header:
             start, ns = header["timeline"]

@@ -15,7 +15,7 @@ from typing import Literal
 from shakedown.core.schema import Header, Measurement, PlannedRun, Run
 from shakedown.core.units import in_base
 
-Point = tuple[tuple[str, str], ...]  # A point on a curve: its coordinates, sorted by name.
+Coordinates = tuple[tuple[str, str], ...]  # A point on a curve: its coordinates, sorted by name.
 ConfigurationKey = tuple[str, frozenset[tuple[str, str]]]  # A workload and its factors' levels.
 ShapeKey = Literal["nodes", "ranks", "threads", "cores_per_node"]
 
@@ -107,11 +107,11 @@ def coordinate(value: float | str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _point(coordinates: tuple[tuple[str, float | str], ...]) -> Point:
+def _point(coordinates: tuple[tuple[str, float | str], ...]) -> Coordinates:
     return tuple(sorted((name, coordinate(value)) for name, value in coordinates))
 
 
-def point(measurement: Measurement) -> Point:
+def point(measurement: Measurement) -> Coordinates:
     """Empty for a headline metric, which is one that lies on no curve."""
     at = measurement.get("at")
     return _point(tuple(at.items())) if at else ()

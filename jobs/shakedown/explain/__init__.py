@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from shakedown.analysis import Comparison, compare
 from shakedown.analysis.groups import CAMPAIGN
 from shakedown.analysis.selected import open_without_selected
-from shakedown.analysis.sources import Source
+from shakedown.analysis.sources import CampaignSource
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.factors import AMOUNTS
@@ -96,7 +96,7 @@ def main_comparisons(
 
 
 def explain(
-    campaigns: Source | Sequence[Source],
+    campaigns: CampaignSource | Sequence[CampaignSource],
     by: str | None = None,
     baseline: str | None = None,
     workloads: Collection[str] = (),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from shakedown.explain.result import Cause
 from shakedown.explain.suspects import Suspect
-from shakedown.profiles.split import Part
+from shakedown.profiles.split import TimePart
 
 LEAST_SHARE = 0.3  # Of the extra time, that a cause must account for to be named.
 LEAST_EXPLAINED = 0.5  # What the named causes must account for together, or none is named.
@@ -14,7 +14,7 @@ _RIVALS = ({"latency", "link-bandwidth"}, {"frequency", "memory-bandwidth"})
 
 
 def causes(
-    suspects: Sequence[Suspect], extra: float, by_part: Mapping[Part, float] | None
+    suspects: Sequence[Suspect], extra: float, by_part: Mapping[TimePart, float] | None
 ) -> tuple[Cause, ...]:
     """Without `by_part`, any suspect may claim any of the time."""
     moved = [each for each in suspects if each.evidence.moved and each.seconds > 0]

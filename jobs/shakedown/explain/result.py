@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shakedown.analysis import Comparison
-from shakedown.profiles.split import Part
+from shakedown.profiles.split import TimePart
 
 CAUSES = {
     "latency": "network latency",
@@ -40,7 +40,7 @@ class Cause:
 class Change:
     """Seconds of the mean rank, in one phase and MPI call or in all."""
 
-    part: Part | None  # None for a phase that the workload timed itself.
+    part: TimePart | None  # None for a phase that the workload timed itself.
     phase: str | None  # None for all phases, and empty for outside them.
     function: str
     message_bytes: float | None

@@ -14,7 +14,7 @@ from shakedown.core.schema import Run
 from shakedown.predict import benchmarks
 from shakedown.profiles import stored
 from shakedown.profiles.demand import Demand, demand
-from shakedown.profiles.split import Place, Split, split
+from shakedown.profiles.split import Split, SplitKey, split
 
 _MOST_DETAILS = 12
 
@@ -34,7 +34,7 @@ class SideRuns:
         return [split(profile) for profile in self.profiles]
 
     @cached_property
-    def seconds(self) -> dict[Place, float]:
+    def seconds(self) -> dict[SplitKey, float]:
         """The median run's split (or the mean of the middle two), so that the parts add up to the median time."""
         middle = self.splits[(len(self.splits) - 1) // 2 : len(self.splits) // 2 + 1]
         places = dict.fromkeys(place for each in middle for place in each.seconds)

@@ -13,10 +13,10 @@ from shakedown.core.model.node_counters import device_counts
 from shakedown.explain.result import Evidence
 from shakedown.explain.sides import SideRuns
 from shakedown.predict import benchmarks
-from shakedown.profiles.split import Part
+from shakedown.profiles.split import TimePart
 
-ON_THE_CORES: tuple[Part, ...] = ("computing", "waiting")
-ANY: tuple[Part, ...] = (*ON_THE_CORES, "moving")
+ON_THE_CORES: tuple[TimePart, ...] = ("computing", "waiting")
+ANY: tuple[TimePart, ...] = (*ON_THE_CORES, "moving")
 
 _ORDERED = 0.9  # Of all pairs of a faster and a slower run, the share that must differ the same way.
 _NETWORK_STEP, _NODE_STEP, _IMBALANCE_STEP, _COUNT_STEP = 1.25, 1.03, 1.2, 2.0
@@ -29,7 +29,7 @@ _RETRY_SECONDS = 0.2  # Linux's shortest retransmission timeout.
 class Suspect:
     evidence: Evidence
     seconds: float  # The most that it can have added.
-    parts: tuple[Part, ...]  # Where that time would show.
+    parts: tuple[TimePart, ...]  # Where that time would show.
     detail: str
     nodes: tuple[str, ...] = ()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from shakedown.analysis.selected import open_without_selected
-from shakedown.analysis.sources import Source, factor_levels
+from shakedown.analysis.sources import CampaignSource, factor_levels
 from shakedown.core import formatting, results
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError, suggest
@@ -22,8 +22,10 @@ __all__ = ["Estimate", "Network", "Prediction", "networks", "on_network", "on_no
 
 INTERCONNECT = "interconnect"
 
-Factors = Mapping[str, str]
-Group = tuple[str, Campaign, Factors, list[Run]]  # A campaign and its name, a configuration and its ok runs.
+FactorLevels = Mapping[str, str]
+Group = tuple[
+    str, Campaign, FactorLevels, list[Run]
+]  # A campaign and its name, a configuration and its ok runs.
 
 
 def _groups(
@@ -39,13 +41,15 @@ def _groups(
             yield name, campaign, dict(key[1]), groups[key]
 
 
-def _fit(campaign_name: str, campaign: Campaign, factors: Factors) -> Network:
+def _fit(campaign_name: str, campaign: Campaign, factors: FactorLevels) -> Network:
     return network.fit(factors.get(INTERCONNECT, campaign_name), campaign.runs, factors)
 
 
-def networks(campaigns: Source | Sequence[Source]) -> list[tuple[str, Factors, Network | str]]:
+def networks(
+    campaigns: CampaignSource | Sequence[CampaignSource],
+) -> list[tuple[str, FactorLevels, Network | str]]:
     """For each configuration that ran a ping-pong: its campaign, its levels, and its model or a refusal."""
-    found: list[tuple[str, Factors, Network | str]] = []
+    found: list[tuple[str, FactorLevels, Network | str]] = []
     for name, campaign, factors, _ in _groups(open_without_selected(campaigns), benchmarks.PINGPONG):
         try:
             found.append((name, factors, _fit(name, campaign, factors)))
@@ -56,7 +60,7 @@ def networks(campaigns: Source | Sequence[Source]) -> list[tuple[str, Factors, N
 
 def _target(
     text: str, campaigns: Mapping[str, Campaign]
-) -> Description | Callable[[Campaign, Factors], Network]:
+) -> Description | Callable[[Campaign, FactorLevels], Network]:
     """A level of `interconnect`, a campaign that measured one network, or a description."""
     levels = factor_levels(campaigns).get(INTERCONNECT, [])
     if text in levels:
@@ -91,7 +95,7 @@ def _attempt(group: Group, target: str, metric: str, unit: str, make: Callable[[
 
 
 def on_network(
-    campaigns: Source | Sequence[Source],
+    campaigns: CampaignSource | Sequence[CampaignSource],
     target: str,
     workloads: Collection[str] = (),
     source: str | None = None,
@@ -103,7 +107,7 @@ def on_network(
         raise InputError(f"--from {source}: no run has that interconnect; {suggest(source, levels)}")
     wanted, other = benchmarks.applications(named, workloads), _target(target, named)
 
-    def estimate(name: str, campaign: Campaign, factors: Factors, runs: list[Run]) -> Estimate:
+    def estimate(name: str, campaign: Campaign, factors: FactorLevels, runs: list[Run]) -> Estimate:
         if not (profiled := stored.some((campaign, run) for run in runs)):
             raise Refusal("it has no MPI profile; run the study with `profile: true`")
         own = _fit(name, campaign, factors)
@@ -133,7 +137,9 @@ def _series(runs: Sequence[Run], metric: str) -> dict[int, list[float]]:
 
 
 def on_nodes(
-    campaigns: Source | Sequence[Source], counts: Sequence[int], workloads: Collection[str] = ()
+    campaigns: CampaignSource | Sequence[CampaignSource],
+    counts: Sequence[int],
+    workloads: Collection[str] = (),
 ) -> list[Prediction]:
     """The main metric of each scaling series at each of `counts`. That metric must be a time."""
     named = open_without_selected(campaigns)

@@ -13,23 +13,23 @@ from typing import Literal, NamedTuple
 from shakedown.core.profile import Profile
 from shakedown.profiles.calls import time_by_rank
 
-Part = Literal["computing", "waiting", "moving"]
-PARTS: dict[Part, str] = {
+TimePart = Literal["computing", "waiting", "moving"]
+PARTS: dict[TimePart, str] = {
     "computing": "computing",
     "waiting": "waiting for late ranks",
     "moving": "communication",
 }
 
 
-class Place(NamedTuple):
-    part: Part
+class SplitKey(NamedTuple):
+    part: TimePart
     phase: str
     function: str  # Empty for computing.
 
 
 @dataclass(frozen=True)
 class Split:
-    seconds: dict[Place, float]  # Of the mean rank. They add up to its wall time.
+    seconds: dict[SplitKey, float]  # Of the mean rank. They add up to its wall time.
     message_bytes: dict[tuple[str, str], float]  # The mean size, by phase and function.
     compute_by_rank: list[float]
 
@@ -41,17 +41,17 @@ def split(profile: Profile) -> Split:
     # The waiting is where the others spent longer in MPI than the latest rank did.
     excess = [max(fmean(phase["mpi_seconds"]) - phase["mpi_seconds"][latest], 0.0) for phase in phases]
     waiting_share = min((compute[latest] - fmean(compute)) / sum(excess), 1.0) if any(excess) else 0.0
-    seconds: dict[Place, float] = defaultdict(float)
+    seconds: dict[SplitKey, float] = defaultdict(float)
     sizes: dict[tuple[str, str], float] = {}
     for phase, longer in zip(phases, excess, strict=True):
         name, in_mpi, waiting = phase["name"], fmean(phase["mpi_seconds"]), waiting_share * longer
-        seconds[Place("computing", name, "")] = max(fmean(phase["seconds"]) - in_mpi, 0.0)
+        seconds[SplitKey("computing", name, "")] = max(fmean(phase["seconds"]) - in_mpi, 0.0)
         in_calls = sum(cell["seconds"] for cell in phase["cells"])
         volumes: dict[str, list[int]] = defaultdict(lambda: [0, 0])
         for cell in phase["cells"]:
             share = cell["seconds"] / in_calls if in_calls else 0.0
-            seconds[Place("waiting", name, cell["function"])] += share * waiting
-            seconds[Place("moving", name, cell["function"])] += share * (in_mpi - waiting)
+            seconds[SplitKey("waiting", name, cell["function"])] += share * waiting
+            seconds[SplitKey("moving", name, cell["function"])] += share * (in_mpi - waiting)
             volumes[cell["function"]][0] += cell["bytes"]
             volumes[cell["function"]][1] += cell["messages"]
         sizes |= {(name, call): volume / count for call, (volume, count) in volumes.items() if count}

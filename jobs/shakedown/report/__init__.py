@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shakedown.analysis.selected import without_selected
-from shakedown.analysis.sources import Source, factor_levels, open_all
+from shakedown.analysis.sources import CampaignSource, factor_levels, open_all
 from shakedown.core import formatting, records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
@@ -40,7 +40,7 @@ def _without_garbage_collection() -> Iterator[None]:
 
 
 def write(
-    campaigns: Source | Sequence[Source],
+    campaigns: CampaignSource | Sequence[CampaignSource],
     out: str | os.PathLike[str],
     baselines: Mapping[str, str] | None = None,
 ) -> Path:

@@ -43,7 +43,7 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SearchOutcome:
     workload: str
     metric: str
     status: SearchStatus
@@ -115,7 +115,7 @@ def _cautions(search: WorkloadSearch, winner: dict[str, str], found: Comparison 
         yield "The budget cut the rounds short."
 
 
-def _outcome(campaign: Campaign, search: WorkloadSearch, comparisons: Sequence[Comparison]) -> Outcome:
+def _outcome(campaign: Campaign, search: WorkloadSearch, comparisons: Sequence[Comparison]) -> SearchOutcome:
     state = search.state
     found = next(
         (c for c in comparisons if (c.workload, c.metric) == (search.workload, state["metric"])), None
@@ -127,7 +127,7 @@ def _outcome(campaign: Campaign, search: WorkloadSearch, comparisons: Sequence[C
         leader, contenders = search.leaderboard.leader, len(search.leaderboard.contenders)
         winner = None if leader is None else search.factors(leader)
     runs = [run for run in campaign.runs if run["workload"] == search.workload]
-    made = Outcome(
+    made = SearchOutcome(
         workload=search.workload,
         metric=state["metric"],
         status=status,
@@ -150,7 +150,7 @@ def _outcome(campaign: Campaign, search: WorkloadSearch, comparisons: Sequence[C
     return replace(made, cautions=list(_cautions(search, winner, found)), recipe=ready)
 
 
-def outcomes(campaign: Campaign, workload: str | None = None) -> list[Outcome]:
+def outcomes(campaign: Campaign, workload: str | None = None) -> list[SearchOutcome]:
     if "search" not in campaign.header:
         raise InputError(f"{campaign.directory}: is no search; plan a study that has `search: true`")
     names = list(campaign.header["search"]["workloads"])
@@ -164,7 +164,7 @@ def outcomes(campaign: Campaign, workload: str | None = None) -> list[Outcome]:
     ]
 
 
-def _lines(each: Outcome) -> Iterator[str]:
+def _lines(each: SearchOutcome) -> Iterator[str]:
     yield f"{each.workload}: {each.status.upper()}: {each.why}"
     if each.winner:
         word = "leading" if each.status == "unfinished" else "winner"
@@ -190,7 +190,7 @@ def _lines(each: Outcome) -> Iterator[str]:
     yield ""
 
 
-def as_text(found: Sequence[Outcome]) -> str:
+def as_text(found: Sequence[SearchOutcome]) -> str:
     spent, budget = found[0].node_hours, found[0].budget
     total = f"{formatting.number(spent, 3)} node-hours spent" + (
         f" of {formatting.number(budget, 6)}." if budget else "."
@@ -198,11 +198,11 @@ def as_text(found: Sequence[Outcome]) -> str:
     return terminal.page([*(line for each in found for line in _lines(each)), total])
 
 
-def as_json(found: Sequence[Outcome]) -> str:
+def as_json(found: Sequence[SearchOutcome]) -> str:
     return json.dumps([asdict(each) for each in found], indent=2, allow_nan=False)
 
 
-def as_script(found: Sequence[Outcome]) -> str:
+def as_script(found: Sequence[SearchOutcome]) -> str:
     """The winner as a job script, with a comment that says whether it is confirmed."""
     if len(found) > 1:
         raise InputError(f"--format sbatch: choose {' or '.join(e.workload for e in found)} with --workload")

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-Floats = NDArray[np.float64]
+from shakedown.analysis.estimate import Floats
+
 Ints = NDArray[np.int64]
 
 # The usual standard deviation of each kind of effect, and how far its logarithm may stray from that.
