@@ -76,7 +76,8 @@ def in_base(unit: str) -> tuple[str, float]:
     per_time = _TIME_NAMES.get(per.casefold())
     held = re.match(_HELD, amount, re.IGNORECASE)
     if time := _TIME_NAMES.get(amount[held.end() if held else 0 :].casefold()):
-        return f"{f'{held[1].lower()}-' if held else ''}s{slash}{per_time or per}", _TIMES[time][0]
+        base = f"{held[1].lower()}-s" if held else "s"
+        return base + slash + (per_time or per), _TIMES[time][0]
     plain, size = (f"{amount}/s", 1 / _TIMES[per_time][0]) if per_time else (amount + slash + per, 1.0)
     for prefix, multiple in _PREFIXES.items():
         for pattern, (base, base_size) in _BASES.items():
