@@ -1,5 +1,9 @@
-"""Turn the bytes of a user's file into text. Results, YAML, limits and topology files all come through here."""
+"""Turn the bytes of a user's file into text. Results, limits and topology files come through here.
 
+A YAML file does not, since its parser decodes it by YAML's own rules.
+"""
+
+import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +11,7 @@ from typing import NamedTuple
 import charset_normalizer
 
 from shakedown.core import terminal
-from shakedown.core.errors import InputError
+from shakedown.core.errors import InputError, read_bounded
 from shakedown.core.parsers.logs import plain
 
 # A few accents can't tell one single-byte code page from another: with more of them on this list, short
@@ -31,7 +35,10 @@ class Decoded(NamedTuple):
 
 
 def detect(data: bytes, name: str, fix: str) -> Decoded:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_CANDIDATES, preemptive_behaviour=False).best()
+    """No threshold is set on how odd the text may look: a job's log may hold colours, holes and binary junk."""
+    match = charset_normalizer.from_bytes(
+        data, threshold=math.inf, cp_isolation=_CANDIDATES, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError(f"{name}: does not look like text in UTF-8, UTF-16, UTF-32 or Windows-1252; {fix}")
     return Decoded(plain(str(match)), match.encoding.replace("_", "-").replace("cp", "windows-"))
@@ -54,13 +61,7 @@ def decode(data: bytes, name: str, encoding: str) -> Decoded:
 
 def read(path: Path, most_mib: int, if_larger: str) -> str:
     """Read a small file that a user wrote. An encoding other than UTF-8 is named on standard error."""
-    try:
-        with path.open("rb") as file:
-            data = file.read((most_mib << 20) + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    if len(data) > most_mib << 20:
-        raise InputError(f"{path}: is larger than {most_mib} MiB; {if_larger}")
+    data = read_bounded(path, most_mib, if_larger)
     fix = "save the file as UTF-8"
     decoded = detect(data, str(path), fix)
     if notice := decoded.notice(fix):

@@ -1,3 +1,5 @@
+import random
+
 import outputs
 import pytest
 
@@ -39,7 +41,7 @@ def sites(tmp_path):
         "café\n" + LOG,
         LOG * 100 + "é\n",
         "# 5 €\nname: a\n",
-        *map(table, ["Jülich", "µs", "São", "“new”", "à"]),
+        *map(table, ["Jülich", "µs", "São", "“new”", "à", "éèêàù ÅÄÖ çñß"]),
     ],
     ids=lambda text: f"{len(text)}-characters",
 )
@@ -78,10 +80,8 @@ def test_a_windows_1251_table_is_never_garbled_in_silence_and_can_be_put_right(a
     assert sites(tmp_path) == ["Москва"]
 
 
-def test_a_table_full_of_windows_1251_needs_its_encoding_named(add, tmp_path):
+def test_the_encoding_can_be_named_at_once(add, tmp_path):
     data = table("Москва", "Казань").encode("cp1251")
-    with pytest.raises(InputError, match="--encoding windows-1251"):
-        add(data)
     assert "read as windows-1251, which gives 'Москва'" in add(data, encoding="windows-1251")
     assert sites(tmp_path) == ["Москва", "Казань"]
 
@@ -99,7 +99,6 @@ def test_a_log_read_in_another_encoding_is_not_counted_twice(add, tmp_path):
         (table("a").encode(), "klingon", "--encoding klingon: is not a known text encoding"),
         (table("a").encode(), "hex", "--encoding hex: is not a known text encoding"),
         (table("a", "é").encode("cp1252"), "utf-8", "results:3: is not utf-8 text"),
-        (bytes(range(256)) * 3 + b"\xff", None, "results: does not look like text in .* --encoding"),
     ],
 )
 def test_a_wrong_encoding_is_refused_and_nothing_is_written(add, tmp_path, data, encoding, message):
@@ -108,7 +107,18 @@ def test_a_wrong_encoding_is_refused_and_nothing_is_written(add, tmp_path, data,
     assert not (tmp_path / "campaign").exists()
 
 
-def test_yaml_in_windows_1252_is_read_with_a_notice(tmp_path, capsys):
-    (tmp_path / "study.yml").write_text("name: Jülich\n", encoding="cp1252")
-    assert yamlfile.read(tmp_path / "study.yml").data == {"name": "Jülich"}
-    assert "study.yml: read as windows-1252, which gives 'Jülich'" in capsys.readouterr().err
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_yaml_is_read_exactly_and_never_guessed_at(tmp_path, encoding):
+    (tmp_path / "study.yml").write_text("name: Jü\u200blich\r\n", encoding=encoding)
+    assert yamlfile.read(tmp_path / "study.yml").data == {"name": "Jü\u200blich"}
+
+
+def test_yaml_in_another_encoding_is_refused_with_its_line(tmp_path):
+    (tmp_path / "study.yml").write_text("repeats: 3\nname: Jülich\n", encoding="cp1252")
+    with pytest.raises(InputError, match=r"study.yml:2: is not UTF-8 text .* save it as"):
+        yamlfile.read(tmp_path / "study.yml")
+
+
+def test_a_log_with_binary_junk_between_its_results_is_read(add, tmp_path):
+    add(outputs.hpl().encode() + random.Random(1).randbytes(2000) + b"\n" + outputs.stream().encode())
+    assert {run["workload"] for run in Campaign(tmp_path / "campaign").runs} == {"hpl", "stream-reference"}

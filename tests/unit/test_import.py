@@ -95,7 +95,7 @@ def test_a_doubtful_number_is_settled_by_the_other_values_or_by_the_user(desk, o
         ("workload,metric,value\ncg,time,3\n", ":1: has no column named unit"),
         (f"{HEADER}\n", "has no rows"),
         ("", "is empty"),
-        (bytes(range(256)), "does not look like text"),
+        (bytes(range(256)), "holds no results"),
         ("Nothing of note.\n", "holds no results"),
         (b"PK\x03\x04", "save the sheet as CSV"),
         (b"PAR1 and no more", "not a valid Parquet file"),

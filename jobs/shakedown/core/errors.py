@@ -5,10 +5,23 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 
 class InputError(Exception):
     """Bad input or set-up (exit status 2). The message names the place, the fault and the fix."""
+
+
+def read_bounded(path: Path, most_mib: int, if_larger: str) -> bytes:
+    """A file that a user named. `if_larger` is the fix for one that is over the limit."""
+    try:
+        with path.open("rb") as file:
+            data = file.read((most_mib << 20) + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from None
+    if len(data) > most_mib << 20:
+        raise InputError(f"{path}: is larger than {most_mib} MiB; {if_larger}")
+    return data
 
 
 def match_name(text: str, known: Collection[str]) -> str | None:

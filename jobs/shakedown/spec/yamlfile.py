@@ -14,8 +14,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from shakedown import textfile
-from shakedown.core.errors import InputError, suggest
+from shakedown.core.errors import InputError, read_bounded, suggest
 
 MOST_MIB = 1
 MOST_DEPTH = 20
@@ -156,20 +155,26 @@ def _hint(line: str) -> str:
 
 
 def read(path: Path) -> Document:
-    text = textfile.read(path, MOST_MIB, "keep large inputs in files of their own")
+    """The parser decodes it, as UTF-8 or, after a byte-order mark, as UTF-16."""
+    data = read_bounded(path, MOST_MIB, "keep large inputs in files of their own")
     try:
         depth = 0
-        for event in yaml.parse(text, _Loader):  # Before composing, which recurses.
+        for event in yaml.parse(data, _Loader):  # Before composing, which recurses.
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MOST_DEPTH:
                 where = f"{path}:{event.start_mark.line + 1}" if event.start_mark else path
                 raise InputError(f"{where}: nests past {MOST_DEPTH} levels; flatten it")
-        roots = [root for root in yaml.compose_all(text, _Loader) if root.value]
+        roots = [root for root in yaml.compose_all(data, _Loader) if root.value]
+    except yaml.reader.ReaderError as error:
+        number = data.count(b"\n", 0, error.position) + 1
+        raise InputError(
+            f"{path}:{number}: is not UTF-8 text ({error.reason}); save it as plain text in UTF-8"
+        ) from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         number = mark.line if mark else 0
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        line = "".join(text.splitlines()[max(number - 1, 0) : number + 1])
+        problem = getattr(error, "problem", "")
+        line = "".join(data.decode(errors="replace").splitlines()[max(number - 1, 0) : number + 1])
         raise InputError(f"{path}:{number + 1}: is not YAML ({problem}); {_hint(line)}") from None
     if not roots:
         raise InputError(f"{path}: is empty; write lines of `key: value` in it")
