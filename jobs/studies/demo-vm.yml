@@ -1,5 +1,5 @@
 name: demo-vm
-question: Can the lab's virtual machines prove RoCE against TCP, and root's profile `quiet` against none?
+question: Can the lab's virtual machines prove RoCE against TCP, and the tuning profile `quiet` against none?
 workloads: [pingpong]
 factors:
   interconnect: [tcp, roce]

@@ -1,2 +1,2 @@
-summary: Root's profile for quick wake-ups
+summary: A tuning profile for quick wake-ups
 profile: low-latency

@@ -1,2 +1,2 @@
-summary: Root's profile for low power
+summary: A tuning profile for low power
 profile: powersave

@@ -1,2 +1,2 @@
-summary: Root's profile against OS noise, the counterpart of a lightweight kernel
+summary: A tuning profile against OS noise, the counterpart of a lightweight kernel
 profile: quiet

@@ -1,2 +1,2 @@
-summary: Root's profile for bandwidth and flops
+summary: A tuning profile for bandwidth and flops
 profile: throughput

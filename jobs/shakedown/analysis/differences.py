@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from shakedown.core import formatting
 from shakedown.core.schema import Run
 
-_SHOWN = 4
 _NOT_RECORDED = "not recorded"
 
 
@@ -36,8 +36,7 @@ def facts(runs: Sequence[Run]) -> Facts:
 
 
 def _listed(values: Collection[str]) -> str:
-    more = f" and {len(values) - _SHOWN} more" if len(values) > _SHOWN else ""
-    return (", ".join(sorted(values)[:_SHOWN]) or _NOT_RECORDED) + more
+    return formatting.series(sorted(values), last=", ") or _NOT_RECORDED
 
 
 def differences(base: Facts, level: Facts) -> list[Difference]:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from shakedown.core.formatting import series
+
 
 class InputError(Exception):
     """Bad input or set-up (exit status 2). The message names the place, the fault and the fix."""
@@ -42,7 +44,7 @@ def suggest(name: str, known: Iterable[str], shown: int = 12) -> str:
     choices = list(by_folded.values())
     if not choices:
         return "there are none to choose from"
-    return "choose from " + ", ".join(choices[:shown]) + (", ..." if len(choices) > shown else "")
+    return "choose from " + series(choices, shown, last=", ")
 
 
 def suggest_item(name: str, known: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""The unprivileged side of root's tuning profiles: asking the tuner, through sudo, with nothing but a name."""
+"""The unprivileged side of tuning profiles: asking the tuner, through sudo, with nothing but a name."""
 
 from __future__ import annotations
 
@@ -51,12 +51,10 @@ def _ask(tuner: str, *words: str) -> _Answer:
 def apply(tuner: str, profile: str) -> str:
     """Why it was refused, or nothing."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}", profile):
-        return (
-            f"{profile[:80]!r} is not the name of a profile; root takes a name, and never a path or a value"
-        )
+        return f"{profile[:80]!r} is not the name of a tuning profile; root takes a name, and never a path or a value"
     installed = offered()["profiles"]
     if installed and profile not in installed:  # sudo would only ask for a password.
-        return f"root has installed no profile '{profile}'; {suggest(profile, installed)}"
+        return f"root has installed no tuning profile '{profile}'; {suggest(profile, installed)}"
     answer = _ask(tuner, "apply", profile)
     return "" if answer["ok"] else answer["reason"]
 

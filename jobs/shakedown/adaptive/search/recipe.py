@@ -46,7 +46,7 @@ def _remarks(config: Configuration) -> Iterator[str]:
     if config.tuning["thp"] == "off":
         yield "Not done here: turn transparent huge pages off for the ranks, by prctl(PR_SET_THP_DISABLE)."
     if config.tuning["profile"]:
-        yield f"Root's profile '{config.tuning['profile']}' is applied below. Slurm's epilog restores it."
+        yield f"The tuning profile '{config.tuning['profile']}' is applied below. Slurm's epilog restores it."
     if config.workload["modules"]:
         yield f"Not done here: module load {' '.join(config.workload['modules'])}"
     if config.workload["inputs"]:

@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
+from shakedown.core import terminal
 from shakedown.core.errors import InputError
 from shakedown.node.exporter.series import render
 from shakedown.node.exporter.watch import Limits, Watcher
@@ -119,7 +120,7 @@ def main(argv: list[str]) -> int:
     try:
         server = _open(_parse(argv))
     except InputError as error:
-        print(f"exporter: {error}", file=sys.stderr)
+        terminal.warn(f"exporter: {error}")
         return 2
     with server, contextlib.suppress(KeyboardInterrupt):
         server.serve_forever(poll_interval=60)
