@@ -1,4 +1,4 @@
-"""Root's profiles through real Slurm and sudo, as the ordinary user, on what belongs to a lab node alone."""
+"""Tuning profiles through real Slurm and sudo, as the ordinary user, on what belongs to a lab node alone."""
 
 import json
 import re

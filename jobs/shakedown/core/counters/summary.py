@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.sampler import FILLED
+from shakedown.core.formatting import series
 from shakedown.core.model.node_counters import NodeCounters
 
 # A node is flagged as busy above any of these, if the time also exceeds LEAST_SECONDS. Start-up takes less.
@@ -73,6 +74,5 @@ def flags(nodes: Mapping[str, NodeCounters], used_cpus: Mapping[str, Collection[
     for (name, opening), by_host in findings.items():
         cases = [f"{host} {case}" for host in sorted(by_host) for case in by_host[host]]
         if cases:
-            more = f"; and {len(cases) - _SHOWN} more" if len(cases) > _SHOWN else ""
-            raised[name] = f"{opening}: {'; '.join(cases[:_SHOWN])}{more}."
+            raised[name] = f"{opening}: {series(cases, _SHOWN)}."
     return raised
