@@ -2,6 +2,8 @@ import pytest
 import yaml
 from bench.programs import ROOT, SOURCE
 
+from shakedown.core.results import main_metric
+
 PROGRAMS = {source.stem for source in SOURCE.glob("micro/*.c")}
 CATALOG = [yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("jobs/workloads/*.yml"))]
 OURS = [one for one in CATALOG if one.get("kind") == "micro" and one.get("parser") == "shakedown"]
@@ -12,7 +14,7 @@ def test_every_program_is_in_the_catalog():
 
 
 @pytest.mark.parametrize("workload", OURS, ids=lambda workload: workload["name"])
-def test_the_smoke_size_gives_the_promised_figures_under_the_sanitizers(run, pretend, workload):
+def test_the_smoke_size_gives_the_promised_metrics_under_the_sanitizers(run, pretend, workload):
     parameters = workload["parameters"] | workload["sizes"]["smoke"]["parameters"]
     command = workload["command"].format(**parameters).split()
     ranks, threads = (2, 2) if workload.get("threads") == "fill" else (4, 1)
@@ -20,6 +22,7 @@ def test_the_smoke_size_gives_the_promised_figures_under_the_sanitizers(run, pre
     compared = [m for m in result.measurements if "at" not in m and "better" in m]
     assert result.workload == workload["name"]
     assert {m["metric"]: {"unit": m["unit"], "better": m["better"]} for m in compared} == workload["metrics"]
+    assert main_metric(m["metric"] for m in compared) == main_metric(workload["metrics"])
 
 
 def test_another_mpi_builds_and_runs_them(run):

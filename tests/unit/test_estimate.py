@@ -23,6 +23,7 @@ def test_an_estimate_needs_only_scipys_compiled_functions_and_leaves_scipy_usabl
 import sys
 from shakedown.analysis import estimate, quick_scipy
 samples = [estimate.Sample([1.11, 1.13, 1.09], [1.01, 0.99, 1.02], True)]
+quick_scipy.enable()
 quick = estimate.estimate(samples)
 assert "scipy.special" not in sys.modules
 assert quick_scipy.special("logsumexp").logsumexp([0]) == 0  # It is not compiled.

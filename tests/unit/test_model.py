@@ -15,7 +15,7 @@ from sites import configuration
 from tools import interface
 
 from shakedown.core.campaign import Campaign
-from shakedown.core.model.evidence import Evidence
+from shakedown.core.model.evidence import NodeEvidence
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.settings import SettingsDict
 from shakedown.core.model.site import SiteDict
@@ -100,7 +100,7 @@ def test_the_evidence_that_real_nodes_gave_is_what_its_type_says():
     ]
     assert len(nodes) > 10
     for node in nodes:
-        assert faults({"readings": {}, **node}, Evidence) == []
+        assert faults({"readings": {}, **node}, NodeEvidence) == []
         for key, values in node["seen"].items():
             assert faults(values, list[str if key.startswith("env.") else kinds[key]], key) == []
 

@@ -154,8 +154,8 @@ int main(int argc, char **argv)
     }
     sd_check_within("cores that skipped work", idle, 0);
     report_sources(noise, cores.count);
+    report_shares(noise, cores.count); /* The first metric that is reported is the main one. */
     report_longest(noise, cores.count);
-    report_shares(noise, cores.count);
     free(noise);
     free(cores.cpus);
     return sd_finish();

@@ -55,11 +55,12 @@ def compare_command(
     """
     gc.disable()  # Records hold no cycles, and searching them for some takes longer than reading them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or NumPy starts an idle thread for each core.
-    from shakedown.analysis import compare
+    from shakedown.analysis import compare, quick_scipy
     from shakedown.analysis.formats import FORMATS
     from shakedown.analysis.gaps import cautions, why_empty
     from shakedown.analysis.selected import without_selected
 
+    quick_scipy.enable()
     opened = [without_selected(Campaign(directory)) for directory in campaigns]
     gate = by is None and len(opened) == 2
     comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)

@@ -17,7 +17,7 @@ from shakedown.core.integrity import sha256
 from shakedown.core.schema import Begin, End, Header, PlannedRun, Run, Span, Start
 
 if TYPE_CHECKING:  # `status` has no use for them, and should start quickly.
-    from shakedown.core.model.evidence import Evidence
+    from shakedown.core.model.evidence import NodeEvidence
     from shakedown.core.model.plan import Plan
 
 HEADER = "campaign.json"
@@ -165,6 +165,6 @@ class Campaign:
         except (OSError, EOFError, ValueError, zlib.error):
             return {}
 
-    def evidence(self, run: Run) -> dict[str, Evidence]:
+    def evidence(self, run: Run) -> dict[str, NodeEvidence]:
         """By host, what was gathered during a run; empty if it has none, or that is gone."""
         return dict(self.unpack(run.get("detail")).get("nodes", {}))

@@ -94,7 +94,7 @@ class RunContext(TypedDict, total=False):
     job: str
     hosts: list[str]
     output: Span  # Raw output, as text.
-    detail: Span  # Gzipped JSON: {"nodes": {host: Evidence}}.
+    detail: Span  # Gzipped JSON: {"nodes": {host: NodeEvidence}}.
     profiled: bool  # Ran under the MPI profiler, so never pooled with runs that did not.
     profile: Span  # Gzipped JSON: the MPI profile.
 

@@ -138,7 +138,7 @@ def _network(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     yield from _bandwidth(slow, curves, sizes)
 
 
-def _taken(node: evidence.Evidence) -> float | None:
+def _taken(node: evidence.NodeEvidence) -> float | None:
     """Seconds for which the mean core of a node's ranks ran other work, including their start-up."""
     ranks = node.get("ranks", [])
     if not ranks or "busy_cpus" not in node or any("cpu_seconds" not in rank for rank in ranks):

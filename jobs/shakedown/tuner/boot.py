@@ -8,14 +8,14 @@ from __future__ import annotations
 import re
 
 from shakedown.core.errors import suggest
-from shakedown.tuner.host import BootLevel, Host, TunerRefusal
+from shakedown.tuner.host import BootLevelDict, Host, TunerRefusal
 from shakedown.tuner.journal import replace
 
 GRUB_FILE = "/etc/default/grub.d/zz-shakedown.cfg"
 CHOSEN = "/var/lib/shakedown-tune/boot-level"
 
 
-def is_stock(level: BootLevel) -> bool:
+def is_stock(level: BootLevelDict) -> bool:
     return not (level["kernel_arguments"] or level["os_release"])
 
 

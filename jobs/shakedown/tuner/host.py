@@ -27,12 +27,12 @@ class Unsupported(TunerRefusal):
     """The node has no such knob, or can't give it that value. A tuning profile may mark it optional."""
 
 
-class TuningProfile(TypedDict):
+class TuningProfileDict(TypedDict):
     settings: dict[str, str]  # Each knob's value.
     optional: list[str]  # The knobs that a node may lack.
 
 
-class BootLevel(TypedDict):
+class BootLevelDict(TypedDict):
     kernel_arguments: list[str]
     os_release: str  # Text that the booted system's name or kernel release must contain.
     command: list[str]  # Arranges the next boot, in place of grubby or update-grub.
@@ -43,7 +43,7 @@ class Config:
     """What the Ansible role `tuning` wrote. Every value and path that the tuner acts on comes from here."""
 
     directory: str
-    profiles: Mapping[str, TuningProfile]
+    profiles: Mapping[str, TuningProfileDict]
     allow_disruptive: bool = False
     expects_reservation: bool = False
     slurm_bin: str = ""
@@ -51,7 +51,7 @@ class Config:
     node: str = ""
     drop_in: str = ""  # The script, among those of the site's Epilog pattern, that runs ours.
     storage_interfaces: list[str] | None = None
-    boot_levels: Mapping[str, BootLevel] = field(default_factory=dict)
+    boot_levels: Mapping[str, BootLevelDict] = field(default_factory=dict)
 
 
 class Host:

@@ -7,7 +7,7 @@ import errno
 from shakedown.core.errors import suggest
 from shakedown.core.formatting import series
 from shakedown.tuner import controls, vocabulary
-from shakedown.tuner.host import Host, TunerRefusal, TuningProfile, Unsupported
+from shakedown.tuner.host import Host, TunerRefusal, TuningProfileDict, Unsupported
 from shakedown.tuner.journal import Journal, boot_id, is_gone
 from shakedown.tuner.knobs import ControlChange, Resolver
 from shakedown.tuner.protected_interfaces import ProtectedInterfaces
@@ -19,7 +19,7 @@ _IMMOVABLE = (errno.EIO, errno.EPERM, errno.ENOSPC)
 _FORBIDDEN = (errno.EPERM, errno.EOPNOTSUPP)  # Its errors for a knob that the firmware has locked.
 
 
-def _find(host: Host, name: str) -> TuningProfile:
+def _find(host: Host, name: str) -> TuningProfileDict:
     if not vocabulary.PROFILE_NAME.fullmatch(name):
         raise TunerRefusal(
             "that is not the name of a tuning profile; the tuner takes a name, and never a path or a value"
@@ -31,7 +31,7 @@ def _find(host: Host, name: str) -> TuningProfile:
     return host.config.profiles[name].copy()
 
 
-def _resolve(resolver: Resolver, profile: TuningProfile, knob: str) -> list[ControlChange] | str:
+def _resolve(resolver: Resolver, profile: TuningProfileDict, knob: str) -> list[ControlChange] | str:
     """The knob's changes. For an optional knob that the node lacks, the reason instead."""
     try:
         return resolver.changes(knob, profile["settings"][knob])
@@ -41,7 +41,7 @@ def _resolve(resolver: Resolver, profile: TuningProfile, knob: str) -> list[Cont
         raise TunerRefusal(f"{knob} can't be set: {error}") from None
 
 
-def _plan_changes(resolver: Resolver, profile: TuningProfile, may_disrupt: bool) -> list[ControlChange]:
+def _plan_changes(resolver: Resolver, profile: TuningProfileDict, may_disrupt: bool) -> list[ControlChange]:
     """Every change that the tuning profile would make. Raises TunerRefusal if it can't be applied."""
     knobs = vocabulary.ordered(profile["settings"])
     disruptive = [knob for knob in knobs if vocabulary.split(knob)[0] in vocabulary.DISRUPTIVE]
@@ -104,7 +104,7 @@ def _apply_knob(
     journal.changes[knob], journal.labels[knob] = made, value
 
 
-def _apply_knobs(host: Host, journal: Journal, resolver: Resolver, profile: TuningProfile) -> None:
+def _apply_knobs(host: Host, journal: Journal, resolver: Resolver, profile: TuningProfileDict) -> None:
     for knob in vocabulary.ordered(profile["settings"]):
         changes = _resolve(resolver, profile, knob)  # Again, since SMT and MTU change which controls exist.
         if isinstance(changes, str):

@@ -55,14 +55,14 @@ class TuningState(TypedDict):
     reason: str  # What no longer holds.
 
 
-class Evidence(NodeIdentity, NodeCounters, RankReports, UcxReport):
+class NodeEvidence(NodeIdentity, NodeCounters, RankReports, UcxReport):
     """Release 0.1 stored no `isolated`, `switches`, `readings` or ranks' `ran_on`."""
 
     profile: TuningState
     readings: dict[str, dict[str, str]]  # By factor, what its `read_node` gave.
 
 
-Nodes = Mapping[str, Evidence]  # By host.
+Nodes = Mapping[str, NodeEvidence]  # By host.
 
 
 class Observed(NamedTuple):

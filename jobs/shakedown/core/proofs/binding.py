@@ -10,7 +10,7 @@ from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.hostlist import expand_cpus, fold_cpus
 from shakedown.core.levels.layout import Placement
-from shakedown.core.model.evidence import Evidence, Nodes
+from shakedown.core.model.evidence import NodeEvidence, Nodes
 from shakedown.core.model.site import core_count
 from shakedown.core.proofs.common import SILENT, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
@@ -19,7 +19,7 @@ from shakedown.core.schema import Claim
 STUCK_SHARE, STUCK_SECONDS = 0.5, 1.0
 
 
-def used_cpus(node: Evidence, key: Literal["cpus", "given_cpus"] = "cpus") -> set[int]:
+def used_cpus(node: NodeEvidence, key: Literal["cpus", "given_cpus"] = "cpus") -> set[int]:
     """Those that the ranks' working threads could run on as MPI ended; or with `given_cpus`, at first."""
     return {cpu for rank in node["ranks"] for cpu in expand_cpus(rank[key])}
 
@@ -30,7 +30,7 @@ def share_cores(nodes: Nodes) -> bool:
     return any(count > 1 for count in users.values())
 
 
-def _bound_fault(place: Placement, node: Evidence) -> str:
+def _bound_fault(place: Placement, node: NodeEvidence) -> str:
     where = {
         cpu: (socket, core)
         for socket, cores in enumerate(node["cores"])
@@ -64,7 +64,7 @@ def _bound_fault(place: Placement, node: Evidence) -> str:
     return ""
 
 
-def _stuck_fault(node: Evidence) -> str:
+def _stuck_fault(node: NodeEvidence) -> str:
     """A mask says where a thread may run. The kernel need not spread threads over it, and with isolcpus doesn't."""
     ended_on = defaultdict(list)
     for rank in node["ranks"]:
@@ -84,7 +84,7 @@ def _stuck_fault(node: Evidence) -> str:
     return ""
 
 
-def _fault(config: Configuration, node: Evidence) -> str:
+def _fault(config: Configuration, node: NodeEvidence) -> str:
     place, usual = config.placement, config.site["node"]
     if place.reserved_cpus:
         # Slurm's CPUs may be cores or hardware threads, and some may be reserved for every job.

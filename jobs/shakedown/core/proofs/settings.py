@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
-from shakedown.core.model.evidence import Evidence, Nodes
+from shakedown.core.model.evidence import NodeEvidence, Nodes
 from shakedown.core.model.levels import TuningDict
 from shakedown.core.proofs.common import (
     SILENT,
@@ -55,7 +55,7 @@ def _foreign_arguments(config: Configuration) -> list[str]:
     return sorted(every - set(config.tuning["kernel_arguments"]))
 
 
-def _on_node(level: TuningDict, foreign: list[str], host: str, node: Evidence) -> Iterator[_ReadBack]:
+def _on_node(level: TuningDict, foreign: list[str], host: str, node: NodeEvidence) -> Iterator[_ReadBack]:
     profile = node["profile"]
     if profile["active"] != level["profile"]:
         left = (

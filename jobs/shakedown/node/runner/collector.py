@@ -20,7 +20,7 @@ from typing import IO
 
 from shakedown.core import factors, modules
 from shakedown.core.counters import Sampler, relay
-from shakedown.core.model.evidence import Evidence, NodeIdentity
+from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
 from shakedown.node import hardware, messages, tuner_client
 from shakedown.node.runner import rank_reports
 
@@ -93,7 +93,7 @@ class Collector:
         self._sampler.sample()
         self.next_sample = time.monotonic() + SAMPLE_SECONDS
 
-    def stop(self, abnormal: bool) -> Evidence:
+    def stop(self, abnormal: bool) -> NodeEvidence:
         counted = self._sampler.stop()
         self.next_sample = None
         if abnormal:

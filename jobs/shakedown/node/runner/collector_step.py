@@ -16,7 +16,7 @@ from typing import Any
 from shakedown.core import hostlist, slurm
 from shakedown.core.counters import relay
 from shakedown.core.formatting import series
-from shakedown.core.model.evidence import Evidence, NodeIdentity
+from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
 from shakedown.node import messages
 
 ANSWER_SECONDS = 180
@@ -59,7 +59,7 @@ class Collectors:
     def start(self) -> None:
         self._order("start")
 
-    def stop(self, abnormal: bool) -> dict[str, Evidence]:
+    def stop(self, abnormal: bool) -> dict[str, NodeEvidence]:
         return self._order("stop", abnormal=abnormal)
 
     def restore(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ from shakedown.core import modules, profile, slurm
 from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
 from shakedown.core.factors import prove
-from shakedown.core.model.evidence import Evidence, Nodes, Observed
+from shakedown.core.model.evidence import NodeEvidence, Nodes, Observed
 from shakedown.core.model.site import core_count
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.profile import Profile
@@ -45,7 +45,7 @@ class Execution:
 
     record: RunResult
     output: str = ""
-    nodes: dict[str, Evidence] = field(default_factory=dict)
+    nodes: dict[str, NodeEvidence] = field(default_factory=dict)
     profile: Profile | None = None
 
 
