@@ -7,7 +7,6 @@ from typing import Literal
 import click
 
 from shakedown.core import terminal
-from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
 
@@ -53,6 +52,8 @@ def compare_command(
     shakedown compare smt --by layout --per node
     shakedown compare before-upgrade after-upgrade --format junit > gate.xml
     """
+    from shakedown.core.campaign import Campaign
+
     gc.disable()  # Records hold no cycles, and searching them for some takes longer than reading them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or NumPy starts an idle thread for each core.
     from shakedown.analysis import compare, quick_scipy

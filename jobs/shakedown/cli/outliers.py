@@ -10,10 +10,10 @@ import click
 
 from shakedown.cli.compare import parse_fraction
 from shakedown.core import terminal
-from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
 if TYPE_CHECKING:
+    from shakedown.core.campaign import Campaign
     from shakedown.outliers.findings import Diagnosis
 
 _FILE = click.Path(path_type=Path)
@@ -66,7 +66,7 @@ def _judge(
     return partial(find, limits=thresholds, switches=switches, ignored=ignore, **rest)
 
 
-def _retest(campaign: Campaign, diagnosis: "Diagnosis") -> None:
+def _retest(campaign: "Campaign", diagnosis: "Diagnosis") -> None:
     from shakedown.adaptive import retest
     from shakedown.adaptive.waves import is_done
     from shakedown.node import queue
@@ -107,6 +107,7 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     shakedown outliers acceptance --limit 'stream:triad>=180 GB/s' --format csv > sheet.csv
     sbatch --exclude="$(shakedown outliers acceptance --format hostlist)" job.sbatch
     """
+    from shakedown.core.campaign import Campaign
     from shakedown.outliers.formats import FORMATS
 
     judge, opened = _judge(**criteria), Campaign(campaign)

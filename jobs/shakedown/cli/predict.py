@@ -4,7 +4,6 @@ from pathlib import Path
 import click
 
 from shakedown.core import terminal
-from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 
 
@@ -43,6 +42,7 @@ def predict_command(
     """
     from shakedown import predict
     from shakedown.analysis.gaps import cautions
+    from shakedown.core.campaign import Campaign
     from shakedown.predict import formats
 
     if network is not None and nodes:

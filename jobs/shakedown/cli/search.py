@@ -4,7 +4,6 @@ from pathlib import Path
 import click
 
 from shakedown.core import terminal
-from shakedown.core.campaign import Campaign
 
 
 @click.command("search")
@@ -24,6 +23,7 @@ def search_command(campaign: Path, workload: str | None, form: str) -> None:
     shakedown search campaigns/tune --format sbatch > best.sbatch
     """
     from shakedown.adaptive.search import outcome
+    from shakedown.core.campaign import Campaign
 
     found = outcome.outcomes(Campaign(campaign), workload)
     if form == "sbatch":
