@@ -169,7 +169,7 @@ def test_a_profile_alternates_with_default_and_is_restored_after(deployed, site,
     runs = {run["factors"]["tuning"]: run for run in campaign.runs if run["workload"] == "first"}
     for tuning, mtu, detail in (
         ("narrow", 1400, "read back: sysctl.net.ipv4.tcp_fin_timeout=45 and mtu.eth3=1400"),
-        ("default", 1500, "no profile of root's was active"),
+        ("default", 1500, "no tuning profile was active"),
     ):
         run = runs[tuning]
         assert (run["status"], run["job"], run["hosts"]) == ("ok", job, list(NODES)), run["reason"]

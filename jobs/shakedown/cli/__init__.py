@@ -1,7 +1,9 @@
 """The `shakedown` command. Command modules only parse and call, and import what is heavy inside the call."""
 
+import gc
 import importlib
 import io
+import os
 import sys
 
 import click
@@ -76,6 +78,10 @@ def shakedown() -> None:
 
 
 def main() -> None:
+    # Start-up is most of an everyday command's time. These save the search for pydantic's plugins, of which
+    # Shakedown uses none, and the garbage collections that importing a large library would set off.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the locale can't show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

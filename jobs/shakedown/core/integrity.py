@@ -6,9 +6,12 @@ import hashlib
 import os
 from pathlib import Path
 from stat import S_ISLNK
+from typing import TYPE_CHECKING
 
 from shakedown.core.errors import InputError
-from shakedown.core.model.site import ImageDict
+
+if TYPE_CHECKING:
+    from shakedown.core.model.site import ImageDict
 
 
 def sha256(path: Path) -> str:

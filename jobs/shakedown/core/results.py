@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from statistics import median
 from typing import Literal
 
 from shakedown.core.schema import Header, Measurement, PlannedRun, Run
@@ -119,6 +118,8 @@ def point(measurement: Measurement) -> Coordinates:
 
 def _median_of(repeats: Sequence[Measurement]) -> Measurement:
     """In the unit of the first."""
+    from statistics import median  # Seldom needed, and slow to import.
+
     combined = repeats[0].copy()
     unit_size = in_base(combined["unit"])[1]
     scaled = [(each, in_base(each["unit"])[1] / unit_size) for each in repeats]

@@ -112,7 +112,7 @@ def examine_site(site: Site) -> Iterator[Remark]:
         yield Remark("note", what, "use a partition that allows --exclusive")
     for name, reason in site.privileged.profiles.items():
         if reason:
-            yield Remark("note", f"root's profile {name} can't work here: {reason}", "change the profile")
+            yield Remark("note", f"the tuning profile {name} can't work here: {reason}", "change the profile")
     yield from (Remark("note", note, "") for note in site.notes)
 
 

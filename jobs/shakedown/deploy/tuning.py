@@ -1,4 +1,4 @@
-"""The logic of the role `tuning`: checking root's profiles, packing the tuner, and placing its epilog."""
+"""The logic of the role `tuning`: checking the tuning profiles, packing the tuner, and placing its epilog."""
 
 import base64
 import hashlib

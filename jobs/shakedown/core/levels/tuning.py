@@ -54,7 +54,7 @@ def require_profile(level: TuningDict, site: SiteDict) -> None:
     name, installed = level["profile"], site["privileged"]["profiles"]
     if name and name not in installed:
         raise Unavailable(
-            f"it needs root's profile '{name}', which is not installed; "
+            f"it needs the tuning profile '{name}', which is not installed; "
             "an administrator enables it with shakedown_tuning_profiles"
         )
     if name and installed[name]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import NodeEvidence, Nodes
@@ -59,9 +60,9 @@ def _on_node(level: TuningDict, foreign: list[str], host: str, node: NodeEvidenc
     profile = node["profile"]
     if profile["active"] != level["profile"]:
         left = (
-            f"root's profile '{profile['active']}' was active"
+            f"the tuning profile '{profile['active']}' was active"
             if profile["active"]
-            else "no profile was active"
+            else "no tuning profile was active"
         )
         yield False, f"on {host}, {profile['reason'] or left}"
     elif profile["reason"]:
@@ -69,7 +70,7 @@ def _on_node(level: TuningDict, foreign: list[str], host: str, node: NodeEvidenc
     elif level["profile"]:
         yield (
             True,
-            "read back: " + series((f"{knob}={value}" for knob, value in profile["knobs"].items()), 12),
+            "read back: " + series((formatting.level(*knob) for knob in profile["knobs"].items()), 12),
         )
     booted = {part for word in node["cmdline"].split() for part in (word, word.partition("=")[0])}
     for argument in level["kernel_arguments"]:
@@ -97,7 +98,7 @@ def tuning(config: Configuration, nodes: Nodes) -> Claim:
     for verdict, outcome in ((refuted, False), (unknown, None), (proved, True)):
         if details := dict.fromkeys(detail for held, detail in findings if held is outcome):
             return verdict("tuning", "; ".join(list(details)[:6]))
-    return proved("tuning", "no profile of root's was active")
+    return proved("tuning", "no tuning profile was active")
 
 
 def environment(config: Configuration, nodes: Nodes) -> Claim | None:

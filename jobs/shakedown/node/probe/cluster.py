@@ -249,12 +249,12 @@ def merge_nodes(surveys: dict[str, Survey]) -> tuple[NodeHardware, list[str]]:
 
 
 def merge_privileged(surveys: dict[str, Survey]) -> PrivilegedDict:
-    """One of root's profiles works only if it does on every node that was probed."""
+    """A tuning profile works only if it does on every node that was probed."""
     found = {host: facts["privileged"]["profiles"] for host, facts in surveys.items()}
     profiles = {}
     for name in sorted({name for each in found.values() for name in each}):
         reasons = (
-            each.get(name, f"root's profile '{name}' is not on {host}") for host, each in found.items()
+            each.get(name, f"the tuning profile '{name}' is not on {host}") for host, each in found.items()
         )
         profiles[name] = next(filter(None, reasons), "")
     programs = (facts["privileged"]["program"] for facts in surveys.values())

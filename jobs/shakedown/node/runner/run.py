@@ -207,7 +207,7 @@ def execute(
     The caller must have the collectors `restore` afterwards.
     """
     for host, refusal in collectors.prepare(config.tuning["profile"]).items():
-        detail = f"on {host}, root's profile was refused: {refusal}"
+        detail = f"on {host}, the tuning profile was refused: {refusal}"
         proof = [refuted("tuning", detail)]
         return Execution({"status": "invalid", "reason": detail, "measurements": [], "proof": proof})
     work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
