@@ -1,5 +1,6 @@
 """The `shakedown` command. Command modules only parse and call, and import what is heavy inside the call."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -78,10 +79,11 @@ def shakedown() -> None:
 
 
 def main() -> None:
-    # Start-up is most of an everyday command's time. These save the search for pydantic's plugins, of which
-    # Shakedown uses none, and the garbage collections that importing a large library would set off.
+    # Starting and ending are most of an everyday command's time. These skip the search for pydantic's plugins,
+    # the garbage collections that importing a large library sets off, and the one at exit.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the locale can't show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -65,10 +65,9 @@ def compare_command(
     opened = [without_selected(Campaign(directory)) for directory in campaigns]
     gate = by is None and len(opened) == 2
     comparisons = compare(opened, by, baseline, margin, curves=curves, per=per)
-    # Freeing the records one by one would add a tenth to the time. A frozen cycle lasts until the process ends.
+    # Freeing the records one by one would add a tenth to the time. A cycle is never collected here.
     kept: list[object] = [opened, comparisons]
     kept.append(kept)
-    gc.freeze()
     for caution in cautions(opened):
         terminal.warn(caution)
     if not comparisons:
