@@ -4,7 +4,6 @@ import atexit
 import gc
 import importlib
 import io
-import os
 import sys
 
 import click
@@ -79,9 +78,8 @@ def shakedown() -> None:
 
 
 def main() -> None:
-    # Starting and ending are most of an everyday command's time. These skip the search for pydantic's plugins,
-    # the garbage collections that importing a large library sets off, and the one at exit.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Starting and ending are most of an everyday command's time. These skip the garbage collections that
+    # importing a large library sets off, and the one at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the locale can't show is no reason to fail.
