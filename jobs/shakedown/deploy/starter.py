@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
@@ -33,7 +33,14 @@ def _accounts() -> list[str]:
         return []
 
 
-def _ask_slurm() -> dict[str, Any]:
+class _SlurmHere(TypedDict):
+    here: bool  # Its commands are on this machine.
+    partitions: list[str]
+    partition: str  # The one to suggest.
+    accounts: list[str]
+
+
+def _ask_slurm() -> _SlurmHere:
     if not shutil.which("scontrol"):
         return {"here": False, "partitions": [], "partition": "", "accounts": []}
     partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
