@@ -17,4 +17,5 @@ shakedown_layouts: {}
 shakedown_studies: [quick]
 shakedown_reprobe: true
 shakedown_lab: false
+shakedown_command: ""
 shakedown_cache_dir: "{{ lookup('ansible.builtin.env', 'HOME') }}/.cache/shakedown"

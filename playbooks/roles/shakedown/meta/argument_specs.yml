@@ -30,4 +30,9 @@ argument_specs:
       shakedown_lab: {type: bool, description: Mark every result as not from real hardware.}
       shakedown_python: {type: str, description: "Python 3.9 or later, on login and compute nodes. By default it is looked for."}
       shakedown_environment: {type: dict, description: "Variables that Slurm's commands need, such as PATH and SLURM_CONF."}
+      shakedown_command:
+        type: str
+        description: >-
+          The path of `shakedown` on the control machine. By default, the one installed with Ansible, or else the
+          one on PATH.
       shakedown_cache_dir: {type: str, description: Where images are built and kept on the control machine.}

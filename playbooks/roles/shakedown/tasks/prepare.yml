@@ -1,4 +1,7 @@
 ---
+- name: Require the command that does the stages' work
+  ansible.builtin.import_tasks: command.yml
+
 - name: Check the inventory and pack the node program
   ansible.builtin.command:
     argv: "{{ shakedown_stage + ['prepare'] }}"

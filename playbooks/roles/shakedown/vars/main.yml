@@ -1,5 +1,5 @@
 ---
-shakedown_stage: ["{{ ansible_playbook_python }}", -m, shakedown, stage]
+shakedown_stage: "{{ shakedown_found_command.argv + ['stage'] }}"
 shakedown_on_cluster: ["{{ shakedown_python }}", -I, "{{ shakedown_node_program }}"]
 shakedown_settings:
   name: "{{ shakedown_name }}"

@@ -1,4 +1,9 @@
 ---
+- name: Require the command that checks the profiles
+  ansible.builtin.include_role:
+    name: shakedown
+    tasks_from: command
+
 - name: See what the node has
   ansible.builtin.command:
     argv: [ls, -d, --, "{{ tuning_slurm_conf }}", /run/systemd/system, /etc/shakedown/tuner.json]
@@ -25,7 +30,7 @@
 
 - name: Check the profiles, pack the tuner and find the epilog's place # noqa: run-once[task]
   ansible.builtin.command:
-    argv: ["{{ ansible_playbook_python }}", -m, shakedown, stage, tuning]
+    argv: "{{ shakedown_found_command.argv + ['stage', 'tuning'] }}"
     stdin: "{{ tuning_given | to_json }}"
   vars:
     tuning_given:
