@@ -18,6 +18,8 @@ from shakedown.core import records
 from shakedown.core.counters import Sampler, total
 
 ROOT = Path(__file__).resolve().parents[1]
+PASSWORD = "only for $this test"
+PASSWORD_HASH = "$2b$04$CqP95W3TJg0nYsgJr94uJurWBcp5v7mhN2y7Tg6HYVmgXK3Pa3uta"
 
 
 def free_port():
@@ -146,7 +148,7 @@ class Site:
             **variables,
         }
 
-    def play(self, *arguments, expect=0, **variables):
+    def play(self, *arguments, expect=0, playbook=ROOT / "playbooks/monitoring.yml", **variables):
         groups = {"compute": {"hosts": self.nodes}, "monitoring": {"hosts": {"head": None}}}
         inventory = self.directory / "inventory.json"
         inventory.write_text(
@@ -154,7 +156,7 @@ class Site:
         )
         ansible = os.environ.get("SHAKEDOWN_TEST_ANSIBLE", Path(sys.executable).with_name("ansible-playbook"))
         done = subprocess.run(
-            [ansible, "-i", inventory, ROOT / "playbooks/monitoring.yml", *arguments],
+            [ansible, "-i", inventory, playbook, *arguments],
             env={**os.environ, "PATH": self.path, "no_proxy": "127.0.0.1", "LC_ALL": "C.UTF-8"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -19,15 +19,13 @@ from types import SimpleNamespace
 
 import pytest
 from dashboard_check import check_dashboards
-from monitoring_rig import Job, Site, busy, eventually, run_campaign
+from monitoring_rig import PASSWORD, PASSWORD_HASH, Job, Site, busy, eventually, run_campaign
 from node_tree import NodeTree
 
 from shakedown.core.campaign import Campaign
 from shakedown.monitor import series
 from shakedown.monitor.prometheus import Prometheus
 
-PASSWORD = "only for $this test"
-PASSWORD_HASH = "$2b$04$CqP95W3TJg0nYsgJr94uJurWBcp5v7mhN2y7Tg6HYVmgXK3Pa3uta"
 CPU = min(os.sched_getaffinity(0))
 
 
@@ -180,6 +178,10 @@ def test_every_service_asks_for_the_password_and_none_leaks(stack):
 
 def test_services_keep_to_the_housekeeping_cpu(stack):
     assert [os.sched_getaffinity(pid) for pid in stack.site.pids().values()] == [{CPU}] * 4
+
+
+def test_without_promtool_the_playbook_warns_and_goes_on(stack):
+    assert ("There is no promtool here" in stack.log) == (shutil.which("promtool") is None)
 
 
 def test_promtool_accepts_the_configuration(stack, programs):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -12,14 +13,18 @@ description:
   - Returns C(path), which is empty if there is no such program, and C(arch).
 options:
   names: {description: Paths or names on PATH to try in order. ARCH stands for the architecture., type: list}
+  releases: {description: A directory of unpacked releases. Each for this architecture is tried last., type: path}
 """
 
 
 def main() -> None:
-    module = AnsibleModule({"names": {"type": "list", "elements": "str"}}, supports_check_mode=True)
+    options = {"names": {"type": "list", "elements": "str"}, "releases": {"type": "path"}}
+    module = AnsibleModule(options, supports_check_mode=True)
     machine = os.uname().machine
     arch = {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
-    found = (shutil.which(name.replace("linux-ARCH", f"linux-{arch}")) for name in module.params["names"])
+    names = [name.replace("linux-ARCH", f"linux-{arch}") for name in module.params["names"]]
+    releases = Path(module.params["releases"]).glob(f"*.linux-{arch}") if module.params["releases"] else ()
+    found = map(shutil.which, names + [str(home / name) for home in sorted(releases) for name in names])
     module.exit_json(changed=False, path=next(filter(None, found), ""), arch=arch)
 
 

@@ -27,6 +27,11 @@ argument_specs:
       monitoring_cpus:
         description: The housekeeping CPUs that the services keep to, such as 0-1.
         type: raw
+      monitoring_promtool:
+        description: >-
+          The path of promtool, which validates the configuration before it is written. By default, the one that
+          came with Prometheus or is on PATH.
+        type: str
       monitoring_tls_cert:
         description: The path on each host of a certificate for its address. It turns TLS on.
         type: str

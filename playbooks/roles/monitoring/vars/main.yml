@@ -11,6 +11,8 @@ monitoring_pinning: "{{ ['taskset', '--cpu-list', monitoring_cpus | string] if m
 monitoring_relayed: >-
   {{ groups.compute | default([]) | length == 0
      or hostvars[groups.compute[0]].node_exporter_mode | default('') == 'relay' }}
+# Empty where there is no promtool.
+monitoring_promtool_check: "{{ [monitoring_found_promtool.path, 'check'] if monitoring_found_promtool.path else [] }}"
 # The web configuration file that Prometheus and the node exporter both read.
 monitoring_web_config: >-
   {{ ({'tls_server_config': {'cert_file': monitoring_tls_cert, 'key_file': monitoring_tls_key}} if monitoring_tls_cert else {})

@@ -23,18 +23,19 @@
 - name: Set TLS and the password
   when: monitoring_secured | bool
   block:
-    - name: Keep a private directory for this node
-      ansible.builtin.file:
-        path: "{{ node_exporter_web_file | dirname }}"
-        state: directory
-        mode: "0700"
+    - name: Find the web configuration's validator
+      ansible.builtin.include_role:
+        name: monitoring
+        tasks_from: promtool
 
-    - name: Write the web configuration
-      ansible.builtin.copy:
-        content: "{{ monitoring_web_config | to_json }}\n"
-        dest: "{{ node_exporter_web_file }}"
-        mode: "0600"
-      no_log: true
+    - name: Write the web configuration in a private directory for this node
+      shakedown_files:
+        files:
+          - { path: "{{ node_exporter_web_file | dirname }}", mode: "0700" }
+          - path: "{{ node_exporter_web_file }}"
+            secret: "{{ monitoring_web_config | to_json }}\n"
+            mode: "0600"
+            validate: "{{ monitoring_promtool_check and monitoring_promtool_check + ['web-config'] }}"
 
 - name: Start the node exporter
   ansible.builtin.include_role:

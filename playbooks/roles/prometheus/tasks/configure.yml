@@ -5,6 +5,26 @@
     fail_msg: prometheus_scrape_interval is {{ prometheus_scrape_interval }}; set it between 1s and 59s.
     quiet: true
 
+- name: Find the configuration's validator
+  ansible.builtin.include_role:
+    name: monitoring
+    tasks_from: promtool
+  vars:
+    monitoring_promtool_hints: >-
+      {{ [] if prometheus_mode == 'existing' else [monitoring_program | dirname ~ '/promtool'] }}
+
+- name: Require the promtool that the inventory names
+  ansible.builtin.fail:
+    msg: monitoring_promtool is {{ monitoring_promtool }}, which is not a program here. Correct it, or unset it.
+  when: monitoring_promtool | length > 0 and monitoring_promtool_check | length == 0
+
+- name: Warn that nothing validates the configuration
+  ansible.builtin.debug:
+    msg: >-
+      There is no promtool here, so Prometheus' configuration and rules are written without being validated.
+      Install it, or set monitoring_promtool to its path.
+  when: monitoring_promtool_check | length == 0
+
 - name: Write Prometheus' configuration, its rules and the list of nodes
   shakedown_files:
     files:
@@ -12,12 +32,18 @@
       - path: "{{ prometheus_files.rules }}"
         content: "{{ lookup('ansible.builtin.template', 'rules.j2') | string }}"
         mode: "0644"
+        validate: "{{ monitoring_promtool_check and monitoring_promtool_check + ['rules'] }}"
       - path: "{{ prometheus_files.nodes }}"
         content: "{{ lookup('ansible.builtin.template', 'nodes.j2') | string }}"
         mode: "0644"
       - path: "{{ prometheus_files[prometheus_part] }}"
         content: "{{ lookup('ansible.builtin.template', prometheus_part ~ '.j2') | string }}"
         mode: "0644"
+        validate: "{{ monitoring_promtool_check and monitoring_promtool_check + ['config'] }}"
+      - path: "{{ prometheus_files.web if monitoring_secured | bool and prometheus_mode != 'existing' else '' }}"
+        secret: "{{ monitoring_web_config | to_json }}\n"
+        mode: "0600"
+        validate: "{{ monitoring_promtool_check and monitoring_promtool_check + ['web-config'] }}"
   vars:
     prometheus_part: "{{ 'scrape' if prometheus_mode == 'existing' else 'main' }}"
 

@@ -19,12 +19,15 @@
       - path: "{{ tuning_program }}"
         content: "{{ lookup('ansible.builtin.template', 'tune.sh.j2') | string }}"
         mode: "0755"
+        validate: [sh, -n]
       - path: "{{ tuning_dir }}/epilog"
         content: "{{ lookup('ansible.builtin.template', 'epilog.sh.j2') | string }}"
         mode: "0755"
+        validate: [sh, -n]
       - path: "{{ tuning_dir ~ '/boot-feature' if tuning_boot_levels else '' }}"
         content: "{{ lookup('ansible.builtin.template', 'boot-feature.sh.j2') | string }}"
         mode: "0755"
+        validate: [sh, -n]
       - path: "{{ tuning_unit if tuning_has_systemd | bool else '' }}"
         content: "{{ lookup('ansible.builtin.template', 'restore.service.j2') | string }}"
         mode: "0644"
@@ -60,6 +63,7 @@
       - path: "{{ tuning_plan.epilog.drop_in }}"
         content: "{{ lookup('ansible.builtin.template', 'drop-in.sh.j2') | string }}"
         mode: "0755"
+        validate: [sh, -n]
 
 - name: Enable the unit
   ansible.builtin.systemd_service:
