@@ -10,6 +10,10 @@
     removes: "{{ '/var/lib/shakedown-tune/' ~ ('saved.json' if item == ['reset'] else 'boot-level') }}"
   loop: [[reset], [feature, --reset]]
 
+- name: Prepare to edit
+  ansible.builtin.include_tasks: editing.yml
+  when: tuning_slurm_controllers is truthy
+
 - name: Put slurm.conf back as it was
   ansible.builtin.replace:
     path: "{{ tuning_slurm_conf }}"
@@ -18,6 +22,9 @@
   loop: "{{ tuning_edited }}"
   throttle: 1 # The file may be shared.
   register: tuning_unnamed
+  # The line may be gone, but still in force.
+  changed_when: tuning_unnamed is changed or (tuning_dir ~ '/') in tuning_slurm_config.stdout
+  notify: Epilog changed
 
 - name: Read the controller's helpers.conf # noqa: run-once[task]
   ansible.builtin.slurp:
@@ -45,22 +52,16 @@
   delegate_to: "{{ item }}"
   loop: "{{ tuning_edited }}"
   throttle: 1
-  register: tuning_helpers
+  notify: Boot levels changed
   when: tuning_boot_levels is truthy
 
-- name: Have slurmd forget the boot levels
-  ansible.builtin.import_tasks: restart.yml
+- name: Have Slurm read the edits
+  ansible.builtin.import_tasks: reload.yml
 
-- name: Have Slurm forget the tuner's scripts
-  when: (tuning_dir ~ '/') in tuning_slurm_config.stdout or tuning_unnamed is changed or tuning_helpers is changed
+- name: Check that Slurm has forgotten the tuner's scripts
+  when: not ansible_check_mode
   environment: "{{ tuning_environment }}"
   block:
-    - name: Have Slurm reload its configuration # noqa: run-once[task]
-      ansible.builtin.command: scontrol reconfigure
-      run_once: true
-      when: tuning_slurm_controllers is truthy
-      changed_when: true
-
     - name: Ask Slurm for its configuration again # noqa: run-once[task]
       ansible.builtin.command: scontrol show config
       run_once: true
@@ -74,7 +75,6 @@
           The nodes are restored and users can't tune them, but Slurm still runs scripts in {{ tuning_dir }}.
           Take them out of slurm.conf and helpers.conf, run `scontrol reconfigure`, and then this again.
         quiet: true
-      when: not ansible_check_mode
 
 - name: Remove the tuner
   shakedown_files:

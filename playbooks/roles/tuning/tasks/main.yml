@@ -6,7 +6,7 @@
 
 - name: See what the node has
   ansible.builtin.command:
-    argv: [ls, -d, --, "{{ tuning_slurm_conf }}", /run/systemd/system, /etc/shakedown/tuner.json]
+    argv: [ls, -d, --, "{{ tuning_slurm_conf }}", /run/systemd/system, /etc/shakedown/tuner.json, "{{ tuning_reload_mark }}"]
   register: tuning_found
   failed_when: tuning_found.rc | default(-1) not in [0, 2] or 'module_stderr' in tuning_found
   changed_when: false

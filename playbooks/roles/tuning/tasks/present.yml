@@ -8,7 +8,7 @@
   changed_when: false
   check_mode: false
 
-- name: Install the profiles, the scripts that call the tuner, and the unit that undoes what outlives a crash
+- name: Install the profiles and the scripts that call the tuner
   shakedown_files:
     files:
       - { path: "{{ tuning_dir }}", mode: "0755" }
@@ -28,10 +28,6 @@
         content: "{{ lookup('ansible.builtin.template', 'boot-feature.sh.j2') | string }}"
         mode: "0755"
         validate: [sh, -n]
-      - path: "{{ tuning_unit if tuning_has_systemd | bool else '' }}"
-        content: "{{ lookup('ansible.builtin.template', 'restore.service.j2') | string }}"
-        mode: "0644"
-  register: tuning_written
 
 - name: Install the tuner
   ansible.builtin.copy:
@@ -65,12 +61,25 @@
         mode: "0755"
         validate: [sh, -n]
 
-- name: Enable the unit
-  ansible.builtin.systemd_service:
-    name: "{{ tuning_unit | basename }}"
-    enabled: true
-    daemon_reload: "{{ tuning_unit in tuning_written.paths }}"
-  when: tuning_has_systemd | bool and not (ansible_check_mode and tuning_unit in tuning_written.paths)
+- name: Undo at boot what outlives a crash
+  when: tuning_has_systemd | bool
+  block:
+    - name: Install the unit
+      shakedown_files:
+        files:
+          - path: "{{ tuning_unit }}"
+            content: "{{ lookup('ansible.builtin.template', 'restore.service.j2') | string }}"
+            mode: "0644"
+            # In check mode the tuner may not be there, which the validator would hold against the unit.
+            validate: "{{ [] if ansible_check_mode else ['systemd-analyze', 'verify'] }}"
+      register: tuning_unit_written
+      notify: Have systemd read the tuner's unit # Harmless to lose: it runs only at boot, which reads every unit.
+
+    - name: Enable the unit
+      ansible.builtin.systemd_service:
+        name: "{{ tuning_unit | basename }}"
+        enabled: true
+      when: not (ansible_check_mode and tuning_unit_written is changed)
 
 - name: Tell Slurm of the epilog and the boot levels
   ansible.builtin.include_tasks: slurm.yml

@@ -1,5 +1,5 @@
 ---
-- name: Name the epilog in slurm.conf
+- name: Check that slurm.conf can name the epilog
   when: tuning_plan.epilog.drop_in is falsy
   block:
     - name: List Slurm's nodes # noqa: run-once[task]
@@ -26,6 +26,12 @@
       run_once: true
       when: tuning_slurm_nodes is not skipped
 
+- name: Prepare to edit
+  ansible.builtin.import_tasks: editing.yml
+
+- name: Name the epilog in slurm.conf
+  when: tuning_plan.epilog.drop_in is falsy
+  block:
     - name: Name the tuner's epilog
       ansible.builtin.lineinfile:
         path: "{{ tuning_slurm_conf }}"
@@ -35,6 +41,8 @@
       loop: "{{ tuning_edited }}"
       throttle: 1 # The file may be shared.
       register: tuning_named
+      changed_when: tuning_named is changed or not tuning_plan.epilog.named # The line may be there, but not in force.
+      notify: Epilog changed
 
     - name: Leave the site's own for the tuner's to run
       ansible.builtin.replace:
@@ -44,7 +52,7 @@
       delegate_to: "{{ item }}"
       loop: "{{ tuning_edited }}"
       throttle: 1
-      register: tuning_replaced
+      notify: Epilog changed
       when: tuning_plan.epilog.chained is truthy
 
 - name: Name the boot levels in helpers.conf
@@ -57,18 +65,8 @@
   delegate_to: "{{ item }}"
   loop: "{{ tuning_edited }}"
   throttle: 1
-  register: tuning_helpers
+  notify: Boot levels changed
   when: tuning_boot_levels is truthy
 
-- name: Have Slurm reload its configuration # noqa: run-once[task]
-  ansible.builtin.command: scontrol reconfigure
-  environment: "{{ tuning_environment }}"
-  run_once: true
-  when: >-
-    not (tuning_plan.epilog.named or tuning_plan.epilog.drop_in)
-    or ansible_play_hosts | map('extract', hostvars, 'tuning_named') | select('changed') | list is truthy
-    or tuning_replaced is changed or tuning_helpers is changed
-  changed_when: true
-
-- name: Have slurmd read the boot levels
-  ansible.builtin.import_tasks: restart.yml
+- name: Have Slurm read the edits
+  ansible.builtin.import_tasks: reload.yml

@@ -5,9 +5,11 @@ tuning_epilog_line: Epilog={{ tuning_dir }}/epilog
 tuning_disabled: "#shakedown-tune runs this# "
 tuning_helpers_conf: "{{ tuning_slurm_conf | dirname }}/helpers.conf"
 tuning_unit: /etc/systemd/system/shakedown-tune.service
+tuning_reload_mark: /var/lib/shakedown-tune.reload
 tuning_has_conf: "{{ tuning_slurm_conf in tuning_found.stdout_lines }}"
 tuning_has_systemd: "{{ '/run/systemd/system' in tuning_found.stdout_lines }}"
 tuning_has_helpers: "{{ 'node_features/helpers' in tuning_slurm_config.stdout }}"
+tuning_runs_helpers: "{{ tuning_boot_levels is truthy and tuning_has_systemd | bool and tuning_has_helpers | bool }}"
 tuning_was_installed: "{{ '/etc/shakedown/tuner.json' in tuning_found.stdout_lines }}"
 tuning_environment:
   PATH: "{{ [tuning_slurm_bin, '/usr/sbin:/usr/bin:/sbin:/bin'] | select | join(':') }}"
