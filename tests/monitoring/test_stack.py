@@ -180,6 +180,11 @@ def test_services_keep_to_the_housekeeping_cpu(stack):
     assert [os.sched_getaffinity(pid) for pid in stack.site.pids().values()] == [{CPU}] * 4
 
 
+def test_no_service_can_gain_privileges(stack):
+    states = [Path(f"/proc/{pid}/status").read_text() for pid in stack.site.pids().values()]
+    assert ["NoNewPrivs:\t1" in state for state in states] == [True] * 4
+
+
 def test_without_promtool_the_playbook_warns_and_goes_on(stack):
     assert ("There is no promtool here" in stack.log) == (shutil.which("promtool") is None)
 

@@ -48,4 +48,7 @@
       address: "{{ grafana_address }}"
       port: "{{ grafana_port }}"
       watch: ["{{ grafana_config_file }}", "{{ grafana_datasource_file }}"]
+      reads: ["{{ grafana_dashboards_dir }}"]
+      writes: ["{{ grafana_data_dir }}"]
+      has_plugins: true # They may compile code as they run.
   when: grafana_available | bool

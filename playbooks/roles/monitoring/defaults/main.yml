@@ -5,6 +5,7 @@ monitoring_uninstall: false
 monitoring_dir: "{{ shakedown_dir }}/monitoring"
 monitoring_cache_dir: "{{ lookup('ansible.builtin.env', 'HOME') }}/.cache/shakedown"
 monitoring_cpus: ""
+monitoring_hardening: true
 monitoring_promtool: ""
 monitoring_tls_cert: ""
 monitoring_tls_key: ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import pwd
 import signal
 import socket
 import subprocess
@@ -23,17 +22,19 @@ description:
   - Only the recorded process is ever signalled, and only while its id still names it.
 options:
   record: {description: The process's record. Its log goes beside it., type: path, required: true}
-  state: {description: C(described) only returns the digest and the user., choices: [started, stopped, described]}
+  state: {description: Whether it is to run., choices: [started, stopped]}
   argv: {description: The command., type: list, elements: str}
   watch: {description: Files whose change calls for a restart., type: list, elements: path}
   revision: {description: Any text whose change calls for a restart., type: str}
   address: {description: Where the server will listen., type: str}
   port: {description: Its port., type: int}
   quiet: {description: Keep its output only if it fails to start., type: bool}
+  no_new_privileges: {description: As NoNewPrivileges does in a unit., type: bool}
 """
 
 START_SECONDS = 120
 STOP_SECONDS = 60
+PR_SET_NO_NEW_PRIVS = 38
 
 
 def identity(pid: int) -> str | None:
@@ -55,7 +56,8 @@ def recorded(path: Path) -> Any:
 
 
 def digest(options: Any) -> str:
-    summed = hashlib.sha256(json.dumps([options["argv"], options["revision"]]).encode())
+    settings = [options[name] for name in ("argv", "revision", "no_new_privileges")]
+    summed = hashlib.sha256(json.dumps(settings).encode())
     for path in map(Path, options["watch"]):
         summed.update(path.read_bytes() if path.is_file() else b"")
     return summed.hexdigest()
@@ -76,6 +78,15 @@ def stop(record: Any) -> None:
         deadline = time.monotonic() + STOP_SECONDS
         while identity(record["pid"]) == record["identity"] and time.monotonic() < deadline:
             time.sleep(0.05)
+
+
+def forgo_new_privileges() -> bool:
+    """For this process and all that it starts. It takes neither root nor a user namespace."""
+    try:
+        import ctypes
+    except ImportError:  # A Python that was built without libffi.
+        return False
+    return not ctypes.CDLL(None).prctl(PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def start(options: Any, path: Path, log: Path) -> bool:
@@ -105,19 +116,18 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "record": {"type": "path", "required": True},
-            "state": {"choices": ["started", "stopped", "described"], "default": "started"},
+            "state": {"choices": ["started", "stopped"], "default": "started"},
             "argv": {"type": "list", "elements": "str", "default": []},
             "watch": {"type": "list", "elements": "path", "default": []},
             "revision": {"type": "str", "default": ""},
             "address": {"type": "str"},
             "port": {"type": "int"},
             "quiet": {"type": "bool", "default": False},
+            "no_new_privileges": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )
     options = module.params
-    if options["state"] == "described":
-        module.exit_json(changed=False, digest=digest(options), user=pwd.getpwuid(os.getuid()).pw_name)
     path, wanted = Path(options["record"]), options["state"] == "started"
     running = recorded(path)
     changed = (not running or running.get("digest") != digest(options)) if wanted else bool(running)
@@ -135,6 +145,8 @@ def main() -> None:
         os.umask(0o077)
         log = path.with_suffix(".log")
         try:
+            if options["no_new_privileges"] and not forgo_new_privileges():
+                module.warn(f"{options['argv'][0]} runs without no_new_privs, which can't be set here")
             path.parent.mkdir(parents=True, exist_ok=True)
             if not (
                 (options["quiet"] and start(options, path, Path(os.devnull))) or start(options, path, log)

@@ -27,6 +27,9 @@ argument_specs:
       monitoring_cpus:
         description: The housekeeping CPUs that the services keep to, such as 0-1.
         type: raw
+      monitoring_hardening:
+        description: Whether to restrict what the services can do. docs/monitoring.md lists the restrictions.
+        type: bool
       monitoring_promtool:
         description: >-
           The path of promtool, which validates the configuration before it is written. By default, the one that

@@ -1,5 +1,9 @@
 ---
-# Brings monitoring_service (name, mode and, to start it, argv, address, port, watch) to monitoring_state.
+# Brings monitoring_service to monitoring_state. It has a name and a mode; to be started, argv, address and port; and
+#   watch, revision     files, and any text, whose change calls for a restart
+#   quiet               keep its output only if it fails to start
+#   reads, writes       paths that it needs beyond those in argv, and the directories that it writes
+#   system_calls, reports_mounts, has_plugins     exceptions to hardening.j2
 - name: Set the state of {{ monitoring_service.name }}
   monitoring_process:
     record: "{{ monitoring_dir }}/run/{{ inventory_hostname }}/{{ monitoring_service.name }}.json"
@@ -10,6 +14,7 @@
     address: "{{ monitoring_service.address | default(omit) }}"
     port: "{{ monitoring_service.port | default(omit) }}"
     quiet: "{{ monitoring_service.quiet | default(false) }}"
+    no_new_privileges: "{{ monitoring_hardening }}"
 
 - name: Hand over to systemd
   ansible.builtin.include_tasks: systemd.yml

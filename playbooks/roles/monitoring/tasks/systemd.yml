@@ -1,11 +1,12 @@
 ---
-- name: Sum up what calls for a restart, and learn the user who owns the shared directory
-  monitoring_process:
-    record: /dev/null
-    state: described
+- name: Find what the unit depends on, as the user who owns the shared directory
+  monitoring_unit_facts:
     watch: "{{ monitoring_service.watch | default([]) }}"
-    revision: "{{ monitoring_service.revision | default('') }}"
-  register: monitoring_described
+    reads: >-
+      {{ monitoring_service.argv + monitoring_service.reads | default([])
+         + [monitoring_dir, monitoring_tls_cert, monitoring_tls_key, monitoring_tls_ca] }}
+    writes: "{{ monitoring_service.writes | default([]) }}"
+  register: monitoring_facts
   when: monitoring_started | bool
 
 - name: Manage the unit, as the usual user
@@ -17,3 +18,15 @@
   vars:
     ansible_user: "{{ shakedown_admin_user }}"
   when: shakedown_admin_user is defined
+
+# systemd calls a service started before its program has run.
+- name: Wait for an answer from {{ monitoring_service.name }}
+  ansible.builtin.wait_for:
+    host: "{{ monitoring_service.address }}"
+    port: "{{ monitoring_service.port }}"
+    timeout: 300
+    msg: >-
+      {{ monitoring_unit_name }} does not listen on {{ monitoring_service.address }} port
+      {{ monitoring_service.port }}. `journalctl -u {{ monitoring_unit_name }}` says why. If its restrictions are
+      the cause, set monitoring_hardening to false.
+  when: monitoring_running is changed and not ansible_check_mode

@@ -4,6 +4,8 @@ monitoring_source: "{{ role_path }}/../../../monitoring"
 monitoring_kit_programs: "{{ ansible_playbook_python | dirname | dirname | dirname }}/programs"
 monitoring_started: "{{ monitoring_state == 'started' }}"
 monitoring_removing: "{{ not monitoring_started | bool and monitoring_uninstall | bool }}"
+monitoring_unit_dir: /etc/systemd/system
+monitoring_unit_name: shakedown-{{ monitoring_service.name }}.service
 monitoring_scheme: "{{ 'https' if monitoring_tls_cert else 'http' }}"
 monitoring_secured: "{{ (monitoring_tls_cert ~ monitoring_password) | length > 0 }}"
 monitoring_password_file: "{{ monitoring_dir }}/secrets/password"

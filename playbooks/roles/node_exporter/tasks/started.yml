@@ -54,6 +54,9 @@
       port: "{{ node_exporter_port }}"
       watch: ["{{ node_exporter_web_file }}"]
       quiet: true # It logs at every scrape for as long as the tuner's directory is missing.
+      # Collectors that a site may add. The first would find every file system read-only.
+      reports_mounts: "{{ 'filesystem' in node_exporter_enabled }}"
+      system_calls: "{{ node_exporter_enabled | select('in', node_exporter_system_calls) | map('extract', node_exporter_system_calls) | list }}"
 
 - name: Check the collectors that fail quietly
   when: not ansible_check_mode

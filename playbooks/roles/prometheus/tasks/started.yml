@@ -17,6 +17,7 @@
       address: "{{ prometheus_address }}"
       port: "{{ prometheus_port }}"
       watch: ["{{ prometheus_files.main }}", "{{ prometheus_files.rules }}", "{{ prometheus_files.web }}"]
+      writes: ["{{ prometheus_data_dir }}"]
 
 # So that a job submitted next is seen from its start.
 - name: Wait for Prometheus to scrape the results exporter

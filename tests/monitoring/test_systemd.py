@@ -1,0 +1,154 @@
+"""The units and their handlers. systemd-analyze and the services are real, and systemctl is a stand-in.
+
+tests/vm/test_6_services.py has the services under a real systemd, which enforces the restrictions.
+"""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import jinja2
+import pytest
+from monitoring_rig import ROOT, Site
+
+pytestmark = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="there is no systemd-analyze")
+
+
+class SystemdSite(Site):
+    def __init__(self, directory, programs):
+        self.units, systemctl = directory / "units", directory / "bin/systemctl"
+        self.units.mkdir()
+        systemctl.parent.mkdir()
+        stand_in = [sys.executable, str(Path(__file__).with_name("systemctl.py")), str(self.units)]
+        systemctl.write_text(f'#!/bin/sh\nexec {shlex.join(stand_in)} "$@"\n')
+        systemctl.chmod(0o755)
+        path = f"{systemctl.parent}:{programs}"
+        super().__init__(directory, path, {"n1": None}, monitoring_mode="systemd", ansible_become=False)
+
+    def play(self, *arguments, **variables):
+        return super().play(f"--extra-vars=monitoring_unit_dir={self.units}", *arguments, **variables)
+
+    def pids(self):
+        return {file.name.partition(".")[0]: int(file.read_text()) for file in self.units.glob("*.pid")}
+
+    def restarted(self, before):
+        return {name for name, pid in self.pids().items() if pid != before[name]}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, programs):
+    site = SystemdSite(tmp_path_factory.mktemp("systemd"), programs)
+    try:
+        site.play()
+        assert len(site.pids()) == 3
+        yield site
+    finally:
+        (site.units / "broken").unlink(missing_ok=True)
+        site.stop()
+    assert not site.pids()
+
+
+def analyze(*arguments):
+    done = subprocess.run(["systemd-analyze", *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def exposure(unit):
+    """From 0 to 10. A unit with no restrictions but an ordinary user and NoNewPrivileges is above 8."""
+    if "--offline" not in analyze("--help"):
+        pytest.skip("systemd-analyze rates a unit's file only from version 250")
+    return float(
+        re.search(r"exposure level for \S+ (\d+\.\d)", analyze("security", "--offline=true", unit))[1]
+    )
+
+
+def test_systemd_understands_every_line_and_rates_the_units_as_restricted(site):
+    units = sorted(site.units.glob("*.service"))
+    assert len(units) == 3
+    assert "shakedown-" not in analyze("verify", *units)  # It only warns of a line that it ignores.
+    assert max(map(exposure, units)) < 4
+
+
+def test_systemd_understands_every_line_of_the_tuners_unit(tmp_path):
+    template = (ROOT / "playbooks/roles/tuning/templates/restore.service.j2").read_text()
+    unit = tmp_path / "shakedown-tune.service"
+    unit.write_text(jinja2.Template(template, trim_blocks=True).render(tuning_program="/bin/true"))
+    assert "shakedown-" not in analyze("verify", unit)
+
+
+def test_a_second_play_changes_nothing(site):
+    before = site.pids()
+    assert re.findall(r"changed=(\d+)", site.play()) == ["0", "0"]
+    assert not site.restarted(before)
+
+
+def test_a_restart_that_a_failed_play_owed_is_made_by_the_next(site):
+    before, change = site.pids(), {"prometheus_scrape_interval": "2s"}
+    (site.units / "broken").touch()
+    assert "Failed to connect to bus" in site.play("--limit=head", expect=2, **change)
+    (site.units / "broken").unlink()
+    written = (site.units / "shakedown-prometheus.service").stat().st_mtime_ns
+    assert not site.restarted(before)
+
+    site.play("--limit=head", **change)
+    assert (site.units / "shakedown-prometheus.service").stat().st_mtime_ns == written
+    assert site.restarted(before) == {"shakedown-prometheus"}
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"{site.endpoints()['prometheus']}/api/v1/status/config") as answer:
+        assert "scrape_interval: 2s" in json.load(answer)["data"]["yaml"]
+
+
+def test_a_unit_that_systemd_rejects_never_replaces_the_good_one(site, programs):
+    """systemd runs no program with a quote in its path."""
+    unit, before = site.units / "shakedown-node-exporter.service", site.pids()
+    good, program = unit.read_text(), site.shared / "bin/node_exporter"
+    program.symlink_to(programs / "prometheus-node-exporter")
+    log = site.play(expect=2, node_exporter_program=str(program))
+    assert "shakedown-node-exporter.service was not written, since systemd-analyze says" in log
+    assert unit.read_text() == good and not site.restarted(before)
+
+
+def shown_units(site, **variables):
+    """The settings that check mode shows for each service."""
+    log = site.play("--check", "--diff", **variables)
+    units = re.findall(r"^\+Description=Shakedown (\S+)\n((?:\+.*\n)+)", log, re.M)
+    return {name: dict(re.findall(r"^\+(\w+)=(.*)", lines, re.M)) for name, lines in units}
+
+
+def test_restrictions_make_room_for_added_collectors_and_can_be_turned_off(tmp_path, programs):
+    site = SystemdSite(tmp_path, programs)
+    site.nodes = {
+        "n1": {"node_exporter_collectors": ["timex"], "node_exporter_arguments": ["--collector.filesystem"]}
+    }
+    site.variables["monitoring_hardening"] = "{{ inventory_hostname == 'n1' }}"
+    units = shown_units(site)
+    assert units["node-exporter"]["SystemCallFilter"] == "@system-service adjtimex clock_adjtime"
+    assert "ProtectSystem" not in units["node-exporter"]
+    assert not {"SystemCallFilter", "ProtectSystem"} & units["prometheus"].keys()
+
+
+def unit_facts(**arguments):
+    module = ROOT / "playbooks/roles/monitoring/library/monitoring_unit_facts.py"
+    given = json.dumps({"ANSIBLE_MODULE_ARGS": arguments | {"_ansible_check_mode": True}})
+    done = subprocess.run([sys.executable, module], input=given, capture_output=True, text=True, check=True)
+    facts = json.loads(done.stdout)
+    return facts["protect_system"], facts["private_tmp"]
+
+
+def test_restrictions_never_hide_or_lock_what_a_service_uses(tmp_path):
+    on_disk = subprocess.run(["findmnt", "--target=/var/lib", "--types=ext4,xfs,btrfs"], capture_output=True)
+    strongest = "full" if on_disk.returncode else "strict"
+    assert unit_facts(reads=["/home/me/campaigns", "--port=1", "/tmpfiles"]) == ("strict", True)
+    assert unit_facts(reads=["--config.file=/var/tmp/a.yml"]) == ("strict", False)
+    assert unit_facts(writes=["/var/lib/new/data"]) == (strongest, True)
+    assert unit_facts(writes=["/dev/shm/data"]) == ("full", True)  # No local disk, as NFS is none.
+    assert unit_facts(writes=["/var/lib/data"], reads=["/tmp/shared"]) == ("full", False)
+    assert unit_facts(writes=["/usr/workspace/data", "/dev/shm/data"]) == ("false", True)
+    (tmp_path / "link").symlink_to("/usr/workspace")
+    assert unit_facts(writes=[f"{tmp_path}/link/data", "/dev/shm/data"])[0] == "false"
