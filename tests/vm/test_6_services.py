@@ -2,16 +2,86 @@
 
 import contextlib
 import os
+import re
 import signal
 from pathlib import Path
 
 import pytest
-from bench.cluster import on_node, prometheus, shell, wait_until
-from guests import booting, differences, inspect, wait_for_idle
+from bench.cluster import checked, on_node, prometheus, shell, wait_until
+from guests import NODES, as_root, booting, differences, inspect, wait_for_idle
 
 from shakedown.lab import control, layout
 
 pytestmark = pytest.mark.vm
+
+SERVICES = (
+    ("head", "prometheus"),
+    ("head", "results-exporter"),
+    ("n1", "node-exporter"),
+    ("n2", "node-exporter"),
+)
+
+
+def main_pid(node, service):
+    return int(as_root(f"systemctl show -P MainPID shakedown-{service}", node))
+
+
+def main_pids():
+    return {each: main_pid(*each) for each in SERVICES}
+
+
+def can_write(node, service, directory):
+    """As the service's user, with the service's view of the file system."""
+    inside = ["nsenter", "--mount", "--target", main_pid(node, service), "runuser", "-u", layout.USER, "--"]
+    script = 'test -d "$0" && if test -w "$0"; then echo yes; else echo no; fi'
+    return shell(*inside, "sh", "-c", script, directory, node=node, user="root") == "yes\n"
+
+
+@pytest.mark.parametrize(("node", "service"), SERVICES)
+def test_the_kernel_holds_a_service_to_its_restrictions(cluster, node, service):
+    status = as_root(f"cat /proc/{main_pid(node, service)}/status", node)
+    assert {"NoNewPrivs:\t1", "Seccomp:\t2", f"CapBnd:\t{0:016}"} <= set(status.splitlines())
+    shell("test", "-w", cluster.directory / "campaigns", node=node)
+    assert not can_write(node, service, cluster.directory / "campaigns")
+    if node == "head":
+        data = cluster.directory / "monitoring/prometheus-data"
+        assert can_write(node, service, data) == (service == "prometheus")
+
+
+def test_the_restrictions_cost_the_node_exporter_no_collector(cluster):
+    """All those for which the guests have what it takes."""
+    working = prometheus('node_scrape_collector_success{node="n1"} == 1')
+    wanted = {"cpu", "meminfo", "netdev", "netstat", "stat", "textfile", "vmstat"}
+    assert wanted <= {series["metric"]["collector"] for series in working}
+
+
+def test_a_second_play_changes_nothing_but_makes_a_restart_that_an_earlier_one_owed(cluster):
+    before = main_pids()
+    assert set(re.findall(r"changed=(\d+)", checked(cluster.play("monitoring")))) == {"0"}
+    assert main_pids() == before
+
+    # As a play leaves it that ends before its handler: the unit's file is new, and the process is not.
+    unit = "/etc/systemd/system/shakedown-prometheus.service"
+    as_root(
+        f"cp {unit} /root/unit; sed -i s/REVISION=/REVISION=old/ {unit}; systemctl daemon-reload; "
+        f"systemctl restart shakedown-prometheus; cat /root/unit > {unit}; rm /root/unit"
+    )
+    before = main_pids()
+    cluster.deploy("monitoring")
+    assert [each for each, pid in main_pids().items() if pid != before[each]] == [("head", "prometheus")]
+
+
+def test_slurmd_is_restarted_only_if_a_play_ended_before_its_handlers(cluster):
+    def started():
+        return [as_root("systemctl show -P InvocationID slurmd", node) for node in NODES]
+
+    before, mark = started(), "/var/lib/shakedown-tune.reload"
+    assert "RUNNING HANDLER" not in checked(cluster.play("tuning"))
+    as_root(f"touch {mark}", "n2")
+    assert "RUNNING HANDLER [tuning : Have Slurm reload" in checked(cluster.play("tuning"))
+    assert [now == then for now, then in zip(started(), before, strict=True)] == [True, False]
+    assert on_node("test", "-e", mark, node="n2").returncode == 1
+    wait_for_idle(300)
 
 
 def scraped_since(moment):
