@@ -4,6 +4,7 @@ tests/vm/test_6_services.py has the services under a real systemd, which enforce
 """
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -96,7 +97,7 @@ def test_a_restart_that_a_failed_play_owed_is_made_by_the_next(site):
     written = (site.units / "shakedown-prometheus.service").stat().st_mtime_ns
     assert not site.restarted(before)
 
-    site.play("--limit=head", **change)
+    site.play("--limit=head", shakedown_admin_user="admin", **change)  # This has its own handler.
     assert (site.units / "shakedown-prometheus.service").stat().st_mtime_ns == written
     assert site.restarted(before) == {"shakedown-prometheus"}
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -133,11 +134,14 @@ def test_restrictions_make_room_for_added_collectors_and_can_be_turned_off(tmp_p
     assert not {"SystemCallFilter", "ProtectSystem"} & units["prometheus"].keys()
 
 
+def run_module(name, **arguments):
+    command = [sys.executable, "-P", ROOT / f"playbooks/roles/monitoring/library/{name}.py"]
+    given = json.dumps({"ANSIBLE_MODULE_ARGS": arguments})
+    return json.loads(subprocess.run(command, input=given, capture_output=True, text=True).stdout)
+
+
 def unit_facts(**arguments):
-    module = ROOT / "playbooks/roles/monitoring/library/monitoring_unit_facts.py"
-    given = json.dumps({"ANSIBLE_MODULE_ARGS": arguments | {"_ansible_check_mode": True}})
-    done = subprocess.run([sys.executable, module], input=given, capture_output=True, text=True, check=True)
-    facts = json.loads(done.stdout)
+    facts = run_module("monitoring_unit_facts", _ansible_check_mode=True, **arguments)
     return facts["protect_system"], facts["private_tmp"]
 
 
@@ -152,3 +156,19 @@ def test_restrictions_never_hide_or_lock_what_a_service_uses(tmp_path):
     assert unit_facts(writes=["/usr/workspace/data", "/dev/shm/data"]) == ("false", True)
     (tmp_path / "link").symlink_to("/usr/workspace")
     assert unit_facts(writes=[f"{tmp_path}/link/data", "/dev/shm/data"])[0] == "false"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a validator as another user")
+def test_root_validates_a_unit_as_the_user_who_will_run_it(tmp_path):
+    """So a program that root can't see, as under root_squash, is accepted. Here it is the other way round."""
+    program, unit = shutil.copy("/bin/true", tmp_path), tmp_path / "a.service"
+    tmp_path.chmod(0o700)
+
+    def write(command):
+        entry = {"path": str(unit), "content": f"[Service]\nExecStart={command}\n", "mode": "0644"}
+        files = [entry | {"validate": ["systemd-analyze", "verify"]}]
+        return run_module("shakedown_files", files=files, validate_as="nobody")
+
+    assert write("/bin/true")["changed"]
+    assert "Permission denied" in write(program)["msg"]
+    assert "/bin/true" in unit.read_text()
