@@ -34,7 +34,7 @@
         mode: "0644"
         validate: "{{ monitoring_promtool_check and monitoring_promtool_check + ['rules'] }}"
       - path: "{{ prometheus_files.nodes }}"
-        content: "{{ lookup('ansible.builtin.template', 'nodes.j2') | string }}"
+        content: "{{ prometheus_nodes | to_nice_json }}\n"
         mode: "0644"
       - path: "{{ prometheus_files[prometheus_part] }}"
         content: "{{ lookup('ansible.builtin.template', prometheus_part ~ '.j2') | string }}"
