@@ -134,6 +134,30 @@ def test_restrictions_make_room_for_added_collectors_and_can_be_turned_off(tmp_p
     assert not {"SystemCallFilter", "ProtectSystem"} & units["prometheus"].keys()
 
 
+def has_local_disk():
+    command = ["findmnt", "--target=/var/lib", "--types=ext4,xfs,btrfs"]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def test_on_a_local_disk_prometheus_can_write_its_data_and_nothing_else(tmp_path, programs):
+    if not has_local_disk() or programs.is_relative_to("/tmp"):
+        pytest.skip("/var/lib must be on a local disk, and the checkout outside /tmp")
+    shared = '/var/lib/my "100%" shared'  # Check mode doesn't make it.
+    units = shown_units(SystemdSite(tmp_path, programs), shakedown_dir=shared)
+    settings = units["prometheus"]
+    assert [settings[name] for name in ("ProtectSystem", "ProtectHome", "PrivateTmp", "ReadWritePaths")] == [
+        "strict",
+        "read-only",
+        "true",
+        r'"/var/lib/my \"100%%\" shared/monitoring/prometheus-data"',
+    ]
+    assert "ReadWritePaths" not in units["node-exporter"] | units["results-exporter"]
+    unit = tmp_path / "shakedown-prometheus.service"
+    lines = [f"{name}={value}" for name, value in settings.items()]
+    unit.write_text("\n".join(["[Service]", *lines[list(settings).index("User") :]]))
+    assert "shakedown-" not in analyze("verify", unit)
+
+
 def run_module(name, **arguments):
     command = [sys.executable, "-P", ROOT / f"playbooks/roles/monitoring/library/{name}.py"]
     given = json.dumps({"ANSIBLE_MODULE_ARGS": arguments})
@@ -146,8 +170,7 @@ def unit_facts(**arguments):
 
 
 def test_restrictions_never_hide_or_lock_what_a_service_uses(tmp_path):
-    on_disk = subprocess.run(["findmnt", "--target=/var/lib", "--types=ext4,xfs,btrfs"], capture_output=True)
-    strongest = "full" if on_disk.returncode else "strict"
+    strongest = "strict" if has_local_disk() else "full"
     assert unit_facts(reads=["/home/me/campaigns", "--port=1", "/tmpfiles"]) == ("strict", True)
     assert unit_facts(reads=["--config.file=/var/tmp/a.yml"]) == ("strict", False)
     assert unit_facts(writes=["/var/lib/new/data"]) == (strongest, True)
