@@ -23,7 +23,8 @@ from tools import reference
 LIST = ROOT / "tests/released/interface.txt"
 
 _SHIPPED = ("studies", "interconnects", "tunings", "layouts")
-_MODULES = ("analysis", "analysis.derived", "analysis.best", "explain", "predict", "profiles")
+_MODULES = ("analysis", "analysis.derived", "analysis.best", "explain", "predict", "profiles", "report")
+_MODULES += ("core.campaign", "core.counters", "core.profile", "core.schema")
 
 Name = tuple[str, str]  # What has it, and the name itself.
 Group = tuple[str, Iterable[str]]
@@ -59,6 +60,13 @@ def _monitoring() -> Iterator[Group]:
         yield "prometheus rules", re.findall(r"record: (\S+)", path.read_text())
 
 
+def _members(kind: type) -> list[str]:
+    """Its fields or keys, methods and properties."""
+    bases = [base for base in kind.__mro__ if base.__module__.startswith("shakedown.")]
+    names = {name for base in bases for name in (*vars(base), *inspect.get_annotations(base))}
+    return [name for name in names if not name.startswith("_")]
+
+
 def _python() -> Iterator[Group]:
     for name in _MODULES:
         module = importlib.import_module(f"shakedown.{name}")
@@ -66,9 +74,11 @@ def _python() -> Iterator[Group]:
         public = getattr(module, "__all__", None) or [key for key in own if not key.startswith("_")]
         yield f"python {module.__name__}", public
         for key in public:
-            if inspect.isfunction(function := getattr(module, key)):
-                parameters = enumerate(inspect.signature(function).parameters, 1)
+            if inspect.isfunction(value := getattr(module, key)):
+                parameters = enumerate(inspect.signature(value).parameters, 1)
                 yield f"python {module.__name__}.{key}", [f"{place}={each}" for place, each in parameters]
+            elif inspect.isclass(value):
+                yield f"python {module.__name__}.{key}", _members(value)
 
 
 def present() -> set[Name]:

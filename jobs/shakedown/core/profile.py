@@ -41,6 +41,9 @@ class CallTotals(TypedDict):
     bytes: int
 
 
+Cell = CallTotals  # Its name in release 0.1, which keeps working.
+
+
 class Phase(TypedDict):
     """Without the phases nested in it, so that phases add up to the run."""
 
