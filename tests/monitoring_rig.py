@@ -3,19 +3,18 @@
 import contextlib
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
 import threading
 import time
-import zipapp
 from pathlib import Path
 
 from node_tree import PORT, RAPL
 
 from shakedown.core import records
 from shakedown.core.counters import Sampler, total
+from shakedown.pack import node_program
 
 ROOT = Path(__file__).resolve().parents[1]
 PASSWORD = "only for $this test"
@@ -122,15 +121,7 @@ class Site:
         self.directory, self.nodes, self.path = directory, nodes, f"{programs}:{os.environ['PATH']}"
         self.shared = directory / "it's shared"
         (self.shared / "bin").mkdir(parents=True)
-        source = directory / "node-program"
-        for package in ("core", "node"):
-            shutil.copytree(ROOT / "jobs/shakedown" / package, source / "shakedown" / package)
-        for package in ("shakedown", "shakedown/node"):
-            (source / package / "__init__.py").touch()
-        (source / "__main__.py").write_text(
-            "import sys\nfrom shakedown.node import exporter\nsys.exit(exporter.main(sys.argv[2:]))\n"
-        )
-        zipapp.create_archive(source, self.shared / "bin/shakedown-node.pyz")
+        (self.shared / "bin/shakedown-node.pyz").write_bytes(node_program())
         services = ("node_exporter", "results_exporter", "prometheus", "grafana")
         self.variables = {
             "ansible_connection": "local",

@@ -23,8 +23,10 @@ from tools import reference
 LIST = ROOT / "tests/released/interface.txt"
 
 _SHIPPED = ("studies", "interconnects", "tunings", "layouts")
-_MODULES = ("analysis", "analysis.derived", "analysis.best", "explain", "predict", "profiles", "report")
-_MODULES += ("core.campaign", "core.counters", "core.profile", "core.schema")
+_MODULES = (
+    *("analysis", "analysis.derived", "analysis.best", "explain", "predict", "profiles", "report"),
+    *("core.campaign", "core.counters", "core.profile", "core.schema"),
+)
 
 Name = tuple[str, str]  # What has it, and the name itself.
 Group = tuple[str, Iterable[str]]

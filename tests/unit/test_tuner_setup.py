@@ -250,5 +250,5 @@ def test_another_os_image_is_booted_by_the_sites_command(booting):
 
 
 def test_the_tuner_reads_just_the_keys_that_the_role_writes():
-    assert set(host.TuningProfile.__annotations__) == set(tuning.TuningProfile.model_fields) - {"summary"}
-    assert set(host.BootLevel.__annotations__) == set(tuning.BootLevel.model_fields)
+    assert set(host.TuningProfileDict.__annotations__) == set(tuning.TuningProfile.model_fields) - {"summary"}
+    assert set(host.BootLevelDict.__annotations__) == set(tuning.BootLevel.model_fields)

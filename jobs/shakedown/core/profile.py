@@ -5,15 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, Optional, TypedDict
+from typing import Any, Literal, TypedDict
 
 from shakedown.core.errors import InputError
 from shakedown.core.records import require_format
 from shakedown.core.schema import FORMAT, Measurement
 
-CallFamily = Literal[
-    "send", "receive", "probe", "wait", "collective", "exchange", "one-sided", "file", "setup"
-]
+Family = Literal["send", "receive", "probe", "wait", "collective", "exchange", "one-sided", "file", "setup"]
 Route = Literal["point-to-point", "exchange", "one-sided"]
 
 NO_PHASE = ""
@@ -54,8 +52,7 @@ class Phase(TypedDict):
     flows: dict[Route, list[list[int]]]  # [source, target, messages, bytes], in world ranks.
 
 
-# One call: its start, seconds, function, thread, phase, and bytes if it has a message. JSON makes it a list.
-Event = tuple[float, float, str, int, str, Optional[int]]
+Event = list[Any]  # One call: [start, seconds, function, thread, phase, bytes or None].
 
 
 class Track(TypedDict):
@@ -73,7 +70,7 @@ class _Profile(TypedDict):
     format: int
     library: str
     ranks: list[Rank]
-    families: dict[str, CallFamily]  # Of each function that was called.
+    families: dict[str, Family]  # Of each function that was called.
     phases: list[Phase]  # NO_PHASE, then the others as they were first seen.
 
 
@@ -86,7 +83,7 @@ class _Totals:
 
     def __init__(self, header: dict[str, Any]) -> None:
         self.size: int = header["ranks"]
-        self.functions: list[tuple[str, CallFamily]] = header["functions"]
+        self.functions: list[tuple[str, Family]] = header["functions"]
         self.profile = Profile(format=FORMAT, library=header["library"], ranks=[], families={}, phases=[])
         if "timeline" in header:
             start, ns = header["timeline"]
@@ -119,8 +116,8 @@ class _Totals:
                 flows[key][3] += volume
         if "timeline" in self.profile:
             names = [part["name"] for part in line["phases"]]
-            events: list[Event] = [
-                (start / 1e9, ns / 1e9, self.functions[function][0], thread, names[index], volume)
+            events = [
+                [start / 1e9, ns / 1e9, self.functions[function][0], thread, names[index], volume]
                 for start, ns, function, thread, index, volume in sorted(line["events"], key=lambda e: e[0])
             ]
             self.profile["timeline"]["tracks"].append(Track(events=events, dropped=line["dropped"]))

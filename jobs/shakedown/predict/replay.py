@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shakedown.core.profile import CallFamily, Event
+from shakedown.core.profile import Event, Family
 from shakedown.predict.network import Network
 from shakedown.profiles.demand import Demand, collective_link_bytes
 
@@ -23,7 +23,7 @@ class ReplayedCall(NamedTuple):
     start: float
     seconds: float
     function: str
-    family: CallFamily
+    family: Family
     size: int | None
 
     @property
@@ -31,9 +31,7 @@ class ReplayedCall(NamedTuple):
         return not _RETURNS_AT_ONCE.match(self.function) or (self.family == "wait" and self.size is not None)
 
 
-def calls(
-    events: Sequence[Event], families: Mapping[str, CallFamily], scale: float = 1
-) -> list[ReplayedCall]:
+def calls(events: Sequence[Event], families: Mapping[str, Family], scale: float = 1) -> list[ReplayedCall]:
     """The main thread's calls that may use the network, with all times multiplied by `scale`."""
     return [
         ReplayedCall(scale * start, scale * seconds, function, families[function], size)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from shakedown.core.errors import InputError, suggest
-from shakedown.core.profile import CallFamily, CallTotals, Phase, Profile, load_imbalance, mpi_share
+from shakedown.core.profile import CallTotals, Family, Phase, Profile, load_imbalance, mpi_share
 
 # A message is seen again by its receive and by its waits. These families see it once, as it sets out.
-ORIGINATING: frozenset[CallFamily] = frozenset({"send", "collective", "exchange", "one-sided"})
+ORIGINATING: frozenset[Family] = frozenset({"send", "collective", "exchange", "one-sided"})
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class PhaseTime:
 @dataclass(frozen=True)
 class FunctionTotal:
     function: str
-    family: CallFamily
+    family: Family
     calls: int
     seconds: float  # Summed over ranks and threads.
     messages: int

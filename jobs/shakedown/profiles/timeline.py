@@ -31,7 +31,7 @@ class Window:
 
 def _complete_until(track: Track, start: float) -> float:
     """When the record ends, for a rank whose buffer filled."""
-    return max((event[0] + event[1] for event in track["events"]), default=start)
+    return float(max((event[0] + event[1] for event in track["events"]), default=start))
 
 
 def timeline(profile: Profile, max_ranks: int = 32, max_calls: int = 5000) -> Window | None:

@@ -66,7 +66,7 @@ class Factor:
         return ()
 
 
-class Family(Factor):
+class FactorFamily(Factor):
     """Factors that share a prefix."""
 
     def members(self, config: Configuration) -> dict[str, str]:

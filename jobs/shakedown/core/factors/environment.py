@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from shakedown.core.configuration import Configuration
-from shakedown.core.factors.base import Family, StudyError
+from shakedown.core.factors.base import FactorFamily, StudyError
 from shakedown.core.model.evidence import Observed
 from shakedown.core.model.workload import PlannedWorkload
 from shakedown.core.proofs import settings
@@ -15,7 +15,7 @@ from shakedown.core.schema import Claim
 _RESERVED = re.compile("SHAKEDOWN_|LD_PRELOAD$|UCX_LOG_FILE$")
 
 
-class EnvironmentFactor(Family):
+class EnvironmentFactor(FactorFamily):
     name = "env."
 
     def names(self, workloads: Iterable[PlannedWorkload]) -> Collection[str]:

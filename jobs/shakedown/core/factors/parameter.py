@@ -7,7 +7,7 @@ from itertools import islice
 
 from shakedown.core import formatting, formula
 from shakedown.core.configuration import Configuration
-from shakedown.core.factors.base import Family
+from shakedown.core.factors.base import FactorFamily
 from shakedown.core.levels import Unavailable
 from shakedown.core.levels.layout import is_allowed
 from shakedown.core.model.workload import PlannedWorkload
@@ -45,7 +45,7 @@ def _check_memory(config: Configuration) -> None:
         )
 
 
-class ParameterFactor(Family):
+class ParameterFactor(FactorFamily):
     name = "param."
     sets_problem = True
 
