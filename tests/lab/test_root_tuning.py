@@ -199,7 +199,7 @@ def test_an_unknown_profile_a_path_and_a_shared_node_make_runs_invalid(deployed,
     assert {level: run["status"] for level, run in runs.items()} == dict.fromkeys(names, "invalid") | {
         "default": "ok"
     }
-    assert "no profile 'narow'; did you mean 'narrow'?" in runs["unknown"]["reason"]
+    assert "no tuning profile 'narow'; did you mean 'narrow'?" in runs["unknown"]["reason"]
     assert "never a path" in runs["path"]["reason"]
     assert "doesn't hold n1 exclusively" in runs["shared"]["reason"]
     assert_restored()
