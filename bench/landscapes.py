@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shakedown.analysis.estimate import Floats
+from shakedown.analysis.linear import Floats
 from shakedown.analysis.search.strategy import Leaderboard, Trial, round_size, screening
 from shakedown.analysis.search.surrogate import Space
 from shakedown.core import formatting

@@ -1,156 +1,281 @@
-"""How often `compare` is right where the truth is known. `python -m bench.simulation` prints the rates."""
+"""How often the verdicts are right where the truth is known. `python -m bench.simulation` prints the rates.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+Each trial is a whole campaign, which goes through the same analysis as a real one.
+"""
 
-import numpy as np
+import itertools
+import json
+import math
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from shakedown.analysis.estimate import Floats, RatioEstimate, Sample, estimate
-from shakedown.analysis.verdicts import Judgement, decide, interval_miss
+from shakedown.adaptive.repeats import undecided
+from shakedown.analysis import Comparison
+from shakedown.analysis.experiment import Analysis, analyse
 from shakedown.core import formatting
+from shakedown.core.campaign import Campaign
+from shakedown.core.schema import FORMAT, Run
+from shakedown.plan.order import Order
+
+Factors = Mapping[str, str]
+
+NOISE = 0.02
+NO_MARGIN = 0.0  # A margin calls small chance differences `same`, so false verdicts are counted without one.
+RECORDED = Path(__file__).with_name("noise")
 
 
-@dataclass(frozen=True)
-class World:
-    noise: float = 0.01  # Log-normal.
-    outliers: float = 0.02  # The share of runs that are slowed...
-    slowed: tuple[float, float] = (1.2, 2.0)  # ...by a factor in this range.
-    nodes: float = 0.03  # The spread between blocks, which paired runs share.
-    unlike: float = 1.0  # The level's noise over the baseline's.
-    mixed: bool = False  # Each comparison has its own noise, from a third to three times `noise`.
-    digits: int | None = None  # Decimals that times of about 1 s are rounded to.
-    paired: bool = True
-    more: int = 1  # The baseline has this many times the runs of the level.
+class Place(NamedTuple):
+    """All that the noise of a run may depend on."""
+
+    workload: str
+    factors: Factors
+    block: int
+    of_workload: int  # The runs before it in its block...
+    of_any: int  # ...of its own workload, and of any.
 
 
-# The margin calls most chance differences under 1% noise `same`, so false alarms are counted without it.
-NO_MARGIN = 0.0
+def _steady(*key: object) -> random.Random:
+    """For what must be the same in several runs."""
+    return random.Random(str(key))
 
-WORLDS = {
-    "1% noise, no outliers": World(outliers=0),
-    "1% noise, 2% outliers": World(),
-    "5% noise, 5% outliers": World(noise=0.05, outliers=0.05, slowed=(1.2, 4)),
-    "30% noise (skewed)": World(noise=0.3),
-    "noise differs by cell and side": World(unlike=4, mixed=True),
-    "rounded to 1% (ties)": World(noise=0.004, nodes=0, digits=2),
-    "unpaired": World(paired=False),
-    "unpaired, one side 8 times noisier": World(paired=False, nodes=0, unlike=8),
-    "unpaired, the noisier side has a third of the runs": World(paired=False, nodes=0, unlike=3, more=3),
+
+def _is_first_setting(place: Place) -> bool:
+    return set(place.factors.values()) == {"a"}
+
+
+# The logarithm of a run's time, given the campaign's seed and its source of chance.
+Noise = Callable[[Place, int, random.Random], float]
+
+
+def _normal(_: Place, __: int, chance: random.Random) -> float:
+    return chance.gauss(0, NOISE)
+
+
+def _slowed(share: float, least: float, most: float) -> Noise:
+    return lambda _, __, chance: (
+        chance.gauss(0, NOISE) + (chance.random() < share) * math.log(chance.uniform(least, most))
+    )
+
+
+def _student(freedom: int) -> Noise:
+    return lambda _, __, chance: (
+        chance.gauss(0, NOISE) / math.sqrt(chance.gammavariate(freedom / 2, 2 / freedom))
+    )
+
+
+NOISES: Mapping[str, Noise] = {
+    "normal": _normal,
+    "normal, 30%": lambda _, __, chance: chance.gauss(0, 0.3),
+    "a block's first run is 10% slow": lambda at, _, chance: chance.gauss(0.1 * (at.of_any == 0), NOISE / 2),
+    "a workload's first run is 7% slow": lambda at, _, chance: chance.gauss(
+        0.07 * (at.of_workload == 0), NOISE / 2
+    ),
+    "each run of a block is 2% slower": lambda at, _, chance: chance.gauss(0.02 * at.of_any, NOISE / 2),
+    "2% of runs take up to twice as long": _slowed(0.02, 1.2, 2),
+    "two modes, 1 run in 10": _slowed(0.1, 1.3, 1.3),
+    "two modes, 3 runs in 10": _slowed(0.3, 1.3, 1.3),
+    "two modes, equally common": _slowed(0.5, 1.3, 1.3),
+    "heavy tails (t, 3 degrees of freedom)": _student(3),
+    "heavy tails (Cauchy)": _student(1),
+    "skewed (exponential)": lambda _, __, chance: chance.expovariate(1 / 0.05),
+    "one level is 3 times as noisy": lambda at, _, chance: chance.gauss(
+        0, NOISE * (3 if at.factors["x"] == "b" else 1)
+    ),
+    "one configuration is 3 times as noisy": lambda at, _, chance: chance.gauss(
+        0, NOISE * (3 if _is_first_setting(at) else 1)
+    ),
+    "each configuration has its own scatter": lambda at, seed, chance: chance.gauss(
+        0, NOISE * 3 ** _steady(seed, at.workload, at.factors).uniform(-1, 1)
+    ),
+    "a level's effect varies from block to block": lambda at, seed, chance: chance.gauss(
+        _steady(seed, at.workload, at.block, at.factors["x"]).gauss(0, NOISE), NOISE
+    ),
 }
 
 
-def draw(
-    world: World, comparisons: int, blocks: int, change: float | Floats, seed: int
-) -> tuple[Floats, Floats]:
-    """Times of a baseline, and of a level that is `change` times as fast; a row for each comparison."""
-    chance = np.random.default_rng([seed, comparisons, blocks])
-    shape = (2, comparisons, blocks * world.more)
-    noise = world.noise * np.array([1, world.unlike])[:, None, None]
-    if world.mixed:
-        noise = noise * 3 ** chance.uniform(-1, 1, (comparisons, 1))
-    nodes = chance.normal(0, world.nodes, shape[1:] if world.paired else shape)
-    times = chance.uniform(1.1, 1.4, (comparisons, 1)) * np.exp(nodes + noise * chance.normal(size=shape))
-    times *= np.where(chance.random(shape) < world.outliers, chance.uniform(*world.slowed, shape), 1)
-    times[1] /= np.reshape(change, (-1, 1))
-    if world.digits is not None:
-        times = times.round(world.digits)
-    return times[0], times[1, :, :blocks]
+def recorded(name: str) -> Noise:
+    """Real timings of one configuration, dealt out in the order in which they ran, from anywhere in the series."""
+    times = json.loads((RECORDED / f"{name}.json").read_text())["seconds"]
+    dealt: dict[str, int] = {}
+    newest: list[int] = []
+
+    def deal(place: Place, seed: int, chance: random.Random) -> float:
+        if newest != [seed]:
+            newest[:] = [seed]
+            dealt.clear()
+        dealt[place.workload] = dealt.get(place.workload, chance.randrange(len(times))) + 1
+        return math.log(times[dealt[place.workload] % len(times)])
+
+    return deal
 
 
-def _samples(world: World, base: Floats, level: Floats) -> list[Sample]:
-    return [
-        Sample(top, bottom, world.paired) for top, bottom in zip(base.tolist(), level.tolist(), strict=True)
-    ]
+@dataclass(frozen=True)
+class Study:
+    levels: Sequence[int] = (2,)  # Of the factors x, y and z, whose levels are a, b and c.
+    workloads: int = 1
+    blocks: int | Literal["auto"] = 5
+    # How the runs are arranged: by the planner; at random, as release 0.1 did; with each level of x in blocks of its
+    # own; or as an import that has no blocks.
+    order: Literal["planned", "random", "unpaired", "imported"] = "planned"
+    nodes: float = 0.03  # The spread between blocks.
+    tick: float = 0  # Of the timer, as a share of a run's time.
+    gain: Callable[[Factors], float] = field(default=lambda _: 1.0)  # The true performance.
+
+    def settings(self) -> list[dict[str, str]]:
+        names = "xyz"[: len(self.levels)]
+        return [
+            dict(zip(names, each, strict=True))
+            for each in itertools.product(*("abc"[:n] for n in self.levels))
+        ]
 
 
-def _changes(campaigns: int, size: int, change: float) -> Floats:
-    """The first comparison of each campaign has the change, and the rest have none."""
-    return np.tile([change] + [1.0] * (size - 1), campaigns)
+class _Configuration(NamedTuple):
+    workload: str
+    factors: dict[str, str]
 
 
-def _judged(estimates: list[RatioEstimate], size: int, margin: float, looks: int) -> list[list[Judgement]]:
-    return [
-        decide(estimates[start : start + size], margin, looks) for start in range(0, len(estimates), size)
-    ]
+class Simulated(Campaign):
+    """A campaign that exists only in memory."""
 
+    def __init__(self, study: Study, noise: Noise, seed: int) -> None:
+        self.directory, self.runs, self.attempts = Path(f"simulated-{seed}"), [], []
+        self._study, self._noise, self._seed = study, noise, seed
+        self._chance, self._blocks = random.Random(seed), 0
+        self._order = Order(self._chance)
+        factors = {name: list("abc"[:n]) for name, n in zip("xyz", study.levels, strict=False)}
+        self.header = {"format": FORMAT, "id": str(seed), "name": "simulated", "factors": factors}
+        self.header["margin"] = NO_MARGIN
+        wanted = [_Configuration(f"w{n}", each) for n in range(study.workloads) for each in study.settings()]
+        if study.blocks != "auto":
+            self._run(wanted, study.blocks)
+            return
+        self.header["margin"] = 0.02  # Or no campaign would stop early.
+        self.header["adaptive"] = {"first": 5, "step": 5, "most": 30, "waves": 1, "budget": 0}
+        while wanted:
+            self._run(wanted, 5)
+            wanted = [_Configuration(each.workload, dict(each.factors)) for each in undecided(self)]
 
-def fixed(
-    world: World,
-    campaigns: int,
-    size: int,
-    blocks: int,
-    change: float = 1,
-    margin: float = 0.02,
-    seed: int = 0,
-) -> list[list[Judgement]]:
-    samples = _samples(world, *draw(world, campaigns * size, blocks, _changes(campaigns, size, change), seed))
-    return _judged(estimate(samples), size, margin, looks=1)
+    def _run(self, configurations: Sequence[_Configuration], repeats: int) -> None:
+        allocations: dict[str, dict[str, list[_Configuration]]] = {}
+        for each in configurations:
+            allocation = each.factors["x"] if self._study.order == "unpaired" else ""
+            allocations.setdefault(allocation, {}).setdefault(each.workload, []).append(each)
+        for _, groups in itertools.product(range(repeats), allocations.values()):
+            order = Order(self._chance) if self._study.order == "random" else self._order
+            self._run_block(order.block(list(groups.values())))
 
-
-def adaptive(
-    world: World, campaigns: int, size: int, change: float = 1, margin: float = 0.02, seed: int = 0
-) -> tuple[list[list[Judgement]], float]:
-    """Waves of five blocks, up to thirty, for what is undecided. Also gives the mean number of blocks."""
-    base, level = draw(world, campaigns * size, 30, _changes(campaigns, size, change), seed)
-    blocks = np.zeros(len(base), dtype=int)
-    more = np.full(len(base), True)
-    estimates = [RatioEstimate(1, 1, 1, 1)] * len(base)
-    while more.any():
-        blocks[more] += 5
-        for n in np.unique(blocks[more]):
-            rows = np.flatnonzero(more & (blocks == n))
-            fresh = estimate(_samples(world, base[rows, :n], level[rows, :n]), interval_miss(6))
-            for row, each in zip(rows, fresh, strict=True):
-                estimates[row] = each
-        judged = _judged(estimates, size, margin, looks=6)
-        more = np.array([each.verdict == "undecided" for family in judged for each in family]) & (blocks < 30)
-    return judged, float(blocks.mean())
-
-
-def covered(judged: list[list[Judgement]], truth: float = 1) -> float:
-    return float(np.mean([each.low <= truth <= each.high for family in judged for each in family]))
-
-
-def alarmed(judged: list[list[Judgement]]) -> float:
-    return float(np.mean([any(each.verdict in ("better", "worse") for each in family) for family in judged]))
-
-
-def found(judged: list[list[Judgement]]) -> float:
-    return float(np.mean([family[0].verdict == "better" for family in judged]))
-
-
-def _row(*cells: object) -> str:
-    return formatting.markdown_row(f"{100 * c:.1f}" if isinstance(c, float) else str(c) for c in cells)
-
-
-def _head(*cells: str) -> str:
-    return "\n" + formatting.markdown_head(cells, right=range(1, len(cells)))
-
-
-def tables() -> Iterator[str]:
-    counts = (2, 3, 5, 10, 20)
-    results = {name: [fixed(w, 400, 40, n, margin=NO_MARGIN) for n in counts] for name, w in WORLDS.items()}
-    for title, rate in (("intervals that cover, %", covered), ("campaigns with a false alarm, %", alarmed)):
-        yield _head(title, *(f"{n} blocks" for n in counts))
-        yield from (_row(name, *map(rate, judged)) for name, judged in results.items())
-    yield _head("a 5% change is found, %", "alone, 5 blocks", "one of 40, 10 blocks")
-    for slowed in ((1.05, 1.1), (1.1, 1.3), (1.2, 2), (2, 10)):
-        world = replace(World(), slowed=slowed)
-        rates = found(fixed(world, 4000, 1, 5, 1.05)), found(fixed(world, 500, 40, 10, 1.05))
-        yield _row(f"outliers {slowed[0]} to {slowed[1]} times as slow", *rates)
-    yield _head(
-        "`repeats: auto`", "cover, %", "false alarms, %", "mean blocks", "5% change among 40 found, %"
-    )
-    for noise in (0.01, 0.02, 0.05):
-        judged, blocks = adaptive(World(noise=noise), 200, 40)
-        power = found(adaptive(World(noise=noise), 100, 40, 1.05)[0])
-        yield _row(
-            f"{formatting.share(noise)} noise, 2% outliers",
-            covered(judged),
-            alarmed(judged),
-            f"{blocks:.1f}",
-            power,
+    def _run_block(self, block: Sequence[_Configuration]) -> None:
+        study, is_imported = self._study, self._study.order == "imported"
+        self._blocks += 1
+        these_nodes, earlier = (
+            self._chance.gauss(0, study.nodes),
+            dict.fromkeys((each.workload for each in block), 0),
         )
+        for of_any, (workload, factors) in enumerate(block):
+            place = Place(workload, factors, self._blocks, earlier[workload], of_any)
+            earlier[workload] += 1
+            log = self._noise(place, self._seed, self._chance) + these_nodes * (not is_imported)
+            seconds = math.exp(max(-20, min(log, 20))) / study.gain(factors)
+            if study.tick:
+                usual = _steady(self._seed, workload).uniform(1, 1.2) / study.tick
+                seconds = round(seconds * usual)
+            run: Run = {
+                "run": f"r{len(self.runs)}",
+                "block": "" if is_imported else f"b{self._blocks}",
+                "attempt": "1",
+                "workload": workload,
+                "factors": factors,
+                "status": "ok",
+                "measurements": [{"metric": "time", "value": seconds, "unit": "s", "better": "lower"}],
+            }
+            if not is_imported:
+                run["started"] = len(self.runs)
+            self.runs.append(run)
+
+
+def trials(study: Study, noise: Noise, count: int, seed: int = 0) -> Iterator[Analysis]:
+    return (analyse(Simulated(study, noise, 100_000 * seed + trial)) for trial in range(count))
+
+
+def answers(analysis: Analysis) -> list[Comparison]:
+    """All that `compare` and `findings` say."""
+    return [*analysis.comparisons, *(each.overall for each in analysis.effects if len(each.settings) > 1)]
+
+
+class Rates(NamedTuple):
+    false_verdicts: float  # The share of campaigns that have any.
+    coverage: float  # The lesser of that of the single settings' intervals and that of the pooled effects'.
+
+
+def rates(study: Study, noise: Noise, count: int, seed: int = 0) -> Rates:
+    """For a study whose factors change nothing but by a gain that depends on x alone."""
+    wrong, covered = 0, ([], [])  # type: tuple[int, tuple[list[bool], list[bool]]]
+    for analysis in trials(study, noise, count, seed):
+        is_wrong = False
+        for hits, own in zip(
+            covered, (analysis.comparisons, [e.overall for e in analysis.effects]), strict=True
+        ):
+            for each in own:
+                truth = study.gain({"x": each.level}) / study.gain({"x": "a"}) if each.by == "x" else 1
+                is_wrong |= each.verdict == "worse" or (each.verdict == "better" and truth == 1)
+                hits.append(each.low is not None and each.high is not None and each.low <= truth <= each.high)
+        wrong += is_wrong
+    return Rates(wrong / count, min(sum(hits) / len(hits) for hits in covered))
+
+
+def three_gains(factors: Factors) -> float:
+    """The levels of x gain 30% and 60%, that of y gains 4%, and z does nothing."""
+    return {"a": 1, "b": 1.3, "c": 1.6}[factors["x"]] * (1.04 if factors["y"] == "b" else 1)
+
+
+def three_factors(blocks: int = 5) -> Study:
+    return Study((3, 2, 2), workloads=20, blocks=blocks, gain=three_gains)
+
+
+def power(study: Study, noise: Noise, count: int) -> tuple[float, float]:
+    """The share of workloads in which y's gain is found throughout, and of x's single settings that are decided."""
+    found, large = 0, []
+    for analysis in trials(study, noise, count):
+        small = [each.overall for each in analysis.effects if each.overall.by == "y"]
+        found += sum(each.verdict == "better" and not each.factors for each in small)
+        large += [each.verdict == "better" for each in analysis.comparisons if each.by == "x"]
+    return found / count / study.workloads, sum(large) / len(large)
+
+
+# Each with the number of campaigns in its table.
+STUDIES: Mapping[str, tuple[Study, int]] = {
+    "2 levels, 5 blocks": (Study(), 2000),
+    "20 workloads": (Study(workloads=20), 400),
+    "3x2x2, 5 workloads": (Study((3, 2, 2), workloads=5), 400),
+    "random order": (Study(workloads=5, order="random"), 1000),
+    "unpaired 2x2": (Study((2, 2), workloads=5, order="unpaired"), 400),
+    "no blocks, 10 runs": (Study(workloads=5, blocks=10, order="imported"), 1000),
+    "`repeats: auto`": (Study(workloads=3, blocks="auto"), 400),
+}
+
+
+def tables(scale: float = 1) -> Iterator[str]:
+    worlds = {name: (noise, 0.0) for name, noise in NOISES.items()}
+    worlds["the timer ticks every 5% of a run"] = NOISES["normal"], 0.05
+    worlds |= {
+        f"recorded: {path.stem}": (recorded(path.stem), 0.0) for path in sorted(RECORDED.glob("*.json"))
+    }
+    yield formatting.markdown_head(["false verdicts, coverage, %", *STUDIES], range(1, len(STUDIES) + 1))
+    for name, (noise, tick) in worlds.items():
+        found = (
+            rates(replace(study, tick=tick), noise, round(scale * count)) for study, count in STUDIES.values()
+        )
+        yield formatting.markdown_row([name, *(f"{100 * bad:.1f}, {100 * good:.0f}" for bad, good in found)])
+    yield ""
+    yield formatting.markdown_head(
+        ["3x2x2, 20 workloads, 5 blocks", "4% found, %", "30% and 60% decided, %"], (1, 2)
+    )
+    for name in ("normal", "2% of runs take up to twice as long", "a workload's first run is 7% slow"):
+        shares = power(three_factors(), NOISES[name], round(scale * 100))
+        yield formatting.markdown_row([name, *(f"{100 * share:.1f}" for share in shares)])
 
 
 if __name__ == "__main__":

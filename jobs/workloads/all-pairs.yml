@@ -17,3 +17,4 @@ metrics:
   latency_worst: {unit: us, better: lower}
   bandwidth_median: {unit: MB/s, better: higher}
   bandwidth_worst: {unit: MB/s, better: higher}
+primary: [latency_median, bandwidth_median]

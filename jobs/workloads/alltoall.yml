@@ -15,3 +15,4 @@ metrics:
   latency_8b: {unit: us, better: lower}
   latency_large: {unit: us, better: lower}
   injection_large: {unit: MB/s, better: higher}
+primary: [latency_8b, latency_large]

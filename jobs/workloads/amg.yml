@@ -19,3 +19,4 @@ metrics:
   time: {unit: s, better: lower}
   setup_time: {unit: s, better: lower}
   solve_time: {unit: s, better: lower}
+primary: [time]

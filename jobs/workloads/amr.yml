@@ -21,3 +21,4 @@ parser: shakedown
 metrics:
   cell_rate_per_rank: {unit: Mcell-steps/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -24,3 +24,4 @@ metrics:
   cell_rate: {unit: Mcell-steps/s, better: higher}
   dynamics_bandwidth: {unit: GB/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -11,3 +11,4 @@ sizes:
 parser: shakedown
 metrics:
   latency: {unit: us, better: lower}
+primary: [latency]

@@ -24,3 +24,4 @@ parser: shakedown
 metrics:
   particle_rate: {unit: Mparticle-steps/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -12,3 +12,4 @@ sizes:
 parser: shakedown
 metrics:
   bandwidth_large: {unit: MB/s, better: higher}
+primary: [bandwidth_large]

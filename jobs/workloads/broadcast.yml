@@ -12,3 +12,4 @@ parser: shakedown
 metrics:
   latency_8b: {unit: us, better: lower}
   latency_large: {unit: us, better: lower}
+primary: [latency_8b, latency_large]

@@ -12,3 +12,4 @@ parser: shakedown
 metrics:
   bandwidth_8b: {unit: MB/s, better: higher}
   bandwidth_large: {unit: MB/s, better: higher}
+primary: [bandwidth_8b, bandwidth_large]

@@ -18,3 +18,4 @@ parser: shakedown
 metrics:
   flop_rate: {unit: Gflop/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

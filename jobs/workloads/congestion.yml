@@ -16,3 +16,4 @@ metrics:
   latency_impact: {unit: "1", better: lower}
   allreduce_congested: {unit: us, better: lower}
   allreduce_impact: {unit: "1", better: lower}
+primary: [latency_congested, allreduce_congested]

@@ -20,3 +20,4 @@ parser: shakedown
 metrics:
   search_time: {unit: ms, better: lower}
   time: {unit: s, better: lower}
+primary: [time]

@@ -24,3 +24,4 @@ parser: shakedown
 metrics:
   element_rate: {unit: Melement-steps/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

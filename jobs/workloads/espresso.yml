@@ -23,4 +23,5 @@ parser: espresso
 metrics:
   time: {unit: s, better: lower}
   iteration_time: {unit: s, better: lower}
+primary: [time]
 check: {metric: total_energy, value: "{energy}", tolerance: "{tolerance}"}

@@ -22,3 +22,4 @@ parser: shakedown
 metrics:
   point_cost: {unit: core-us, better: lower}
   time: {unit: s, better: lower}
+primary: [time]

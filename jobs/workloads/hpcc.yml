@@ -21,3 +21,4 @@ metrics:
   stream_triad: {unit: GB/s, better: higher}
   random_access: {unit: GUP/s, better: higher}
   fft: {unit: Gflop/s, better: higher}
+primary: [hpl, ptrans, stream_triad, random_access, fft]

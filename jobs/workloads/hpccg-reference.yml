@@ -15,3 +15,4 @@ parser: hpccg
 metrics:
   performance: {unit: Mflop/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

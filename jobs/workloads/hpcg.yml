@@ -25,3 +25,4 @@ parser: hpcg
 output_file: report.txt
 metrics:
   rating: {unit: Gflop/s, better: higher}
+primary: [rating]

@@ -18,3 +18,4 @@ parser: hpl
 output_file: HPL.out
 metrics:
   performance: {unit: Gflop/s, better: higher}
+primary: [performance]

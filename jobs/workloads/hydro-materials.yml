@@ -22,3 +22,4 @@ parser: shakedown
 metrics:
   cell_rate: {unit: Mcell-steps/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -12,3 +12,4 @@ parser: imb
 metrics:
   latency_8b: {from: latency, at: {bytes: 8}, unit: us, better: lower}
   latency_1mib: {from: latency, at: {bytes: 1048576}, unit: us, better: lower}
+primary: [latency_8b, latency_1mib]

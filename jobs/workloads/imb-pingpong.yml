@@ -13,3 +13,4 @@ parser: imb
 metrics:
   latency_8b: {from: latency, at: {bytes: 8}, unit: us, better: lower}
   bandwidth_4mib: {from: bandwidth, at: {bytes: 4194304}, unit: MB/s, better: higher}
+primary: [latency_8b, bandwidth_4mib]

@@ -14,5 +14,6 @@ parser: lammps
 metrics:
   time: {unit: s, better: lower}
   step_rate: {unit: timesteps/s, better: higher}
+primary: [time]
 # Wider than for one copy: the long-range mesh and the thermostat's degrees of freedom change with the copies.
 check: {pattern: '^Total energy of one copy: (\S+) kcal', value: "{energy}", tolerance: 5}

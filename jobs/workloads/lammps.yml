@@ -14,4 +14,5 @@ parser: lammps
 metrics:
   time: {unit: s, better: lower}
   step_rate: {unit: timesteps/s, better: higher}
+primary: [time]
 check: {pattern: '^Total energy of one copy: (\S+) kcal', value: "{energy}", tolerance: 0.1}

@@ -21,3 +21,4 @@ parser: shakedown
 metrics:
   flop_rate_per_rank: {unit: MFLOP/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -25,3 +25,4 @@ metrics:
   cell_rate: {unit: Mcell-steps/s, better: higher}
   cycle_time: {unit: ms, better: lower}
   time: {unit: s, better: lower}
+primary: [time]

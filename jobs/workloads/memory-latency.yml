@@ -15,3 +15,4 @@ parser: shakedown
 metrics:
   latency_large: {unit: ns, better: lower}
   cycles_large: {unit: cycles, better: lower}
+primary: [latency_large]

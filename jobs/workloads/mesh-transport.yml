@@ -25,3 +25,4 @@ parser: shakedown
 metrics:
   unknown_rate: {unit: Munknowns/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -13,3 +13,4 @@ parser: shakedown
 metrics:
   message_rate_8b: {unit: messages/s, better: higher}
   bandwidth_large: {unit: MB/s, better: higher}
+primary: [message_rate_8b, bandwidth_large]

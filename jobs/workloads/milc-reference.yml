@@ -43,3 +43,4 @@ sizes:
 parser: milc
 metrics:
   time: {unit: s, better: lower}
+primary: [time]

@@ -17,3 +17,4 @@ output_file: report.txt
 metrics:
   performance: {unit: Mflop/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

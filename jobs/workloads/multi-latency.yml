@@ -13,3 +13,4 @@ parser: shakedown
 metrics:
   latency_one_pair: {unit: us, better: lower}
   latency_all_pairs: {unit: us, better: lower}
+primary: [latency_one_pair, latency_all_pairs]

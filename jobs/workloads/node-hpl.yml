@@ -18,3 +18,4 @@ parser: hpcc
 output_file: hpccoutf.txt
 metrics:
   hpl: {unit: Tflop/s, better: higher}
+primary: [hpl]

@@ -18,6 +18,7 @@ sizes:
 parser: nwchem
 metrics:
   time: {unit: s, better: lower}
+primary: [time]
 check:
   metric: scf_energy
   value: "{energy}"

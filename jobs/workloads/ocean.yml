@@ -23,3 +23,4 @@ metrics:
   barotropic_rate: {unit: years/day, better: higher}
   baroclinic_bandwidth: {unit: GB/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

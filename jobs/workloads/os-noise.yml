@@ -15,3 +15,4 @@ metrics:
   noise_share: {unit: "%", better: lower}
   longest_detour: {unit: us, better: lower}
   detour_rate: {unit: 1/s, better: lower}
+primary: [noise_share]

@@ -12,3 +12,4 @@ parser: osu
 metrics:
   latency_8b: {from: latency, at: {bytes: 8}, unit: us, better: lower}
   latency_16kib: {from: latency, at: {bytes: 16384}, unit: us, better: lower}
+primary: [latency_8b, latency_16kib]

@@ -12,3 +12,4 @@ sizes:
 parser: osu
 metrics:
   bandwidth_4mib: {from: bandwidth, at: {bytes: 4194304}, unit: MB/s, better: higher}
+primary: [bandwidth_4mib]

@@ -12,3 +12,4 @@ sizes:
 parser: osu
 metrics:
   latency_8b: {from: latency, at: {bytes: 8}, unit: us, better: lower}
+primary: [latency_8b]

@@ -13,3 +13,4 @@ parser: osu
 metrics:
   message_rate_8b: {from: message_rate, at: {bytes: 8}, unit: messages/s, better: higher}
   bandwidth_64kib: {from: bandwidth, at: {bytes: 65536}, unit: MB/s, better: higher}
+primary: [message_rate_8b, bandwidth_64kib]

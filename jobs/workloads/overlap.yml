@@ -12,3 +12,4 @@ sizes:
 parser: shakedown
 metrics:
   overlap: {unit: "1", better: higher}
+primary: [overlap]

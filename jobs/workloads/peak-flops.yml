@@ -13,3 +13,4 @@ sizes:
 parser: shakedown
 metrics:
   peak: {unit: Gflop/s, better: higher}
+primary: [peak]

@@ -13,3 +13,4 @@ parser: shakedown
 metrics:
   latency_8b: {unit: us, better: lower}
   bandwidth_large: {unit: MB/s, better: higher}
+primary: [latency_8b, bandwidth_large]

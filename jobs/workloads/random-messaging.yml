@@ -12,3 +12,4 @@ parser: shakedown
 metrics:
   bandwidth: {unit: MB/s, better: higher}
   message_rate: {unit: messages/s, better: higher}
+primary: [bandwidth]

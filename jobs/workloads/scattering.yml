@@ -23,3 +23,4 @@ metrics:
   solve_rate: {unit: atom-energies/s, better: higher}
   flop_rate: {unit: Gflop/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

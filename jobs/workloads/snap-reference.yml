@@ -31,3 +31,4 @@ output_file: snap.out
 metrics:
   time: {unit: s, better: lower}
   grind_time: {unit: ns, better: lower}
+primary: [grind_time]

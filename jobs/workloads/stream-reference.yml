@@ -15,3 +15,4 @@ sizes: # The arrays' size is fixed when STREAM is compiled.
 parser: stream
 metrics:
   triad: {unit: MB/s, better: higher}
+primary: [triad]

@@ -17,3 +17,4 @@ metrics:
   scale: {unit: GB/s, better: higher}
   add: {unit: GB/s, better: higher}
   triad: {unit: GB/s, better: higher}
+primary: [triad]

@@ -32,3 +32,4 @@ parser: shakedown
 metrics:
   grind_time: {unit: ns, better: lower}
   time: {unit: s, better: lower}
+primary: [grind_time]

@@ -23,3 +23,4 @@ parser: shakedown
 metrics:
   marker_rate: {unit: Mmarker-steps/s, better: higher}
   time: {unit: s, better: lower}
+primary: [time]

@@ -21,7 +21,7 @@ def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
     header, adaptive = campaign.header, campaign.header["adaptive"]
     wanted = undecided(campaign)
     if not wanted:
-        return False, "Every comparison is decided, or has had its most repeats"
+        return False, "Every effect is decided, or has had its most repeats"
     plan = campaign.plan()
     ids = {results.configuration_of(r): r["config"] for r in campaign.planned() if not r.get("profiled")}
     configs = [
@@ -36,7 +36,7 @@ def _more_repeats(campaign: Campaign) -> tuple[bool, str]:
     ]
     seed = f"{header['id']} {adaptive['waves']}"
     made, spent = (
-        schedule(configs, plan["site"]["slurm"], seed, *batches.next_place(campaign)),
+        schedule(configs, plan["site"]["slurm"], seed, *batches.next_place(campaign), campaign.planned()),
         batches.spent(campaign),
     )
     undecided_count = formatting.count(len(configs), "configuration")

@@ -8,14 +8,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from shakedown.analysis.comparison import Comparison, Side, compare
+from shakedown.analysis.comparison import Comparison, Effect, Pooled, Side
 from shakedown.analysis.differences import Difference
+from shakedown.analysis.experiment import compare
 from shakedown.analysis.sources import CampaignSource
 
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = ["Comparison", "Difference", "Side", "compare", "load"]
+__all__ = ["Comparison", "Difference", "Effect", "Pooled", "Side", "compare", "load"]
 
 
 def load(campaigns: CampaignSource | Sequence[CampaignSource]) -> pl.DataFrame:

@@ -1,230 +1,287 @@
-"""How far apart two sets of runs are, on a log scale, when a few of the runs may be wild.
+"""How far a level is from its baseline, on a log scale: in one setting, or on average over several.
 
-The model is Box and Tiao's: most values are normal, and a few are several times as scattered. Each guess at
-which values those are gives a Student's t distribution for the centre, and a weight for how well the guess
-fits. The answer is the weighted mixture. No value is thrown away, so there is no threshold at which the
-answer jumps, and doubt about an outlier widens the interval. docs/statistics.md has the simulated rates.
-
-Arrays hold a row for each comparison, so that comparisons with as many runs are worked out together.
+The error is measured from block to block, so it includes whatever the runs of a block have in common. Few blocks
+measure it poorly, so it is moderated by the scatter of the model's other runs, unless an F test finds that the two
+differ. docs/statistics.md has the method, and its simulated and measured rates.
 """
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from shakedown.analysis.accidents import most_accidents
+from shakedown.analysis.distributions import f_above, t_beyond, t_limit, variance_limit
+from shakedown.analysis.matching import Lineup
+from shakedown.analysis.model import FittedRuns, Scatter
 
-from shakedown.analysis.quick_scipy import special
+# The other runs count for this many degrees of freedom at most. That is what it is worth to know, at 97.5%, that a
+# comparison's standard deviation is under twice theirs, and a few runs can show no more.
+_BORROWED = 7
+_DIFFERENT = 0.05  # The level of the F test.
+FIRST_RUN_COST = 0.25  # What running first may cost, where one side always did.
 
-Floats = NDArray[np.float64]
-Rows = NDArray[np.intp]
 
-FALSE_ALARMS = 0.05
+class _Series(NamedTuple):
+    """Independent values: the differences in each block, or one side's values if the sides share no blocks."""
 
-_SCATTERS = (4.0, 12.0, 40.0, 160.0)  # An outlier's spread over an ordinary value's; all equally likely.
-_OUTLIER_SHARE = (2.0, 12.0)  # The beta prior on the share of outliers.
-# Where no run is wild, the mixture's tail of 3.7% is met 5% of the time. The power adds room in the far tail,
-# which the verdicts of large campaigns rest on. Both were set by simulation.
-_TAIL, _TAIL_POWER = 0.037, 5 / 6
-_RANKS = np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 26, 50, 120])  # Where `_Mixture.merged` cuts.
-_BATCH = 200_000  # Components held at once.
+    deviations: dict[Hashable, float]  # From their mean, by block. A baseline's have their sign turned.
+    squares: float
+    runs_each: int  # 2 for a difference.
+
+
+class _Samples(NamedTuple):
+    """What one setting contributes."""
+
+    means: tuple[float, float]  # Of the level and the baseline.
+    series: list[_Series]
+    shift: list[float]  # The difference in the mean covariates.
+    rounding_variance: float
+    timer_doubt: float
+    order_doubt: float
+    used: tuple[int, int]
+    is_in_scatter: bool  # Each sample is one run, and counts in the model's scatter.
+
+
+def _series(blocks: Sequence[Hashable], values: Sequence[float], runs_each: int) -> _Series:
+    mean = sum(values) / len(values)
+    deviations = [value - mean for value in values]
+    return _Series(dict(zip(blocks, deviations, strict=True)), sum([d * d for d in deviations]), runs_each)
+
+
+class Pair:
+    """A level's runs and its baseline's, in one setting of the other factors. Each side has two samples or more."""
+
+    def __init__(self, level: FittedRuns, base: FittedRuns, lineup: Lineup) -> None:
+        self.sides, self.lineup = (level, base), lineup
+        self.runs = [
+            [run for sample in samples for run in sample] for samples in (lineup.ours, lineup.theirs)
+        ]
+        self.far = [
+            len(side.far.intersection(runs)) for side, runs in zip(self.sides, self.runs, strict=True)
+        ]
+        self.accidents = [
+            len(side.accidents.intersection(runs)) for side, runs in zip(self.sides, self.runs, strict=True)
+        ]
+        self._made: dict[bool, _Samples] = {}
+
+    def _without_accidents(self) -> list[list[list[int]]]:
+        ours, theirs = (
+            [[run for run in sample if run not in side.accidents] for sample in samples]
+            for side, samples in zip(self.sides, (self.lineup.ours, self.lineup.theirs), strict=True)
+        )
+        if not self.lineup.paired:
+            return [list(filter(None, ours)), list(filter(None, theirs))]
+        whole = [(one, other) for one, other in zip(ours, theirs, strict=True) if one and other]
+        return [[one for one, _ in whole], [other for _, other in whole]]
+
+    def samples(self, set_aside: bool) -> _Samples:
+        set_aside = set_aside and any(self.accidents)
+        if set_aside not in self._made:
+            kept = self._without_accidents() if set_aside else []
+            is_enough = bool(kept) and min(map(len, kept)) > 1
+            self._made[set_aside] = self._sample(
+                kept if is_enough else [self.lineup.ours, self.lineup.theirs]
+            )
+        return self._made[set_aside]
+
+    def _sample(self, samples: Sequence[list[list[int]]]) -> _Samples:
+        values, blocks, covariates, firsts, used = [], [], [], [], []
+        is_in_scatter, rounding_variance, timer_doubt = True, 0.0, 0.0
+        for side, own in zip(self.sides, samples, strict=True):
+            logs, runs = side.logs, [run for sample in own for run in sample]
+            if len(runs) == len(own):
+                values.append([logs[run] for run in runs])
+            else:
+                values.append([sum(logs[run] for run in sample) / len(sample) for sample in own])
+            is_in_scatter &= len(runs) == len(own) and side.far.isdisjoint(runs)
+            shared = [side.blocks[sample[0]] for sample in own]
+            is_blocked = None not in shared and shared[0] != shared[1]
+            blocks.append(shared if is_blocked else [(side, sample[0]) for sample in own])
+            rows = [side.covariates[run] for run in runs] if side.covariates else []
+            covariates.append([sum(column) / len(runs) for column in zip(*rows, strict=True)])
+            firsts.append(len(side.first.intersection(runs)) / len(own))
+            rounding_variance += side.step**2 / 12 / len(own)
+            timer_doubt += side.step / 2 * side.is_coarse
+            used.append(len(runs))
+        ours, theirs = values
+        if self.lineup.paired:
+            series = [_series(blocks[0], [one - other for one, other in zip(ours, theirs, strict=True)], 2)]
+        else:
+            series = [_series(blocks[0], ours, 1), _series(blocks[1], [-value for value in theirs], 1)]
+        return _Samples(
+            (sum(ours) / len(ours), sum(theirs) / len(theirs)),
+            series,
+            [one - other for one, other in zip(*covariates, strict=True)],
+            rounding_variance,
+            timer_doubt,
+            math.log1p(FIRST_RUN_COST) * (firsts[0] - firsts[1]) if sorted(firsts) == [0, 1] else 0,
+            (used[0], used[1]),
+            is_in_scatter,
+        )
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Positive values, at least two a side. If `paired`, the two sides line up."""
+class Estimate:
+    """In log performance, so that a positive `value` is better than the baseline."""
 
-    top: Sequence[float]
-    bottom: Sequence[float]
-    paired: bool
+    means: tuple[float, float]  # Of the level and the baseline.
+    error: float
+    freedom: float
+    timer_doubt: float  # Two errors that more runs would not shrink: of a coarse timer...
+    order_doubt: float  # ...and of one side's always running first.
+    blocks: int
+    used: tuple[int, int]
+    accidents: tuple[int, int]  # Those that were set aside.
+    # The probability that the settings would vary so much together from block to block, if they were independent.
+    independence: float | None
+
+    @property
+    def value(self) -> float:
+        return self.means[0] - self.means[1]
+
+    @property
+    def doubt(self) -> float:
+        return self.timer_doubt + self.order_doubt
+
+    @property
+    def p(self) -> float:
+        return t_beyond(self.freedom, max(abs(self.value) - self.doubt, 0) / self.error)
+
+    def interval(self, miss: float) -> tuple[float, float]:
+        """It misses the truth with probability `miss`."""
+        reach = t_limit(self.freedom, miss) * self.error + self.doubt
+        return self.value - reach, self.value + reach
 
 
-class RatioEstimate(NamedTuple):
-    """`top` over `bottom`, its interval, and the two-sided probability `p` that tests it against 1."""
-
-    ratio: float
-    low: float
-    high: float
-    p: float
-
-
-def _t_below(freedom: float, t: Floats) -> Floats:
-    return np.asarray(special("stdtr").stdtr(freedom, t))
-
-
-def _t_quantile(freedom: float, share: float) -> float:
-    return float(special("stdtrit").stdtrit(freedom, share))
-
-
-def _t_density(freedom: float, t: Floats) -> Floats:
-    """Only the steps of Newton's method need it, and scipy.stats takes a second to import."""
-    peak = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2) - math.log(freedom * math.pi) / 2
-    return np.exp(peak - (freedom + 1) / 2 * np.log1p(t * t / freedom))
-
-
-@dataclass(frozen=True)
-class _Mixture:
-    weight: Floats
-    centre: Floats
-    variance: Floats  # The squared scale of each t distribution.
+class _Variance(NamedTuple):
+    value: float
     freedom: float
 
-    def merged(self) -> _Mixture:
-        """The heaviest components as they are, and the rest pooled into a few of the same mean and spread."""
-        order = np.argsort(-self.weight, axis=1, kind="stable")
-        weight, centre, variance = (
-            np.take_along_axis(values, order, axis=1) for values in (self.weight, self.centre, self.variance)
-        )
-        cuts = _RANKS[weight.shape[1] > _RANKS]
-        weight = weight + 1e-200
-        total = np.add.reduceat(weight, cuts, axis=1)
-        mean = np.add.reduceat(weight * centre, cuts, axis=1) / total
-        offset = centre - np.repeat(mean, np.diff(cuts, append=weight.shape[1]), axis=1)
-        spread = np.add.reduceat(weight * (variance + offset**2), cuts, axis=1) / total
-        return _Mixture(total, mean, spread, self.freedom)
 
-    def minus(self, other: _Mixture) -> Iterator[tuple[Rows, _Mixture]]:
-        """The difference, in parts whose rows have the same degrees of freedom.
-
-        Those of the smaller side are safe however unlike the spreads are, but miss much. Welch's raise false
-        alarms in the far tail when a noisy side looks quiet by luck. So go half-way, to Welch's value for
-        two sides of the smaller size.
-        """
-        ours, theirs = ((side.weight * side.variance).sum(axis=1) for side in (self, other))
-        gain = (ours + theirs) ** 2 / (ours**2 + theirs**2)
-        freedoms = np.round(min(self.freedom, other.freedom) * (1 + gain)) / 2
-        weight = (self.weight[:, :, None] * other.weight[:, None, :]).reshape(len(gain), -1)
-        centre = (self.centre[:, :, None] - other.centre[:, None, :]).reshape(len(gain), -1)
-        variance = (self.variance[:, :, None] + other.variance[:, None, :]).reshape(len(gain), -1)
-        for freedom in set(freedoms.tolist()):
-            rows = np.flatnonzero(freedoms == freedom)
-            yield rows, _Mixture(weight[rows], centre[rows], variance[rows], freedom)
-
-    def p(self) -> Floats:
-        side = np.sign((self.weight * self.centre).sum(axis=1, keepdims=True))
-        tails = _t_below(self.freedom, -side * self.centre / np.sqrt(self.variance))
-        tail = (self.weight * tails).sum(axis=1)
-        return np.asarray(np.clip(2 * np.minimum(tail, 1 - tail), 0, 1))
-
-    def quantile(self, share: float) -> Floats:
-        """Newton's method, which falls back on bisection when a step leaves the bracket."""
-        nu, scale = self.freedom, np.sqrt(self.variance)
-        each = self.centre + _t_quantile(nu, share) * scale
-        low, high = each.min(axis=1), each.max(axis=1)
-        at: Floats = (self.weight * each).sum(axis=1)
-        rows = np.arange(len(at))
-        for _ in range(60):
-            here, weight = at[rows], self.weight[rows]
-            t = (here[:, None] - self.centre[rows]) / scale[rows]
-            excess = (weight * _t_below(nu, t)).sum(axis=1) - share
-            density = (weight / scale[rows] * _t_density(nu, t)).sum(axis=1)
-            low[rows] = np.where(excess < 0, here, low[rows])
-            high[rows] = np.where(excess > 0, here, high[rows])
-            step = here - excess / (density + 1e-300)
-            inside = (step >= low[rows]) & (step <= high[rows])
-            at[rows] = np.where(inside, step, (low[rows] + high[rows]) / 2)
-            rows = rows[np.abs(excess) > np.where(inside, 1e-2, 1e-7) * min(share, 1 - share)]
-            if not rows.size:
-                break
-        return at
+def _by_stratum(series: Sequence[_Series]) -> list[_Variance]:
+    """The variance of the sum of the series' means, in parts that share no block (a cluster-robust estimate)."""
+    if len(series) == 1:
+        count = len(series[0].deviations)
+        return [_Variance(series[0].squares / count / (count - 1), count - 1)]
+    strata: list[tuple[dict[Hashable, float], list[int]]] = []
+    homes: dict[Hashable, int] = {}
+    for each in series:
+        home = next((homes[block] for block in each.deviations if block in homes), len(strata))
+        if home == len(strata):
+            strata.append(({}, []))
+        totals, freedoms = strata[home]
+        count = len(each.deviations)
+        freedoms.append(count - 1)
+        scale = (count * (count - 1)) ** -0.5
+        for block, deviation in each.deviations.items():
+            homes[block] = home
+            totals[block] = totals.get(block, 0.0) + scale * deviation
+    return [
+        _Variance(sum(total**2 for total in totals.values()), len(freedoms) / sum(1 / n for n in freedoms))
+        for totals, freedoms in strata
+    ]
 
 
-@cache
-def _guesses(n: int) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats, Floats]:
-    """For each guess: how many of the lowest and highest values are outliers, their weight, its log prior.
+def _added(parts: Sequence[_Variance]) -> _Variance:
+    """Welch's degrees of freedom, for the worst case that one part's variance is at its upper 95% limit.
 
-    Outliers are always a minority. Past a dozen, only some counts are tried, so the cost stays linear in n.
+    Welch's own are too many when a noisy side looks quiet by luck, which is when false verdicts arise.
     """
-    most = (n - 1) // 2
-    counts = sorted({*range(min(most, 12) + 1), *(int(12 * 1.25**i) for i in range(60))})
-    a, b = _OUTLIER_SHARE
-    guesses = [(0, 0, 1.0, math.lgamma(a) + math.lgamma(b + n))]
-    for low, high in ((i, j) for i in counts for j in counts if 0 < i + j <= most):
-        prior = math.lgamma(a + low + high) + math.lgamma(b + n - low - high) - math.log(len(_SCATTERS))
-        guesses += [(low, high, s**-2, prior - (low + high) * math.log(s)) for s in _SCATTERS]
-    lows, highs, weights, priors = map(np.array, zip(*guesses, strict=True))
-    return lows, highs, weights, priors
+    total = sum(part.value for part in parts)
+    if len(parts) == 1 or not (total**2):
+        return _Variance(total, min(part.freedom for part in parts))
+    spread = sum(part.value**2 / part.freedom for part in parts)
+    freedom = total**2 / spread
+    for value, own in parts:
+        most = value * variance_limit(own, 0.05)
+        freedom = min(freedom, (total - value + most) ** 2 / (spread + (most**2 - value**2) / own))
+    return _Variance(total, freedom)
 
 
-def _locate(logs: Floats, least_variance: Floats) -> _Mixture:
-    n = logs.shape[1]
-    low, high, outlier_weight, prior = _guesses(n)
-    ordered = np.sort(logs, axis=1)
-    middle = ordered[:, n // 2, None]
-
-    def weighted_sum(values: Floats) -> Floats:
-        running = np.concatenate([np.zeros((len(values), 1)), np.cumsum(values, axis=1)], axis=1)
-        ordinary = running[:, n - high] - running[:, low]
-        return np.asarray(ordinary + outlier_weight * (running[:, -1:] - ordinary))
-
-    count = n - (low + high) * (1 - outlier_weight)
-    mean = weighted_sum(ordered - middle) / count
-    squares = weighted_sum((ordered - middle) ** 2) - count * mean**2
-    variance = np.maximum(squares / (n - 1), least_variance[:, None])
-    fit = prior - np.log(count) / 2 - (n - 1) / 2 * np.log(variance)
-    weight = np.exp(fit - fit.max(axis=1, keepdims=True))
-    return _Mixture(weight / weight.sum(axis=1, keepdims=True), middle + mean, variance / count, n - 1)
+def _from_the_model(samples: _Samples, scatter: Scatter, unfitted: float) -> _Variance | None:
+    """One setting's variance, as the model's other runs would have it."""
+    is_paired = len(samples.series) == 1
+    if not samples.is_in_scatter or (scatter.has_blocks and not is_paired):
+        return None
+    freedom = scatter.freedom - unfitted * sum(len(each.deviations) - 1 for each in samples.series)
+    squares = scatter.squares - sum(each.squares / each.runs_each for each in samples.series)
+    if freedom < 1 or squares <= 0:
+        return None
+    weight = sum(each.runs_each / len(each.deviations) for each in samples.series)
+    return _Variance(weight * squares / freedom, freedom)
 
 
-def _rounding_variance(values: Floats) -> Floats:
-    """What rounding to the printed digits (taken as 3 to 6) hides, so that equal values don't look exact."""
-    leading = values / 10 ** np.floor(np.log10(values))
-    step = np.full(len(values), 1e-5)
-    for coarser in (1e-4, 1e-3, 1e-2):
-        steps = leading / coarser
-        step[(np.abs(steps - np.round(steps)) < 1e-6).all(axis=1)] = coarser
-    ordered, count = np.sort(leading, axis=1), leading.shape[1]
-    middle = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2  # np.median would import numpy.ma.
-    return np.asarray((step / middle) ** 2 / 12)
+def _within_blocks(
+    series: Sequence[_Series], strata: Sequence[_Variance], unfitted: float
+) -> _Variance | None:
+    """Several settings' variance, as it would be if the differences within a block were independent."""
+    if any(each.runs_each == 1 for each in series):  # Unpaired, the runs of a block do share their nodes.
+        return None
+    counts = [len(each.deviations) for each in series]
+    total = sum(each.squares / n / (n - 1) for each, n in zip(series, counts, strict=True))
+    freedom, between = sum(counts) - len(counts), sum(part.freedom for part in strata)
+    squares = total * freedom - sum(part.value for part in strata) * between
+    if freedom - between < 1 or squares <= 0:
+        return None
+    return _Variance(squares / (freedom - between) / unfitted, (freedom - between) * unfitted)
 
 
-def _summary(whole: _Mixture, miss: float) -> Floats:
-    brief = whole.merged()
-    tail = _TAIL * (miss / FALSE_ALARMS) ** (1 / _TAIL_POWER)
-    logs = [brief.quantile(share) for share in (0.5, tail / 2, 1 - tail / 2)]
-    p = np.minimum(FALSE_ALARMS * (whole.p() / _TAIL) ** _TAIL_POWER, 1)
-    return np.column_stack([*np.exp(np.clip(logs, -700, 700)), p])
+def _may_set_aside(pairs: Sequence[Pair]) -> bool:
+    """Either both sides lose their accidents or neither does, or the side with fewer would look faster."""
+    return all(
+        sum(pair.far[side] for pair in pairs) <= most_accidents(sum(len(pair.runs[side]) for pair in pairs))
+        for side in (0, 1)
+    )
 
 
-def _estimate_alike(top: Floats, bottom: Floats, paired: bool, miss: float) -> Floats:
-    """A row of (ratio, low, high, p) for each row of `top` and `bottom`."""
-    floors = _rounding_variance(top), _rounding_variance(bottom)
-    if paired:
-        return _summary(_locate(np.log(top) - np.log(bottom), floors[0] + floors[1]), miss)
-    found = np.empty((len(top), 4))
-    for rows, part in (
-        _locate(np.log(top), floors[0]).merged().minus(_locate(np.log(bottom), floors[1]).merged())
-    ):
-        found[rows] = _summary(part, miss)
-    return found
+def estimate(pairs: Sequence[Pair], scatter: Scatter, independent: bool = True) -> Estimate:
+    """The mean over the settings. Unless they may be `independent`, only whole blocks measure its error."""
+    count, set_aside = len(pairs), any(any(pair.accidents) for pair in pairs) and _may_set_aside(pairs)
+    samples = [pair.samples(set_aside) for pair in pairs]
+    series = [each for sample in samples for each in sample.series]
+    strata = _by_stratum(series)
+    # The slopes took their share of the degrees of freedom, and of the squares, from every series alike.
+    unfitted = scatter.freedom / (scatter.freedom + scatter.slopes) if scatter.slopes else 1
+    variance, freedom = _added(strata)
+    variance, freedom = variance / unfitted, max(freedom * unfitted, 1)
 
+    independence = None
+    other = (
+        _from_the_model(samples[0], scatter, unfitted)
+        if count == 1
+        else _within_blocks(series, strata, unfitted)
+    )
+    if other and independent:
+        above = f_above(freedom, other.freedom, variance / other.value)
+        independence = above if count > 1 else None
+        if above > _DIFFERENT / 2 and (above < 1 - _DIFFERENT / 2 or count > 1):
+            borrowed = min(other.freedom, _BORROWED)
+            moderated = (freedom * variance + borrowed * other.value) / (freedom + borrowed)
+            variance, freedom = max(variance, moderated), freedom + borrowed
 
-def estimate(samples: Sequence[Sample], miss: float = FALSE_ALARMS) -> list[RatioEstimate]:
-    """Each interval misses the truth with probability `miss`."""
-    alike = defaultdict(list)
-    for index, sample in enumerate(samples):
-        alike[len(sample.top), len(sample.bottom), sample.paired].append(index)
-    found = np.empty((len(samples), 4))
-    for (tops, bottoms, paired), indices in alike.items():
-        rows = 1 + _BATCH // (len(_guesses(max(tops, bottoms))[0]) + len(_RANKS) ** 2)
-        for start in range(0, len(indices), rows):
-            batch = indices[start : start + rows]
-            top = np.array([samples[index].top for index in batch], dtype=float)
-            bottom = np.array([samples[index].bottom for index in batch], dtype=float)
-            found[batch] = _estimate_alike(top, bottom, paired, miss)
-    return [RatioEstimate(*row) for row in found.tolist()]
-
-
-def holm(p: Floats) -> Floats:
-    """Each p adjusted for the others along the last axis. It holds however the comparisons are related."""
-    order = np.argsort(p, axis=-1, kind="stable")
-    scaled = np.take_along_axis(p, order, axis=-1) * np.arange(p.shape[-1], 0, -1)
-    adjusted = np.empty_like(p)
-    np.put_along_axis(adjusted, order, np.minimum(np.maximum.accumulate(scaled, axis=-1), 1), axis=-1)
-    return adjusted
+    variance = max(variance, sum(each.rounding_variance for each in samples))
+    if scatter.slopes:
+        shifts = zip(*(each.shift for each in samples), strict=True)
+        variance += scatter.squares / scatter.freedom * sum(sum(shift) ** 2 for shift in shifts)
+    aside = [
+        pair.accidents
+        for pair, each in zip(pairs, samples, strict=True)
+        if set_aside and sum(each.used) < sum(map(len, pair.runs))
+    ]
+    return Estimate(
+        means=(
+            sum(each.means[0] for each in samples) / count,
+            sum(each.means[1] for each in samples) / count,
+        ),
+        error=math.sqrt(variance) / count,
+        freedom=freedom,
+        timer_doubt=sum(each.timer_doubt for each in samples) / count,
+        order_doubt=abs(sum(each.order_doubt for each in samples)) / count,
+        blocks=min(len(samples) for pair in pairs for samples in (pair.lineup.ours, pair.lineup.theirs)),
+        used=(sum(each.used[0] for each in samples), sum(each.used[1] for each in samples)),
+        accidents=(sum(each[0] for each in aside), sum(each[1] for each in aside)),
+        independence=independence,
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from shakedown.analysis.comparison import Comparison, Side
 from shakedown.core import formatting, terminal
@@ -22,14 +22,27 @@ def _title(each: Comparison) -> str:
 
 
 def _verdict(each: Comparison) -> str:
-    return "failing" if each.newly_failing and each.ratio is None else each.verdict
+    if each.verdict == "undecided" and each.newly_failing and (each.ratio is None or each.note):
+        return "failing"
+    return "often slow" if each.verdict == "undecided" and each.often_slower else each.verdict
+
+
+def _pooled(each: Comparison) -> list[str]:
+    """What the other settings add to an undecided one."""
+    pooled = each.pooled
+    if not pooled or pooled.verdict == "undecided" or each.verdict != "undecided":
+        return []
+    return [
+        f"pooled over {formatting.series(pooled.over)}, it is {pooled.verdict}: "
+        f"{formatting.ratio(pooled.ratio)} ({formatting.interval(pooled.low, pooled.high)})"
+    ]
 
 
 def remarks(each: Comparison) -> list[str]:
     """All that a reader should know before trusting the ratio."""
-    said = [each.note] if each.note else []
-    if each.newly_failing and each.level_side.used:
-        said.append(f"{each.level} has runs that fail where those of {each.baseline} are ok")
+    said = [*filter(None, [each.note]), *_pooled(each)]
+    if each.newly_failing and each.level_side.used and each.ratio:
+        said.append(f"more runs fail with {each.level} than with {each.baseline}")
     for name, side in ((each.level, each.level_side), (each.baseline, each.baseline_side)):
         said += [f"{count} left out of {name}: {why}" for why, count in side.left_out.items()]
     if each.ratio is not None and not each.paired:
@@ -47,7 +60,11 @@ def summary(comparisons: Sequence[Comparison]) -> str:
     if lacking := sum(each.ratio is None for each in comparisons):
         text += f" Without a ratio: {lacking:,}."
     if failing := sum(each.newly_failing for each in comparisons):
-        text += f" With runs that fail where the baseline's do not: {failing:,}."
+        text += f" With more failures than the baseline: {failing:,}."
+    if often := sum(each.often_slower for each in comparisons):
+        text += f" Often far slower: {often:,}."
+    if pooled := sum(bool(_pooled(each)) for each in comparisons):
+        text += f" Undecided alone, but decided together with other settings: {pooled:,}."
     return text
 
 
@@ -80,7 +97,8 @@ def _tabulate(section: Sequence[Comparison]) -> tuple[list[list[str]], list[str]
 def _legend(comparisons: Sequence[Comparison]) -> str:
     return (
         f"A ratio above 1 is better than the baseline; same means within {formatting.share(comparisons[0].margin, 6)}. "
-        "Better and worse allow for the number of comparisons. Values are medians."
+        "Better and worse allow for the number of comparisons. Values are geometric means. "
+        "`shakedown findings` gives the conclusion."
     )
 
 
@@ -109,22 +127,52 @@ def _side(side: Side) -> dict[str, object]:
     return {"typical": side.typical, "used": side.used, "left_out": side.left_out}
 
 
-def as_json(comparisons: Sequence[Comparison]) -> str:
-    """A list with one object a line."""
-    names = ["workload", "metric", "level", "factors", "ratio", "low", "high", "verdict", "by", "baseline"]
-    names += ["unit", "better", "p", "paired", "unknown_proofs", "newly_failing", "note", "flags"]
-    encode = json.JSONEncoder(allow_nan=False).encode
-    objects = (
-        {name: getattr(each, name) for name in names}
+_KEYS = [
+    "workload",
+    "metric",
+    "level",
+    "factors",
+    "ratio",
+    "low",
+    "high",
+    "verdict",
+    "by",
+    "baseline",
+    "unit",
+]
+_KEYS += [
+    "better",
+    "p",
+    "paired",
+    "unknown_proofs",
+    "newly_failing",
+    "note",
+    "flags",
+    "primary",
+    "often_slower",
+]
+
+
+def as_object(each: Comparison) -> dict[str, object]:
+    return (
+        {name: getattr(each, name) for name in _KEYS}
         | {"level_side": _side(each.level_side), "baseline_side": _side(each.baseline_side)}
         | {"differences": [vars(difference) for difference in each.differences]}
-        for each in comparisons
+        | {"pooled": each.pooled and vars(each.pooled)}
     )
-    return "[\n" + ",\n".join(map(encode, objects)) + "\n]"
+
+
+def json_lines(objects: Iterable[Mapping[str, object]]) -> str:
+    """A list with one object a line."""
+    return "[\n" + ",\n".join(map(json.JSONEncoder(allow_nan=False).encode, objects)) + "\n]"
+
+
+def as_json(comparisons: Sequence[Comparison]) -> str:
+    return json_lines(map(as_object, comparisons))
 
 
 def as_junit(comparisons: Sequence[Comparison]) -> str:
-    """A test for each comparison: it fails if worse or newly failing, and is skipped if undecided."""
+    """A test for each comparison: it fails if it makes the gate red, and is skipped if undecided."""
     from xml.etree import ElementTree
 
     def counts(cases: Sequence[Comparison]) -> dict[str, str]:
@@ -142,7 +190,8 @@ def as_junit(comparisons: Sequence[Comparison]) -> str:
             details = "\n".join([message, *remarks(each)])
             if each.regressed:
                 kind = "failing" if each.newly_failing else "worse"
-                headline = message if _verdict(each) == kind else f"some runs fail; the rest are {message}"
+                is_plain = _verdict(each) == kind
+                headline = message if is_plain else f"{kind}: {'; '.join(remarks(each))}"
                 ElementTree.SubElement(case, "failure", type=kind, message=headline).text = details
             elif each.verdict == "undecided":
                 ElementTree.SubElement(case, "skipped", message=message)

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from shakedown.analysis.differences import Facts, facts
+from shakedown.analysis.model import Position
 from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
@@ -38,6 +39,7 @@ class RunGroup:
     factors: dict[str, str]
     runs: list[Run] = field(default_factory=list)  # Those that are `ok`.
     blocks: list[BlockAttempt | None] = field(default_factory=list)  # Of each of `runs`.
+    positions: list[Position] = field(default_factory=list)  # Of each of `runs`.
     values: dict[MetricKey, dict[int, float]] = field(default_factory=dict)  # By place in `runs`.
     not_ok: Counter[str] = field(default_factory=Counter)
     profiled: int = 0  # Runs of this configuration under the profiler, which are set aside.
@@ -107,10 +109,11 @@ class _GroupFiller:
         shared = per_share(name, unit, better, self.per) if self.per else (unit, 0)
         return shared and (MetricKey(name, point, shared[0], better), multiple, shared[1])
 
-    def add(self, group: RunGroup, run: Run, block: BlockAttempt | None) -> None:
+    def add(self, group: RunGroup, run: Run, block: BlockAttempt | None, position: Position) -> None:
         place = len(group.runs)
         group.runs.append(run)
         group.blocks.append(block)
+        group.positions.append(position)
         share = _share(run, self.per) if self.per else 1
         for each in (results.one_each if self.points else results.headlines)(run["measurements"]):
             if "better" not in each:
@@ -141,8 +144,12 @@ def gather(
     groups: dict[str, dict[frozenset[tuple[str, str]], RunGroup]] = {}
     for name, campaign in campaigns.items():
         described = campaign.header.get("workloads", {})
+        earlier: Counter[object] = Counter()  # Runs so far in each block, and of each workload in it.
         for run in campaign.runs:
             workload, factors = run["workload"], run["factors"]
+            block = results.block_attempt(name, run["block"], run["attempt"])
+            position = Position(earlier[block, workload], earlier[block])
+            earlier[block, workload], earlier[block] = position.of_workload + 1, position.of_any + 1
             if per and not is_whole_job(described.get(workload, {})):
                 continue
             if apart:
@@ -155,7 +162,7 @@ def gather(
             key = frozenset(factors.items())
             group = groups[workload].get(key) or groups[workload].setdefault(key, RunGroup(workload, factors))
             if results.is_ok(run):
-                readers[workload].add(group, run, results.block_attempt(name, run["block"], run["attempt"]))
+                readers[workload].add(group, run, block, position)
             else:
                 group.not_ok[run["status"]] += 1
     listed = [

@@ -18,6 +18,9 @@ from shakedown.core.errors import InputError, suggest
 class Question:
     baselines: dict[str, str]  # Each factor to compare, and its baseline.
     levels: dict[str, list[str]]
+    asked: set[
+        str
+    ]  # The factors that share the allowance for false verdicts, whether or not `by` names them.
     crossed: set[str]  # Factors that are varied on their own, and so never tied to another.
     apart: bool  # The campaigns themselves are compared.
     margin: float
@@ -105,6 +108,6 @@ def ask(
         for factor, planned in campaign.header.get("factors", {}).items()
         if len(planned) > 1
     }
-    return Question(
-        baselines, levels, crossed | {PROFILED}, apart, choose_margin(campaigns, margin), looks(campaigns)
-    )
+    asked = {CAMPAIGN} if apart else set(varying)
+    margin = choose_margin(campaigns, margin)
+    return Question(baselines, levels, asked, crossed | {PROFILED}, apart, margin, looks(campaigns))

@@ -1,44 +1,71 @@
-"""From estimates to verdicts, allowing for the number of comparisons and of looks at them."""
+"""From an estimate to a verdict, allowing for the number of questions and of looks at them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from shakedown.analysis.estimate import FALSE_ALARMS, RatioEstimate, holm
+from shakedown.analysis.distributions import normal_limit, t_limit
+from shakedown.analysis.estimate import Estimate
 
 ComparisonVerdict = Literal["better", "worse", "same", "undecided"]
 
 MARGIN = 0.02
+FALSE_ALARMS = 0.05  # The share of campaigns that may have a false `better` or `worse`.
+
+_MOST_BLOCKS = 1000
+_POWER = 0.8
 
 
 class Judgement(NamedTuple):
     ratio: float
     low: float
     high: float
-    p: float  # After allowing for the other comparisons and the looks.
+    p: float  # After allowing for the other questions and the looks.
     verdict: ComparisonVerdict
 
 
-def interval_miss(looks: int) -> float:
-    """Stopping early favours intervals that are narrow by luck, so widen them to keep 95% coverage."""
-    return FALSE_ALARMS if looks == 1 else FALSE_ALARMS / 2
+def as_ratio(log: float) -> float:
+    return math.exp(max(-700, min(log, 700)))
 
 
-def decide(estimates: Sequence[RatioEstimate], margin: float = MARGIN, looks: int = 1) -> list[Judgement]:
-    """Judge one family of comparisons, whose runs could have been stopped at any of `looks` points.
+@dataclass(frozen=True)
+class Standard:
+    """What one question must meet."""
 
-    The looks share the false alarms equally, so the bound holds whatever decided when to stop.
-    """
-    adjusted = holm(looks * np.array([each.p for each in estimates])).tolist()
-    judged = []
-    for (ratio, low, high, _), p in zip(estimates, adjusted, strict=True):
+    margin: float
+    share: float  # Its part of the campaign's allowance for false verdicts. The parts add up to 1 at most.
+    looks: int  # The points at which the campaign could have stopped, which share that part equally.
+
+    @property
+    def miss(self) -> float:
+        """Stopping early favours intervals that are narrow by luck, so they are widened to keep 95% coverage."""
+        return FALSE_ALARMS if self.looks == 1 else FALSE_ALARMS / 2
+
+    def judge(self, estimate: Estimate) -> Judgement:
+        low, high = map(as_ratio, estimate.interval(self.miss))
+        p = min(estimate.p * self.looks / self.share, 1)
         verdict: ComparisonVerdict = "undecided"
-        if low >= 1 - margin and high <= 1 + margin:
+        if low >= 1 - self.margin and high <= 1 + self.margin:
             verdict = "same"
-        elif p < FALSE_ALARMS and not low <= 1 <= high:
-            verdict = "better" if ratio > 1 else "worse"
-        judged.append(Judgement(ratio, low, high, p, verdict))
-    return judged
+        elif p < FALSE_ALARMS:
+            verdict = "better" if estimate.value > 0 else "worse"
+        return Judgement(as_ratio(estimate.value), low, high, p, verdict)
+
+    def more_blocks(self, estimate: Estimate) -> int | None:
+        """How many more would settle it four times in five, if the estimate is right. None if too many."""
+        size, blocks = abs(estimate.value), estimate.blocks
+        room = math.log1p(self.margin) - estimate.doubt
+        while (blocks := max(blocks + 1, round(1.1 * blocks))) <= _MOST_BLOCKS:
+            error = estimate.error * math.sqrt(estimate.blocks / blocks)
+            freedom = estimate.freedom + blocks - estimate.blocks
+            differs = t_limit(freedom, FALSE_ALARMS * self.share / self.looks) * error + estimate.doubt
+            same = room - t_limit(freedom, self.miss) * error
+            if (
+                differs <= same  # No estimate is left between the two verdicts.
+                or size - differs >= normal_limit(1 - _POWER) * error
+                or same - size >= normal_limit((1 - _POWER) / 2) * error
+            ):
+                return blocks - estimate.blocks
+        return None

@@ -26,6 +26,7 @@ COMMANDS = {
     "cancel": "queue",
     "resume": "queue",
     "stage": "stage",
+    "findings": "findings",
     "compare": "compare",
     "search": "search",
     "explain": "explain",
@@ -73,7 +74,7 @@ def shakedown() -> None:
     \b
     shakedown init /scratch/me/bench
     shakedown list studies
-    shakedown report campaigns/networks
+    shakedown findings campaigns/networks
     """
 
 

@@ -141,6 +141,8 @@ class Campaign:
         site["slurm"].setdefault("max_submit", None)
         site["slurm"].setdefault("limited_by", {})
         site["node"].setdefault("isolated", "")
+        for workload in plan["workloads"].values():
+            workload.setdefault("primary", [])
         return plan
 
     def _read(self, span: Span) -> bytes | None:

@@ -23,7 +23,7 @@ BY_NODE = "_by_node"  # Ends the name of a metric that is given for each node.
 
 # A grind time comes before `time`, since a transport solve takes more iterations on a larger problem.
 GRIND_TIME = "grind_time"
-_PREFERRED_METRICS = (GRIND_TIME, "time", "triad")
+PREFERRED_METRICS = (GRIND_TIME, "time", "triad")
 
 
 # Which runs count
@@ -185,7 +185,7 @@ def main_metric(names: Iterable[str]) -> str | None:
     It is `grind_time`, `time` or `triad`, in that order, or else the first. It is never the profiler's.
     """
     candidates = [name for name in names if name not in PROFILER_METRICS]
-    return next((name for name in (*_PREFERRED_METRICS, *candidates) if name in candidates), None)
+    return next((name for name in (*PREFERRED_METRICS, *candidates) if name in candidates), None)
 
 
 def main_metrics(runs: Iterable[Run]) -> dict[str, str]:

@@ -175,6 +175,8 @@ class WorkloadSummary(TypedDict, total=False):
     kind: WorkloadKind
     stands_for: list[str]
     scaling: Scaling | None
+    primary: list[str]  # Its metrics that findings speak of.
+    traffic: bool  # It sends messages between nodes.
 
 
 class System(TypedDict, total=False):

@@ -1,6 +1,5 @@
 """Why one side of a comparison is slower. docs/explaining.md gives the method."""
 
-import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from shakedown.analysis import Comparison, compare
@@ -74,7 +73,7 @@ def explain_each(
 def main_comparisons(
     campaigns: Mapping[str, Campaign], by: str | None, baseline: str | None, workloads: Collection[str]
 ) -> list[Comparison]:
-    """Compare only each application's main metric. Fewer comparisons than `compare` makes decide more.
+    """Those of `compare`'s comparisons that are of an application's main metric.
 
     Factors that change the time by design, such as `nodes`, are compared only if `by` names them.
     """
@@ -82,17 +81,11 @@ def main_comparisons(
     metrics = results.main_metrics(
         run for each in campaigns.values() for run in each.runs if run["workload"] in wanted
     )
-    narrowed = [copy.copy(each) for each in campaigns.values()]
-    for campaign in narrowed:
-        campaign.runs = [
-            {
-                **run,
-                "measurements": [m for m in run["measurements"] if m["metric"] == metrics[run["workload"]]],
-            }
-            for run in campaign.runs
-            if run["workload"] in metrics
-        ]
-    return [each for each in compare(narrowed, by, baseline) if by or each.by not in AMOUNTS]
+    return [
+        each
+        for each in compare(list(campaigns.values()), by, baseline)
+        if each.metric == metrics.get(each.workload) and not each.at and (by or each.by not in AMOUNTS)
+    ]
 
 
 def explain(

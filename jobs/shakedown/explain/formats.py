@@ -68,6 +68,11 @@ def as_table(explanations: Sequence[Explanation], comparisons: Sequence[Comparis
     }
     counts = formatting.tally(tally.items())
     opening = "" if explanations else "No difference is established, so there is none to explain. "
+    if any(
+        each.verdict == "undecided" and each.pooled and each.pooled.verdict in ("better", "worse")
+        for each in comparisons
+    ):
+        opening = "Some differences show only when their settings are pooled: see `shakedown findings`. "
     return terminal.page(
         [
             *lines,

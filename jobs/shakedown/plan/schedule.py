@@ -11,6 +11,7 @@ from shakedown.core.errors import InputError
 from shakedown.core.model.site import SlurmDict
 from shakedown.core.schema import FORMAT, PlannedRun
 from shakedown.core.walltime import BLOCK_SECONDS, LAUNCH_SECONDS, Duration, minutes
+from shakedown.plan.order import Order
 
 
 class JobShape(NamedTuple):
@@ -78,16 +79,20 @@ def _fit(groups: Iterable[list[PlannedConfig]], limit: float, whose: str) -> lis
 
 
 def schedule(
-    configs: Sequence[PlannedConfig], slurm: SlurmDict, seed: str, first_block: int = 1, first_run: int = 1
+    configs: Sequence[PlannedConfig],
+    slurm: SlurmDict,
+    seed: str,
+    first_block: int = 1,
+    first_run: int = 1,
+    earlier: Iterable[PlannedRun] = (),
 ) -> Schedule:
-    """A block takes its workloads in random order, and each one's configurations in random order, so that
-    what is compared runs close together in time."""
+    """`earlier` are the campaign's runs so far, whose order the new blocks even out."""
     most_tasks = min(slurm["max_array_size"], slurm["max_job_count"] // 2, slurm["max_submit"] or math.inf)
     if most_tasks < 1:
         raise InputError(
             "this cluster has job arrays turned off (MaxArraySize=0); ask for them to be allowed"
         )
-    limit, order = slurm["max_minutes"] or math.inf, random.Random(seed)
+    limit, order = slurm["max_minutes"] or math.inf, Order(random.Random(seed), earlier)
     whose = slurm["limited_by"].get("minutes", "the partition")
     by_shape: dict[JobShape, dict[str, list[PlannedConfig]]] = defaultdict(lambda: defaultdict(list))
     for config in configs:
@@ -98,11 +103,7 @@ def schedule(
             array = None
             for repeat in range(max(config.repeats for group in groups for config in group)):
                 due = [[config for config in group if config.repeats > repeat] for group in groups]
-                block = [
-                    config
-                    for group in order.sample(due, len(due))
-                    for config in order.sample(group, len(group))
-                ]
+                block = order.block(due)
                 if array is None or array.blocks == most_tasks:
                     array = Array(shape, number, minutes=int(min(_minutes(block), limit)))
                     made.arrays.append(array)

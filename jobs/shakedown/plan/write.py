@@ -55,6 +55,8 @@ def _describe_workload(workload: PlannedWorkload) -> WorkloadSummary:
         "kind": workload["kind"],
         "stands_for": workload["stands_for"],
         "scaling": "weak" if chosen == "weak" else "strong" if chosen == "strong" else workload["scaling"],
+        "primary": workload["primary"],
+        "traffic": workload["traffic"] and workload["mpi"],
     }
 
 

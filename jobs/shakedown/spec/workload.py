@@ -154,6 +154,7 @@ class Workload(Model):
     parser: Annotated[str, Lower] = ""
     output_file: Line = ""
     metrics: dict[Name, Metric] = {}
+    primary: Names = []
     check: Check | None = None
 
     def as_dict(self) -> WorkloadDict:
@@ -176,6 +177,9 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
     for name, metric in workload.metrics.items():
         if not (workload.parser or metric.pattern):
             yield ("metrics", name), f"metric '{name}' needs a `pattern`, since there is no `parser`"
+    for name in workload.primary:
+        if name not in workload.metrics:
+            yield ("primary",), f"'{name}' is not among its `metrics`; {suggest(name, workload.metrics)}"
     for size, details in workload.sizes.items():
         for name in sorted(details.parameters.keys() - workload.parameters.keys()):
             yield (

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
-from shakedown.adaptive.search.recipe import Recipe, recipe
 from shakedown.adaptive.search.state import WorkloadSearch
-from shakedown.analysis.comparison import Comparison, compare
+from shakedown.analysis import Comparison, compare
 from shakedown.analysis.selected import changed_levels, without_selected
 from shakedown.analysis.verdicts import ComparisonVerdict
 from shakedown.core import formatting, results, terminal
@@ -18,6 +17,7 @@ from shakedown.core.errors import InputError, suggest
 from shakedown.core.factors import find
 from shakedown.core.schema import SearchRound
 from shakedown.plan import batches
+from shakedown.plan.recipe import Recipe, recipe
 
 SearchStatus = Literal["confirmed", "baseline", "unconfirmed", "unfinished", "nothing ran"]
 _VERDICTS = {
@@ -37,7 +37,7 @@ class Gain:
     verdict: ComparisonVerdict
     paired: bool
     unit: str
-    winner: float | None  # The two medians.
+    winner: float | None  # The two typical values.
     baseline: float | None
     runs_a_side: int
 
@@ -64,9 +64,9 @@ class SearchOutcome:
 
 
 def _gain(each: Comparison) -> Gain:
-    medians = each.level_side.typical, each.baseline_side.typical
+    typical = each.level_side.typical, each.baseline_side.typical
     return Gain(
-        each.ratio, each.low, each.high, each.verdict, each.paired, each.unit, *medians, each.level_side.used
+        each.ratio, each.low, each.high, each.verdict, each.paired, each.unit, *typical, each.level_side.used
     )
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shakedown.analysis.estimate import Floats
+from shakedown.analysis.linear import Floats
 from shakedown.analysis.search.surrogate import Ints, Space, Surrogate
 
 SHARES = (0.32, 0.16, 0.13, 0.11, 0.1, 0.09, 0.09)  # Each round's share of the runs, screening first.

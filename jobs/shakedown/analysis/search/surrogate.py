@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from shakedown.analysis.estimate import Floats
+from shakedown.analysis.linear import Floats
 
 Ints = NDArray[np.int64]
 

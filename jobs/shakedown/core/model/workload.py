@@ -77,6 +77,7 @@ class WorkloadDict(TypedDict):
     parser: str
     output_file: str
     metrics: dict[str, MetricDict]
+    primary: list[str]
     check: CheckDict | None
 
 

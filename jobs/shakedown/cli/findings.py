@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import click
+
+from shakedown.cli.compare import keep_until_exit, parse_fraction, start_quickly
+from shakedown.core import terminal
+from shakedown.core.errors import InputError
+
+
+@click.command("findings")
+@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--by", metavar="FACTOR", help="Only this factor.  [default: each whose levels are alternatives]"
+)
+@click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
+@click.option("--margin", metavar="2%", callback=parse_fraction, help="How close counts as the same.")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "sbatch"]), default="text", show_default=True
+)
+@click.option(
+    "--workload", metavar="NAME", help="The one that the job script runs.  [default: an application]"
+)
+def findings_command(
+    campaigns: tuple[Path, ...],
+    by: str | None,
+    baseline: str | None,
+    margin: float | None,
+    form: str,
+    workload: str | None,
+) -> None:
+    """Say in a few sentences what the runs show, and which configuration to use.
+
+    Two campaigns without --by are compared with each other, the first being the baseline.
+
+    \b
+    shakedown findings networks
+    shakedown findings networks --format sbatch > best.sbatch
+    shakedown findings before-upgrade after-upgrade --format json
+    """
+    if workload and form != "sbatch":
+        raise InputError("--workload chooses what the job script runs; add --format sbatch")
+    start_quickly()
+    from shakedown import findings
+    from shakedown.analysis.gaps import cautions, why_empty
+    from shakedown.findings import formats, subject
+
+    asked = subject.study(campaigns, by, baseline, margin)
+    opened = list(asked.analysis.campaigns.values())
+    keep_until_exit(asked)
+    for caution in cautions(opened):
+        terminal.warn(caution)
+    if not asked.analysis.comparisons:
+        raise InputError(why_empty(opened, by, None))
+    found = findings.of(asked)
+    if form == "sbatch":
+        terminal.write_data(formats.as_script(opened, found, workload) + "\n")
+    elif form == "json":
+        terminal.say(formats.as_json(found))
+    else:
+        given = {"--by": by, "--baseline": baseline, "--margin": margin}
+        options = [f"{name}={value}" for name, value in given.items() if value is not None]
+        terminal.say(formats.as_text(found, formats.script_command(opened, found, options)))

@@ -1,0 +1,45 @@
+"""A campaign's answer in a few sentences. docs/findings.md describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shakedown.analysis import Effect
+from shakedown.analysis.sources import CampaignSource
+from shakedown.findings import caveats, choice, sentences, subject
+from shakedown.findings.causes import Causes
+from shakedown.findings.subject import Subject
+
+__all__ = ["Findings", "findings"]
+
+
+@dataclass(frozen=True)
+class Findings:
+    sentences: list[str]  # The largest established effect first.
+    advice: str  # Which configuration to use. Empty if the factors are no choices, as node counts are not.
+    configuration: dict[str, str] | None  # Its levels.
+    caveats: list[str]
+    effects: list[tuple[Effect, str]]  # Every effect behind the sentences, each with a sentence of its own.
+
+
+def of(asked: Subject) -> Findings:
+    wording = sentences.Wording(asked, Causes(asked.analysis.campaigns))
+    chosen = choice.choose(asked)
+    return Findings(
+        wording.summary(),
+        chosen.sentence if chosen else "",
+        chosen.levels if chosen else None,
+        list(caveats.sentences(asked)),
+        [(each, wording.sentence([each])) for each in sentences.by_importance(asked.effects)],
+    )
+
+
+def findings(
+    campaigns: CampaignSource | Sequence[CampaignSource],
+    by: str | None = None,
+    baseline: str | None = None,
+    margin: float | None = None,
+) -> Findings:
+    """The arguments are those of `shakedown.analysis.compare`, whose ratios and verdicts these rest on."""
+    return of(subject.study(campaigns, by, baseline, margin))
