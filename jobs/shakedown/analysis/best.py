@@ -5,17 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean, median
 from typing import Literal
 
 import polars as pl
 
 from shakedown.analysis.derived import leading
-from shakedown.analysis.estimate import FALSE_ALARMS, Sample, estimate
+from shakedown.analysis.estimate import Pair, estimate
+from shakedown.analysis.failures import LOST, Losses
 from shakedown.analysis.groups import Per, per_share
 from shakedown.analysis.matching import line_up, sample_values
+from shakedown.analysis.model import FittedRuns, Measured, Scatter, fit
 from shakedown.analysis.table import PERFORMANCE, factor_column, factor_columns, held_count, unselected
-from shakedown.analysis.verdicts import MARGIN
+from shakedown.analysis.verdicts import FALSE_ALARMS, MARGIN, as_ratio
 from shakedown.core import results
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.factors import SCALE, find
@@ -50,6 +53,7 @@ class Ranking:
 class _Runs:
     blocks: list[results.BlockAttempt | None] = field(default_factory=list)
     rates: dict[int, float] = field(default_factory=dict)  # Higher is better.
+    losses: Losses = field(default_factory=Losses)
 
 
 @dataclass
@@ -59,9 +63,21 @@ class _Contest:
     held: dict[str, str]
     runs: dict[_Choice, _Runs] = field(default_factory=dict)
 
-    @property
-    def finishers(self) -> list[_Choice]:
-        return [choice for choice, runs in self.runs.items() if runs.rates]
+    @cached_property
+    def finishers(self) -> dict[_Choice, _Runs]:
+        """Those that have a result, unless it may come of losing their slow runs where another lost fewer."""
+        losses = {choice: runs.losses for choice, runs in self.runs.items() if runs.rates}
+        soundest = min(losses.values(), key=lambda each: each.lost / each.tried, default=None)
+        return {
+            choice: self.runs[choice]
+            for choice in losses
+            if soundest and not losses[choice].flatter(soundest)
+        }
+
+    @cached_property
+    def model(self) -> tuple[dict[_Choice, FittedRuns], Scatter]:
+        made = fit([Measured(runs.rates, runs.blocks) for runs in self.finishers.values()], "higher")
+        return dict(zip(self.finishers, made.configurations, strict=True)), made.scatter
 
 
 def _named(names: Sequence[str], levels: Sequence[str | None]) -> dict[str, str]:
@@ -103,31 +119,31 @@ def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> lis
             setting = {name: level for name, level in _named(held, levels).items() if name in shown}
             contests[workload, levels] = _Contest(workload, metrics[workload], setting)
         runs = contests[workload, levels].runs.setdefault(tuple(row[name] for name in among), _Runs())
+        tried, not_ok, lost = runs.losses
+        runs.losses = Losses(tried + 1, not_ok + (row["status"] != "ok"), lost + (row["status"] in LOST))
         if row["shape.rate"] is not None:
             runs.rates[len(runs.blocks)] = row["shape.rate"]
             runs.blocks.append(results.block_attempt(row["campaign"], row["block"], row["attempt"]))
     return [contest for contest in contests.values() if len(contest.runs) > 1 and contest.finishers]
 
 
-def _log_ratios(duels: Sequence[tuple[_Runs, _Runs, int]]) -> list[tuple[float, float, float]]:
-    """Each rival over its leader, and an interval, given the number of entries that the leader came from.
+def _log_ratio(
+    contest: _Contest, rival: _Choice, leader: _Choice, entries: int
+) -> tuple[float, float, float]:
+    """The rival over the leader, and an interval, given the number of entries that the leader came from.
 
-    The leader was picked by these very runs, so the intervals allow for every pair of entries.
+    The leader was picked by these very runs, so the interval allows for every pair of entries.
     """
-    found = [(0.0, 0.0, 0.0)] * len(duels)
-    samples: dict[int, dict[int, Sample]] = {}
-    for index, (rival, leader, entries) in enumerate(duels):
-        if rival is not leader:
-            lineup = line_up(rival.blocks, rival.rates, leader.blocks, leader.rates)
-            top, bottom = sample_values(lineup.ours, rival.rates), sample_values(lineup.theirs, leader.rates)
-            found[index] = math.log(median(top) / median(bottom)), -math.inf, math.inf
-            if min(len(top), len(bottom)) > 1:
-                samples.setdefault(entries, {})[index] = Sample(top, bottom, lineup.paired)
-    for entries, alike in samples.items():
-        estimates = estimate(list(alike.values()), FALSE_ALARMS / math.comb(entries, 2))
-        for index, each in zip(alike, estimates, strict=True):
-            found[index] = math.log(each.ratio), math.log(each.low), math.log(each.high)
-    return found
+    if rival == leader:
+        return 0.0, 0.0, 0.0
+    ours, theirs = contest.runs[rival], contest.runs[leader]
+    lineup = line_up(ours.blocks, ours.rates, theirs.blocks, theirs.rates)
+    if min(len(lineup.ours), len(lineup.theirs)) < 2:
+        top, bottom = sample_values(lineup.ours, ours.rates), sample_values(lineup.theirs, theirs.rates)
+        return math.log(median(top) / median(bottom)), -math.inf, math.inf
+    fitted, scatter = contest.model
+    found = estimate([Pair(fitted[rival], fitted[leader], lineup)], scatter)
+    return found.value, *found.interval(FALSE_ALARMS / math.comb(entries, 2))
 
 
 def _mean(groups: Sequence[Sequence[float]]) -> float:
@@ -135,52 +151,33 @@ def _mean(groups: Sequence[Sequence[float]]) -> float:
     return fmean(fmean(group) for group in groups)
 
 
-def _rank(
-    rankings: Sequence[Sequence[Sequence[_Contest]]], among: Sequence[str], margin: float
-) -> list[tuple[Entry, ...]]:
-    """The entries of several rankings. Each is given as a list of contests for each of its workloads."""
-    entered, finishers = [], []
-    for workloads in rankings:
-        contests = [contest for group in workloads for contest in group]
-        choices = list(dict.fromkeys(choice for contest in contests for choice in contest.runs))
-        entered.append(choices)
-        finishers.append(
-            [c for c in choices if all(c in each.runs and each.runs[c].rates for each in contests)]
-        )
+def _rank(workloads: Sequence[Sequence[_Contest]], among: Sequence[str], margin: float) -> tuple[Entry, ...]:
+    """The entries of a ranking, which is given as a list of contests for each of its workloads."""
+    contests = [contest for group in workloads for contest in group]
+    entered = list(dict.fromkeys(choice for contest in contests for choice in contest.runs))
+    finishers = [choice for choice in entered if all(choice in each.finishers for each in contests)]
 
-    def against(leaders: Sequence[_Choice | None]) -> list[dict[_Choice, list[float]]]:
-        duels = [
-            (contest.runs[choice], contest.runs[leader], len(choices))
-            for workloads, choices, leader in zip(rankings, finishers, leaders, strict=True)
-            if leader is not None
-            for choice in choices
-            for group in workloads
-            for contest in group
-        ]
-        logs = iter(_log_ratios(duels))
-        scores: list[dict[_Choice, list[float]]] = [{} for _ in rankings]
-        for workloads, choices, score in zip(rankings, finishers, scores, strict=True):
-            for choice in choices:
-                each = [[next(logs) for _ in group] for group in workloads]
-                # Averaging the intervals' ends holds even if all the workloads err together.
-                score[choice] = [_mean([[log[end] for log in group] for group in each]) for end in range(3)]
+    def against(leader: _Choice) -> dict[_Choice, list[float]]:
+        scores = {}
+        for choice in finishers:
+            logs = [
+                [_log_ratio(each, choice, leader, len(finishers)) for each in group] for group in workloads
+            ]
+            # Averaging the intervals' ends holds even if all the workloads err together.
+            scores[choice] = [_mean([[log[end] for log in group] for group in logs]) for end in range(3)]
         return scores
 
-    first = against([choices[0] if choices else None for choices in finishers])
-    leaders = [max(score, key=lambda choice: score[choice][0], default=None) for score in first]
-    ranked = []
-    for choices, leader, score in zip(entered, leaders, against(leaders), strict=True):
-        entries = []
-        for choice in sorted(score, key=lambda choice: (choice != leader, -score[choice][0])):
-            relative, low, high = map(math.exp, score[choice])
+    entries = []
+    if finishers:
+        first = against(finishers[0])
+        leader = max(first, key=lambda choice: first[choice][0])
+        scores = against(leader)
+        for choice in sorted(scores, key=lambda choice: (choice != leader, -scores[choice][0])):
+            relative, low, high = map(as_ratio, scores[choice])
             close = low >= 1 - margin and high <= 1 + margin
             standing: Standing = "tied" if close else "behind" if high < 1 else "undecided"
             entries.append(Entry(_named(among, choice), relative, "best" if choice == leader else standing))
-        entries += [
-            Entry(_named(among, choice), None, "no result") for choice in choices if choice not in score
-        ]
-        ranked.append(tuple(entries))
-    return ranked
+    return (*entries, *(Entry(_named(among, c), None, "no result") for c in entered if c not in finishers))
 
 
 def best_by_workload(
@@ -194,10 +191,9 @@ def best_by_workload(
     table = unselected(table)
     choices = _choices(table, among)
     contests = _contests(table, choices, per)
-    ranked = _rank([[[contest]] for contest in contests], choices, margin)
     return [
-        Ranking(contest.workload, contest.metric, contest.held, entries)
-        for contest, entries in zip(contests, ranked, strict=True)
+        Ranking(contest.workload, contest.metric, contest.held, _rank([[contest]], choices, margin))
+        for contest in contests
     ]
 
 
@@ -210,5 +206,5 @@ def best_overall(
     workloads: dict[str, list[_Contest]] = {}
     for contest in _contests(table, choices, per):
         workloads.setdefault(contest.workload, []).append(contest)
-    entries = _rank([list(workloads.values())], choices, margin)[0]
+    entries = _rank(list(workloads.values()), choices, margin)
     return Ranking("", "", {}, entries) if entries and entries[0].standing == "best" else None

@@ -54,8 +54,8 @@ def _contradicts(setting: Comparison, pooled: Comparison) -> bool:
     if setting.verdict in ("undecided", pooled.verdict):
         return False
     assert pooled.ratio
-    return (
-        setting.verdict != "same" or (abs(pooled.ratio - 1) > pooled.margin and pooled.verdict != "undecided")
+    return setting.verdict != "same" or (
+        abs(pooled.ratio - 1) > pooled.margin and pooled.verdict != "undecided"
     )
 
 

@@ -103,7 +103,7 @@ class Pair:
             rows = [side.covariates[run] for run in runs] if side.covariates else []
             covariates.append([sum(column) / len(runs) for column in zip(*rows, strict=True)])
             firsts.append(len(side.first.intersection(runs)) / len(own))
-            rounding_variance += side.step**2 / 12 / len(own)
+            rounding_variance += (1e-7 if side.is_coarse else side.step) ** 2 / 12 / len(own)
             timer_doubt += side.step / 2 * side.is_coarse
             used.append(len(runs))
         ours, theirs = values

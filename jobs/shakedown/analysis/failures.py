@@ -16,9 +16,9 @@ _CLEARLY = 0.01
 
 
 class Losses(NamedTuple):
-    tried: int
-    not_ok: int
-    lost: int
+    tried: int = 0
+    not_ok: int = 0
+    lost: int = 0
 
     @classmethod
     def of(cls, groups: Sequence[RunGroup]) -> Losses:

@@ -27,7 +27,7 @@ def _verdict(each: Comparison) -> str:
     return "often slow" if each.verdict == "undecided" and each.often_slower else each.verdict
 
 
-def _pooled(each: Comparison) -> list[str]:
+def pooled_verdict(each: Comparison) -> list[str]:
     """What the other settings add to an undecided one."""
     pooled = each.pooled
     if not pooled or pooled.verdict == "undecided" or each.verdict != "undecided":
@@ -40,7 +40,7 @@ def _pooled(each: Comparison) -> list[str]:
 
 def remarks(each: Comparison) -> list[str]:
     """All that a reader should know before trusting the ratio."""
-    said = [*filter(None, [each.note]), *_pooled(each)]
+    said = [*filter(None, [each.note]), *pooled_verdict(each)]
     if each.newly_failing and each.level_side.used and each.ratio:
         said.append(f"more runs fail with {each.level} than with {each.baseline}")
     for name, side in ((each.level, each.level_side), (each.baseline, each.baseline_side)):
@@ -63,7 +63,7 @@ def summary(comparisons: Sequence[Comparison]) -> str:
         text += f" With more failures than the baseline: {failing:,}."
     if often := sum(each.often_slower for each in comparisons):
         text += f" Often far slower: {often:,}."
-    if pooled := sum(bool(_pooled(each)) for each in comparisons):
+    if pooled := sum(bool(pooled_verdict(each)) for each in comparisons):
         text += f" Undecided alone, but decided together with other settings: {pooled:,}."
     return text
 

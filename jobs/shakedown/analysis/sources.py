@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
+from shakedown.core import results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.schema import Run
 
 CampaignSource = Campaign | str | os.PathLike[str]
 
@@ -26,18 +28,27 @@ def open_all(sources: CampaignSource | Sequence[CampaignSource]) -> dict[str, Ca
     return named
 
 
+def _values(run: Run) -> list[float]:
+    return sorted(each["value"] for each in run["measurements"])
+
+
 def refuse_copies(campaigns: Mapping[str, Campaign]) -> None:
-    """Pooling a campaign with itself would count each run twice, and shrink every interval."""
-    seen: dict[str, Campaign] = {}
-    for campaign in campaigns.values():
-        first = seen.setdefault(campaign.header["id"], campaign)
-        if first is not campaign or sum(other is campaign for other in campaigns.values()) > 1:
-            earlier = {run["run"]: run for run in first.runs}
-            if any(earlier.get(run["run"]) == run for run in campaign.runs):
-                raise InputError(
-                    f"{campaign.directory}: holds the same runs as {first.directory}, "
-                    "which would count twice; name only one of them"
-                )
+    """Pooling a campaign with itself, or with its own export, would count each run twice, and shrink every interval."""
+    holders: dict[str, list[tuple[Campaign, Run]]] = {}
+    for campaign in campaigns.values() if len(campaigns) > 1 else ():
+        for run in campaign.runs:
+            earlier = holders.setdefault(results.imported_name(campaign.header["id"], run["run"]), [])
+            for first, twin in earlier:
+                if (
+                    twin["measurements"]
+                    and _values(twin) == _values(run)
+                    and twin["factors"] == run["factors"]
+                ):
+                    raise InputError(
+                        f"{campaign.directory}: holds the same runs as {first.directory}, "
+                        "which would count twice; name only one of them"
+                    )
+            earlier.append((campaign, run))
 
 
 def factor_levels(campaigns: Mapping[str, Campaign]) -> dict[str, list[str]]:

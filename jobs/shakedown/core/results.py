@@ -89,6 +89,11 @@ def block_attempt(campaign: str, block: str, attempt: str) -> BlockAttempt | Non
     return (campaign, block, attempt) if block else None
 
 
+def imported_name(campaign_id: str, run: str) -> str:
+    """A run's name after it is exported and imported again, any number of times."""
+    return run if run.startswith("import-") else f"import-{campaign_id}-{run}"
+
+
 def shape_count(run: Run, name: ShapeKey) -> int | None:
     """Such as the run's number of nodes. An imported run has no shape, but may have a factor of that name."""
     if "shape" in run and (count := run["shape"].get(name)):

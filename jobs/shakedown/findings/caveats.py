@@ -42,17 +42,14 @@ def _subjects(comparisons: Sequence[Comparison]) -> str:
     return formatting.series(dict.fromkeys(map(names.measure, comparisons)), 3)
 
 
-def sentences(subject: Subject) -> Iterator[str]:
-    campaigns = subject.analysis.campaigns.values()
-    overall = [each.overall for each in subject.effects if each.overall.ratio]
+def _rows(subject: Subject) -> list[Comparison]:
     factors = {each.overall.by for each in subject.effects} or set(subject.analysis.question.baselines)
-    rows = [each for each in subject.analysis.comparisons if each.by in factors]
-    runs = [run for each in campaigns for run in each.runs]
+    return [each for each in subject.analysis.comparisons if each.by in factors]
 
-    if any(each.header.get("system", {}).get("lab") for each in campaigns) or any(
-        "lab" in run.get("flags", ()) for run in runs
-    ):
-        yield "Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
+
+def of_results(subject: Subject) -> Iterator[str]:
+    """What the effects themselves leave unsaid."""
+    rows = _rows(subject)
     if split := [each for each in rows if each.primary and TWO_GROUPS in each.note]:
         said = next(part for part in split[0].note.split("; ") if TWO_GROUPS in part)
         more = f", as in {formatting.count(len(split) - 1, 'more comparison')}" if split[1:] else ""
@@ -65,6 +62,20 @@ def sentences(subject: Subject) -> Iterator[str]:
     ]:
         levels = formatting.series(dict.fromkeys(map(names.level, hidden)), 3)
         yield f"`shakedown compare` shows other metrics that are worse with {levels}: {_subjects(hidden)}."
+    if not subject.effects and any(SENDS_NOTHING in each.note for each in rows):
+        yield f"No network is ranked: {SENDS_NOTHING.partition(',')[0]}."
+
+
+def sentences(subject: Subject) -> Iterator[str]:
+    campaigns = subject.analysis.campaigns.values()
+    overall = [each.overall for each in subject.effects if each.overall.ratio]
+    runs = [run for each in campaigns for run in each.runs]
+
+    if any(each.header.get("system", {}).get("lab") for each in campaigns) or any(
+        "lab" in run.get("flags", ()) for run in runs
+    ):
+        yield "Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
+    yield from of_results(subject)
     if differing := dict.fromkeys(
         found.what for each in overall for found in each.differences if not is_expected(found.what, each)
     ):
@@ -73,11 +84,9 @@ def sentences(subject: Subject) -> Iterator[str]:
         yield "Some levels shared no blocks, so their nodes and time of day may differ too."
     if parameters := dict.fromkeys(each.by for each in overall if find(each.by).sets_problem):
         yield f"If {formatting.series(parameters)} changes the problem itself, its ratios say nothing of speed."
-    if not subject.effects and any(SENDS_NOTHING in each.note for each in rows):
-        yield f"No network is ranked: {SENDS_NOTHING.partition(',')[0]}."
     accidents = {
         (each.workload, frozenset(side.factors.items())): side.left_out["accident"]
-        for each in rows
+        for each in _rows(subject)
         for side in (each.level_side, each.baseline_side)
         if each.primary and "accident" in side.left_out
     }

@@ -148,7 +148,7 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
         return "Next: wait"
     if search := campaign.header.get("search"):
         return f"Next: shakedown {'search' if 'confirm_from' in search else 'submit --follow'} {where}"
-    reader = "outliers" if "retest" in campaign.header else "report"
+    reader = "outliers" if "retest" in campaign.header else "findings"
     return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if bad else "")
 
 

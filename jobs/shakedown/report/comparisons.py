@@ -1,41 +1,22 @@
-"""Choose the comparisons and rankings that a report shows. The analysis computes them."""
+"""Choose the comparisons that a report shows. The analysis computes them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from shakedown.analysis import Comparison, compare
-from shakedown.analysis.best import Ranking, best_by_workload, best_overall
 from shakedown.analysis.groups import CAMPAIGN, PROFILED, Per
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.factors import AMOUNTS
-from shakedown.core.factors import find as find_factor
 from shakedown.core.results import PROFILER_METRICS
+from shakedown.findings.subject import is_choice, is_per_node
 from shakedown.report.dataset import Dataset, with_factors
 from shakedown.report.elements import CsvRow, TableCell
-
-
-def is_per_node(comparison: Comparison) -> bool:
-    return comparison.unit.startswith("node-") or comparison.unit.endswith("/node")
 
 
 def is_profiled(dataset: Dataset, each: Comparison) -> bool:
     """Whether it compares profiled runs of a workload that also has unprofiled ones."""
     return PROFILED in each.factors and each.factors[PROFILED] not in dataset.levels.get(PROFILED, ())
-
-
-def _is_choice(factor: str, campaigns: Sequence[Campaign]) -> bool:
-    """Whether a factor's levels are alternatives to rank.
-
-    A parameter that `import` found in a file describes the problem, unless the user gave it a baseline.
-    """
-    if find_factor(factor).sets_problem or factor == "threads":
-        named = any(
-            factor in {**c.header.get("factors", {}), **c.header.get("baseline", {})} for c in campaigns
-        )
-        return named and factor not in AMOUNTS
-    return factor not in AMOUNTS
 
 
 def _compare(campaigns: Sequence[Campaign], by: str | None, per: Per | None) -> list[Comparison]:
@@ -45,7 +26,7 @@ def _compare(campaigns: Sequence[Campaign], by: str | None, per: Per | None) -> 
         if per is None:
             raise
         return []  # Some run has no count of nodes or cores.
-    choices = {factor for factor in {each.by for each in found} if _is_choice(factor, campaigns)}
+    choices = {factor for factor in {each.by for each in found} if is_choice(factor, campaigns)}
     return [each for each in found if each.by in choices]
 
 
@@ -57,11 +38,6 @@ def _as_timed(dataset: Dataset, each: Comparison) -> Comparison:
     if each.workload not in dataset.only_profiled:
         return each
     return replace(each, factors={name: level for name, level in each.factors.items() if name != PROFILED})
-
-
-def _by_factor(dataset: Dataset, ranking: Ranking) -> Ranking:
-    entries = tuple(replace(entry, factors=dataset.named(entry.factors)) for entry in ranking.entries)
-    return replace(ranking, held=dataset.named(ranking.held), entries=entries)
 
 
 class Comparisons:
@@ -79,16 +55,6 @@ class Comparisons:
         self.uneven = bool(per_node)
         self.all = [per_node.get(_key(each), each) for each in self.all]
         self.timed = [each for each in self.all if each.ratio is not None and not is_profiled(dataset, each)]
-
-        self.overall: Ranking | None = None
-        self.rankings: list[Ranking] = []
-        choices = dict.fromkeys(each.by for each in self.timed if not find_factor(each.by).sets_problem)
-        if among := [dataset.columns[factor] for factor in choices]:
-            per: Per | None = "node" if self.uneven else None
-            asked = dataset.table, among, per, self.timed[0].margin
-            overall = best_overall(*asked)
-            self.overall = overall and _by_factor(dataset, overall)
-            self.rankings = [_by_factor(dataset, ranking) for ranking in best_by_workload(*asked)]
 
     def per(self, share: Per | None) -> list[Comparison]:
         if share not in self._made:

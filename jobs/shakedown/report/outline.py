@@ -44,10 +44,9 @@ def _lead(dataset: Dataset) -> Iterator[str]:
 def assemble(dataset: Dataset) -> str:
     compared, omissions = Comparisons(dataset), accounting.omissions(dataset)
     reasons = why.Explanations(dataset, compared)
-    opening: list[Element] = [
-        Bullets([*findings.sentences(dataset, compared), *reasons.findings()], "findings")
-    ]
-    if warnings := list(caveats.sentences(dataset, compared, omissions)):
+    asked = findings.study(dataset)
+    opening: list[Element] = [Bullets(list(findings.sentences(dataset, compared, asked)), "findings")]
+    if warnings := list(caveats.sentences(dataset, compared, omissions, asked)):
         opening.append(Bullets(warnings, "caveats"))
     for name, campaign in dataset.campaigns.items():
         if links := monitoring.campaign_links(campaign):
@@ -59,7 +58,7 @@ def assemble(dataset: Dataset) -> str:
     drawn = {plot.chart.svg for group in groups for plot in group.plots}
     sections = [
         Section("findings", "Findings", opening),
-        ratios.section(dataset, compared),
+        ratios.section(dataset, compared, asked.effects),
         reasons.section(),
         curves.section(dataset, drawn),
         scaling.section(dataset, optional.SCALING in optional.asked(dataset), drawn),

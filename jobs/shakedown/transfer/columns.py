@@ -17,6 +17,23 @@ RUN = (
     "run.flags",
     "run.format",
 )
+# These are no factors if they only number the repeats.
+REPEAT = ("run", "run_id", "repeat", "rep", "repetition", "replicate", "trial", "iteration", "iter", "sample")
+AT = (
+    "run",
+    "repeat",
+    "rep",
+    "repetition",
+    "replicate",
+    "trial",
+    "iteration",
+    "iter",
+    "sample",
+    "run_id",
+    "run id",
+    "run number",
+    "run #",
+)
 AT = "at."
 PROVENANCE = "provenance."
 FACTOR = "factor."
@@ -28,4 +45,8 @@ ExportedRow = dict[str, ExportedValue]
 def for_factor(name: str) -> str:
     """A factor's column: its name, unless that would be read as something else."""
     folded = name.casefold()
-    return FACTOR + name if folded in FIXED + RUN or folded.startswith((AT, PROVENANCE, FACTOR)) else name
+    return (
+        FACTOR + name
+        if folded in FIXED + RUN + REPEAT or folded.startswith((AT, PROVENANCE, FACTOR))
+        else name
+    )

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from shakedown.core import records
+from shakedown.core import records, results
 from shakedown.core.campaign import HEADER, RECORDS, Campaign, read_attempt
 from shakedown.core.errors import InputError
 from shakedown.core.schema import FORMAT, Header, Run
@@ -94,7 +94,7 @@ def _merge(
     if (directory / HEADER).exists():
         campaign = Campaign(directory)
         own = [run for run in campaign.runs if "imported" not in run]
-        own_names = {f"import-{campaign.header['id']}-{run['run']}" for run in own}
+        own_names = {results.imported_name(campaign.header["id"], run["run"]) for run in own}
     ledger = Ledger(_earlier_runs(directory), text_of, replace)
     outcomes = []
     for source in loaded:

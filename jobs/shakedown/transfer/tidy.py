@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import get_args
 
-from shakedown.core import records, units
+from shakedown.core import records, results, units
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Better, Measurement, Run, Shape, Status
 from shakedown.transfer import columns, numerals
@@ -122,9 +123,7 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
         records.require_format(numerals.read(stored.replace(",", "."), ".") or stored, place)
     if "run.id" in row and "run.campaign" in row:
         campaign = row["run.campaign"]
-        run["run"] = (
-            row["run.id"] if row["run.id"].startswith("import-") else f"import-{campaign}-{row['run.id']}"
-        )
+        run["run"] = results.imported_name(campaign, row["run.id"])
         run["attempt"] = f"{campaign}/{row.get('run.attempt', '')}"
     if status != "ok":
         run["reason"] = row.get("run.reason", "the imported table says so")
@@ -147,6 +146,28 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
     return run
 
 
+def _numbers_repeats(name: str, cells: Collection[str]) -> bool:
+    """It counts from 0 or 1 without gaps, as a count of iterations would not. A run may have any number."""
+    if name.casefold() not in columns.REPEAT or not all(
+        cell.isdecimal() and len(cell) < 19 for cell in cells
+    ):
+        return False
+    numbers = set(map(int, cells))
+    return name.casefold().startswith("run") or (
+        min(numbers) < 2 and max(numbers) - min(numbers) < len(numbers)
+    )
+
+
+def _repeat_columns(table: TidyTable) -> list[str]:
+    names = dict.fromkeys(name for _, row in table.rows for name in row)
+    return [
+        name
+        for name in names
+        if "run.id" not in names
+        and _numbers_repeats(name, {row[name] for _, row in table.rows if name in row})
+    ]
+
+
 def to_runs(table: TidyTable, decimal: str | None) -> list[Run]:
     """Rows that agree in all but their measurement are one run, until a metric comes again."""
     if not table.separator:
@@ -159,7 +180,10 @@ def to_runs(table: TidyTable, decimal: str | None) -> list[Run]:
     runs: dict[object, Run] = {}
     repeats: Counter[object] = Counter()
     named: dict[tuple[str, str], object] = {}
-    for place, row in table.rows:
+    numbering = _repeat_columns(table)
+    for place, cells in table.rows:
+        row = {name: cell for name, cell in cells.items() if name not in numbering} if numbering else cells
+        repeat = tuple(map(cells.get, numbering))
         if "workload" not in row:
             raise InputError(
                 f"{place}: has no workload; fill in every row, and remove rows that are no result"
@@ -168,7 +192,7 @@ def to_runs(table: TidyTable, decimal: str | None) -> list[Run]:
         status = _status(place, row)
         measurement = _measurement(place, row, status, mark)
         name = (row.get("run.campaign", ""), row.get("run.id", ""))
-        owner = (name, row["workload"], row.get("block"), status, frozenset(_factors(row).items()))
+        owner = (name, row["workload"], row.get("block"), status, frozenset(_factors(row).items()), repeat)
         series = (owner, row.get("metric"), frozenset(_prefixed(row, columns.AT).items()))
         if all(name) and named.setdefault(name, owner) != owner:
             raise InputError(

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from shakedown.analysis import Comparison
 from shakedown.core import formatting
 from shakedown.core.factors import find as find_factor
 from shakedown.core.results import unknown_claims
-from shakedown.report import comparisons
+from shakedown.findings.caveats import is_expected, of_results
+from shakedown.findings.subject import Subject
 from shakedown.report.comparisons import Comparisons
 from shakedown.report.dataset import Dataset, grouped
 from shakedown.report.sections import accounting
+from shakedown.report.sections.findings import emphasized
 
 
 def _of_runs(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -42,13 +43,6 @@ def _of_runs(dataset: Dataset) -> Iterator[tuple[str, str]]:
         )
 
 
-def _is_expected(what: str, each: Comparison) -> bool:
-    """Whether a difference is expected: a level changes its own factor, and a layout changes ranks and threads."""
-    if what == each.by or (each.by == "layout" and what in ("ranks", "threads")):
-        return True
-    return what in ("nodes", "hosts") and comparisons.is_per_node(each) and each.paired
-
-
 def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
     timed = compared.timed
     total = formatting.count(len(timed), "comparison")
@@ -62,9 +56,7 @@ def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
             f"Unpaired: {unpaired:,} of {total}.",
             "The two levels shared no blocks, so nodes and time of day may differ too.",
         )
-    differing = [
-        [found for found in each.differences if not _is_expected(found.what, each)] for each in timed
-    ]
+    differing = [[found for found in each.differences if not is_expected(found.what, each)] for each in timed]
     if count := sum(map(bool, differing)):
         kinds = grouped((found for each in differing for found in each), lambda found: found.what)
         named = [
@@ -90,9 +82,10 @@ def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
 
 
 def sentences(
-    dataset: Dataset, compared: Comparisons, omissions: list[accounting.Omission]
+    dataset: Dataset, compared: Comparisons, omissions: list[accounting.Omission], asked: Subject
 ) -> Iterator[tuple[str, str]]:
     yield from _of_runs(dataset)
+    yield from map(emphasized, of_results(asked))
     yield from _of_comparisons(compared)
     if dataset.only_profiled:
         names = formatting.series(sorted(dataset.only_profiled))

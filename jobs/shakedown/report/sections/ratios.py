@@ -1,13 +1,14 @@
 """Every comparison, as a ratio with its interval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from shakedown.analysis import Comparison, Side
+from shakedown.analysis import Comparison, Effect, Side
+from shakedown.analysis.formats import pooled_verdict
 from shakedown.charts import forest
 from shakedown.core import formatting
 from shakedown.report import comparisons, plots
 from shakedown.report.comparisons import Comparisons
-from shakedown.report.dataset import Dataset, grouped, with_factors
+from shakedown.report.dataset import Dataset, grouped
 from shakedown.report.elements import Element, Plot, PlotGrid, Section, Table, TableCell, Text
 
 _ROWS = 36
@@ -56,7 +57,7 @@ def _side(side: Side, unit: str) -> TableCell:
 
 
 def _remarks(each: Comparison) -> str:
-    remarks = [each.note, "" if each.paired or each.low is None else "unpaired"]
+    remarks = [each.note, *pooled_verdict(each), "" if each.paired or each.low is None else "unpaired"]
     if each.unknown_proofs:
         remarks.append(f"{formatting.count(each.unknown_proofs, 'run')} not proved")
     if each.differences:
@@ -78,55 +79,21 @@ def _table(dataset: Dataset, title: str, listed: list[Comparison], shown: int) -
         ]
         for each in listed
     ]
-    columns = ["measure", "level", "remarks", "baseline's median", "level's median", "ratio"]
+    columns = ["measure", "level", "remarks", "baseline's value", "level's value", "ratio"]
     return Table(title, columns, rows, 3, [comparisons.csv_row(each) for each in listed], shown=shown)
 
 
-def _winners(dataset: Dataset, compared: Comparisons) -> Table:
-    rows: list[list[str | TableCell]] = []
-    data = []
-    rankings = sorted(compared.rankings, key=lambda ranking: dataset.workloads[ranking.workload])
-    for ranking in [*filter(None, [compared.overall]), *rankings]:
-        first, *rest = ranking.entries
-        held = dataset.label(ranking.workload, ranking.held.items())
-        name = f"{ranking.workload} {ranking.metric}".strip() or "overall"
-        if rest and rest[0].relative is not None:
-            lead = (
-                formatting.ratio(1 / rest[0].relative) + formatting.TIMES if rest[0].relative < 1 else "none"
-            )
-            standing = "established" if rest[0].standing == "behind" else rest[0].standing
-            best = TableCell(formatting.levels(first.factors), tone="better" if ranking.clear else "")
-            rows.append(
-                [
-                    name + (f" ({held})" if held else ""),
-                    best,
-                    formatting.levels(rest[0].factors),
-                    lead,
-                    standing,
-                ]
-            )
-        for entry in ranking.entries:
-            own = {
-                "workload": ranking.workload or "overall",
-                "relative": entry.relative,
-                "standing": entry.standing,
-            }
-            data.append(with_factors(own, {**ranking.held, **entry.factors}.items()))
-    note = "By each workload's main metric" + (", per node" if compared.uneven else "")
-    note += ". A leader is in bold if it is shown to beat all the others."
-    return Table("The best configuration", ["", "leader", "next", "lead", ""], rows, 3, data, note, 8)
-
-
-def section(dataset: Dataset, compared: Comparisons) -> Section:
+def section(dataset: Dataset, compared: Comparisons, effects: Sequence[Effect]) -> Section:
     if not compared.all:
         return Section("comparisons", "Comparisons")
     groups = grouped(compared.timed, lambda each: (each.by, each.baseline, each.margin))
     charts = plots.interleave([list(_draw(dataset, group)) for group in groups.values()])
     with_ratio = grouped(compared.all, lambda each: each.ratio is not None)
+    pooled = [each.overall for each in effects if len(each.settings) > 1]
     elements: list[Element] = [
         Text("A ratio above 1 is better than the baseline, whichever way the metric points.", quiet=True),
         PlotGrid(charts, min(max(3, len(groups)), 6)),
-        _winners(dataset, compared),
+        _table(dataset, "Effects that hold in several settings, pooled", pooled, 6),
         _table(dataset, "The values behind each ratio", with_ratio.get(True, []), 6),
         _table(dataset, "Comparisons that could not be made", with_ratio.get(False, []), 6),
     ]

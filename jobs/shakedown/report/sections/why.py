@@ -10,6 +10,7 @@ from shakedown.charts.colours import FUNCTIONS, Style
 from shakedown.core import formatting
 from shakedown.explain import Explanation, explain_each, sentences
 from shakedown.explain.result import CAUSES
+from shakedown.findings.subject import is_per_node
 from shakedown.profiles.split import PARTS
 from shakedown.report import comparisons
 from shakedown.report.comparisons import Comparisons
@@ -88,7 +89,7 @@ class Explanations:
             each
             for each in compared.timed
             if each.verdict in ("better", "worse")
-            and not (each.at or dataset.is_micro(each.workload) or comparisons.is_per_node(each))
+            and not (each.at or dataset.is_micro(each.workload) or is_per_node(each))
             and each.metric == dataset.main_metric.get(each.workload)
         ]
         self._count = len(found)
@@ -112,9 +113,6 @@ class Explanations:
     def _sentences(self, each: Explanation) -> tuple[str, str]:
         headline = sentences.headline(each, self._subject(each), formatting.TIMES)
         return headline, f"{sentences.where(each)} {sentences.why(each)}".strip()
-
-    def findings(self) -> list[tuple[str, str]]:
-        return [self._sentences(each) for each in self._explanations if each.causes][:1]
 
     def _overview(self) -> Table:
         rows: list[list[str | TableCell]] = []
