@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from shakedown.adaptive.repeats import undecided
-from shakedown.analysis import Comparison
 from shakedown.analysis.experiment import Analysis, analyse
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
@@ -196,13 +195,10 @@ class Simulated(Campaign):
             self.runs.append(run)
 
 
-def trials(study: Study, noise: Noise, count: int, seed: int = 0) -> Iterator[Analysis]:
-    return (analyse(Simulated(study, noise, 100_000 * seed + trial)) for trial in range(count))
-
-
-def answers(analysis: Analysis) -> list[Comparison]:
-    """All that `compare` and `findings` say."""
-    return [*analysis.comparisons, *(each.overall for each in analysis.effects if len(each.settings) > 1)]
+def trials(
+    study: Study, noise: Noise, count: int, seed: int = 0, margin: float | None = None
+) -> Iterator[Analysis]:
+    return (analyse(Simulated(study, noise, 100_000 * seed + trial), margin=margin) for trial in range(count))
 
 
 class Rates(NamedTuple):
@@ -212,7 +208,8 @@ class Rates(NamedTuple):
 
 def rates(study: Study, noise: Noise, count: int, seed: int = 0) -> Rates:
     """For a study whose factors change nothing but by a gain that depends on x alone."""
-    wrong, covered = 0, ([], [])  # type: tuple[int, tuple[list[bool], list[bool]]]
+    wrong = 0
+    covered: tuple[list[bool], list[bool]] = [], []
     for analysis in trials(study, noise, count, seed):
         is_wrong = False
         for hits, own in zip(
@@ -257,14 +254,19 @@ STUDIES: Mapping[str, tuple[Study, int]] = {
 }
 
 
-def tables(scale: float = 1) -> Iterator[str]:
-    worlds = {name: (noise, 0.0) for name, noise in NOISES.items()}
-    worlds["the timer ticks every 5% of a run"] = NOISES["normal"], 0.05
-    worlds |= {
+def worlds() -> dict[str, tuple[Noise, float]]:
+    """Each kind of noise, with the tick of its timer."""
+    found = {name: (noise, 0.0) for name, noise in NOISES.items()}
+    found["the timer ticks every 5% of a run"] = NOISES["normal"], 0.05
+    found |= {
         f"recorded: {path.stem}": (recorded(path.stem), 0.0) for path in sorted(RECORDED.glob("*.json"))
     }
+    return found
+
+
+def tables(scale: float = 1) -> Iterator[str]:
     yield formatting.markdown_head(["false verdicts, coverage, %", *STUDIES], range(1, len(STUDIES) + 1))
-    for name, (noise, tick) in worlds.items():
+    for name, (noise, tick) in worlds().items():
         found = (
             rates(replace(study, tick=tick), noise, round(scale * count)) for study, count in STUDIES.values()
         )

@@ -1,4 +1,4 @@
-"""Time and memory of the commands `compare` and `report`, at 10,000 runs and at ten times that."""
+"""Time and memory of the commands `compare`, `findings` and `report`, at 10,000 runs and at ten times that."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -35,6 +35,7 @@ def rows() -> Iterator[Row]:
         commands: list[tuple[str, list[str], float]] = [
             ("compare", ["--by", "interconnect", "--format", "json"], 3),
             ("compare", [], 3),
+            ("findings", [], 3),
             ("report", ["--out", f"{scratch}/report.html"], 15),
         ]
         for command, options, limit in commands:

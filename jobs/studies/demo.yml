@@ -1,10 +1,11 @@
 name: demo
-question: What do the lab's three networks, and huge pages, do to latency, bandwidth and a solver?
+question: Which of the lab's networks should a solver use, and do huge pages matter to it?
 workloads:
   - name: pingpong
     parameters: {seconds: 0.5, min_bytes: 512}
   - name: stream
     parameters: {seconds: 0.2, array_bytes: 67108864}
+    without: interconnect
   - name: cg
     parameters: {cells: 128x128x8}
   - name: hpcc
@@ -15,4 +16,5 @@ factors:
   interconnect: [1gbe, 10gbe, unshaped]
   tuning: [default, no-thp]
 repeats: 6
+profile: true
 sections: [interconnects]

@@ -1,11 +1,14 @@
 # After the HPC Advisory Council's study of SNAP (2014): weak scaling at 512 cells per rank.
 name: sweep-interconnect
 question: How much do the network and the MPI library matter to wavefront sweeps?
-workloads: [sweep]
+workloads:
+  - sweep
+  # One node uses no network.
+  - {name: sweep, as: sweep-1-node, without: interconnect, factors: {nodes: 1}}
 factors:
   interconnect: [all]
   mpi: [all]
-  nodes: [1, 2, up to 4]
+  nodes: [2, up to 4]
 size: study
 profile: true
 sections: [interconnects, scaling]

@@ -59,7 +59,9 @@ def test_the_image_matches_the_hosts_mpi_and_is_named_by_its_content(deployed):
 
 
 def test_every_run_is_recorded_checked_and_proved(demo):
-    assert len(demo.runs) == len(list(demo.planned())) == 3 * 3 * 2 * 5 + 1
+    assert (
+        len(demo.runs) == len(list(demo.planned())) == (6 + 2 + 6) * 5 + 1 + 15
+    )  # The last are the profiled runs.
     for run in demo.runs:
         assert run["status"] == "ok", run["reason"] + demo.output(run)
         assert run["check"]["passed"]
@@ -100,11 +102,23 @@ def test_the_answer_is_a_verdict_and_a_report(demo, cli, tmp_path):
     gains = [each for each in found if each["metric"] == "bandwidth_large"]
     assert len(gains) == 4
     assert all(each["low"] <= each["ratio"] <= each["high"] and each["ratio"] > 2 for each in gains)
-    # A noisy machine may leave even a large gain undecided in five blocks, but not all four.
-    assert {each["verdict"] for each in gains} - {"undecided"} == {"better"}
+    assert {each["verdict"] for each in gains} == {"better"}
+    effects = json.loads(cli("findings", demo.directory, "--format", "json").stdout)
+    faster = {
+        (e["level"], e["verdict"])
+        for e in effects
+        if (e["metric"], e["by"]) == ("bandwidth_large", "interconnect")
+    }
+    assert faster == {("10gbe", "better"), ("unshaped", "better")}
+    said = cli("findings", demo.directory).stdout
+    assert re.match(
+        r"- pingpong's bandwidth for large messages is [\d.]+ times as high with (10gbe|unshaped) ", said
+    )
+    assert re.search(r"^Use interconnect=(10gbe|unshaped)", said, re.M)
+    assert len(said.splitlines()) <= 24
     cli("report", demo.directory, "--out", tmp_path / "report.html")
     assert "<svg" in (tmp_path / "report.html").read_text()
-    assert "91 of 91 runs" in cli("status", "--watch", demo.directory).stdout
+    assert "86 of 86 runs" in cli("status", "--watch", demo.directory).stdout
 
 
 def test_a_records_command_can_be_pasted(demo):

@@ -1,73 +1,104 @@
 """Seeded campaigns whose truth is known. docs/statistics.md has the same rates from many more trials."""
 
-import numpy as np
+import math
+from dataclasses import replace
+
 import pytest
-from bench.simulation import NO_MARGIN, WORLDS, World, adaptive, alarmed, covered, draw, fixed, found
+from bench.simulation import NOISES, STUDIES, Study, power, rates, three_factors, trials, worlds
 from scipy import stats
-from synthetic import timed, write_runs
 
-from shakedown.adaptive.repeats import undecided
-from shakedown.analysis import compare
-from shakedown.core.campaign import Campaign
+ACCIDENTS = NOISES["2% of runs take up to twice as long"]
 
 
-@pytest.mark.parametrize("blocks", [2, 3, 5, 10, 20])
-@pytest.mark.parametrize("world", WORLDS)
-def test_intervals_cover_the_truth(world, blocks):
-    assert covered(fixed(WORLDS[world], 1000, 1, blocks, change=1.3), truth=1.3) >= 0.93
+def is_rare(share, count):
+    """Whether a true rate of 5% would give so many at least once in a hundred."""
+    return stats.binom.sf(round(share * count) - 1, count, 0.05) > 0.01
 
 
-@pytest.mark.parametrize("blocks", [3, 5])
-@pytest.mark.parametrize("world", WORLDS)
-def test_campaigns_of_forty_null_comparisons_seldom_report_a_difference(world, blocks):
-    campaigns = 200 if WORLDS[world].paired else 60
-    assert alarmed(fixed(WORLDS[world], campaigns, 40, blocks, margin=NO_MARGIN)) <= 0.05
+@pytest.mark.parametrize("world", worlds())
+def test_false_verdicts_are_rare_and_intervals_cover_the_truth(world):
+    noise, tick = worlds()[world]
+    counts = {name: count // 25 for name, (_, count) in STUDIES.items()}
+    found = {
+        name: rates(replace(study, tick=tick), noise, counts[name]) for name, (study, _) in STUDIES.items()
+    }
+    assert all(is_rare(found[name].false_verdicts, counts[name]) for name in found), found
+    total = sum(counts.values())
+    assert is_rare(sum(found[name].false_verdicts * counts[name] for name in found) / total, total), found
+    assert sum(each.coverage for each in found.values()) / len(found) >= 0.93, found
 
 
-@pytest.mark.parametrize("slowed", [(1.05, 1.1), (1.1, 1.3), (1.2, 2), (2, 10)])
-def test_a_five_per_cent_change_is_found_alone_and_among_forty(slowed):
-    world = World(slowed=slowed)
-    assert found(fixed(world, 2000, 1, 5, 1.05)) >= 0.9
-    assert found(fixed(world, 200, 40, 10, 1.05)) >= 0.9
+def test_the_measure_of_false_verdicts_can_fail():
+    """A level that is secretly 10% slower."""
+    found = rates(Study(), lambda at, _, chance: chance.gauss(0.1 * (at.factors["x"] == "b"), 0.02), 50)
+    assert found.false_verdicts > 0.9 and found.coverage < 0.1
 
 
-def test_a_paired_t_test_would_miss_that_target():
-    base, level = draw(World(), 2000, 5, 1.05, seed=0)
-    assert np.mean(stats.ttest_rel(np.log(base), np.log(level), axis=1).pvalue < 0.05) < 0.9
+def test_intervals_cover_a_true_gain():
+    study = Study((2, 2), workloads=5, gain=lambda factors: 1.3 if factors["x"] == "b" else 1)
+    assert rates(study, ACCIDENTS, 100).coverage >= 0.93
 
 
-@pytest.mark.parametrize("noise", [0.01, 0.02])
-def test_stopping_early_keeps_false_alarms_rare_and_intervals_honest(noise):
-    judged, blocks = adaptive(World(noise=noise), 60, 40)
-    assert alarmed(judged) <= 0.05
-    assert covered(judged) >= 0.93
-    assert 5 < blocks < 30
+@pytest.mark.parametrize(
+    "noise", ["normal", "2% of runs take up to twice as long", "a workload's first run is 7% slow"]
+)
+def test_three_factors_in_five_blocks_show_a_small_gain_and_decide_the_large_ones(noise):
+    small, large = power(three_factors(), NOISES[noise], 15)
+    assert small >= 0.9 and large >= 0.95
 
 
-def test_more_waves_find_a_change_that_five_blocks_miss():
-    world = World(noise=0.02)
-    assert found(fixed(world, 20, 40, 5, 1.05)) < 0.5
-    assert found(adaptive(world, 20, 40, 1.05)[0]) >= 0.9
+def test_a_level_that_helps_in_one_setting_and_hurts_in_another_is_not_averaged():
+    def gain(factors):
+        return 1 if factors["y"] == "a" else 1.06 if factors["z"] == "a" else 0.94
+
+    told = []
+    for analysis in trials(Study((3, 2, 2), workloads=5, gain=gain), NOISES["normal"], 10):
+        for workload in {each.workload for each in analysis.comparisons}:
+            own = [
+                e.overall for e in analysis.effects if (e.overall.workload, e.overall.by) == (workload, "y")
+            ]
+            assert all("z" in each.factors for each in own)
+            told.append(
+                [(each.factors, each.verdict) for each in own]
+                == [({"z": "a"}, "better"), ({"z": "b"}, "worse")]
+            )
+    assert sum(told) >= 0.9 * len(told)
 
 
-def test_waves_on_real_campaigns_stop_where_the_simulation_does(tmp_path):
-    world = World(noise=0.02)
-    base, level = draw(world, 8, 30, np.array([1.05] + [1.0] * 7), seed=0)
-    blocks = dict.fromkeys(map(str, range(8)), 5)
-    for wave in range(1, 20):
-        runs = [
-            run
-            for name, count in blocks.items()
-            for side, times in (("a", base), ("b", level))
-            for run in timed(times[int(name), :count].tolist(), {"x": side}, workload=name)
+def test_an_effect_that_takes_two_factors_together_is_found():
+    def gain(factors):
+        return 1 if factors["x"] == "a" else 1.1 if factors["y"] == factors["z"] else 1 / 1.1
+
+    for analysis in trials(Study((2, 2, 2), gain=gain), NOISES["normal"], 10):
+        for each in (e.overall for e in analysis.effects if e.overall.by == "x"):
+            assert each.verdict == ("better" if each.factors["y"] == each.factors["z"] else "worse")
+
+
+def test_a_slow_first_run_does_not_hide_a_gain():
+    study = Study(blocks=6, gain=lambda factors: 1.04 if factors["x"] == "b" else 1)
+    found = trials(study, NOISES["a block's first run is 10% slow"], 50)
+    assert sum(each.comparisons[0].verdict == "better" for each in found) >= 45
+
+
+def test_more_waves_find_a_gain_that_five_blocks_miss():
+    def found(blocks):
+        study = Study(workloads=5, blocks=blocks, gain=lambda factors: 1.04 if factors["x"] == "b" else 1)
+        verdicts = [
+            each.verdict for trial in trials(study, NOISES["normal"], 10) for each in trial.comparisons
         ]
-        plan = {"waves": wave, "first": 5, "step": 5, "most": 30}
-        campaign = Campaign(write_runs(tmp_path / str(wave), runs, adaptive=plan))
-        wanted = {each.workload for each in undecided(campaign)}
-        if not wanted:
-            break
-        for name in wanted:
-            blocks[name] += 5
-    (judged,), mean_blocks = adaptive(world, 1, 8, 1.05)
-    assert np.mean(list(blocks.values())) == mean_blocks > 5
-    assert [(c.verdict, c.p) for c in compare(campaign)] == [(j.verdict, pytest.approx(j.p)) for j in judged]
+        return verdicts.count("better") / len(verdicts)
+
+    assert found(5) < 0.5 and found("auto") >= 0.9
+
+
+def test_the_blocks_that_are_asked_for_settle_most_questions():
+    settled = []
+    for seed, first in enumerate(trials(Study(), NOISES["normal"], 60, margin=0.02)):
+        if (effect := first.effects[0]).overall.verdict == "undecided":
+            truth = math.exp(effect.estimate.value)
+            study = Study(
+                blocks=5 + effect.more_blocks, gain=lambda f, truth=truth: truth if f["x"] == "b" else 1
+            )
+            (again,) = trials(study, NOISES["normal"], 1, seed + 1, margin=0.02)
+            settled.append(again.comparisons[0].verdict != "undecided")
+    assert len(settled) > 30 and sum(settled) >= 0.6 * len(settled)

@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
 
 from shakedown.core import formatting, terminal
 from shakedown.core.campaign import HEADER, RECORDS, Campaign
@@ -18,6 +22,8 @@ from shakedown.monitor.prometheus import Endpoints
 from shakedown.monitor.watch import watch
 from shakedown.paths import ROOT
 from shakedown.plan.summary import sbatch_lines
+
+ANSIBLE_LOG = layout.HOME / "demo-ansible.log"
 
 _BRIEF_ANSIBLE = {
     "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false",
@@ -72,11 +78,29 @@ def _watch_from_the_head(campaign: Path) -> bool:
 def _deploy(grafana: bool) -> None:
     arguments = ["-i", "inventories/lab", "playbooks/site.yml"]
     arguments += [] if grafana else ["-e", "grafana_download=false"]
-    terminal.say(f"$ ansible-playbook {shlex.join(arguments)}")
-    command = [sys.executable, "-m", "ansible", "playbook", *arguments]
-    env = {**os.environ, **_BRIEF_ANSIBLE}
-    if subprocess.run(command, cwd=ROOT, env=env, stdin=subprocess.DEVNULL, check=False).returncode:
-        raise InputError("the deployment failed, as it says above; the lab is still up (shakedown lab down)")
+    terminal.say(f"$ ansible-playbook {shlex.join(arguments)} > {ANSIBLE_LOG}")
+    playing = subprocess.Popen(
+        [sys.executable, "-m", "ansible", "playbook", *arguments],
+        cwd=ROOT,
+        env={**os.environ, **_BRIEF_ANSIBLE},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    tasks = 0
+    with playing, ANSIBLE_LOG.open("w", buffering=1) as log, Console().status("Starting") as progress:
+        for line in playing.stdout or ():
+            log.write(line)
+            if task := re.match(r"TASK \[(.*)\]", line):
+                tasks += 1
+                progress.update(Text(f"Task {tasks}: {task[1]}", overflow="ellipsis", no_wrap=True))
+    if playing.returncode:
+        terminal.say("\nTASK ".join(["...", ANSIBLE_LOG.read_text().rpartition("\nTASK ")[2]]))
+        raise InputError(
+            f"the deployment failed; {ANSIBLE_LOG} has it all. The lab is still up (shakedown lab down)"
+        )
+    terminal.say(f"{formatting.count(tasks, 'task')} done.")
 
 
 def _addresses(deployed: Path) -> None:
@@ -151,17 +175,14 @@ def run(nodes: int, report: Path, grafana: bool, vm: bool) -> bool:
         terminal.say(f"$ shakedown status --watch {campaign}")
         went_well = watch(campaign, 3)
 
-    step("5/5 Answer")
-    if vm:
-        terminal.say(
-            "The timings of virtual machines mean nothing. What counts here is that each level was proved:"
-        )
-        went_well &= _show_proofs(Campaign(campaign))
-    else:
-        went_well &= _shakedown("compare", str(campaign))
-    went_well &= _shakedown("report", str(campaign), "--out", str(report))
-
-    step("Done")
     program = Path(sys.executable).with_name("shakedown")
     terminal.say(f"The lab stays up. Look around: {program} lab shell\nStop it: {program} lab down")
-    return went_well
+
+    step("5/5 Answer")
+    went_well &= _shakedown("report", str(campaign), "--out", str(report))
+    if not vm:
+        return _shakedown("findings", str(campaign)) and went_well
+    terminal.say(
+        "The timings of virtual machines mean nothing. What counts here is that each level was proved:"
+    )
+    return _show_proofs(Campaign(campaign)) and went_well
