@@ -12,6 +12,11 @@ from shakedown.core.model.site import ContainerDict
 
 PREFIX = "/opt/shakedown"
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_READ_PROGRAM = r"""
+program=$(command -v -- "$1") || exit
+{ printf '%s\n' "$program"; ldd -- "$program" | sed -n 's/.* => \(.*\) (0x.*/\1/p'; } |
+    while IFS= read -r file; do cat -- "$file"; done > /dev/null
+"""
 
 
 def container_command(
@@ -31,7 +36,7 @@ def _join(*paths: str | None) -> str:
 
 
 def _program(
-    config: Configuration, campaign: str, loaded: Mapping[str, str]
+    config: Configuration, campaign: str, loaded: Mapping[str, str], shared: bool
 ) -> tuple[list[str], dict[str, str], str]:
     """What wraps the program, the variables that find it and its MPI, and where Shakedown's files are."""
     site, stack, runs_in = config.site, config.stack, config.workload["runs_in"]
@@ -59,7 +64,7 @@ def _program(
         image, root = runs_in["image"], unpacked
     else:
         image, root = config.image["path" if site["container"]["mode"] == "sif" else "unpacked"], PREFIX
-    return container_command(site["container"], image, binds, config.namespaces == "shared"), env, root
+    return container_command(site["container"], image, binds, shared), env, root
 
 
 def _settings(config: Configuration) -> dict[str, str]:
@@ -84,7 +89,7 @@ def command(
 
     Variables go to `env` inside the container, since Apptainer's own ways pass them through a shell.
     """
-    wrapper, env, root = _program(config, campaign, loaded)
+    wrapper, env, root = _program(config, campaign, loaded, config.namespaces == "shared")
     env |= _settings(config) | dict(profiler)
     # By name, not by path: LD_PRELOAD splits at spaces, and the shared directory may hold one.
     env["LD_LIBRARY_PATH"] = _join(env.get("LD_LIBRARY_PATH"), f"{root}/lib")
@@ -102,6 +107,17 @@ def command(
     if re.match(r"-|.*=", program[0]):  # `env` would take it for an option or a variable.
         program = ["nice", "-n0", "--", *program]
     return [*launchers.choose(config).command(config), *wrapper, "env", *assignments, *program]
+
+
+def warm_up_command(config: Configuration, campaign: str, loaded: Mapping[str, str]) -> list[str]:
+    """For each node: reads the program and its libraries, from where a run would, and runs neither.
+
+    The rest of the image is left, since thousands of nodes may share the file server.
+    """
+    wrapper, env, _ = _program(config, campaign, loaded, shared=False)
+    paths = [f"{name}={env[name]}" for name in ("PATH", "LD_LIBRARY_PATH") if name in env]
+    program = config.workload["command"][0].format_map(config.placeholders)
+    return [*wrapper, "env", *paths, "sh", "-c", _READ_PROGRAM, "warm-up", program]
 
 
 def _launcher_needs(config: Configuration) -> dict[str, str]:

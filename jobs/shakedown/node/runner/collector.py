@@ -27,6 +27,7 @@ from shakedown.node.runner import rank_reports
 # Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
 FIRST_SAMPLE_SECONDS = 1.0
 SAMPLE_SECONDS = 30.0
+WARM_UP_SECONDS = 60
 
 
 def _end_stragglers(witness: Path) -> None:
@@ -84,6 +85,12 @@ class Collector:
         env = modules.over(env, os.environ)
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env)
         return (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
+
+    def warm_up(self, command: list[str], env: dict[str, str]) -> None:
+        """If it fails, so will the run, which has the better message."""
+        env, null = modules.over(env, os.environ), subprocess.DEVNULL
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(command, stdin=null, stdout=null, stderr=null, env=env, timeout=WARM_UP_SECONDS)
 
     def start(self) -> None:
         self._sampler.start()

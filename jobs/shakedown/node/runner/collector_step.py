@@ -39,6 +39,7 @@ class Collectors:
         self.scratch = f"/tmp/shakedown.{os.environ['SLURM_JOB_ID']}.{secrets.token_hex(3)}"
         self.witness = f"{self.scratch}/run"
         self._turn = threading.Lock()
+        self._warmed: set[tuple[str, ...]] = set()
         self._step = subprocess.Popen(
             on_every_node(len(self.hosts), "collector", self.scratch, tuner),
             stdin=subprocess.PIPE,
@@ -50,11 +51,19 @@ class Collectors:
 
     def prepare(self, tuning_profile: str) -> dict[str, str]:
         """Get ready for a run, under root's tuning profile if one is named. Why it was refused, where it was."""
+        if tuning_profile:  # It may drop the page cache.
+            self._warmed.clear()
         return self._failures("prepare", tuning_profile=tuning_profile)
 
     def unpack(self, target: str, command: list[str], env: dict[str, str]) -> dict[str, str]:
         """Make each node's own copy of an image. Why that failed, where it did."""
         return self._failures("unpack", target=target, command=command, env=env)
+
+    def warm_up(self, command: list[str], env: dict[str, str]) -> None:
+        """Run a command that fills each node's cache, unless they have it from an earlier run."""
+        if tuple(command) not in self._warmed:
+            self._warmed.add(tuple(command))
+            self._order("warm_up", command=command, env=env)
 
     def start(self) -> None:
         self._order("start")

@@ -147,9 +147,8 @@ def _observe(
         shutil.copytree(inputs, work, dirs_exist_ok=True)
     profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
     profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
-    words = launch.command(
-        config, str(campaign), collectors.witness, _loaded(tuple(workload["modules"])), profiler
-    )
+    loaded = _loaded(tuple(workload["modules"]))
+    words = launch.command(config, str(campaign), collectors.witness, loaded, profiler)
     env = (
         slurm.step_environment(os.environ)
         | launch.launcher_env(config, collectors.witness, os.environ)
@@ -157,6 +156,10 @@ def _observe(
     )
 
     launched = _from_each_nodes_own_image(config, collectors, words)
+    warm_up = _from_each_nodes_own_image(
+        config, collectors, launch.warm_up_command(config, str(campaign), loaded)
+    )
+    collectors.warm_up(warm_up, config.site["container"]["env"] if config.in_container else {})
     collectors.start()
     started = time.time()
     start = partial(_launch, directory=work, env=env, timeout=config.timeout)
