@@ -1,5 +1,6 @@
-# After NERSC's study of hardware threads and core specialization on the Cray XC30 (2013). The ranks are
-# fixed, so the layouts take different numbers of nodes, and the measure is performance per node.
+# After NERSC's study of hardware threads and core specialization on the Cray XC30 (2013). The measure is
+# performance per node. A proxy's problem depends on its ranks, so those are fixed, and a last node that they fill in
+# part counts in part. The two applications solve one problem on any number of ranks, so their nodes are fixed.
 name: smt
 question: Do hardware threads, or a core kept for the system, get more work out of a node?
 workloads:
@@ -19,8 +20,8 @@ workloads:
   - beam-pic
   - low-mach
   - lattice
-  - {name: espresso, factors: {ranks: up to 64}}
-  - {name: nwchem, factors: {ranks: up to 256}}
+  - {name: espresso, without: ranks, factors: {nodes: up to 2}}
+  - {name: nwchem, without: ranks, factors: {nodes: up to 2}}
 factors:
   layout: [mpi, mpi-smt, mpi-smt-spec, hybrid-smt, hybrid-smt-spec]
   ranks: [up to 32*cores]

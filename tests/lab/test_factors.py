@@ -3,7 +3,7 @@
 import pytest
 from bench.cluster import Deployment, checked, shell
 
-from shakedown.core import hostlist
+from shakedown.core import hostlist, results
 
 SHORT = {"name": "pingpong", "size": "smoke"}
 
@@ -141,6 +141,8 @@ def test_ranks_are_dealt_in_blocks_in_turn_or_with_a_last_node_part_full(deploye
         ("cyclic", "6"): [0, 2, 4],
         ("cyclic", "4"): [0, 2],
     }
+    spilling = [run for run in campaign.runs if results.nodes_filled(run) != 2]
+    assert [(run["factors"]["layout"], results.nodes_filled(run)) for run in spilling] == [("block", 4 / 3)]
 
 
 def test_proofs_hold_under_mpirun_with_the_hosts_mpi_bound_in(lab):

@@ -1,8 +1,13 @@
 """A mounted SIF and an unpacked image, whichever of them this machine's users would get."""
 
+import re
+
 import pytest
 from bench.cluster import Deployment, checked, on_node, shell
 from licences import assert_has_licences
+
+from shakedown.core.factors import configure
+from shakedown.core.run import launch
 
 NODES = ("n1", "n2")
 FUSE_MODES = {"sif": "666", "unpacked": "600"}
@@ -37,8 +42,16 @@ def test_the_trial_finds_the_mode_and_a_records_command_needs_nothing_else(mode)
         "factors": {"interconnect": "10gbe"},
         "repeats": 1,
     }
-    (run,) = deployment.run(study).runs
+    campaign = deployment.run(study)
+    (run,) = campaign.runs
     assert (run["status"], run["provenance"]["mount"]) == ("ok", mode), run["reason"]
     assert (".sif' env " in run["command"]) == (mode == "sif")
     pasted = shell("salloc", "--nodes=2", "--exclusive", "--mem=0", "sh", "-c", run["command"])
     assert '"passed":true' in pasted.replace(" ", "")
+
+    warm_up = launch.warm_up_command(
+        configure(campaign.plan(), "cg", run["factors"]), str(campaign.directory), {}
+    )
+    warm_up.insert(warm_up.index("-c"), "-x")
+    read = re.findall(r"^\+ cat -- (.*)", on_node(*warm_up, node="n1").stderr, re.MULTILINE)
+    assert read[0] == "/opt/shakedown/bin/cg" and any("libmpi" in each for each in read)

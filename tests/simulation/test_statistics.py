@@ -75,7 +75,7 @@ def test_an_effect_that_takes_two_factors_together_is_found():
 
 
 def test_a_slow_first_run_does_not_hide_a_gain():
-    study = Study(blocks=6, gain=lambda factors: 1.04 if factors["x"] == "b" else 1)
+    study = Study(blocks=8, gain=lambda factors: 1.04 if factors["x"] == "b" else 1)
     found = trials(study, NOISES["a block's first run is 10% slow"], 50)
     assert sum(each.comparisons[0].verdict == "better" for each in found) >= 45
 

@@ -14,11 +14,13 @@ from shakedown.plan.write import write
 class Job:
     """One block on two nodes. Its workload runs `script` with $0 set to each of `levels`."""
 
-    def __init__(self, directory, script, levels=("1", "2"), **study):
+    def __init__(self, directory, script, levels=("1", "2"), shell="sh", **study):
         self.directory, where = directory, deployed_site(directory)
+        for stack in where.stacks.values():
+            stack.env["PATH"] = str(directory / "bin")
         workload = {
             "name": "step",
-            "command": ["sh", "-c", f"cd {directory}; {script}", "{x}"],
+            "command": [shell, "-c", f"cd {directory}; {script}", "{x}"],
             "parameters": {"x": 1},
             "metrics": {"time": {"unit": "s", "better": "lower", "pattern": r"took (\d+)"}},
             "mpi": False,
@@ -110,3 +112,15 @@ def test_a_run_whose_job_was_suspended_is_invalid(tmp_path):
     (tmp_path / "go").touch()
     assert running.wait(60) == 1
     assert job.statuses == {"1": "invalid"}
+
+
+def test_each_node_reads_the_program_and_its_libraries_once_before_the_first_run(tmp_path):
+    program, cat = tmp_path / "a shell; $(exit 1)", tmp_path / "bin/cat"
+    program.symlink_to("/bin/sh")
+    cat.parent.mkdir()
+    cat.write_text(f'#!/bin/sh\necho "$SLURMD_NODENAME read ${{2##*/}}" >> {tmp_path}/events\n')
+    cat.chmod(0o755)
+    assert Job(tmp_path, "echo run >> events; echo took 1", shell=str(program)).run() == 0
+    events = (tmp_path / "events").read_text().splitlines()
+    read = sorted(f"{node} read {name}" for node in "ab" for name in (program.name, "libc.so.6"))
+    assert (sorted(events[:4]), events[4:]) == (read, ["run"] * 4)

@@ -27,7 +27,7 @@ def estimated(top, bottom, paired=True, top_first=None):
         blocks = [("c", str(block), "1") if paired else None for block in range(len(own))]
         positions = [Position(*[int(first == side)] * 2) for first in top_first or ()]
         sides.append(Measured(dict(enumerate(own)), blocks, positions))
-    model = fit(sides, "higher", with_positions=bool(top_first))
+    model = fit(sides, "higher", with_positions=bool(top_first), first_differs=True)
     lineup = line_up(sides[0].blocks, sides[0].values, sides[1].blocks, sides[1].values)
     return estimate([Pair(*model.configurations, lineup)], model.scatter)
 
@@ -126,6 +126,11 @@ def test_a_run_that_is_like_the_other_sides_is_no_accident(paired):
     assert found.accidents == (0, 0)
 
 
+def test_a_block_whose_runs_swapped_modes_is_no_accident():
+    found = estimated([130.2, 129.7, 130.5, 129.9, 100.2], [100.1, 99.8, 100.3, 100.0, 130.1])
+    assert found.accidents == (0, 0)
+
+
 @pytest.mark.parametrize("paired", [True, False])
 def test_equal_values_are_only_as_exact_as_their_digits(paired):
     coarse, fine = one([1.2] * 3, [1.19] * 3, paired=paired), one([1.20001] * 3, [1.19001] * 3, paired=paired)
@@ -160,6 +165,11 @@ def test_fishers_test_is_scipys(table):
     count, out_of, other, other_out_of = table
     theirs = stats.fisher_exact([[count, out_of - count], [other, other_out_of - other]], "greater")
     assert distributions.more_often(*table) == pytest.approx(theirs.pvalue)
+
+
+@pytest.mark.parametrize("counts", [(0, 8), (30, 10), (5, 5)])
+def test_the_sign_test_is_scipys(counts):
+    assert distributions.sign_test(*counts) == pytest.approx(stats.binomtest(counts[0], sum(counts)).pvalue)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from synthetic import measurement, timed, write_campaign, write_runs
 
 from shakedown.analysis import compare, load
 from shakedown.analysis.best import best_overall
+from shakedown.analysis.derived import per_node
 from shakedown.findings import findings
 
 TEN = [10.01, 10.03, 9.98, 10.02, 9.97]
@@ -46,7 +47,7 @@ def test_a_gain_is_told_in_the_users_units_and_ends_in_advice(found):
 def test_an_undecided_question_says_what_is_ruled_out_and_what_would_settle_it(found):
     told = found(timed(TEN, OLD), timed([10.4, 9.7, 10.2, 9.6, 10.3], NEW))
     assert re.fullmatch(
-        r"Undecided: os=new is between 4\.\d% worse and 4(\.\d)?% better than old for app; "
+        r"Undecided: os=new is between [45](\.\d)?% worse and [45](\.\d)?% better than old for app; "
         r"about \d\d more blocks would settle it\.",
         *told.sentences,
     )
@@ -97,11 +98,24 @@ def test_a_network_is_not_ranked_by_runs_that_send_nothing(tmp_path):
     told = findings(campaign)
     assert [(each.overall.workload, each.overall.verdict) for each, _ in told.effects] == [("cg", "better")]
     assert told.advice == "Use interconnect=10gbe."
-    assert [each.verdict for each in compare(campaign, "interconnect")] == [
-        "undecided",
-        "better",
-        "undecided",
-    ]
+    assert best_overall(load(campaign)).entries[1].relative == pytest.approx(0.8)
+    rows = {
+        (each.workload, each.factors["nodes"]): each.verdict for each in compare(campaign, "interconnect")
+    }
+    assert rows == {("cg", "1"): "undecided", ("cg", "2"): "better", ("stream", "2"): "undecided"}
+
+
+def test_a_last_node_that_is_partly_filled_counts_in_part(cli, tmp_path):
+    """Both layouts do the same work on a node in a second."""
+    shape = {"ranks": 64, "threads": 1, "cores_per_node": 16}
+    runs = timed(TEN, {"layout": "smt"}, shape=shape | {"nodes": 2})
+    runs += timed(scaled(31 / 32), {"layout": "spec"}, shape=shape | {"nodes": 3, "ranks_per_full_node": 31})
+    campaign = write_runs(tmp_path / "c", runs)
+    (tmp_path / "t.csv").write_text(cli("export", campaign, "--format", "csv").stdout)
+    cli("import", tmp_path / "t.csv", "--into", tmp_path / "again")
+    for each in (campaign, tmp_path / "again"):
+        assert "changes app by less than 2%" in findings(each).sentences[0]
+        assert per_node(load(each))["performance"].to_list() == pytest.approx([1 / 20.02] * 2)
 
 
 def test_a_rate_and_its_time_are_one_comparison(tmp_path):

@@ -16,6 +16,7 @@ from tunable_node import TunableNode
 from shakedown.core import records
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.factors import configure
 from shakedown.deploy import tuning
 from shakedown.node.probe.cluster import merge_privileged
 from shakedown.plan.design import design
@@ -309,6 +310,15 @@ def test_a_mistake_in_a_workload_names_its_line(plan, tmp_path, lines, complaint
 def test_every_shipped_study_plans_for_the_example_site_with_all_its_workloads(name):
     planned = design(catalog.find_study(name), site(), {})
     assert {config.workload for config in planned.configs} == planned.plan["workloads"].keys()
+
+
+def test_the_smt_study_charges_no_layout_for_rounding():
+    planned = design(catalog.find_study("smt"), site(), {})
+    for config in planned.configs:
+        place = configure(planned.plan, config.workload, config.factors).placement
+        assert place.spills == (place.ranks < place.nodes * place.ranks_per_node)
+        if config.workload in ("espresso", "nwchem"):
+            assert (place.nodes, place.spills) == (2, False)
 
 
 @pytest.mark.parametrize("kind", ["workloads", "studies", "tunings", "interconnects", "layouts"])

@@ -177,6 +177,9 @@ def test_a_scaling_series_is_carried_four_times_as_far(trend):
     ("times", "nodes", "reason"),
     [
         (series(math.sqrt, (2, 4, 8)), 16, "a trend needs 4"),
+        (series(math.sqrt, (100, 102, 104, 106)), 800, "each at least 20% above the last"),
+        (series(math.sqrt, (2, 100, 102, 104)), 200, "each at least 20% above the last"),
+        (series(math.sqrt, (64, 80, 100, 128)), 1024, "run it on 256 first"),
         (series(math.sqrt), 64, "no fewer"),
         (series(math.sqrt), 1024, "run it on 128 first"),
         (series(lambda nodes: 100 / nodes / (3 if nodes > 8 else 1)), 128, "off every usual trend"),
@@ -199,3 +202,53 @@ def test_imported_series_in_other_units_are_predicted_apart_for_each_level(tmp_p
     done = CliRunner().invoke(shakedown, ["predict", campaign, "--nodes", "64", "--format", "json"])
     found = {each["factors"]["net"]: each["predicted"] for each in json.loads(done.output)}
     assert found == pytest.approx({"ib": 13, "tcp": 22}, rel=0.03)
+
+
+def test_a_short_series_that_falls_a_little_is_not_taken_for_flat():
+    def trend(nodes):
+        return 84 + 1024 / nodes
+
+    found = scaling.on_nodes(series(trend, (64, 80, 100, 128)), 256)
+    assert found.low < trend(256) < found.high
+
+
+@pytest.mark.parametrize(
+    ("lost", "refusal"),
+    [
+        ({64: 4}, "4 of its 4 runs on 64 nodes failed or timed out"),
+        ({32: 2}, "2 of its 4 runs on 32 nodes"),
+        ({32: 1}, ""),
+        ({2: 3}, ""),
+    ],
+)
+def test_a_trend_is_not_carried_through_lost_runs_but_may_start_after_them(tmp_path, lost, refusal):
+    runs = []
+    for nodes in sorted({2, 4, 8, 16, 32, *lost}):
+        gone, factors = lost.get(nodes, 0), {"nodes": str(nodes)}
+        runs += timed([1000 / nodes * (0.5 if gone > 1 else 1)] * (4 - gone), factors)
+        runs += [{"factors": factors, "status": "timeout"}] * gone
+    (found,) = predict.on_nodes(write_runs(tmp_path / "c", runs), [64])
+    assert refusal in found.refusal
+    assert refusal or found.estimate.value == pytest.approx(1000 / 64, rel=0.03)
+
+
+def test_no_time_is_predicted_for_a_network_on_which_the_runs_timed_out(tmp_path):
+    both = write(tmp_path / "both", {"ib": FAST, "tcp": FAST.but(bandwidth=50e6)})
+    (found,) = predict.on_network(both, "tcp")
+    assert found.estimate
+    lost = {
+        "workload": found.workload,
+        "factors": {**found.factors, "interconnect": "tcp"},
+        "status": "timeout",
+    }
+    (found,) = predict.on_network([both, write_runs(tmp_path / "later", [lost] * 3)], "tcp")
+    assert "3 of its 3 runs on tcp failed or timed out" in found.refusal
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "said"), [("narrow", 800, "20% above"), ("timeouts", 64, "timed out")]
+)
+def test_the_known_wrong_predictions_are_refused(cli, samples, tmp_path, name, nodes, said):
+    cli("import", samples / "cases" / f"predict-{name}.csv", "--into", tmp_path / "c")
+    done = cli("predict", tmp_path / "c", "--nodes", nodes, expect=2)
+    assert said in " ".join((done.stdout + done.stderr).split())

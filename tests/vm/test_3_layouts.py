@@ -26,7 +26,7 @@ def test_the_smt_study_runs_whole(as_found):
     # Six ranks are the most that fit two nodes in all five layouts. With `auto`, NWChem meets the GID that fails.
     study["factors"] |= {"ranks": 6, "interconnect": "tcp"}
     for workload in study["workloads"][-2:]:
-        workload["factors"]["ranks"] = 6
+        workload["factors"]["nodes"] = 1
     path = cluster.plan(study)
     cluster.submit(path)
     campaign = cluster.finish(path, 6000)
@@ -35,5 +35,7 @@ def test_the_smt_study_runs_whole(as_found):
     assert {run["factors"].get("layout") for run in campaign.runs} >= set(
         campaign.header["factors"]["layout"]
     )
+    spilling = {run["factors"]["layout"] for run in campaign.runs if "ranks_per_full_node" in run["shape"]}
+    assert spilling == {"mpi", "hybrid-smt"}  # Six ranks, at four a node.
     report = Report(campaign.directory)
     assert [part for part in campaign.header["sections"] if "Nothing to show" in report.text(part)] == []

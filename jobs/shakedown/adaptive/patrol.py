@@ -16,6 +16,7 @@ from shakedown.core import formatting, records, slurm
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError
 from shakedown.history import changes
+from shakedown.history.formats import describe
 from shakedown.node import queue
 from shakedown.outliers import formats, heatmap
 from shakedown.outliers.findings import Diagnosis
@@ -110,7 +111,7 @@ class Patrol:
         except InputError as error:
             lines, is_well = [*lines, str(error)], False
         past = changes.trace(self._campaigns()[-_REMEMBERED:])
-        lines += changes.describe([mark for mark in past.marks if mark.campaign in past.campaigns[-2:]])
+        lines += describe([mark for mark in past.marks if mark.campaign in past.campaigns[-2:]])
         self.say(text := "\n".join(lines))
         records.replace(campaign.directory / FINDINGS, f"{text}\n".encode(errors="replace"))
         return is_well

@@ -79,8 +79,10 @@ def accidents(observed: Observations, fit: Fit, least_variance: float) -> list[i
     """Those of the far runs that may be set aside. Values are higher if they are better.
 
     Where runs fall into two modes, one level can have all its runs in one mode, and another all but one in the
-    other. Setting that one aside would make a difference out of luck. So a run is no accident if it is just like
-    those of another configuration, and either is fast or belongs to a small model, where such luck is common.
+    other. Setting that one aside would make a difference out of luck. So a fast run is no accident if it is just
+    like those of another configuration. In a small model such luck is common, and the scatter too little known to
+    say what is alike. There, a run stays if it lies as far as another configuration, or twice as far, as when the
+    two runs of a block have swapped modes.
     """
     far = np.flatnonzero(~fit.kept)
     if not 0 < len(far) <= most_accidents(len(fit.kept)):
@@ -89,11 +91,13 @@ def accidents(observed: Observations, fit: Fit, least_variance: float) -> list[i
     found = []
     for run, reach in zip(far.tolist(), reaches.tolist(), strict=True):
         own, residual = observed.configurations[run], fit.residuals[run]
-        if residual > 0 or len(fit.kept) < _FEW_RUNS:
-            distances = np.abs(fit.configuration_effects[own] + residual - fit.configuration_effects)
-            if np.delete(distances, own).min(initial=np.inf) < reach:
-                continue
-        found.append(run)
+        others = np.delete(fit.configuration_effects, own) - fit.configuration_effects[own]
+        if len(fit.kept) < _FEW_RUNS:
+            is_alike = (others / residual > 1 / 2.5) & (others / residual < 1 / 0.5)  # It rounds to 1 or 2.
+        else:
+            is_alike = (np.abs(residual - others) < reach) & (residual > 0)
+        if not is_alike.any():
+            found.append(run)
     return found
 
 

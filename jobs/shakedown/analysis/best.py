@@ -19,6 +19,7 @@ from shakedown.analysis.matching import line_up, sample_values
 from shakedown.analysis.model import FittedRuns, Measured, Scatter, fit
 from shakedown.analysis.table import PERFORMANCE, factor_column, factor_columns, held_count, unselected
 from shakedown.analysis.verdicts import FALSE_ALARMS, MARGIN, as_ratio
+from shakedown.analysis.workload_runs import NETWORK
 from shakedown.core import results
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.factors import SCALE, find
@@ -100,6 +101,8 @@ def _contests(table: pl.DataFrame, among: Sequence[str], per: Per | None) -> lis
     held = [name for name in ["campaign", *factor_columns(table)] if name not in among]
     shown = {name for name in held if table[name].n_unique() > 1}
     plain = table.filter(~pl.col("profiled"), pl.col("whole_job") | (per is None))
+    if NETWORK in among and "sends_nothing" in table.columns:
+        plain = plain.filter(~pl.col("sends_nothing") | pl.col(NETWORK).is_null())
     main = leading(plain.filter(pl.col("status") == "ok"))
     metrics = {
         workload: metric

@@ -93,4 +93,6 @@ class Effect:
     def more_blocks(self) -> int | None:
         """About how many would settle it. None if it is settled, or blocks alone would not."""
         is_open = self.overall.verdict == "undecided" and not (self.level_fails or self.baseline_fails)
-        return self.standard.more_blocks(self.estimate) if is_open and self.standard and self.estimate else None
+        return (
+            self.standard.more_blocks(self.estimate) if is_open and self.standard and self.estimate else None
+        )

@@ -67,7 +67,7 @@ def per_node(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def per_core(table: pl.DataFrame) -> pl.DataFrame:
-    """As `per_node`, over all the physical cores of the nodes held, used or not."""
+    """As `per_node`, over all the physical cores of the nodes, used or not."""
     return _performance(table, "core")
 
 

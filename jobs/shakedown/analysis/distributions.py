@@ -11,7 +11,7 @@ from shakedown.analysis.quick_scipy import special
 
 @cache
 def _scipy() -> ModuleType:
-    return special("stdtr", "stdtrit", "fdtrc", "chdtrc", "chdtri", "ndtri")
+    return special("stdtr", "stdtrit", "fdtrc", "chdtrc", "chdtri", "ndtri", "bdtr")
 
 
 def t_beyond(freedom: float, t: float) -> float:
@@ -41,6 +41,11 @@ def variance_limit(freedom: float, above: float) -> float:
 
 def normal_limit(above: float) -> float:
     return -float(_scipy().ndtri(above))
+
+
+def sign_test(one_way: int, other_way: int) -> float:
+    """The probability of a split so uneven, either way."""
+    return min(2 * float(_scipy().bdtr(min(one_way, other_way), one_way + other_way, 0.5)), 1)
 
 
 def more_often(count: int, out_of: int, other: int, other_out_of: int) -> float:

@@ -44,6 +44,11 @@ class _Samples(NamedTuple):
     used: tuple[int, int]
     is_in_scatter: bool  # Each sample is one run, and counts in the model's scatter.
 
+    @property
+    def weight(self) -> float:
+        """The variance of the difference of the means, over that of a run."""
+        return sum(each.runs_each / len(each.deviations) for each in self.series)
+
 
 def _series(blocks: Sequence[Hashable], values: Sequence[float], runs_each: int) -> _Series:
     mean = sum(values) / len(values)
@@ -210,8 +215,15 @@ def _from_the_model(samples: _Samples, scatter: Scatter, unfitted: float) -> _Va
     squares = scatter.squares - sum(each.squares / each.runs_each for each in samples.series)
     if freedom < 1 or squares <= 0:
         return None
-    weight = sum(each.runs_each / len(each.deviations) for each in samples.series)
-    return _Variance(weight * squares / freedom, freedom)
+    return _Variance(samples.weight * squares / freedom, freedom)
+
+
+def _may_be_modes(samples: _Samples, other: _Variance) -> bool:
+    """Whether the sides may be quiet only because each fell into one of two modes that the other runs mix.
+
+    They would then be further apart than those runs' standard deviation.
+    """
+    return (samples.means[0] - samples.means[1]) ** 2 > other.value / samples.weight
 
 
 def _within_blocks(
@@ -257,10 +269,11 @@ def estimate(pairs: Sequence[Pair], scatter: Scatter, independent: bool = True) 
     if other and independent:
         above = f_above(freedom, other.freedom, variance / other.value)
         independence = above if count > 1 else None
-        if above > _DIFFERENT / 2 and (above < 1 - _DIFFERENT / 2 or count > 1):
+        is_quieter = count == 1 and above > 1 - _DIFFERENT / 2 and not _may_be_modes(samples[0], other)
+        if above > _DIFFERENT / 2 and not is_quieter:
             borrowed = min(other.freedom, _BORROWED)
             moderated = (freedom * variance + borrowed * other.value) / (freedom + borrowed)
-            variance, freedom = max(variance, moderated), freedom + borrowed
+            variance, freedom = max(variance, moderated) if count == 1 else moderated, freedom + borrowed
 
     variance = max(variance, sum(each.rounding_variance for each in samples))
     if scatter.slopes:

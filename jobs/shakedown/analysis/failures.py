@@ -9,6 +9,7 @@ from shakedown.analysis.accidents import most_accidents
 from shakedown.analysis.distributions import more_often
 from shakedown.analysis.groups import MetricKey, RunGroup
 from shakedown.analysis.model import FittedRuns
+from shakedown.core.schema import Run
 from shakedown.core.units import is_time
 
 LOST = ("failed", "timeout", "truncated")  # An invalid run ended, and its label was wrong.
@@ -25,6 +26,16 @@ class Losses(NamedTuple):
         not_ok = sum(group.not_ok.total() for group in groups)
         lost = sum(group.not_ok[status] for group in groups for status in LOST) if not_ok else 0
         return cls(not_ok + sum(len(group.runs) for group in groups), not_ok, lost)
+
+    @classmethod
+    def among(cls, runs: Collection[Run]) -> Losses:
+        statuses = [run["status"] for run in runs]
+        return cls(len(runs), len(runs) - statuses.count("ok"), sum(map(statuses.count, LOST)))
+
+    @property
+    def exceed_accidents(self) -> bool:
+        """Every run was lost, or more than accidents explain."""
+        return self.lost > most_accidents(self.tried) or 0 < self.lost == self.tried
 
     def clearly_exceed(self, other: Losses) -> bool:
         """None of its runs is ok and some of the other's are, or Fisher's test finds that more are not."""

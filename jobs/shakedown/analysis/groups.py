@@ -60,11 +60,13 @@ class RunGroup:
 
 
 def _share(run: Run, per: Per) -> float:
-    """How many nodes, or cores, a run held."""
-    needed: tuple[results.ShapeKey, ...] = ("nodes", "cores_per_node") if per == "core" else ("nodes",)
-    share = 1
-    for name in needed:
-        if not (count := results.shape_count(run, name)):
+    """How many nodes a run filled, or how many cores those have."""
+    counts = {"nodes": results.nodes_filled(run)}
+    if per == "core":
+        counts["cores_per_node"] = results.shape_count(run, "cores_per_node")
+    share = 1.0
+    for name, count in counts.items():
+        if not count:
             raise InputError(
                 f"run {run['run']} of {run['workload']}: has no count of {name}, which a metric per {per} "
                 f"needs; import it with --label {name}=COUNT"

@@ -16,12 +16,15 @@ from typing import NamedTuple
 import numpy as np
 
 from shakedown.analysis import accidents, timer_step
-from shakedown.analysis.distributions import normal_limit, t_beyond
+from shakedown.analysis.distributions import normal_limit, sign_test, t_beyond
 from shakedown.analysis.linear import Fit, Floats, Observations
 from shakedown.core.results import BlockAttempt
 from shakedown.core.schema import Better
 
-_LEAST_FREEDOM = 3  # The position is fitted only while this many degrees of freedom remain for the scatter.
+# The position is fitted only while this many degrees of freedom remain for the scatter. With few, runs that fall into
+# two modes often fit it by luck, so that is allowed only where the campaign shows that a first run differs.
+_FREEDOM, _FREEDOM_IF_SHOWN = 10, 3
+_SHOWN = 0.01
 
 
 class Position(NamedTuple):
@@ -93,22 +96,25 @@ def _observe(measured: Sequence[Measured], better: Better, with_positions: bool)
     )
 
 
-def _fit_all(observed: Observations) -> tuple[Observations, Fit, list[int]]:
+def _fit_all(observed: Observations, least_freedom: int) -> tuple[Observations, Fit, list[int]]:
     """With those of the covariates that the design can afford, which are returned too."""
     everything = np.full(len(observed.values), True)
     whole, offered = Fit(observed, everything), observed.covariates.shape[1]
-    columns = whole.separable()[: max(whole.freedom + offered - _LEAST_FREEDOM, 0)]
+    columns = whole.separable()[: max(whole.freedom + offered - least_freedom, 0)]
     if len(columns) == offered:
         return observed, whole, columns
     observed = replace(observed, covariates=observed.covariates[:, columns])
     return observed, Fit(observed, everything), columns
 
 
-def fit(measured: Sequence[Measured], better: Better, with_positions: bool = False) -> Model:
+def fit(
+    measured: Sequence[Measured], better: Better, with_positions: bool = False, first_differs: bool = False
+) -> Model:
+    """`first_differs` is what `first_runs_differ` finds for the campaign."""
     steps = timer_step.relative_steps([each.values.values() for each in measured])
     least_variance = max(steps) ** 2 / 12
     offered = _observe(measured, better, with_positions)
-    observed, whole, columns = _fit_all(offered)
+    observed, whole, columns = _fit_all(offered, _FREEDOM_IF_SHOWN if first_differs else _FREEDOM)
     fitted = accidents.without_far_runs(observed, whole, least_variance)
 
     centred = observed.covariates - observed.covariates.mean(axis=0)
@@ -133,6 +139,20 @@ def fit(measured: Sequence[Measured], better: Better, with_positions: bool = Fal
     return Model(
         configurations, Scatter(fitted.squares, fitted.freedom, len(columns), bool(observed.blocks.any()))
     )
+
+
+def first_runs_differ(metrics: Iterable[tuple[Sequence[Measured], Better]]) -> bool:
+    """The sign test, over the workloads' blocks, of the first run's residual in a model without positions."""
+    slow = fast = 0
+    for measured, better in metrics:
+        observed = _observe(measured, better, with_positions=True)
+        if observed.covariates.size:
+            plain = Fit(
+                replace(observed, covariates=observed.covariates[:, :0]), np.isfinite(observed.values)
+            )
+            residuals = plain.residuals[observed.covariates[:, 0] == 1].round(9)
+            slow, fast = slow + int((residuals < 0).sum()), fast + int((residuals > 0).sum())
+    return sign_test(slow, fast) < _SHOWN
 
 
 def _order_varies(measured: Sequence[Measured]) -> bool:

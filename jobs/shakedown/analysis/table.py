@@ -9,6 +9,7 @@ import polars as pl
 
 from shakedown.analysis.groups import Per, is_whole_job
 from shakedown.analysis.sources import CampaignSource, factor_levels, open_all
+from shakedown.analysis.workload_runs import describe, sends_nothing
 from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
@@ -21,6 +22,7 @@ _RUN = {
     "unknown_proofs": pl.Int64,
     "scaling": pl.String,
     "whole_job": pl.Boolean,
+    "sends_nothing": pl.Boolean,
     "seconds": pl.Float64,
 }
 _MEASUREMENT = {
@@ -60,10 +62,9 @@ def unselected(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def held_count(per: Per | None) -> pl.Expr:
-    """How many nodes, or cores, each run held."""
-    return (
-        pl.col("shape.nodes") * (pl.col("shape.cores_per_node") if per == "core" else 1) if per else pl.lit(1)
-    )
+    """How many nodes each run filled, or how many cores those have."""
+    nodes = pl.coalesce(r"^shape\.nodes_filled$", "shape.nodes")  # A pattern, since a frame may lack it.
+    return nodes * (pl.col("shape.cores_per_node") if per == "core" else 1) if per else pl.lit(1)
 
 
 def _scaling(campaign: Campaign, run: Run) -> str | None:
@@ -74,6 +75,7 @@ def _scaling(campaign: Campaign, run: Run) -> str | None:
 
 def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
     runs = [run for campaign in campaigns.values() for run in campaign.runs]
+    described = describe(campaigns.values())
     rows = [
         (
             *(name, run["run"], run["block"], run["attempt"], run["workload"], run["status"]),
@@ -83,6 +85,7 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
             len(results.unknown_claims(run)),
             _scaling(campaign, run),
             is_whole_job(campaign.header.get("workloads", {}).get(run["workload"], {})),
+            sends_nothing(run, described.get(run["workload"], {})),
             run.get("seconds"),
         )
         for name, campaign in campaigns.items()
@@ -96,6 +99,7 @@ def _runs(campaigns: Mapping[str, Campaign]) -> pl.DataFrame:
         pl.Series(f"shape.{name}", [results.shape_count(run, name) for run in runs], pl.Int64)
         for name in get_args(results.ShapeKey)
     ]
+    columns.append(pl.Series("shape.nodes_filled", list(map(results.nodes_filled, runs)), pl.Float64))
     groups = {
         "counter": [run.get("counters", {}) for run in runs],
         "phase": [run.get("phases", {}) for run in runs],

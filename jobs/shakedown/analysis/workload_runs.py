@@ -13,7 +13,7 @@ from shakedown.analysis.question import Question
 from shakedown.analysis.verdicts import Standard
 from shakedown.core import results
 from shakedown.core.campaign import PLAN, Campaign
-from shakedown.core.schema import WorkloadSummary
+from shakedown.core.schema import Run, WorkloadSummary
 
 Tier = Literal["primary", "other", "curve"]
 
@@ -37,11 +37,17 @@ def describe(campaigns: Collection[Campaign]) -> dict[str, WorkloadSummary]:
     return described
 
 
+def sends_nothing(run: Run | None, described: WorkloadSummary) -> bool:
+    """Whether a run puts no message on any network."""
+    return not described.get("traffic", True) or (run is not None and results.shape_count(run, "nodes") == 1)
+
+
 class WorkloadRuns:
     def __init__(self, groups: Sequence[RunGroup], described: WorkloadSummary, question: Question) -> None:
         self.groups, self._described, self._question = groups, described, question
         self.primary, self.repeats = metrics.classify(groups, described)
         self.with_positions = all("started" in run for group in groups for run in group.runs)
+        self.first_differs = False
         self._models: dict[MetricKey, tuple[dict[RunGroup, model.FittedRuns], model.Scatter]] = {}
         self._shares: dict[Tier, float] = {}
 
@@ -83,14 +89,14 @@ class WorkloadRuns:
     def model(self, metric: MetricKey) -> tuple[dict[RunGroup, model.FittedRuns], model.Scatter]:
         if metric not in self._models:
             measured = self.measured(metric)
-            fitted = model.fit(list(measured.values()), metric.better, self.with_positions)
+            fitted = model.fit(
+                list(measured.values()), metric.better, self.with_positions, self.first_differs
+            )
             self._models[metric] = dict(zip(measured, fitted.configurations, strict=True)), fitted.scatter
         return self._models[metric]
 
     def sends_nothing(self, group: RunGroup) -> bool:
-        """Whether its runs put no message on any network."""
-        is_alone = bool(group.runs) and results.shape_count(group.runs[0], "nodes") == 1
-        return is_alone or not self._described.get("traffic", True)
+        return sends_nothing(group.runs[0] if group.runs else None, self._described)
 
 
 def prepare(
@@ -106,4 +112,12 @@ def prepare(
     for workload in workloads:
         workload.share_among(asked)
         workload.with_positions |= in_order
+    first_differs = model.first_runs_differ(
+        (measured, metric.better)
+        for workload in workloads
+        for metric in workload.primary[:1]
+        if workload.with_positions and (measured := list(workload.measured(metric).values()))
+    )
+    for workload in workloads:
+        workload.first_differs = first_differs
     return workloads

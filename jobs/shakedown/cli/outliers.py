@@ -138,19 +138,19 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
 @_margin_option
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
 def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> None:
-    """Show when a metric moved to a new level, and what else changed then.
+    """Show when a metric stepped or drifted, or runs began to fail, and what else changed then.
 
     A directory stands for the campaigns in it.
 
     \b
     shakedown history campaigns/patrol
     """
-    from shakedown.history import changes
+    from shakedown.history import changes, formats
 
     found = changes.trace(campaigns, margin)
     for caution in found.cautions:
         terminal.warn(caution)
-    terminal.say(changes.as_json(found) if form == "json" else changes.as_table(found))
+    terminal.say(formats.as_json(found) if form == "json" else formats.as_table(found))
 
 
 def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> float:

@@ -102,6 +102,13 @@ def shape_count(run: Run, name: ShapeKey) -> int | None:
     return (int(level) or None) if level.isdecimal() and len(level) < 12 else None
 
 
+def nodes_filled(run: Run) -> float | None:
+    """What a measure per node divides by. 64 ranks at 31 a node fill 2.06 nodes, though the job holds three."""
+    if "shape" in run and (full := run["shape"].get("ranks_per_full_node")):
+        return run["shape"]["ranks"] / full
+    return shape_count(run, "nodes")
+
+
 # A run's values
 
 

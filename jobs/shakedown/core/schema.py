@@ -37,11 +37,15 @@ class Claim(TypedDict):
     detail: str
 
 
-class Shape(TypedDict):
+class _Shape(TypedDict):
     nodes: int
     ranks: int
     threads: int  # Per rank.
     cores_per_node: int  # Physical cores, used or not.
+
+
+class Shape(_Shape, total=False):
+    ranks_per_full_node: int  # Only if the ranks filled each node in turn, and a last one in part.
 
 
 class Span(TypedDict):

@@ -1,27 +1,29 @@
-"""Campaigns in order of time: when a metric stepped, and what else changed then."""
+"""Campaigns in order of time: when a metric stepped or drifted, or runs began to fail, and what else changed then."""
 
 from __future__ import annotations
 
-import json
 import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+from typing import Literal
 
 from shakedown.analysis.differences import Facts, differences, facts
+from shakedown.analysis.failures import Losses
 from shakedown.analysis.groups import gather
 from shakedown.analysis.selected import without_selected
-from shakedown.core import formatting, terminal
+from shakedown.core import formatting
 from shakedown.core.campaign import HEADER, Campaign
-from shakedown.history import steps
+from shakedown.core.units import CommonUnits
+from shakedown.history import drifts, outages, steps
 from shakedown.outliers import measurements, peers
 from shakedown.outliers.measurements import NodeMetric
 from shakedown.outliers.threshold import FEWEST
 
-_SHOWN, _MOST_STEPS = 10, 50
+_SHOWN = 10
 
 
 @dataclass
@@ -31,13 +33,20 @@ class _Reading:
     name: str
     started: float
     values: dict[tuple[NodeMetric, str], float] = field(default_factory=dict)
+    endings: dict[NodeMetric, Losses] = field(default_factory=dict)
     by_workload: dict[str, Facts] = field(default_factory=dict)
     by_node: dict[str, Facts] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def date(self) -> str:
+        return time.strftime("%Y-%m-%d %H:%M", time.gmtime(self.started))
 
 
 @dataclass(frozen=True)
 class Mark:
-    campaign: str
+    """For an outage or a recovery, the figure is the share of runs that are ok, and `change` its difference."""
+
+    campaign: str  # The first that shows the new level.
     date: str
     figure: str  # The metric, with its workload and levels.
     node: str | None
@@ -45,8 +54,10 @@ class Mark:
     after: float
     unit: str
     change: float  # Of performance; for a node, of its performance relative to its peers'.
-    held: int  # The campaigns that have shown the new level. One alone may be an accident.
+    held: int  # The campaigns that have shown the new level, or that a drift took. One alone may be an accident.
     changed: list[str]
+    kind: Literal["step", "drift", "outage", "recovery"]
+    since: str  # The date of the last campaign at the old level.
 
 
 @dataclass
@@ -80,8 +91,12 @@ def _read(campaign: Campaign, started: float) -> _Reading:
             reading.values |= {(metric, node): value for node, value in (own | whole).items()}
     by_node = {metric.workload for metric in found.metrics}
     for workload, groups in gather({"": campaign}).items():
-        reading.by_workload[workload] = facts([run for group in groups for run in group.runs])
+        ok = [run for group in groups for run in group.runs]
+        reading.by_workload[workload] = facts(ok or [r for r in campaign.runs if r["workload"] == workload])
         for group in groups:
+            levels = tuple(sorted(pair for pair in group.factors.items() if pair[0] != "nodes"))
+            key = NodeMetric(workload, "runs that are ok", "%", "higher", levels)
+            reading.endings[key] = outages.total([Losses.of([group]), reading.endings.get(key, Losses())])
             if workload in by_node and all(len(run.get("hosts", ())) > 1 for run in group.runs):
                 continue
             for (name, at, unit, better), values in group.values.items():
@@ -91,6 +106,20 @@ def _read(campaign: Campaign, started: float) -> _Reading:
         for node, value in values_by_node.items():
             reading.by_node[node][trait] = {value}
     return reading
+
+
+def _convert(readings: Sequence[_Reading]) -> Iterator[str]:
+    """Puts each metric in the first unit that it had, and tells of those that don't convert."""
+    units, met = CommonUnits(), defaultdict[tuple[str, str], dict[str, None]](dict)
+    for reading in readings:
+        values, reading.values = reading.values, {}
+        for (metric, node), value in values.items():
+            unit, multiple = units.of(metric.workload, metric.name, metric.unit)
+            reading.values[metric._replace(unit=unit), node] = value * multiple
+            met[metric.workload, metric.name][unit] = None
+    for (workload, name), own in met.items():
+        if len(own) > 1:
+            yield f"{workload} {name} has the units {formatting.series(own)}, which don't convert, so each is a series"
 
 
 def _changes(before: _Reading, after: _Reading, metric: NodeMetric, node: str) -> list[str]:
@@ -115,21 +144,56 @@ def _marks(
     own: Sequence[_Reading], metric: NodeMetric, node: str, least: float, usual: float
 ) -> Iterator[Mark]:
     slownesses = _slownesses(own, metric, node)
-    for place, before, after in steps.find(slownesses, least, usual):
+    for found in drifts.among(slownesses, list(steps.find(slownesses, least, usual)), least):
+        if isinstance(found, drifts.Drift):
+            old, new, held = found.first, found.last, found.last - found.first
+            before, after = range(old, old + 1), range(new, new + 1)
+        else:
+            (new, before, after), old, held = found, found.place - 1, len(found.after)
+        rise = median(slownesses[each] for each in after) - median(slownesses[each] for each in before)
         yield Mark(
-            campaign=own[place].name,
-            date=time.strftime("%Y-%m-%d %H:%M", time.gmtime(own[place].started)),
+            campaign=own[new].name,
+            date=own[new].date,
             figure=str(metric),
             node=node or None,
             before=median(own[each].values[metric, node] for each in before),
             after=median(own[each].values[metric, node] for each in after),
             unit=metric.unit,
-            change=math.expm1(
-                median(slownesses[each] for each in before) - median(slownesses[each] for each in after)
-            ),
-            held=len(after),
-            changed=_changes(own[place - 1], own[place], metric, node),
+            change=math.expm1(-rise),
+            held=held,
+            changed=_changes(own[old], own[new], metric, node),
+            kind="drift" if isinstance(found, drifts.Drift) else "step",
+            since=own[old].date,
         )
+
+
+def _add_outages(history: StepHistory, own: Sequence[_Reading], key: NodeMetric) -> None:
+    endings = [each.endings[key] for each in own]
+    found = list(outages.find(endings))
+    for place, *spans in found:
+        before, after = (outages.share_ok([endings[each] for each in span]) for span in spans)
+        history.marks.append(
+            Mark(
+                campaign=own[place].name,
+                date=own[place].date,
+                figure=str(key),
+                node=None,
+                before=100 * before,
+                after=100 * after,
+                unit=key.unit,
+                change=after - before,
+                held=len(spans[1]),
+                changed=_changes(own[place - 1], own[place], key, ""),
+                kind="outage" if after < before else "recovery",
+                since=own[place - 1].date,
+            )
+        )
+    if any(each.not_ok for each in endings[-_SHOWN:]):
+        places = {step.place for step in found}
+        shown = [f"{'| ' * (at in places)}{e.tried - e.not_ok}/{e.tried}" for at, e in enumerate(endings)]
+        history.lines.append(f"{key}: {' '.join(shown[-_SHOWN:])}")
+    if not outages.share_ok(endings):
+        history.cautions.append(f"{key}: none in any campaign; see `shakedown status {own[-1].name}`")
 
 
 def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
@@ -137,11 +201,14 @@ def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
     readings, cautions = [], []
     for path in campaigns_in(paths):
         campaign = without_selected(Campaign(path))
-        if starts := [run["started"] for run in campaign.runs if "started" in run]:
+        starts = [run["started"] for run in campaign.runs if "started" in run]
+        # A run that could not be launched has no start.
+        if starts := starts or [each.begin["time"] for each in campaign.attempts if each.begin and each.runs]:
             readings.append(_read(campaign, min(starts)))
         else:
             cautions.append(f"{path}: is left out, since it has no run that says when it started")
     readings.sort(key=lambda each: each.started)
+    cautions += _convert(readings)
     series: dict[NodeMetric, dict[str, list[_Reading]]] = defaultdict(lambda: defaultdict(list))
     for reading in readings:
         for metric, node in reading.values:
@@ -156,38 +223,15 @@ def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
             marks = list(_marks(own, metric, node, -math.log1p(-margin), usual if node else 0))
             history.marks += marks
             if not node or "" not in by_node:
-                stepped = {mark.campaign for mark in marks}
+                stepped = {mark.campaign for mark in marks if mark.kind == "step"}
                 values = (
                     f"{'| ' * (r.name in stepped)}{formatting.number(r.values[metric, node])}"
                     for r in own[-_SHOWN:]
                 )
                 history.lines.append(f"{metric}{node and f' on {node}'}, {metric.unit}: {' '.join(values)}")
+    for key in dict.fromkeys(key for reading in readings for key in reading.endings):
+        _add_outages(history, [reading for reading in readings if key in reading.endings], key)
     if not any(len(own) >= steps.FEWEST for by_node in series.values() for own in by_node.values()):
         cautions.append(f"no metric is in {steps.FEWEST} campaigns yet, which it takes to show a step")
     history.marks.sort(key=lambda mark: (mark.date, mark.node or "", mark.figure))
     return history
-
-
-def describe(marks: Sequence[Mark]) -> Iterator[str]:
-    """The system's steps, and as many of the nodes' latest as a person would read."""
-    of_nodes = [mark for mark in marks if mark.node]
-    hidden = set(map(id, of_nodes[:-_MOST_STEPS]))
-    for mark in (mark for mark in marks if id(mark) not in hidden):
-        held = f"held for {mark.held} campaigns" if mark.held > 1 else "seen once, so perhaps an accident"
-        yield terminal.printable(
-            f"{mark.date} UTC  {mark.node or 'all nodes'}: {mark.figure} went from {formatting.number(mark.before)} to "
-            f"{formatting.number(mark.after)} {mark.unit}, "
-            f"{formatting.percent(100 * abs(mark.change))} {'better' if mark.change > 0 else 'worse'}; {held}"
-        )
-        yield terminal.printable(f"    changed then: {'; '.join(mark.changed) or 'nothing that is recorded'}")
-    if hidden:
-        yield f"and {len(hidden):,} earlier steps of nodes, which `shakedown history --format json` lists"
-
-
-def as_table(history: StepHistory) -> str:
-    total = f"{formatting.count(len(history.marks), 'step')} in {formatting.count(len(history.campaigns), 'campaign')}."
-    return terminal.page([*history.lines, *describe(history.marks), total])
-
-
-def as_json(history: StepHistory) -> str:
-    return json.dumps([asdict(mark) for mark in history.marks], indent=2, allow_nan=False)

@@ -4,7 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import dropwhile
 
+from shakedown.analysis.failures import Losses
 from shakedown.analysis.selected import open_without_selected
 from shakedown.analysis.sources import CampaignSource, factor_levels
 from shakedown.core import formatting, results
@@ -39,6 +41,27 @@ def _groups(
                 groups[run["workload"], levels].append(run)
         for key in sorted(groups, key=lambda key: formatting.natural(str(key))):
             yield name, campaign, dict(key[1]), groups[key]
+
+
+def _tried(
+    campaign: Campaign, workload: str, factors: FactorLevels, without: Collection[str] = ()
+) -> list[Run]:
+    """A configuration's runs, however they ended."""
+    return [
+        run
+        for run in campaign.runs
+        if run["workload"] == workload
+        and factors == {k: v for k, v in run["factors"].items() if k not in without}
+    ]
+
+
+def _require_finishing(runs: Sequence[Run], where: str) -> None:
+    """The runs that ended may be the fast ones, and a time says nothing of a run that doesn't end."""
+    if (losses := Losses.among(runs)).exceed_accidents:
+        raise Refusal(
+            f"{losses.lost:,} of its {formatting.count(losses.tried, 'run')} {where} failed or timed out; "
+            "find out why with `shakedown status`, and run them again"
+        )
 
 
 def _fit(campaign_name: str, campaign: Campaign, factors: FactorLevels) -> Network:
@@ -110,6 +133,10 @@ def on_network(
     def estimate(name: str, campaign: Campaign, factors: FactorLevels, runs: list[Run]) -> Estimate:
         if not (profiled := stored.some((campaign, run) for run in runs)):
             raise Refusal("it has no MPI profile; run the study with `profile: true`")
+        workload = runs[0]["workload"]
+        _require_finishing(_tried(campaign, workload, factors), "with these levels")
+        for each in named.values():
+            _require_finishing(_tried(each, workload, {**factors, INTERCONNECT: target}), f"on {target}")
         own = _fit(name, campaign, factors)
         theirs = other.applied_to(own) if isinstance(other, Description) else other(campaign, factors)
         return other_network.on_network(runs, profiled, own, theirs)
@@ -123,6 +150,18 @@ def on_network(
     if not found:
         raise InputError(f"--network {target}: every result is on that network already; name another")
     return found
+
+
+def _finishing(tried: Sequence[Run]) -> list[Run]:
+    """The ok runs of a series. It starts at the first count that is enough: fewer nodes may lack time or memory."""
+    by_count = defaultdict(list)
+    for run in tried:
+        by_count[results.shape_count(run, "nodes") or 0].append(run)
+    counts = sorted(by_count.keys() - {0})
+    counts = list(dropwhile(lambda count: Losses.among(by_count[count]).exceed_accidents, counts)) or counts
+    for count in counts:
+        _require_finishing(by_count[count], f"on {formatting.count(count, 'node')}")
+    return [run for count in counts for run in by_count[count] if results.is_ok(run)]
 
 
 def _series(runs: Sequence[Run], metric: str) -> dict[int, list[float]]:
@@ -148,7 +187,7 @@ def on_nodes(
     def estimate(runs: list[Run], metric: str, nodes: int) -> Estimate:
         if not metric:
             raise Refusal("it has no metric `time` with `better: lower`; add one to the workload")
-        return scaling.on_nodes(_series(runs, metric), nodes)
+        return scaling.on_nodes(_series(_finishing(runs), metric), nodes)
 
     found = []
     for group in _groups(named, benchmarks.applications(named, workloads), without=SCALE):
@@ -157,7 +196,8 @@ def on_nodes(
         metric, unit = "", "s"
         if measured and measured.get("better") == "lower" and is_time(measured["unit"]):
             metric, unit = measured["metric"], in_base(measured["unit"])[0]
+        tried = _tried(group[1], first["workload"], group[2], without=SCALE)
         for nodes in counts:
-            make = partial(estimate, group[3], metric, nodes)
+            make = partial(estimate, tried, metric, nodes)
             found.append(_attempt(group, formatting.count(nodes, "node"), metric, unit, make))
     return found

@@ -17,6 +17,7 @@ from shakedown.predict.result import Estimate, Refusal
 
 LEAST_COUNTS = 4
 FARTHEST = 8  # Times the largest count that ran.
+_APART = 1.2  # Counts that are closer than this factor show one point of a trend.
 
 _GROWTH: dict[str, Callable[[float], float]] = {
     "does not grow": lambda nodes: 0.0,
@@ -52,27 +53,41 @@ def _plausible(times: Mapping[int, float], shared: bool, nodes: int, noise: floa
     return [fit for fit in fits if fit.misfit <= fits[0].misfit + noise]
 
 
-def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
-    """`series` has the times of the runs at each node count."""
-    if len(series) > LEAST_COUNTS:  # One node uses no network, so it is not on the others' curve.
-        series = {count: values for count, values in series.items() if count > 1}
-    if len(series) < LEAST_COUNTS:
-        ran = formatting.count(len(series), "node count")
-        raise Refusal(f"it ran at {ran}, and a trend needs {LEAST_COUNTS}; add levels to the factor `nodes`")
-    times = {count: median(series[count]) for count in sorted(series)}
-    largest = max(times)
+def _require_reach(counts: Sequence[int], nodes: int) -> None:
+    """`counts` are in order. A trend is carried no further, as a factor, than it was seen to hold."""
+    apart = list(counts[:1])
+    for count in counts:
+        if count >= _APART * apart[-1]:
+            apart.append(count)
+    if len(apart) < LEAST_COUNTS:
+        ran = formatting.count(len(counts), "node count")
+        close = f", each at least {formatting.share(_APART - 1)} above the last" * (len(apart) < len(counts))
+        raise Refusal(
+            f"it ran at {ran}, and a trend needs {LEAST_COUNTS}{close}; add levels to the factor `nodes`"
+        )
+    least, largest = counts[0], counts[-1]
     if nodes <= largest:
         raise Refusal(
             f"it has run on {largest} nodes, which is no fewer; see its scaling in `shakedown report`"
         )
-    if nodes > FARTHEST * largest:
+    if nodes > (reach := min(FARTHEST, largest / least)) * largest:
+        needed = math.ceil(max(nodes / FARTHEST, math.sqrt(nodes * least)))
         raise Refusal(
-            f"{nodes:,} nodes are over {FARTHEST} times the {largest:,} that it ran on; "
-            f"run it on {math.ceil(nodes / FARTHEST):,} first"
+            f"{nodes:,} nodes are over {formatting.number(reach, 2)} times the {largest:,} that it ran on, which "
+            f"is as far as a trend from {least:,} is carried; run it on {needed:,} first"
         )
+
+
+def on_nodes(series: Mapping[int, Sequence[float]], nodes: int) -> Estimate:
+    """`series` has the times of the runs at each node count."""
+    if len(series) > LEAST_COUNTS:  # One node uses no network, so it is not on the others' curve.
+        series = {count: values for count, values in series.items() if count > 1}
+    _require_reach(sorted(series), nodes)
+    times = {count: median(series[count]) for count in sorted(series)}
+    largest = max(times)
     errors = [stdev(map(math.log, each)) / math.sqrt(len(each)) for each in series.values() if len(each) > 1]
     noise = max(fmean(errors) if errors else 0.0, _LEAST_NOISE)
-    shared = min(times.values()) < 0.9 * times[min(times)]
+    shared = min(times.values()) < max(0.9, 1 - 4 * noise) * times[min(times)]
     fits = _plausible(times, shared, nodes, noise)
     if fits[0].misfit > _WORST_FIT:
         raise Refusal(

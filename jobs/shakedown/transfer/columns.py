@@ -4,7 +4,7 @@ REQUIRED = ("workload", "metric", "value", "unit")
 FIXED = (*REQUIRED, "better", "status", "block")
 
 # Any other plain name is read as a factor, so an export's further columns have a prefix.
-SHAPE = ("nodes", "ranks", "threads", "cores_per_node")
+SHAPE = ("nodes", "ranks", "threads", "cores_per_node", "ranks_per_full_node")
 RUN = (
     "run.id",
     "run.campaign",

@@ -129,10 +129,12 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
         run["reason"] = row.get("run.reason", "the imported table says so")
     if row.get("run.profiled", "").casefold() in ("yes", "true", "1"):
         run["profiled"] = True
-    shape = {name: row.get(f"run.{name}", "") for name in columns.SHAPE}
-    if all(re.fullmatch("[0-9]{1,12}", count) for count in shape.values()):
-        nodes, ranks, threads, cores = map(int, shape.values())
+    counts = (row.get(f"run.{name}", "") for name in columns.SHAPE)
+    nodes, ranks, threads, cores, full = (int(n) if re.fullmatch("[0-9]{1,12}", n) else 0 for n in counts)
+    if nodes and ranks and threads and cores:
         run["shape"] = Shape(nodes=nodes, ranks=ranks, threads=threads, cores_per_node=cores)
+        if full:
+            run["shape"]["ranks_per_full_node"] = full
     if "run.hosts" in row:
         run["hosts"] = row["run.hosts"].split()
     if provenance := _prefixed(row, columns.PROVENANCE):

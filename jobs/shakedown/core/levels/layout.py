@@ -18,6 +18,7 @@ class Placement:
     nodes: int
     ranks: int
     ranks_per_node: int  # The most on any node.
+    spills: bool  # The ranks fill each node in turn, and a last one in part.
     threads: int
     threads_per_core: int
     bind: bool
@@ -136,6 +137,7 @@ def place(
             raise Unavailable("a rank in each socket or NUMA domain needs ranks bound, and no CPU reserved")
         slots = min(map(len, domains)) * len(domains) * per_core
     per_node, threads = _share_node(layout, workload, rank_rule, node, slots)
+    spills = bool(ranks and not nodes and ranks > per_node and ranks % per_node)
     if nodes and ranks:
         fixed = rank_rule["per_node"] or layout["ranks_per_node"]
         if ranks < nodes or (fixed and math.ceil(ranks / nodes) != per_node):
@@ -166,6 +168,7 @@ def place(
         nodes=nodes,
         ranks=ranks,
         ranks_per_node=per_node,
+        spills=spills and layout["placement"] != "cyclic",
         threads=threads,
         threads_per_core=per_core,
         bind=bind and not oversubscribed,

@@ -196,6 +196,8 @@ def _observe(
         "provenance": describe_provenance(config, nodes, inherited),
         "counters": total_counters(nodes),
     }
+    if place.spills and not apart:
+        record["shape"]["ranks_per_full_node"] = place.ranks_per_node
     result = Execution(record, output, nodes)
     if profiler and record["status"] == "ok":
         _add_profile(result, work / ".profile")

@@ -108,7 +108,7 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
             [
                 dataset.title(each.workload),
                 dataset.label(each.workload, each.setting),
-                *(formatting.number(each[f"shape.{name}"]) for name in ("nodes", "ranks", "threads")),
+                *(formatting.number(each[f"shape.{name}"]) for name in ("nodes_filled", "ranks", "threads")),
                 f"{formatting.number(each.value)} {each.unit}",
                 *(
                     TableCell(formatting.number(r["performance"]), r["performance_unit"])
@@ -118,10 +118,10 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
                 ),
             ]
         )
-        columns = ("shape.nodes", "shape.ranks", "metric", "unit", "value", "performance_unit")
+        shape = ("shape.nodes", "shape.nodes_filled", "shape.ranks")
         data.append(
             {
-                **each.csv_row(*columns),
+                **each.csv_row(*shape, "metric", "unit", "value", "performance_unit"),
                 "per_node": each["performance"],
                 "per_core": core and core["performance"],
             }
@@ -141,7 +141,8 @@ def elements(dataset: Dataset, compared: Comparisons) -> list[Element]:
         "per core",
     ]
     note = (
-        f"Performance per node is 1 / (time {formatting.TIMES} nodes), or a rate divided by the node count."
+        f"Performance per node is 1 / (time {formatting.TIMES} nodes), or a rate divided by the node count. "
+        "Where ranks fill each node in turn, the last node counts by its share of ranks."
     )
     return [
         Text(note, quiet=True),

@@ -1,0 +1,29 @@
+"""Find where a configuration's runs began to fail, and where they stopped failing."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from shakedown.analysis.failures import Losses
+from shakedown.history.steps import Step
+
+
+def total(endings: Sequence[Losses]) -> Losses:
+    return Losses(*map(sum, zip(*endings, strict=True)))
+
+
+def share_ok(endings: Sequence[Losses]) -> float:
+    tried, not_ok, _ = total(endings)
+    return 1 - not_ok / tried if tried else 1
+
+
+def find(endings: Sequence[Losses]) -> Iterator[Step]:
+    """`endings` has an entry for each campaign."""
+    bounds = [0]
+    for place in range(1, len(endings)):
+        level, now = total(endings[bounds[-1] : place]), endings[place]
+        if now.clearly_exceed(level) or level.clearly_exceed(now):
+            bounds.append(place)
+    levels = [range(*pair) for pair in itertools.pairwise([*bounds, len(endings)])]
+    return (Step(after.start, before, after) for before, after in itertools.pairwise(levels))
