@@ -65,6 +65,12 @@ def _student(freedom: int) -> Noise:
     )
 
 
+def _by_block(spread: float) -> Noise:
+    return lambda at, seed, chance: chance.gauss(
+        _steady(seed, at.workload, at.block, at.factors["x"]).gauss(0, spread), NOISE
+    )
+
+
 NOISES: Mapping[str, Noise] = {
     "normal": _normal,
     "normal, 30%": lambda _, __, chance: chance.gauss(0, 0.3),
@@ -89,9 +95,8 @@ NOISES: Mapping[str, Noise] = {
     "each configuration has its own scatter": lambda at, seed, chance: chance.gauss(
         0, NOISE * 3 ** _steady(seed, at.workload, at.factors).uniform(-1, 1)
     ),
-    "a level's effect varies from block to block": lambda at, seed, chance: chance.gauss(
-        _steady(seed, at.workload, at.block, at.factors["x"]).gauss(0, NOISE), NOISE
-    ),
+    "a level's effect varies from block to block": _by_block(NOISE),
+    "it varies by half as much": _by_block(NOISE / 2),
 }
 
 

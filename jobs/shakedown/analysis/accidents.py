@@ -80,19 +80,18 @@ def accidents(observed: Observations, fit: Fit, least_variance: float) -> list[i
 
     Where runs fall into two modes, one level can have all its runs in one mode, and another all but one in the
     other. Setting that one aside would make a difference out of luck. So a fast run is no accident if it is just
-    like those of another configuration. In a small model such luck is common, and the scatter too little known to
-    say what is alike. There, a run stays if it lies as far as another configuration, or twice as far, as when the
-    two runs of a block have swapped modes.
+    like those of another configuration. In a small model, or a block of two runs, such luck is common. There, any
+    run stays that lies as far off as another configuration, or twice as far, as when two runs have swapped modes.
     """
     far = np.flatnonzero(~fit.kept)
     if not 0 < len(far) <= most_accidents(len(fit.kept)):
         return []
     reaches = t_limit(fit.freedom, _MISTAKES) * _prediction_errors(observed, fit, least_variance)
-    found = []
+    found, block_sizes = [], np.bincount(observed.blocks)
     for run, reach in zip(far.tolist(), reaches.tolist(), strict=True):
         own, residual = observed.configurations[run], fit.residuals[run]
         others = np.delete(fit.configuration_effects, own) - fit.configuration_effects[own]
-        if len(fit.kept) < _FEW_RUNS:
+        if len(fit.kept) < _FEW_RUNS or block_sizes[observed.blocks[run]] == 2:
             is_alike = (others / residual > 1 / 2.5) & (others / residual < 1 / 0.5)  # It rounds to 1 or 2.
         else:
             is_alike = (np.abs(residual - others) < reach) & (residual > 0)

@@ -65,7 +65,7 @@ class LevelSettings:
     def __init__(self, workload: WorkloadRuns, metric: MetricKey | None, settings: Sequence[Setting]) -> None:
         self._workload, self._metric, self._settings = workload, metric, settings
         self._poolable = [each for each in settings if each.pair and not each.comparison.often_slower]
-        self._independent = True
+        self._witnesses = 1
         self._estimates: dict[tuple[Setting, ...], Estimate] = {}
 
     def _estimate(self, settings: Sequence[Setting]) -> Estimate:
@@ -74,7 +74,7 @@ class LevelSettings:
         if (key := tuple(settings)) not in self._estimates:
             assert self._metric
             pairs = [each.pair for each in settings if each.pair]
-            self._estimates[key] = estimate(pairs, self._workload.model(self._metric)[1], self._independent)
+            self._estimates[key] = estimate(pairs, self._workload.model(self._metric)[1], self._witnesses)
         return self._estimates[key]
 
     def throughout(self) -> Estimate | None:
@@ -124,10 +124,10 @@ class LevelSettings:
             self._workload.standard(self._metric, len(settings) > 1) if self._metric else None,
         )
 
-    def effects(self, independent: bool) -> Iterator[Effect]:
+    def effects(self, witnesses: int) -> Iterator[Effect]:
         """A setting that has no interval, or is often far slower, is an effect of its own."""
-        if not independent:
-            self._independent, self._estimates = False, {}
+        if witnesses != self._witnesses:
+            self._witnesses, self._estimates = witnesses, {}
         if self._poolable:
             margin = self._poolable[0].comparison.margin
             # Where only some settings are pooled, the effect is labelled with what those have in common.
@@ -141,5 +141,5 @@ class LevelSettings:
 
 
 def of_factor(levels: Sequence[LevelSettings]) -> list[Effect]:
-    independent = pooling.are_independent([found for each in levels if (found := each.throughout())])
-    return [effect for each in levels for effect in each.effects(independent)]
+    witnesses = pooling.witnesses([found for each in levels if (found := each.throughout())])
+    return [effect for each in levels for effect in each.effects(witnesses)]

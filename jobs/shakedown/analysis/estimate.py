@@ -21,6 +21,7 @@ from shakedown.analysis.model import FittedRuns, Scatter
 # comparison's standard deviation is under twice theirs, and a few runs can show no more.
 _BORROWED = 7
 _DIFFERENT = 0.05  # The level of the F test.
+_VARIES = 0.01  # Its level where other workloads show that the factor's effect is steady from block to block.
 FIRST_RUN_COST = 0.25  # What running first may cost, where one side always did.
 
 
@@ -206,24 +207,39 @@ def _added(parts: Sequence[_Variance]) -> _Variance:
     return _Variance(total, freedom)
 
 
-def _from_the_model(samples: _Samples, scatter: Scatter, unfitted: float) -> _Variance | None:
-    """One setting's variance, as the model's other runs would have it."""
-    is_paired = len(samples.series) == 1
-    if not samples.is_in_scatter or (scatter.has_blocks and not is_paired):
-        return None
-    freedom = scatter.freedom - unfitted * sum(len(each.deviations) - 1 for each in samples.series)
-    squares = scatter.squares - sum(each.squares / each.runs_each for each in samples.series)
-    if freedom < 1 or squares <= 0:
-        return None
-    return _Variance(samples.weight * squares / freedom, freedom)
+def _from_the_others(samples: _Samples, squares: float, freedom: int, unfitted: float) -> _Variance | None:
+    """One setting's variance, as the other runs of a scatter would have it."""
+    rest = freedom - unfitted * sum(len(each.deviations) - 1 for each in samples.series)
+    squares -= sum(each.squares / each.runs_each for each in samples.series)
+    is_known = samples.is_in_scatter and rest >= 1 and squares > 0
+    return _Variance(samples.weight * squares / rest, rest) if is_known else None
 
 
-def _may_be_modes(samples: _Samples, other: _Variance) -> bool:
-    """Whether the sides may be quiet only because each fell into one of two modes that the other runs mix.
+def _moderated(own: _Variance, other: _Variance, most: float) -> _Variance:
+    borrowed = min(other.freedom, most)
+    freedom = own.freedom + borrowed
+    return _Variance((own.freedom * own.value + borrowed * other.value) / freedom, freedom)
 
-    They would then be further apart than those runs' standard deviation.
-    """
-    return (samples.means[0] - samples.means[1]) ** 2 > other.value / samples.weight
+
+def _of_one_setting(own: _Variance, samples: _Samples, scatter: Scatter, unfitted: float) -> _Variance:
+    is_apart = scatter.has_blocks and len(samples.series) > 1
+    if is_apart:
+        other = _from_the_others(samples, scatter.unblocked_squares, scatter.unblocked_freedom, unfitted)
+    else:
+        other = _from_the_others(samples, scatter.squares, scatter.freedom, unfitted)
+    if not other:
+        return own
+    above = f_above(own.freedom, other.freedom, own.value / other.value)
+    is_quieter, is_noisier = above > 1 - _DIFFERENT / 2, above < _DIFFERENT / 2
+    # The sides may be quiet only because each fell into one of two modes that the other runs mix. They are then
+    # further apart than those runs' standard deviation.
+    may_be_modes = (samples.means[0] - samples.means[1]) ** 2 > other.value / samples.weight
+    value, freedom = _moderated(own, other, _BORROWED)
+    if is_apart:  # The other runs were in the same blocks, so they add no degrees of freedom.
+        return _Variance(value, own.freedom) if is_quieter and may_be_modes else own
+    return (
+        own if is_noisier or (is_quieter and not may_be_modes) else _Variance(max(value, own.value), freedom)
+    )
 
 
 def _within_blocks(
@@ -249,8 +265,8 @@ def _may_set_aside(pairs: Sequence[Pair]) -> bool:
     )
 
 
-def estimate(pairs: Sequence[Pair], scatter: Scatter, independent: bool = True) -> Estimate:
-    """The mean over the settings. Unless they may be `independent`, only whole blocks measure its error."""
+def estimate(pairs: Sequence[Pair], scatter: Scatter, witnesses: int = 1) -> Estimate:
+    """The mean over the settings. `witnesses` is what `pooling.witnesses` finds for the factor."""
     count, set_aside = len(pairs), any(any(pair.accidents) for pair in pairs) and _may_set_aside(pairs)
     samples = [pair.samples(set_aside) for pair in pairs]
     series = [each for sample in samples for each in sample.series]
@@ -258,23 +274,18 @@ def estimate(pairs: Sequence[Pair], scatter: Scatter, independent: bool = True) 
     # The slopes took their share of the degrees of freedom, and of the squares, from every series alike.
     unfitted = scatter.freedom / (scatter.freedom + scatter.slopes) if scatter.slopes else 1
     variance, freedom = _added(strata)
-    variance, freedom = variance / unfitted, max(freedom * unfitted, 1)
+    own = _Variance(variance / unfitted, max(freedom * unfitted, 1))
 
     independence = None
-    other = (
-        _from_the_model(samples[0], scatter, unfitted)
-        if count == 1
-        else _within_blocks(series, strata, unfitted)
-    )
-    if other and independent:
-        above = f_above(freedom, other.freedom, variance / other.value)
-        independence = above if count > 1 else None
-        is_quieter = count == 1 and above > 1 - _DIFFERENT / 2 and not _may_be_modes(samples[0], other)
-        if above > _DIFFERENT / 2 and not is_quieter:
-            borrowed = min(other.freedom, _BORROWED)
-            moderated = (freedom * variance + borrowed * other.value) / (freedom + borrowed)
-            variance, freedom = max(variance, moderated) if count == 1 else moderated, freedom + borrowed
+    if count == 1:
+        own = _of_one_setting(own, samples[0], scatter, unfitted)
+    elif witnesses and (other := _within_blocks(series, strata, unfitted)):
+        independence = f_above(own.freedom, other.freedom, own.value / other.value)
+        if independence > (_DIFFERENT / 2 if witnesses == 1 else _VARIES):
+            variance, freedom = _moderated(own, other, _BORROWED * witnesses)
+            own = _Variance(max(variance, own.value) if witnesses == 1 else variance, freedom)
 
+    variance, freedom = own
     variance = max(variance, sum(each.rounding_variance for each in samples))
     if scatter.slopes:
         shifts = zip(*(each.shift for each in samples), strict=True)

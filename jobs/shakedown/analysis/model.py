@@ -66,6 +66,8 @@ class Scatter:
     freedom: int
     slopes: int  # How many terms for the position were fitted.
     has_blocks: bool
+    unblocked_squares: float  # About each configuration's mean, with the blocks' effects left in.
+    unblocked_freedom: int
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,8 @@ def fit(
     fitted = accidents.without_far_runs(observed, whole, least_variance)
 
     centred = observed.covariates - observed.covariates.mean(axis=0)
-    logs = iter((observed.values - centred @ fitted.slopes).tolist())
+    corrected = observed.values - centred @ fitted.slopes
+    logs = iter(corrected.tolist())
     scaled = iter((centred @ np.linalg.cholesky(fitted.slope_variances)).tolist())
     configurations = []
     for each, step in zip(measured, steps, strict=True):
@@ -136,9 +139,17 @@ def fit(
             made.far.add(run)
         for made, run in map(runs.__getitem__, accidents.accidents(observed, fitted, least_variance)):
             made.accidents.add(run)
-    return Model(
-        configurations, Scatter(fitted.squares, fitted.freedom, len(columns), bool(observed.blocks.any()))
+    groups_of, values = observed.configurations[fitted.kept], corrected[fitted.kept]
+    deviations = values - (np.bincount(groups_of, values) / np.bincount(groups_of))[groups_of]
+    scatter = Scatter(
+        fitted.squares,
+        fitted.freedom,
+        len(columns),
+        bool(observed.blocks.any()),
+        float(deviations @ deviations),
+        len(values) - len(measured),
     )
+    return Model(configurations, scatter)
 
 
 def first_runs_differ(metrics: Iterable[tuple[Sequence[Measured], Better]]) -> bool:

@@ -14,7 +14,7 @@ from shakedown.analysis.distributions import chi_squared_above, f_above
 from shakedown.analysis.estimate import Estimate
 
 _INTERACTION = 0.01  # How often an effect that holds throughout is split.
-_DEPENDENCE = 0.001
+_UNSTEADY, _IN_DOUBT = 0.001, 0.01
 
 
 class Setting(Protocol):
@@ -78,11 +78,14 @@ def pool(
     yield settings, split_by
 
 
-def are_independent(pooled: Sequence[Estimate]) -> bool:
-    """Whether a factor's effect is steady from block to block, by Fisher's method over all the workloads.
+def witnesses(pooled: Sequence[Estimate]) -> int:
+    """How many effects of a factor show that it acts alike in every block, by Fisher's method over them all.
 
-    It is not if, say, one network is slow on some nodes only. One workload's few blocks may not show that.
+    It doesn't if, say, one network is slow on some nodes only, which one workload's few blocks may not show. The
+    answer is 0 if it clearly doesn't, and 1 if that is in doubt: each effect is then its own only witness.
     """
     tests = [each.independence for each in pooled if each.independence is not None]
-    statistic = -2 * sum(math.log(max(p, 1e-300)) for p in tests)
-    return len(tests) < 2 or chi_squared_above(2 * len(tests), statistic) > _DEPENDENCE
+    if len(tests) < 2:
+        return 1
+    steady = chi_squared_above(2 * len(tests), -2 * sum(math.log(max(p, 1e-300)) for p in tests))
+    return 0 if steady < _UNSTEADY else 1 if steady < _IN_DOUBT else len(tests)
