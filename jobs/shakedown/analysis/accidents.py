@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shakedown.analysis.distributions import t_limit
+from shakedown.analysis.distributions import normal_limit, t_limit
 from shakedown.analysis.linear import Fit, Floats, Mask, Observations
 
 FAR = math.log(1.1)  # A run, or a group of runs, that is nearer than this is never singled out.
@@ -86,9 +86,12 @@ def accidents(observed: Observations, fit: Fit, least_variance: float) -> list[i
     far = np.flatnonzero(~fit.kept)
     if not 0 < len(far) <= most_accidents(len(fit.kept)):
         return []
+    # Its configuration may be twice as noisy as the rest, which a few runs can't show.
+    doubled = 2 * np.sqrt(fit.squares / fit.freedom * (1 + fit.leverages(far)))
+    is_gross = np.abs(fit.residuals[far]) > normal_limit(_MISTAKES / len(fit.kept) / 2) * doubled
     reaches = t_limit(fit.freedom, _MISTAKES) * _prediction_errors(observed, fit, least_variance)
     found, block_sizes = [], np.bincount(observed.blocks)
-    for run, reach in zip(far.tolist(), reaches.tolist(), strict=True):
+    for run, reach in zip(far[is_gross].tolist(), reaches[is_gross].tolist(), strict=True):
         own, residual = observed.configurations[run], fit.residuals[run]
         others = np.delete(fit.configuration_effects, own) - fit.configuration_effects[own]
         if len(fit.kept) < _FEW_RUNS or block_sizes[observed.blocks[run]] == 2:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from shakedown.analysis.differences import Difference
 from shakedown.analysis.estimate import Estimate
@@ -63,6 +64,10 @@ class Comparison:
     primary: bool = False  # It is of a primary metric, and the factor can matter to these runs.
     often_slower: bool = False  # Clearly more of its runs are far slower than the rest.
     pooled: Pooled | None = None
+
+    def but(self, **changes: Any) -> Comparison:
+        """As `dataclasses.replace`, which is several times slower."""
+        return Comparison(**vars(self) | changes)
 
     @property
     def unknown_proofs(self) -> int:

@@ -12,6 +12,7 @@ from shakedown.analysis.estimate import Estimate, estimate
 from shakedown.analysis.failures import Losses
 from shakedown.analysis.groups import MetricKey
 from shakedown.analysis.settings import Setting, judged
+from shakedown.analysis.verdicts import Standard
 from shakedown.analysis.workload_runs import WorkloadRuns
 
 
@@ -77,6 +78,11 @@ class LevelSettings:
             self._estimates[key] = estimate(pairs, self._workload.model(self._metric)[1], self._witnesses)
         return self._estimates[key]
 
+    def _standard(self, settings: Sequence[Setting]) -> Standard:
+        """The parts of a split effect were chosen by their own runs, so each must meet that of a single setting."""
+        assert self._metric
+        return self._workload.standard(self._metric, pooled=1 < len(settings) == len(self._poolable))
+
     def throughout(self) -> Estimate | None:
         return self._estimate(self._poolable) if self._poolable else None
 
@@ -93,8 +99,7 @@ class LevelSettings:
             flags={name: text for row in rows for name, text in row.flags.items()},
             differences=tuple({found.what: found for row in rows for found in row.differences}.values()),
         )
-        standard = self._workload.standard(self._metric, pooled=True)
-        return judged(draft, self._metric, self._estimate(settings), standard, losses, ())
+        return judged(draft, self._metric, self._estimate(settings), self._standard(settings), losses, ())
 
     def _is_contradicted(self, settings: Sequence[Setting]) -> bool:
         decided = [each.comparison for each in settings if each.comparison.verdict != "undecided"]
@@ -110,7 +115,7 @@ class LevelSettings:
                 tuple(_varying(settings)), overall.ratio, overall.low, overall.high, overall.verdict
             )
             for each in settings:
-                each.comparison = Comparison(**vars(each.comparison) | {"pooled": pooled})
+                each.comparison = each.comparison.but(pooled=pooled)
         point = list(first.factors)[len(first.factors) - len(first.at) :]
         factors: Mapping[str, str] = {
             name: level for name, level in first.factors.items() if name in names or name in point
@@ -121,7 +126,7 @@ class LevelSettings:
             tuple(each.comparison for each in settings),
             *_failing(settings),
             self._estimate(settings) if has_interval else None,
-            self._workload.standard(self._metric, len(settings) > 1) if self._metric else None,
+            self._standard(settings) if self._metric else None,
         )
 
     def effects(self, witnesses: int) -> Iterator[Effect]:

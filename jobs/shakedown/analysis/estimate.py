@@ -249,12 +249,16 @@ def _within_blocks(
     if any(each.runs_each == 1 for each in series):  # Unpaired, the runs of a block do share their nodes.
         return None
     counts = [len(each.deviations) for each in series]
-    total = sum(each.squares / n / (n - 1) for each, n in zip(series, counts, strict=True))
+    parts = [each.squares / n / (n - 1) for each, n in zip(series, counts, strict=True)]
+    total = sum(parts)
     freedom, between = sum(counts) - len(counts), sum(part.freedom for part in strata)
     squares = total * freedom - sum(part.value for part in strata) * between
     if freedom - between < 1 or squares <= 0:
         return None
-    return _Variance(squares / (freedom - between) / unfitted, (freedom - between) * unfitted)
+    # Settings that scatter unequally are worth fewer degrees of freedom: Satterthwaite's, in their unbiased form.
+    worth = 1 / sum((part / total) ** 2 / (n + 1) for part, n in zip(parts, counts, strict=True)) - 2
+    rest = max(min(worth, freedom) - between, 0)
+    return _Variance(squares / (freedom - between) / unfitted, max(rest * unfitted, 1))
 
 
 def _may_set_aside(pairs: Sequence[Pair]) -> bool:

@@ -29,7 +29,7 @@ class Losses(NamedTuple):
 
     @classmethod
     def among(cls, runs: Collection[Run]) -> Losses:
-        statuses = [run["status"] for run in runs]
+        statuses: list[str] = [run["status"] for run in runs]
         return cls(len(runs), len(runs) - statuses.count("ok"), sum(map(statuses.count, LOST)))
 
     @property

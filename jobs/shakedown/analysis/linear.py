@@ -29,7 +29,7 @@ class Observations:
 
 
 def _sums(groups: Indices, count: int, columns: Floats) -> Floats:
-    return np.array([np.bincount(groups, column, count) for column in columns.T]).T
+    return np.array([np.bincount(groups, column, count) for column in columns.T], float).T
 
 
 class Fit:

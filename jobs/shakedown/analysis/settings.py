@@ -123,8 +123,8 @@ def judged(
     notes: Sequence[str],
 ) -> Comparison:
     """The draft with its ratio and verdict. A verdict that other evidence speaks against is withheld."""
-    ratio, low, high, p, verdict = standard.judge(found)
-    said = list(notes)
+    judgement = standard.judge(found)
+    verdict, said = judgement.verdict, list(notes)
     sides = (draft.level, "better", *losses), (draft.baseline, "worse", *losses[::-1])
     for name, in_its_favour, own, other in sides:
         if own.flatter(other):
@@ -142,13 +142,11 @@ def judged(
         )
     if found.timer_doubt > math.log1p(standard.margin) / 2:
         said.append("the values are too coarsely rounded to show their scatter, which widens the interval")
-    changes = {
-        "level_side": _side(draft.level_side, found, 0, metric),
-        "baseline_side": _side(draft.baseline_side, found, 1, metric),
-        "note": "; ".join(said),
-    }
-    return Comparison(
-        **vars(draft) | changes | {"ratio": ratio, "low": low, "high": high, "p": p, "verdict": verdict}
+    return draft.but(
+        level_side=_side(draft.level_side, found, 0, metric),
+        baseline_side=_side(draft.baseline_side, found, 1, metric),
+        note="; ".join(said),
+        **judgement._asdict() | {"verdict": verdict},
     )
 
 

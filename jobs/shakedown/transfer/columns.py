@@ -18,9 +18,12 @@ RUN = (
     "run.format",
 )
 # These are no factors if they only number the repeats.
-REPEAT = ("run", "run_id", "repeat", "rep", "repetition", "replicate", "trial", "iteration", "iter", "sample")
-AT = (
+REPEAT = (
     "run",
+    "run_id",
+    "run id",
+    "run number",
+    "run #",
     "repeat",
     "rep",
     "repetition",
@@ -29,10 +32,6 @@ AT = (
     "iteration",
     "iter",
     "sample",
-    "run_id",
-    "run id",
-    "run number",
-    "run #",
 )
 AT = "at."
 PROVENANCE = "provenance."
