@@ -16,7 +16,7 @@ class Job:
 
     def __init__(self, directory, script, levels=("1", "2"), shell="sh", **study):
         self.directory, where = directory, deployed_site(directory)
-        for stack in where.stacks.values():
+        for stack in where.mpi.values():
             stack.env["PATH"] = str(directory / "bin")
         workload = {
             "name": "step",

@@ -88,7 +88,7 @@ def test_every_run_is_used_or_accounted_for(compared):
     level[0]["proof"] = [{"claim": "binding", "verdict": "unknown", "detail": ""}]
     level[1]["flags"] = {"busy-node": "A node was busy."}
     (found,) = compared(timed([*TEN, 10], A), level, timed([99], B, profiled=True))
-    assert (found.level_side.used, found.level_side.typical) == (5, 12.01)
+    assert (found.level_side.used, found.level_side.typical) == (5, pytest.approx(12.006, abs=1e-3))
     assert found.level_side.left_out == {"invalid": 1, "unmeasured": 1, "profiled": 1}
     assert (found.baseline_side.used, found.baseline_side.left_out) == (5, {"unpartnered": 1})
     assert (found.unknown_proofs, found.flags) == (1, {"busy-node": "A node was busy."})

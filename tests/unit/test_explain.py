@@ -140,7 +140,8 @@ def test_the_report_explains_each_difference_and_keeps_names_as_text(tmp_path):
     rows = report.csv("Each difference and its cause")
     assert [row["causes"] for row in rows] == ["link-bandwidth", "unexplained"]
     assert float(rows[1]["computing"]) == pytest.approx(1, abs=0.01)
-    assert "Link bandwidth can account for" in report.text("findings")
+    assert "the likely cause is link bandwidth" in report.text("findings")
+    assert "Link bandwidth can account for" in report.text("why")
     assert "best ping-pong bandwidth from 1 MiB up 1,000 MB/s 25 MB/s 5, 5 moved" in report.text("why")
     assert "<img" not in report.sections["why"]
 

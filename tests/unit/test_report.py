@@ -28,23 +28,19 @@ def two_levels(directory, first=10.0, second=8.0, blocks=5, fields=({}, {}), **h
 
 def test_the_findings_name_the_best_level_and_its_lead(tmp_path):
     findings = Report(two_levels(tmp_path / "c")).text("findings")
-    assert "The best configuration is mpi=b. On app, it has 1.25" in findings
-    assert "mpi=b is better than a." in findings
-    assert "95% interval 1.24 to 1.26" in findings
+    assert "app takes 20% less time with b than with a (8 against 10 s). Use mpi=b." in findings
 
 
 def test_single_runs_crown_no_winner(tmp_path):
     findings = Report(two_levels(tmp_path / "c", blocks=1)).text("findings")
-    assert "mpi=b leads, but that is not established" in findings
+    assert "On single runs, app takes 20% less time with b" in findings
     assert "No interval: 1 of 1 comparison" in findings
-    assert "best configuration is" not in findings
-    assert "is better" not in findings
+    assert "Use" not in findings
 
 
 def test_levels_within_the_margin_tie(tmp_path):
     findings = Report(two_levels(tmp_path / "c", second=10.01)).text("findings")
-    assert "mpi=a ties with mpi=b" in findings
-    assert "the same within 2%" in findings
+    assert "b changes app by less than 2%, compared with a. Keep mpi=a" in findings
 
 
 def test_the_caveats_name_the_lab_flags_unknown_proofs_and_what_else_differs(tmp_path):
@@ -81,8 +77,8 @@ def test_the_ratios_and_verdicts_are_those_of_compare(tmp_path):
 def test_hundreds_of_comparisons_make_a_few_sentences_and_none_is_lost(tmp_path):
     factors = {"tuning": [f"t{number}" for number in range(101)]}
     made = Report(write_campaign(tmp_path / "c", workloads=["cg"], factors=factors, blocks=3))
-    assert made.sections["findings"].split("</ul>")[0].count("<li>") <= 6
-    assert re.search(r"9\d more levels of tuning", made.text("findings"))
+    assert made.sections["findings"].split("</ul>")[0].count("<li>") <= 10
+    assert re.search(r"\d\d undecided", made.text("findings"))
     assert len(made.csv("The values behind each ratio")) == 200
 
 
@@ -146,7 +142,7 @@ def test_backticks_in_a_question_become_code_and_its_markup_stays_text(tmp_path)
 def test_a_second_campaign_is_measured_against_the_first_and_never_pooled_with_it(tmp_path):
     before, after = two_levels(tmp_path / "before"), two_levels(tmp_path / "after", 20, 16)
     made = Report(before, after)
-    assert "campaign=after is worse than before in 2 of 2 comparisons" in made.text("findings")
+    assert "app takes twice as long with after as with before" in made.text("findings")
     assert [row[:3] + row[3].split()[:1] for row in made.rows("app")[1:]] == [
         ["before", "a", "5", "10"],
         ["before", "b", "5", "8"],
@@ -155,12 +151,13 @@ def test_a_second_campaign_is_measured_against_the_first_and_never_pooled_with_i
     ]
 
 
-def test_a_parameter_that_an_import_found_is_compared_only_on_request(tmp_path):
+def test_a_parameter_that_an_import_found_is_a_choice_only_on_request(tmp_path):
     campaign = write_runs(
         tmp_path / "c", timed([1, 1.01], {"param.n": "10"}) + timed([8, 8.01], {"param.n": "20"})
     )
-    assert "There is nothing to compare" in Report(campaign).text("findings")
-    assert "param.n may change the problem itself" in Report(campaign, **{"param.n": "10"}).text("findings")
+    found, asked = (Report(campaign, **baselines).text("findings") for baselines in ({}, {"param.n": "10"}))
+    assert "Keep" not in found and "Keep param.n=10" in asked
+    assert all(text.count("param.n may change the problem itself") == 1 for text in (found, asked))
 
 
 @pytest.mark.parametrize("factor", ["link", "scale", "runs", "metric"])
@@ -171,7 +168,7 @@ def test_a_factor_may_have_the_name_of_a_derived_metric(tmp_path, factor):
         slowdown=lambda _, setting: 2 if setting[factor] == "a" else 1,
         header={"sections": list(SECTION_NAMES)},
     )
-    assert f"The best configuration is {factor}=b." in Report(campaign).text("findings")
+    assert f"Use {factor}=b." in Report(campaign).text("findings")
 
 
 def test_a_workload_run_at_one_level_is_no_failed_comparison(tmp_path):
@@ -246,7 +243,7 @@ def test_dashboards_are_linked_and_saved_series_are_drawn(tmp_path):
 def test_the_command_writes_into_the_campaign_against_the_chosen_baseline(cli, tmp_path):
     campaign = two_levels(tmp_path / "c")
     assert str(campaign / "report.html") in cli("report", campaign, "--baseline", "mpi=b").stdout
-    assert "mpi=a is worse than b" in (campaign / "report.html").read_text()
+    assert "app takes 25% more time with a than with b" in (campaign / "report.html").read_text()
     assert "write FACTOR=LEVEL" in cli("report", campaign, "--baseline", "b", expect=2).stderr
 
 

@@ -26,7 +26,7 @@ def test_a_layout_that_is_slower_on_half_the_nodes_can_win(smt):
     }
     assert float(ratios["pic"]["ratio"]) == pytest.approx(1.25, rel=0.003)
     assert float(ratios["lattice"]["ratio"]) == pytest.approx(0.8, rel=0.003)
-    assert re.search(f"1.25{TIMES} \\([^)]*\\) for pic time {TIMES} nodes", smt.text("findings"))
+    assert "pic takes 20% less node time with layout=smt" in smt.text("findings")
     first = smt.csv("Per node and per core")[0]
     assert (float(first["per_node"]), float(first["per_core"])) == pytest.approx((1 / 400, 1 / 6400))
 
@@ -114,10 +114,11 @@ def test_the_published_tables_come_out_as_published(cli, samples, tmp_path):
 
 
 def test_a_networks_gain_is_set_beside_its_mpi_share_and_profiled_times_stay_out(fabric):
-    base, other = fabric.rows("Gain and MPI share by interconnect")[1:3]
+    base, other, _, apart = fabric.rows("Gain and MPI share by interconnect")[1:5]
     assert base[1:] == ["ib", "8 s", "", "25.0%"]
     assert (other[1], other[2], other[4]) == ("tcp", "24 s", "75.0%")
-    assert re.fullmatch(r"\+200% \+19\d% to \+20\d%, ib wins", other[3])
+    assert re.fullmatch(r"\+200% \+19\d% to \+20\d%, sends nothing", other[3])  # It ran on one node.
+    assert apart[3].endswith("ib wins")
     assert max(float(row["max"]) for row in fabric.csv("sweep (proxy)")) < 25
 
 
@@ -138,7 +139,7 @@ def test_a_workload_that_ran_only_under_the_profiler_is_still_compared_and_says_
         for network, time, share in [("ib", 8, 25), ("tcp", 24, 75)]
     ]
     made = Report(write_runs(tmp_path / "c", repeated(runs)))
-    assert "interconnect=tcp is worse than ib." in made.text("findings")
+    assert "app takes 3 times as long with tcp as with ib" in made.text("findings")
     assert "app ran only under the MPI profiler" in made.text("findings")
     assert [row[-1] for row in made.rows("Gain and MPI share by interconnect")[1:]] == ["25.0%", "75.0%"]
 

@@ -71,7 +71,7 @@ def nine_two_one(tmp_path):
 
 def test_a_repeated_metric_is_its_median_in_compare(nine_two_one):
     (found,) = compare(nine_two_one)
-    assert (found.baseline_side.typical, found.baseline_side.used) == (2, 3)
+    assert (found.baseline_side.typical, found.baseline_side.used) == (pytest.approx(2), 3)
 
 
 def test_a_repeated_metric_is_its_median_in_the_table(nine_two_one):

@@ -84,7 +84,7 @@ def test_the_best_is_found_and_only_fresh_runs_give_its_gain(plan, cli):
     assert "chose the winner are left out" in cli("compare", directory).stderr
     findings = Report(directory).text("findings")
     assert "another combination may be better" in findings
-    assert f"{only.ratio:.2f}" in findings
+    assert f"takes {1 - 1 / only.ratio:.0%} less time with {only.level} than" in findings
     assert "1.3" not in findings
     assert json.loads(cli("search", directory, "--format", "json").stdout)[0]["winner"] == BEST
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from shakedown.analysis.differences import Difference
 from shakedown.analysis.estimate import Estimate
 from shakedown.analysis.verdicts import ComparisonVerdict, Standard
 from shakedown.core.schema import Better
+
+Topic = Literal["sends nothing", "two groups", "far slower", "zeros"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Comparison:
     primary: bool = False  # It is of a primary metric, and the factor can matter to these runs.
     often_slower: bool = False  # Clearly more of its runs are far slower than the rest.
     pooled: Pooled | None = None
+    remarks: Mapping[Topic, str] = field(default_factory=dict)  # Those parts of `note` that findings quote.
 
     def but(self, **changes: Any) -> Comparison:
         """As `dataclasses.replace`, which is several times slower."""

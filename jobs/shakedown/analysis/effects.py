@@ -46,7 +46,7 @@ def _failing(settings: Sequence[Setting]) -> tuple[bool, bool]:
     return (
         cases[0][0].flatter(cases[0][1])
         or any(ours.clearly_exceed(theirs) for ours, theirs in cases)
-        or any(each.zeros for each in settings),
+        or any("zeros" in each.comparison.remarks for each in settings),
         cases[0][1].flatter(cases[0][0]) or any(theirs.clearly_exceed(ours) for ours, theirs in cases),
     )
 
@@ -94,12 +94,13 @@ class LevelSettings:
             rows[0],
             level_side=_together([each.sides[0] for each in settings]),
             baseline_side=_together([each.sides[1] for each in settings]),
+            remarks={},
             paired=all(row.paired for row in rows),
             newly_failing=any(row.newly_failing for row in rows),
             flags={name: text for row in rows for name, text in row.flags.items()},
             differences=tuple({found.what: found for row in rows for found in row.differences}.values()),
         )
-        return judged(draft, self._metric, self._estimate(settings), self._standard(settings), losses, ())
+        return judged(draft, self._metric, self._estimate(settings), self._standard(settings), losses)
 
     def _is_contradicted(self, settings: Sequence[Setting]) -> bool:
         decided = [each.comparison for each in settings if each.comparison.verdict != "undecided"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean, median
 
 from shakedown.analysis import failures
-from shakedown.analysis.comparison import Comparison, Side
+from shakedown.analysis.comparison import Comparison, Side, Topic
 from shakedown.analysis.differences import Difference, differences
 from shakedown.analysis.estimate import FIRST_RUN_COST, Estimate, Pair, estimate
 from shakedown.analysis.failures import Losses
@@ -19,8 +19,9 @@ from shakedown.analysis.verdicts import FALSE_ALARMS, Standard, as_ratio
 from shakedown.analysis.workload_runs import NETWORK, SHARES, WorkloadRuns
 from shakedown.core import formatting
 
-SENDS_NOTHING = "these runs send nothing between nodes, so they don't rank networks"
-TWO_GROUPS = "two groups"
+_SILENT: Mapping[Topic, str] = {
+    "sends nothing": "these runs send nothing between nodes, so they don't rank networks"
+}
 
 
 @dataclass(eq=False)
@@ -33,7 +34,6 @@ class Setting:
     sides: tuple[Side, Side]  # As they were before any accident was set aside.
     pair: Pair | None = None  # None if there is no interval.
     estimate: Estimate | None = None
-    zeros: int = 0
 
     @property
     def others(self) -> Mapping[str, str]:
@@ -102,7 +102,7 @@ def _two_groups(name: str, runs: FittedRuns, metric: MetricKey) -> Iterator[str]
             f"{len(logs):,} near {formatting.number(_value(fmean(logs), metric), 3)} {metric.unit}".strip()
             for logs in (runs.two_groups.fast, runs.two_groups.slow)
         )
-        yield f"the runs of {name} fall into {TWO_GROUPS}: {fast} and {slow}"
+        yield f"the runs of {name} fall into two groups: {fast} and {slow}"
 
 
 def _side(side: Side, found: Estimate, which: int, metric: MetricKey) -> Side:
@@ -120,11 +120,10 @@ def judged(
     found: Estimate,
     standard: Standard,
     losses: tuple[Losses, Losses],
-    notes: Sequence[str],
 ) -> Comparison:
     """The draft with its ratio and verdict. A verdict that other evidence speaks against is withheld."""
     judgement = standard.judge(found)
-    verdict, said = judgement.verdict, list(notes)
+    verdict, said = judgement.verdict, list(draft.remarks.values())
     sides = (draft.level, "better", *losses), (draft.baseline, "worse", *losses[::-1])
     for name, in_its_favour, own, other in sides:
         if own.flatter(other):
@@ -134,7 +133,7 @@ def judged(
             verdict = "undecided" if verdict in (in_its_favour, "same") else verdict
     if draft.often_slower and verdict != "worse":
         verdict = "undecided"
-    if SENDS_NOTHING in notes and verdict != "same":
+    if "sends nothing" in draft.remarks and verdict != "same":
         verdict = "undecided"
     if found.order_doubt:
         said.append(
@@ -150,39 +149,42 @@ def judged(
     )
 
 
-def _with_interval(setting: Setting, workload: WorkloadRuns, lineup: Lineup, notes: list[str]) -> None:
+def _with_interval(setting: Setting, workload: WorkloadRuns, lineup: Lineup) -> None:
     draft, metric, (group, base) = setting.comparison, setting.metric, setting.groups
     assert metric
     fitted, scatter = workload.model(metric)
     ours, theirs = fitted[group], fitted[base]
     standard = workload.standard(metric, pooled=False)
-    notes += [*_two_groups(draft.level, ours, metric), *_two_groups(draft.baseline, theirs, metric)]
+    if split := [*_two_groups(draft.level, ours, metric), *_two_groups(draft.baseline, theirs, metric)]:
+        draft = draft.but(remarks={**draft.remarks, "two groups": "; ".join(split)})
     slow = failures.slow_runs(ours, theirs)
     # This is no verdict, so it has an allowance of its own, which is divided as that of the verdicts is.
     if slow and slow.p * standard.looks < FALSE_ALARMS * standard.share / SHARES["primary"]:
-        draft = replace(draft, often_slower=True)
-        notes.append(
+        said = (
             f"{slow.ours:,} of {len(ours.logs):,} runs of {draft.level} are far slower than the rest, "
             f"and {slow.theirs:,} of {len(theirs.logs):,} of {draft.baseline} are as slow"
         )
+        draft = draft.but(often_slower=True, remarks={**draft.remarks, "far slower": said})
     setting.pair = Pair(ours, theirs, lineup)
     setting.estimate = estimate([setting.pair], scatter)
     losses = Losses.of([group]), Losses.of([base])
-    setting.comparison = judged(draft, metric, setting.estimate, standard, losses, notes)
+    setting.comparison = judged(draft, metric, setting.estimate, standard, losses)
 
 
-def _without_interval(setting: Setting, lineup: Lineup, notes: list[str]) -> None:
+def _without_interval(setting: Setting, lineup: Lineup) -> None:
     draft, metric, (group, base) = setting.comparison, setting.metric, setting.groups
     measured = [side.values.get(metric, {}) if metric else {} for side in (group, base)]
     ours, theirs = sample_values(lineup.ours, measured[0]), sample_values(lineup.theirs, measured[1])
-    ratio = None
+    ratio, remarks = None, dict(draft.remarks)
     if metric is None or not (ours and theirs):
         sides = (group, draft.level, ours), (base, draft.baseline, theirs)
         note = "; ".join(_why_missing(side, metric, name) for side, name, values in sides if not values)
     elif min(*measured[0].values(), *measured[1].values()) <= 0:
-        setting.zeros = failures.zeros(metric, measured[0].values(), measured[1].values())
-        fell = f"{setting.zeros:,} of {len(measured[0]):,} runs of {draft.level} measured zero or less; "
-        note = fell * bool(setting.zeros) + "zero and negative values have no ratio"
+        note = "zero and negative values have no ratio"
+        if zeros := failures.zeros(metric, measured[0].values(), measured[1].values()):
+            remarks["zeros"] = (
+                f"{zeros:,} of {len(measured[0]):,} runs of {draft.level} measured zero or less"
+            )
     else:
         top, bottom = (ours, theirs) if metric.better == "higher" else (theirs, ours)
         ratio, note = median(top) / median(bottom), "one run on a side gives no interval"
@@ -191,8 +193,9 @@ def _without_interval(setting: Setting, lineup: Lineup, notes: list[str]) -> Non
         level_side=replace(draft.level_side, typical=median(ours) if ours else None),
         baseline_side=replace(draft.baseline_side, typical=median(theirs) if theirs else None),
         ratio=ratio,
-        note="; ".join([note, *notes]),
-        newly_failing=draft.newly_failing or bool(setting.zeros),
+        note="; ".join([note, *remarks.values()]),
+        remarks=remarks,
+        newly_failing=draft.newly_failing or "zeros" in remarks,
     )
 
 
@@ -235,13 +238,14 @@ def compare_groups(
             flags=context.flags,
             differences=context.differences,
             primary=(metric is None or metric in workload.primary) and not is_silent,
+            remarks=_SILENT if is_silent else {},
         )
         made[metric] = Setting(draft, metric, (group, base), context.sides)
         is_repeated = min(len(context.lineup.ours), len(context.lineup.theirs)) > 1
         if is_repeated and min(*measured[0].values(), *measured[1].values()) > 0:
-            _with_interval(made[metric], workload, context.lineup, [SENDS_NOTHING] * is_silent)
+            _with_interval(made[metric], workload, context.lineup)
         else:
-            _without_interval(made[metric], context.lineup, [SENDS_NOTHING] * is_silent)
+            _without_interval(made[metric], context.lineup)
     for repeat, original in workload.repeats.items():
         if repeat in made and original in made:
             _follow(made[repeat], made[original].comparison)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from shakedown.analysis import Comparison
-from shakedown.analysis.settings import SENDS_NOTHING, TWO_GROUPS
 from shakedown.core import formatting, results
 from shakedown.core.factors import find
 from shakedown.core.schema import Run
@@ -50,8 +49,8 @@ def _rows(subject: Subject) -> list[Comparison]:
 def of_results(subject: Subject) -> Iterator[str]:
     """What the effects themselves leave unsaid."""
     rows = _rows(subject)
-    if split := [each for each in rows if each.primary and TWO_GROUPS in each.note]:
-        said = next(part for part in split[0].note.split("; ") if TWO_GROUPS in part)
+    if split := [each for each in rows if each.primary and "two groups" in each.remarks]:
+        said = split[0].remarks["two groups"]
         more = f", as in {formatting.count(len(split) - 1, 'more comparison')}" if split[1:] else ""
         yield f"For {names.measure(split[0])}{names.where(split[0].factors)}, {said}{more}."
     regressed = {(each.workload, each.by, each.level) for each in rows if each.primary and each.regressed}
@@ -62,8 +61,11 @@ def of_results(subject: Subject) -> Iterator[str]:
     ]:
         levels = formatting.series(dict.fromkeys(map(names.level, hidden)), 3)
         yield f"`shakedown compare` shows other metrics that are worse with {levels}: {_subjects(hidden)}."
-    if not subject.effects and any(SENDS_NOTHING in each.note for each in rows):
-        yield f"No network is ranked: {SENDS_NOTHING.partition(',')[0]}."
+    compared = (each.by for each in rows if each.ratio)
+    if parameters := dict.fromkeys(name for name in compared if find(name).sets_problem):
+        yield f"{formatting.series(parameters)} may change the problem itself: a ratio then says nothing of speed."
+    if not subject.effects and any("sends nothing" in each.remarks for each in rows):
+        yield "No network is ranked: these runs send nothing between nodes."
 
 
 def sentences(subject: Subject) -> Iterator[str]:
@@ -82,8 +84,6 @@ def sentences(subject: Subject) -> Iterator[str]:
         yield f"The sides also differ in {formatting.series(differing, 5)}, which may be the real cause."
     elif any(not each.paired and each.low is not None for each in overall):
         yield "Some levels shared no blocks, so their nodes and time of day may differ too."
-    if parameters := dict.fromkeys(each.by for each in overall if find(each.by).sets_problem):
-        yield f"If {formatting.series(parameters)} changes the problem itself, its ratios say nothing of speed."
     accidents = {
         (each.workload, frozenset(side.factors.items())): side.left_out["accident"]
         for each in _rows(subject)

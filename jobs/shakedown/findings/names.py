@@ -6,13 +6,19 @@ import math
 import re
 from collections.abc import Mapping
 
-from shakedown.analysis import Comparison
+from shakedown.analysis import Comparison, selected
 from shakedown.analysis.groups import CAMPAIGN, PROFILED
 from shakedown.core import formatting
 from shakedown.core.units import is_time
 from shakedown.findings.subject import is_per_node
 
-_SELF_EXPLAINING = ("interconnect", "mpi", "runtime", CAMPAIGN)  # Their levels need no factor's name.
+_SELF_EXPLAINING = (
+    "interconnect",
+    "mpi",
+    "runtime",
+    CAMPAIGN,
+    selected.FACTOR,
+)  # Their levels need no factor's name.
 _ENDINGS = {r"_8b$": " for 8 bytes", r"(?<=bandwidth)_large$": " for large messages", "_": " "}
 
 
@@ -50,7 +56,8 @@ def change(each: Comparison, ratio: float) -> str:
     times, is_timed = quotient(each, ratio), is_run_time(each)
     time = "node time" if is_per_node(each) else "time"
     if times >= 1.995:
-        return f"{formatting.number(times, 2)} times as {f'much {time}' if is_timed else 'high'}"
+        multiple = "twice" if (shown := formatting.number(times, 2)) == "2" else f"{shown} times"
+        return f"{multiple} as {'high' if not is_timed else 'long' if time == 'time' else f'much {time}'}"
     digits = 2 if times > 0.05 else 3 - math.floor(math.log10(max(20 * times, 1e-9))) - 1
     amount = formatting.share(abs(times - 1), digits)
     if is_timed:

@@ -72,7 +72,7 @@ def _measures(group: Group) -> str:
 
 def _statement(each: Comparison, change: str) -> str:
     verb = "takes" if names.is_run_time(each) else "is"
-    than = "as" if "times as" in change else "than"
+    than = "as" if " as " in change else "than"
     return f"{names.measure(each)} {verb} {change} with {names.level(each)} {than} with {each.baseline}"
 
 
@@ -90,13 +90,12 @@ def _gain(ratio: float) -> str:
 
 def _trouble(effect: Effect) -> str:
     each = effect.overall
-    subject = names.measure(each) if each.often_slower or "zero" in each.note else each.workload
+    subject = names.measure(each) if each.often_slower or "zeros" in each.remarks else each.workload
     subject += names.where(each.factors)
     if each.often_slower:
-        groups = next((part for part in each.note.split("; ") if "far slower" in part), "")
-        return f"{subject} is often far slower with {names.level(each)}: {groups}"
-    if "measured zero" in each.note:
-        return f"{subject} falls to zero with {names.level(each)}: {each.note.partition(';')[0]}"
+        return f"{subject} is often far slower with {names.level(each)}: {each.remarks['far slower']}"
+    if "zeros" in each.remarks:
+        return f"{subject} falls to zero with {names.level(each)}: {each.remarks['zeros']}"
     counts = []
     for name, side in ((names.level(each), each.level_side), (each.baseline, each.baseline_side)):
         bad = Counter({why: n for why, n in side.left_out.items() if why in _NOT_OK})
@@ -189,9 +188,8 @@ class Wording:
             text = _open_question(group)
         elif what == "same":
             margin = formatting.share(first.margin, 6)
-            text = (
-                f"{names.level(first)} changes {_measures(group)} by less than {margin} from {first.baseline}"
-            )
+            text = f"{names.level(first)} changes {_measures(group)} by less than {margin}"
+            text += f", compared with {first.baseline}"
         else:
             text = f"{names.level(first)} can't be compared with {first.baseline} for {_measures(group)}: {first.note}"
         return f"{text}."

@@ -88,7 +88,7 @@ class Collector:
 
     def warm_up(self, command: list[str], env: dict[str, str]) -> None:
         """If it fails, so will the run, which has the better message."""
-        env, null = modules.over(env, os.environ), subprocess.DEVNULL
+        env, null = os.environ | modules.over(env, os.environ), subprocess.DEVNULL
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(command, stdin=null, stdout=null, stderr=null, env=env, timeout=WARM_UP_SECONDS)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from shakedown.core import formatting
-from shakedown.core.factors import find as find_factor
 from shakedown.core.results import unknown_claims
 from shakedown.findings.caveats import is_expected, of_results
 from shakedown.findings.subject import Subject
@@ -68,11 +67,6 @@ def _of_comparisons(compared: Comparisons) -> Iterator[tuple[str, str]]:
         yield (
             f"Something else differs in {count:,} of {total},",
             f"and may be the real cause: {formatting.series(named, 5)}.",
-        )
-    if parameters := dict.fromkeys(each.by for each in timed if find_factor(each.by).sets_problem):
-        yield (
-            f"{formatting.series(parameters)} may change the problem itself,",
-            "and then a ratio says nothing of speed.",
         )
     if lacking := sum(each.ratio is None for each in compared.all):
         yield (

@@ -25,7 +25,7 @@ def _gain(each: Comparison, of_baseline: bool) -> tuple[TableCell, float, CsvRow
     if of_baseline:
         ratio, low, high = 1 / ratio, high and 1 / high, low and 1 / low
     verdict = {"worse": f"{each.baseline} wins", "better": f"{each.level} wins"}.get(
-        each.verdict, each.verdict
+        each.verdict, "sends nothing" if "sends nothing" in each.remarks else each.verdict
     )
     gain = derived.improvement(ratio)
     own: CsvRow = {"gain_of": each.baseline if of_baseline else each.level, "gain_percent": gain}
