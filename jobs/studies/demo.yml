@@ -1,13 +1,14 @@
 name: demo
-question: Which of the lab's networks should a solver use, and do huge pages matter to it?
+question: Which of the lab's networks should a solver use, and why?
 workloads:
   - name: pingpong
     parameters: {seconds: 0.5, min_bytes: 512}
+    without: tuning
   - name: stream
     parameters: {seconds: 0.2, array_bytes: 67108864}
     without: interconnect
   - name: cg
-    parameters: {cells: 128x128x8}
+    parameters: {cells: 256x256x2} # Thin, so that each rank has much surface to exchange.
   - name: hpcc
     size: smoke
     factors: {interconnect: unshaped, tuning: default}

@@ -28,7 +28,7 @@ def lab():
 @pytest.fixture(scope="session")
 def deployed(lab):
     """The whole of site.yml, into a directory whose name has a space."""
-    deployment = Deployment("test site", shakedown_studies=[{"study": "demo", "repeats": 5}])
+    deployment = Deployment("test site", shakedown_studies=["demo"])
     if not (KEEP and (deployment.directory / "site.json").exists()):
         deployment.wipe()
         deployment.output = checked(deployment.play("site"))

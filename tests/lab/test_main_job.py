@@ -12,6 +12,7 @@ from dashboard_check import HARDWARE, check_dashboards
 from shakedown.core.integrity import sha256
 
 DEVICES = {"1gbe": "eth1", "10gbe": "eth2", "unshaped": "eth3"}
+RUNS = (3 + 2 + 6) * 6 + 1 + 12  # The last are the profiled runs.
 
 
 def value(run, metric):
@@ -59,9 +60,7 @@ def test_the_image_matches_the_hosts_mpi_and_is_named_by_its_content(deployed):
 
 
 def test_every_run_is_recorded_checked_and_proved(demo):
-    assert (
-        len(demo.runs) == len(list(demo.planned())) == (6 + 2 + 6) * 5 + 1 + 15
-    )  # The last are the profiled runs.
+    assert len(demo.runs) == len(list(demo.planned())) == RUNS
     for run in demo.runs:
         assert run["status"] == "ok", run["reason"] + demo.output(run)
         assert run["check"]["passed"]
@@ -100,7 +99,7 @@ def test_only_the_chosen_device_carried_the_bytes(demo):
 def test_the_answer_is_a_verdict_and_a_report(demo, cli, tmp_path):
     found = json.loads(cli("compare", demo.directory, "--by", "interconnect", "--format", "json").stdout)
     gains = [each for each in found if each["metric"] == "bandwidth_large"]
-    assert len(gains) == 4
+    assert len(gains) == 2
     assert all(each["low"] <= each["ratio"] <= each["high"] and each["ratio"] > 2 for each in gains)
     assert {each["verdict"] for each in gains} == {"better"}
     effects = json.loads(cli("findings", demo.directory, "--format", "json").stdout)
@@ -115,10 +114,11 @@ def test_the_answer_is_a_verdict_and_a_report(demo, cli, tmp_path):
         r"- pingpong's bandwidth for large messages is [\d.]+ times as high with (10gbe|unshaped) ", said
     )
     assert re.search(r"^Use interconnect=(10gbe|unshaped)", said, re.M)
+    assert re.search(r"- cg takes \d+% less time [^-]* of it in MPI_", " ".join(said.split()))
     assert len(said.splitlines()) <= 24
     cli("report", demo.directory, "--out", tmp_path / "report.html")
     assert "<svg" in (tmp_path / "report.html").read_text()
-    assert "86 of 86 runs" in cli("status", "--watch", demo.directory).stdout
+    assert f"{RUNS} of {RUNS} runs" in cli("status", "--watch", demo.directory).stdout
 
 
 def test_a_records_command_can_be_pasted(demo):

@@ -19,7 +19,12 @@ _SELF_EXPLAINING = (
     CAMPAIGN,
     selected.FACTOR,
 )  # Their levels need no factor's name.
-_ENDINGS = {r"_8b$": " for 8 bytes", r"(?<=bandwidth)_large$": " for large messages", "_": " "}
+_ENDINGS = {
+    r"_8b$": " for 8 bytes",
+    r"(?<=bandwidth)_large$": " for large messages",
+    r"_large$": " at the largest size",
+    "_": " ",
+}
 
 
 def level(each: Comparison) -> str:

@@ -82,7 +82,7 @@ class Collector:
     def unpack(self, target: str, command: list[str], env: dict[str, str]) -> str:
         if os.path.isdir(target):  # An earlier run of the block made it.
             return ""
-        env = modules.over(env, os.environ)
+        env = os.environ | modules.over(env, os.environ)
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env)
         return (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
 
