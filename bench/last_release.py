@@ -26,7 +26,7 @@ def output(source: Path, scratch: Path, arguments: Sequence[str]) -> bytes:
     done = subprocess.run(
         [sys.executable, "-m", "shakedown", *arguments], cwd=source, env=env, capture_output=True
     )
-    if done.returncode > 1 or done.stderr:  # 1 means that some runs failed.
+    if done.returncode > 1 or b"Traceback" in done.stderr:  # 1 is also for failed runs, and a red gate.
         raise RuntimeError(done.stderr.decode())
     return done.stdout
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from bench.harness import Row, interleave
@@ -59,10 +60,19 @@ def rows() -> Iterator[Row]:
             "at most",
             0.25,
         )
-        large = str(write_sized(scratch / "large", 10_000))
-        before = partial(seconds, release, scratch, ["compare", large])
-        for command in ("findings", "compare"):
-            now = partial(seconds, ROOT, scratch, [command, large])
+        large = {
+            "many settings": str(write_sized(scratch / "large", 10_000)),
+            "many blocks": _campaign(scratch, 42, 0),
+        }
+        for (kind, campaign), command in product(large.items(), ("findings", "compare")):
+            before = partial(seconds, release, scratch, ["compare", campaign])
+            now = partial(seconds, ROOT, scratch, [command, campaign])
             yield interleave(
-                f"{command}, 10,000 runs: time", "s", now, f"{RELEASE} compare", before, "at most", 1.5
+                f"{command}, 10,000 runs in {kind}: time",
+                "s",
+                now,
+                f"{RELEASE} compare",
+                before,
+                "at most",
+                1.5,
             )

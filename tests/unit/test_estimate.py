@@ -27,7 +27,7 @@ def estimated(top, bottom, paired=True, top_first=None):
         blocks = [("c", str(block), "1") if paired else None for block in range(len(own))]
         positions = [Position(*[int(first == side)] * 2) for first in top_first or ()]
         sides.append(Measured(dict(enumerate(own)), blocks, positions))
-    model = fit(sides, "higher", with_positions=bool(top_first), first_differs=True)
+    model = fit(sides, "higher", with_positions=bool(top_first), first_differs=lambda: True)
     lineup = line_up(sides[0].blocks, sides[0].values, sides[1].blocks, sides[1].values)
     return estimate([Pair(*model.configurations, lineup)], model.scatter)
 

@@ -118,6 +118,17 @@ def test_a_last_node_that_is_partly_filled_counts_in_part(cli, tmp_path):
         assert per_node(load(each))["performance"].to_list() == pytest.approx([1 / 20.02] * 2)
 
 
+def test_rival_layouts_are_compared_per_node_too(found):
+    def layout(name, nodes, by):
+        shape = {"nodes": nodes, "ranks": 64, "threads": 1, "cores_per_node": 16}
+        return timed(scaled(by) if by != 1 else TEN, {"layout": name}, shape=shape)
+
+    assert (
+        found(layout("mpi", 4, 1), layout("smt", 2, 1.5), layout("hybrid", 4, 0.9)).advice
+        == "Use layout=smt."
+    )
+
+
 def test_a_rate_and_its_time_are_one_comparison(tmp_path):
     def runs(with_rate):
         return [

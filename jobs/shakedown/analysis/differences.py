@@ -9,6 +9,7 @@ from shakedown.core import formatting
 from shakedown.core.schema import Run
 
 _NOT_RECORDED = "not recorded"
+_LOCAL_TRANSPORT = "local_transport"  # Only UCX tells of it, so its absence shows no difference.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def differences(base: Facts, level: Facts) -> list[Difference]:
     found = []
     for name in base | level:
         theirs, ours = base.get(name, set()), level.get(name, set())
-        if theirs == ours:
+        if theirs == ours or (name == _LOCAL_TRANSPORT and not (theirs and ours)):
             continue
         shared = theirs & ours
         if len(shared) > 1:  # Name what differs, which a cut-off list of everything could hide.

@@ -37,12 +37,14 @@ def _together(sides: Sequence[Side]) -> Side:
 
 
 def _losses(settings: Sequence[Setting]) -> tuple[Losses, Losses]:
-    return Losses.of([each.groups[0] for each in settings]), Losses.of([each.groups[1] for each in settings])
+    return Losses.total(each.losses[0] for each in settings), Losses.total(
+        each.losses[1] for each in settings
+    )
 
 
 def _failing(settings: Sequence[Setting]) -> tuple[bool, bool]:
     """Whether the level, and the baseline, is not to be relied on: overall, or in any one setting."""
-    cases = [_losses(settings), *(_losses([each]) for each in settings)]
+    cases = [_losses(settings), *(each.losses for each in settings)]
     return (
         cases[0][0].flatter(cases[0][1])
         or any(ours.clearly_exceed(theirs) for ours, theirs in cases)
@@ -68,6 +70,7 @@ class LevelSettings:
         self._poolable = [each for each in settings if each.pair and not each.comparison.often_slower]
         self._witnesses = 1
         self._estimates: dict[tuple[Setting, ...], Estimate] = {}
+        self._judged: dict[tuple[Setting, ...], Comparison] = {}
 
     def _estimate(self, settings: Sequence[Setting]) -> Estimate:
         if len(settings) == 1 and settings[0].estimate:
@@ -87,6 +90,11 @@ class LevelSettings:
         return self._estimate(self._poolable) if self._poolable else None
 
     def _pooled(self, settings: Sequence[Setting]) -> Comparison:
+        if (key := tuple(settings)) not in self._judged:
+            self._judged[key] = self._judge(settings)
+        return self._judged[key]
+
+    def _judge(self, settings: Sequence[Setting]) -> Comparison:
         assert self._metric
         rows = [each.comparison for each in settings]
         losses = _losses(settings)

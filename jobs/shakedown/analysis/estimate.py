@@ -28,7 +28,8 @@ FIRST_RUN_COST = 0.25  # What running first may cost, where one side always did.
 class _Series(NamedTuple):
     """Independent values: the differences in each block, or one side's values if the sides share no blocks."""
 
-    deviations: dict[Hashable, float]  # From their mean, by block. A baseline's have their sign turned.
+    blocks: Sequence[Hashable]
+    deviations: list[float]  # From their mean. A baseline's have their sign turned.
     squares: float
     runs_each: int  # 2 for a difference.
 
@@ -54,7 +55,7 @@ class _Samples(NamedTuple):
 def _series(blocks: Sequence[Hashable], values: Sequence[float], runs_each: int) -> _Series:
     mean = sum(values) / len(values)
     deviations = [value - mean for value in values]
-    return _Series(dict(zip(blocks, deviations, strict=True)), sum([d * d for d in deviations]), runs_each)
+    return _Series(blocks, deviations, sum([d * d for d in deviations]), runs_each)
 
 
 class Pair:
@@ -172,17 +173,19 @@ def _by_stratum(series: Sequence[_Series]) -> list[_Variance]:
     if len(series) == 1:
         count = len(series[0].deviations)
         return [_Variance(series[0].squares / count / (count - 1), count - 1)]
+    alike: dict[tuple[Hashable, ...], list[list[float]]] = {}
+    for each in series:
+        alike.setdefault(tuple(each.blocks), []).append(each.deviations)
     strata: list[tuple[dict[Hashable, float], list[int]]] = []
     homes: dict[Hashable, int] = {}
-    for each in series:
-        home = next((homes[block] for block in each.deviations if block in homes), len(strata))
+    for blocks, rows in alike.items():
+        home = next((homes[block] for block in blocks if block in homes), len(strata))
         if home == len(strata):
             strata.append(({}, []))
         totals, freedoms = strata[home]
-        count = len(each.deviations)
-        freedoms.append(count - 1)
-        scale = (count * (count - 1)) ** -0.5
-        for block, deviation in each.deviations.items():
+        freedoms += [len(blocks) - 1] * len(rows)
+        scale = (len(blocks) * (len(blocks) - 1)) ** -0.5
+        for block, deviation in zip(blocks, map(sum, zip(*rows, strict=True)), strict=True):
             homes[block] = home
             totals[block] = totals.get(block, 0.0) + scale * deviation
     return [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shakedown.analysis import effects
 from shakedown.analysis.comparison import Comparison, Effect
@@ -23,6 +23,12 @@ class Analysis:
     question: Question
     comparisons: list[Comparison]  # For every metric, in each setting of the other factors.
     effects: list[Effect]  # For the primary metrics.
+    workloads: Sequence[WorkloadRuns]
+
+    def against(self, factor: str, baseline: str, levels: Sequence[str]) -> list[Effect]:
+        """The effects of some levels of a factor against another baseline, from the same models."""
+        question = replace(self.question, baselines={factor: baseline}, levels={factor: [baseline, *levels]})
+        return _answer(self.workloads, question, named=True)[1]
 
 
 def _settings(
@@ -45,6 +51,25 @@ def _settings(
             yield from compare_groups(workload, match, factor, baseline, question.margin)
 
 
+def _answer(
+    workloads: Sequence[WorkloadRuns], question: Question, named: bool
+) -> tuple[list[Comparison], list[Effect]]:
+    settings: list[Setting] = []
+    found: list[Effect] = []
+    seen: set[frozenset[RunGroup | None]] = set()
+    for factor in question.baselines:
+        levels: dict[tuple[WorkloadRuns, MetricKey | None, str], list[Setting]] = {}
+        for workload in workloads:
+            for setting in _settings(workload, factor, question, named, seen):
+                settings.append(setting)
+                if setting.comparison.primary:
+                    levels.setdefault((workload, setting.metric, setting.comparison.level), []).append(
+                        setting
+                    )
+        found += effects.of_factor([effects.LevelSettings(*key[:2], own) for key, own in levels.items()])
+    return [setting.comparison for setting in settings], found
+
+
 def analyse(
     campaigns: CampaignSource | Sequence[CampaignSource],
     by: str | None = None,
@@ -58,20 +83,7 @@ def analyse(
     named = open_without_selected(campaigns)
     question = ask(named, by, baseline, margin)
     workloads = prepare(gather(named, question.apart, curves, per), named.values(), question)
-    settings: list[Setting] = []
-    found: list[Effect] = []
-    seen: set[frozenset[RunGroup | None]] = set()
-    for factor in question.baselines:
-        levels: dict[tuple[WorkloadRuns, MetricKey | None, str], list[Setting]] = {}
-        for workload in workloads:
-            for setting in _settings(workload, factor, question, by is not None, seen):
-                settings.append(setting)
-                if setting.comparison.primary:
-                    levels.setdefault((workload, setting.metric, setting.comparison.level), []).append(
-                        setting
-                    )
-        found += effects.of_factor([effects.LevelSettings(*key[:2], own) for key, own in levels.items()])
-    return Analysis(named, question, [setting.comparison for setting in settings], found)
+    return Analysis(named, question, *_answer(workloads, question, by is not None), workloads)
 
 
 def compare(

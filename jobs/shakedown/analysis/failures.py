@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from shakedown.analysis.accidents import most_accidents
@@ -22,10 +22,15 @@ class Losses(NamedTuple):
     lost: int = 0
 
     @classmethod
-    def of(cls, groups: Sequence[RunGroup]) -> Losses:
-        not_ok = sum(group.not_ok.total() for group in groups)
-        lost = sum(group.not_ok[status] for group in groups for status in LOST) if not_ok else 0
-        return cls(not_ok + sum(len(group.runs) for group in groups), not_ok, lost)
+    def of(cls, group: RunGroup) -> Losses:
+        if not group.not_ok:
+            return cls(len(group.runs))
+        not_ok = group.not_ok.total()
+        return cls(not_ok + len(group.runs), not_ok, sum(group.not_ok[status] for status in LOST))
+
+    @classmethod
+    def total(cls, parts: Iterable[Losses]) -> Losses:
+        return cls(*map(sum, zip(*parts, strict=True)))
 
     @classmethod
     def among(cls, runs: Collection[Run]) -> Losses:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -98,11 +98,15 @@ def _observe(measured: Sequence[Measured], better: Better, with_positions: bool)
     )
 
 
-def _fit_all(observed: Observations, least_freedom: int) -> tuple[Observations, Fit, list[int]]:
+def _fit_all(
+    observed: Observations, first_differs: Callable[[], bool]
+) -> tuple[Observations, Fit, list[int]]:
     """With those of the covariates that the design can afford, which are returned too."""
     everything = np.full(len(observed.values), True)
     whole, offered = Fit(observed, everything), observed.covariates.shape[1]
-    columns = whole.separable()[: max(whole.freedom + offered - least_freedom, 0)]
+    columns, without = whole.separable(), whole.freedom + offered
+    if columns and without - len(columns) < _FREEDOM:
+        columns = columns[: max(without - (_FREEDOM_IF_SHOWN if first_differs() else _FREEDOM), 0)]
     if len(columns) == offered:
         return observed, whole, columns
     observed = replace(observed, covariates=observed.covariates[:, columns])
@@ -110,13 +114,16 @@ def _fit_all(observed: Observations, least_freedom: int) -> tuple[Observations, 
 
 
 def fit(
-    measured: Sequence[Measured], better: Better, with_positions: bool = False, first_differs: bool = False
+    measured: Sequence[Measured],
+    better: Better,
+    with_positions: bool = False,
+    first_differs: Callable[[], bool] = lambda: False,
 ) -> Model:
-    """`first_differs` is what `first_runs_differ` finds for the campaign."""
+    """`first_differs` gives what `first_runs_differ` finds for the campaign."""
     steps = timer_step.relative_steps([each.values.values() for each in measured])
     least_variance = max(steps) ** 2 / 12
     offered = _observe(measured, better, with_positions)
-    observed, whole, columns = _fit_all(offered, _FREEDOM_IF_SHOWN if first_differs else _FREEDOM)
+    observed, whole, columns = _fit_all(offered, first_differs)
     fitted = accidents.without_far_runs(observed, whole, least_variance)
 
     centred = observed.covariates - observed.covariates.mean(axis=0)

@@ -31,6 +31,7 @@ class Setting:
     comparison: Comparison
     metric: MetricKey | None
     groups: tuple[RunGroup, RunGroup]  # The level's and the baseline's.
+    losses: tuple[Losses, Losses]
     sides: tuple[Side, Side]  # As they were before any accident was set aside.
     pair: Pair | None = None  # None if there is no interval.
     estimate: Estimate | None = None
@@ -167,8 +168,7 @@ def _with_interval(setting: Setting, workload: WorkloadRuns, lineup: Lineup) -> 
         draft = draft.but(often_slower=True, remarks={**draft.remarks, "far slower": said})
     setting.pair = Pair(ours, theirs, lineup)
     setting.estimate = estimate([setting.pair], scatter)
-    losses = Losses.of([group]), Losses.of([base])
-    setting.comparison = judged(draft, metric, setting.estimate, standard, losses)
+    setting.comparison = judged(draft, metric, setting.estimate, standard, setting.losses)
 
 
 def _without_interval(setting: Setting, lineup: Lineup) -> None:
@@ -207,7 +207,8 @@ def compare_groups(
     assert present is not None
     group, base = (side or RunGroup(present.workload, {}) for side in (match.group, match.base))
     others = {name: level for name, level in present.factors.items() if name != by}
-    failing = Losses.of([group]).are_new(Losses.of([base]))
+    losses = Losses.of(group), Losses.of(base)
+    failing = losses[0].are_new(losses[1])
     is_silent = by == NETWORK and workload.sends_nothing(group) and workload.sends_nothing(base)
     metrics: list[MetricKey | None] = list(base.values | group.values)
     if not metrics and (group.not_ok or base.not_ok):
@@ -240,7 +241,7 @@ def compare_groups(
             primary=(metric is None or metric in workload.primary) and not is_silent,
             remarks=_SILENT if is_silent else {},
         )
-        made[metric] = Setting(draft, metric, (group, base), context.sides)
+        made[metric] = Setting(draft, metric, (group, base), losses, context.sides)
         is_repeated = min(len(context.lineup.ours), len(context.lineup.theirs)) > 1
         if is_repeated and min(*measured[0].values(), *measured[1].values()) > 0:
             _with_interval(made[metric], workload, context.lineup)

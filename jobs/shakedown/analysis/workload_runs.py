@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from typing import Literal
 
 from shakedown.analysis import metrics, model
@@ -47,7 +48,7 @@ class WorkloadRuns:
         self.groups, self._described, self._question = groups, described, question
         self.primary, self.repeats = metrics.classify(groups, described)
         self.with_positions = all("started" in run for group in groups for run in group.runs)
-        self.first_differs = False
+        self.first_differs: Callable[[], bool] = lambda: False
         self._models: dict[MetricKey, tuple[dict[RunGroup, model.FittedRuns], model.Scatter]] = {}
         self._shares: dict[Tier, float] = {}
 
@@ -109,15 +110,18 @@ def prepare(
     in_order = model.order_matters(
         list(workload.measured(metric).values()) for workload in imported for metric in workload.primary[:1]
     )
+
+    @cache
+    def first_differs() -> bool:
+        return model.first_runs_differ(
+            (measured, metric.better)
+            for workload in workloads
+            for metric in workload.primary[:1]
+            if workload.with_positions and (measured := list(workload.measured(metric).values()))
+        )
+
     for workload in workloads:
         workload.share_among(asked)
         workload.with_positions |= in_order
-    first_differs = model.first_runs_differ(
-        (measured, metric.better)
-        for workload in workloads
-        for metric in workload.primary[:1]
-        if workload.with_positions and (measured := list(workload.measured(metric).values()))
-    )
-    for workload in workloads:
         workload.first_differs = first_differs
     return workloads

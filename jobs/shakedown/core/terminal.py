@@ -10,6 +10,8 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import zip_longest
 
 from shakedown.core.formatting import ABSENT, MINUS
 
@@ -97,7 +99,8 @@ def columns(
     it, and the column `shrink` wraps as far as it must for the table to fit in WIDTH.
     """
     table = [["-" if cell == ABSENT else printable(cell) for cell in row] for row in rows]
-    widths = [max(map(display_width, column)) for column in zip(*table)]
+    sizes = {text: display_width(text) for text in set().union(*table)}
+    widths = [max(map(sizes.__getitem__, column)) for column in zip(*table)]
     if not widths:
         return []
     for column, limit in (widest or {}).items():
@@ -105,17 +108,18 @@ def columns(
     if shrink is not None:
         others = len(indent) + sum(widths) - widths[shrink] + len(_GAP) * (len(widths) - 1)
         widths[shrink] = min(widths[shrink], max(WIDTH - others, _NARROWEST))
-    lines = []
-    for row in table:
-        cells = [
-            [text] if display_width(text) <= width else paragraph(text, hanging="  ", width=width)
-            for text, width in zip(row, widths)
+
+    @cache
+    def padded(column: int, text: str) -> list[str]:
+        width = widths[column]
+        parts = [text] if sizes[text] <= width else paragraph(text, hanging="  ", width=width)
+        paddings = [" " * (width - display_width(part)) for part in parts]
+        return [
+            padding + part if column in right else part + padding for part, padding in zip(parts, paddings)
         ]
-        for line in range(max(map(len, cells))):
-            parts = []
-            for column, cell in enumerate(cells):
-                text = cell[line] if line < len(cell) else ""
-                padding = " " * (widths[column] - display_width(text))
-                parts.append(padding + text if column in right else text + padding)
-            lines.append((indent + _GAP.join(parts)).rstrip())
+
+    lines, blanks = [], [" " * width for width in widths]
+    for row in table:
+        for parts in zip_longest(*map(padded, range(len(widths)), row)):
+            lines.append((indent + _GAP.join([part or blank for part, blank in zip(parts, blanks)])).rstrip())
     return lines

@@ -7,12 +7,11 @@ worse or unreliable nowhere. Of the configurations that pass, the one with the g
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
 from shakedown.analysis import Effect
-from shakedown.analysis.experiment import analyse
 from shakedown.analysis.groups import CAMPAIGN
 from shakedown.core import formatting
 from shakedown.findings import names
@@ -33,6 +32,14 @@ def _hurts(each: Effect) -> bool:
     return each.overall.verdict == "worse" or each.level_fails or each.overall.often_slower
 
 
+def _applying(effects: Iterable[Effect], beside: Mapping[str, str]) -> list[Effect]:
+    return [
+        each
+        for each in effects
+        if all(beside.get(name, own) == own for name, own in each.overall.factors.items())
+    ]
+
+
 class _Chooser:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
@@ -42,11 +49,7 @@ class _Chooser:
             self._effects.setdefault((each.overall.by, each.overall.level), []).append(each)
 
     def applying(self, factor: str, level: str, beside: Mapping[str, str]) -> list[Effect]:
-        return [
-            each
-            for each in self._effects.get((factor, level), ())
-            if all(beside.get(name, own) == own for name, own in each.overall.factors.items())
-        ]
+        return _applying(self._effects.get((factor, level), ()), beside)
 
     def _passes(self, levels: Mapping[str, str]) -> bool:
         changed = (
@@ -86,23 +89,11 @@ class _Chooser:
                 yield name, level, effects
 
 
-def _against_the_chosen(subject: Subject, factor: str, chosen: Mapping[str, str]) -> dict[str, list[Effect]]:
-    campaigns = list(subject.analysis.campaigns.values())
-    found: dict[str, list[Effect]] = {}
-    for each in analyse(campaigns, factor, chosen[factor], subject.analysis.question.margin).effects:
-        if all(chosen.get(name, own) == own for name, own in each.overall.factors.items()):
-            found.setdefault(each.overall.level, []).append(each)
-    return found
-
-
 def _reservations(subject: Subject, chooser: _Chooser, chosen: Mapping[str, str]) -> Iterator[str]:
-    direct: dict[str, dict[str, list[Effect]]] = {}
     for name, level, effects in chooser.others(chosen):
         said = names.level(effects[0].overall)
         if chosen[name] != chooser.baselines[name]:
-            if name not in direct:
-                direct[name] = _against_the_chosen(subject, name, chosen)
-            effects = direct[name].get(level, [])
+            effects = _applying(subject.basis(name).against(name, chosen[name], [level]), chosen)
         if helped := dict.fromkeys(each.overall.workload for each in effects if _helps(each)):
             yield f"{said} is better for {formatting.series(helped, 3)}" + " in part" * any(
                 _hurts(each) and each.overall.workload in helped for each in effects

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shakedown.analysis import Comparison, Effect
 from shakedown.analysis.experiment import Analysis, analyse
@@ -20,6 +20,12 @@ class Subject:
     analysis: Analysis
     effects: list[Effect]
     choices: list[str]  # The factors among them whose levels are alternatives.
+    per_node: Analysis | None = None  # If some of the effects are from it.
+
+    def basis(self, factor: str) -> Analysis:
+        """The analysis that a factor's effects are from."""
+        is_uneven = any(each.overall.by == factor and is_per_node(each.overall) for each in self.effects)
+        return self.per_node if self.per_node and is_uneven else self.analysis
 
 
 def is_choice(factor: str, campaigns: Collection[Campaign]) -> bool:
@@ -39,24 +45,22 @@ def is_per_node(comparison: Comparison) -> bool:
     return comparison.unit.startswith("node-") or comparison.unit.endswith("/node")
 
 
-def _per_node(
-    analysis: Analysis, effects: list[Effect], by: str | None, baseline: str | None
-) -> list[Effect]:
+def _per_node(subject: Subject, by: str | None, baseline: str | None) -> Subject:
     """Where a level changes the node count, as a layout can, its times and rates are compared per node."""
+    analysis, effects = subject.analysis, subject.effects
     uneven = {
         e.overall.by for e in effects if "node-counts" in e.overall.flags and e.overall.by not in AMOUNTS
     }
     if not uneven:
-        return effects
+        return subject
     try:
         again = analyse(list(analysis.campaigns.values()), by, baseline, analysis.question.margin, per="node")
     except InputError:  # Some run has no count of nodes.
-        return effects
+        return subject
     better = [each for each in again.effects if each.overall.by in uneven]
     replaced = {(each.overall.by, each.overall.workload, each.overall.metric) for each in better}
-    return [
-        e for e in effects if (e.overall.by, e.overall.workload, e.overall.metric) not in replaced
-    ] + better
+    kept = [e for e in effects if (e.overall.by, e.overall.workload, e.overall.metric) not in replaced]
+    return replace(subject, effects=kept + better, per_node=again)
 
 
 def study(
@@ -80,4 +84,4 @@ def study(
     ]
     choices = [name for name in dict.fromkeys(each.overall.by for each in effects) if is_choice(name, opened)]
     effects = [each for each in effects if each.overall.by in choices] or effects
-    return Subject(analysis, _per_node(analysis, effects, by, baseline), choices)
+    return _per_node(Subject(analysis, effects, choices), by, baseline)

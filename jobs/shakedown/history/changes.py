@@ -96,7 +96,7 @@ def _read(campaign: Campaign, started: float) -> _Reading:
         for group in groups:
             levels = tuple(sorted(pair for pair in group.factors.items() if pair[0] != "nodes"))
             key = NodeMetric(workload, "runs that are ok", "%", "higher", levels)
-            reading.endings[key] = outages.total([Losses.of([group]), reading.endings.get(key, Losses())])
+            reading.endings[key] = Losses.total([Losses.of(group), reading.endings.get(key, Losses())])
             if workload in by_node and all(len(run.get("hosts", ())) > 1 for run in group.runs):
                 continue
             for (name, at, unit, better), values in group.values.items():

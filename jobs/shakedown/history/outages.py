@@ -9,12 +9,8 @@ from shakedown.analysis.failures import Losses
 from shakedown.history.steps import Step
 
 
-def total(endings: Sequence[Losses]) -> Losses:
-    return Losses(*map(sum, zip(*endings, strict=True)))
-
-
 def share_ok(endings: Sequence[Losses]) -> float:
-    tried, not_ok, _ = total(endings)
+    tried, not_ok, _ = Losses.total(endings)
     return 1 - not_ok / tried if tried else 1
 
 
@@ -22,7 +18,7 @@ def find(endings: Sequence[Losses]) -> Iterator[Step]:
     """`endings` has an entry for each campaign."""
     bounds = [0]
     for place in range(1, len(endings)):
-        level, now = total(endings[bounds[-1] : place]), endings[place]
+        level, now = Losses.total(endings[bounds[-1] : place]), endings[place]
         if now.clearly_exceed(level) or level.clearly_exceed(now):
             bounds.append(place)
     levels = [range(*pair) for pair in itertools.pairwise([*bounds, len(endings)])]
