@@ -8,6 +8,7 @@ import json
 import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -269,19 +270,22 @@ def worlds() -> dict[str, tuple[Noise, float]]:
     return found
 
 
-def tables(scale: float = 1) -> Iterator[str]:
+def _row(world: str) -> str:
+    noise, tick = worlds()[world]
+    found = (rates(replace(study, tick=tick), noise, count) for study, count in STUDIES.values())
+    return formatting.markdown_row([world, *(f"{100 * bad:.1f}, {100 * good:.0f}" for bad, good in found)])
+
+
+def tables() -> Iterator[str]:
     yield formatting.markdown_head(["false verdicts, coverage, %", *STUDIES], range(1, len(STUDIES) + 1))
-    for name, (noise, tick) in worlds().items():
-        found = (
-            rates(replace(study, tick=tick), noise, round(scale * count)) for study, count in STUDIES.values()
-        )
-        yield formatting.markdown_row([name, *(f"{100 * bad:.1f}, {100 * good:.0f}" for bad, good in found)])
+    with ProcessPoolExecutor() as pool:
+        yield from pool.map(_row, worlds())
     yield ""
     yield formatting.markdown_head(
         ["3x2x2, 20 workloads, 5 blocks", "4% found, %", "30% and 60% decided, %"], (1, 2)
     )
     for name in ("normal", "2% of runs take up to twice as long", "a workload's first run is 7% slow"):
-        shares = power(three_factors(), NOISES[name], round(scale * 100))
+        shares = power(three_factors(), NOISES[name], 100)
         yield formatting.markdown_row([name, *(f"{100 * share:.1f}" for share in shares)])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from shakedown.core import formatting
 from shakedown.core.schema import Run
@@ -27,8 +28,9 @@ Facts = dict[str, set[str]]
 
 def facts(runs: Sequence[Run]) -> Facts:
     found: Facts = {}
-    items = {item for run in runs for item in run.get("provenance", {}).items()}
-    shapes = {item for run in runs for item in run.get("shape", {}).items()}
+    # Repeats mostly say the same, which `groupby` sees quickly.
+    items = {item for told, _ in groupby(run.get("provenance", {}) for run in runs) for item in told.items()}
+    shapes = {item for told, _ in groupby(run.get("shape", {}) for run in runs) for item in told.items()}
     for name, value in [*sorted(shapes), *sorted(items)]:
         found.setdefault(name, set()).add(str(value))
     if hosts := {host for run in runs for host in run.get("hosts", ())}:
@@ -41,8 +43,8 @@ def _listed(values: Collection[str]) -> str:
 
 
 def differences(base: Facts, level: Facts) -> list[Difference]:
-    found = []
-    for name in base | level:
+    found: list[Difference] = []
+    for name in base | level if base != level else ():
         theirs, ours = base.get(name, set()), level.get(name, set())
         if theirs == ours or (name == _LOCAL_TRANSPORT and not (theirs and ours)):
             continue

@@ -10,6 +10,8 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
+from operator import attrgetter, mul, sub
 from typing import NamedTuple
 
 from shakedown.analysis.accidents import most_accidents
@@ -55,7 +57,7 @@ class _Samples(NamedTuple):
 def _series(blocks: Sequence[Hashable], values: Sequence[float], runs_each: int) -> _Series:
     mean = sum(values) / len(values)
     deviations = [value - mean for value in values]
-    return _Series(blocks, deviations, sum([d * d for d in deviations]), runs_each)
+    return _Series(blocks, deviations, sum(map(mul, deviations, deviations)), runs_each)
 
 
 class Pair:
@@ -63,14 +65,14 @@ class Pair:
 
     def __init__(self, level: FittedRuns, base: FittedRuns, lineup: Lineup) -> None:
         self.sides, self.lineup = (level, base), lineup
-        self.runs = [
-            [run for sample in samples for run in sample] for samples in (lineup.ours, lineup.theirs)
-        ]
+        self.runs = [list(chain.from_iterable(samples)) for samples in (lineup.ours, lineup.theirs)]
         self.far = [
-            len(side.far.intersection(runs)) for side, runs in zip(self.sides, self.runs, strict=True)
+            len(side.far and side.far.intersection(runs))
+            for side, runs in zip(self.sides, self.runs, strict=True)
         ]
         self.accidents = [
-            len(side.accidents.intersection(runs)) for side, runs in zip(self.sides, self.runs, strict=True)
+            len(side.far and side.accidents.intersection(runs))
+            for side, runs in zip(self.sides, self.runs, strict=True)
         ]
         self._made: dict[bool, _Samples] = {}
 
@@ -98,7 +100,7 @@ class Pair:
         values, blocks, covariates, firsts, used = [], [], [], [], []
         is_in_scatter, rounding_variance, timer_doubt = True, 0.0, 0.0
         for side, own in zip(self.sides, samples, strict=True):
-            logs, runs = side.logs, [run for sample in own for run in sample]
+            logs, runs = side.logs, list(chain.from_iterable(own))
             if len(runs) == len(own):
                 values.append([logs[run] for run in runs])
             else:
@@ -115,7 +117,7 @@ class Pair:
             used.append(len(runs))
         ours, theirs = values
         if self.lineup.paired:
-            series = [_series(blocks[0], [one - other for one, other in zip(ours, theirs, strict=True)], 2)]
+            series = [_series(blocks[0], list(map(sub, ours, theirs)), 2)]
         else:
             series = [_series(blocks[0], ours, 1), _series(blocks[1], [-value for value in theirs], 1)]
         return _Samples(
@@ -173,12 +175,10 @@ def _by_stratum(series: Sequence[_Series]) -> list[_Variance]:
     if len(series) == 1:
         count = len(series[0].deviations)
         return [_Variance(series[0].squares / count / (count - 1), count - 1)]
-    alike: dict[tuple[Hashable, ...], list[list[float]]] = {}
-    for each in series:
-        alike.setdefault(tuple(each.blocks), []).append(each.deviations)
     strata: list[tuple[dict[Hashable, float], list[int]]] = []
     homes: dict[Hashable, int] = {}
-    for blocks, rows in alike.items():
+    for blocks, alike in groupby(series, attrgetter("blocks")):
+        rows = [each.deviations for each in alike]
         home = next((homes[block] for block in blocks if block in homes), len(strata))
         if home == len(strata):
             strata.append(({}, []))

@@ -54,6 +54,11 @@ class RunGroup:
         return self._facts[key]
 
     @cached_property
+    def flags(self) -> dict[int, Mapping[str, str]]:
+        """By place in `runs`, for those that have any."""
+        return {place: run["flags"] for place, run in enumerate(self.runs) if run.get("flags")}
+
+    @cached_property
     def unproved(self) -> set[int]:
         """The places in `runs` of those with a claim that is `unknown`."""
         return {place for place, run in enumerate(self.runs) if results.unknown_claims(run)}
@@ -120,12 +125,16 @@ class _GroupFiller:
         for each in (results.one_each if self.points else results.headlines)(run["measurements"]):
             if "better" not in each:
                 continue
-            key = group.workload, each["metric"], each["unit"], each["better"], results.point(each)
-            if key not in self.known:
-                self.known[key] = self._identify(*key)
-            if found := self.known[key]:
+            key = each["metric"], each["unit"], each["better"], results.point(each) if self.points else ()
+            if found := self.known.get(key) or self.known.setdefault(
+                key, self._identify(group.workload, *key)
+            ):
                 metric, multiple, power = found
                 group.values.setdefault(metric, {})[place] = each["value"] * multiple * share**power
+
+
+def _has_headline(run: Run) -> bool:
+    return any("better" in each and not each.get("at") for each in run["measurements"])
 
 
 def gather(
@@ -135,23 +144,23 @@ def gather(
 
     Points on curves are read if `curves`, and for a workload that has no headline metric.
     """
-    with_headline = {
-        run["workload"]
-        for campaign in campaigns.values()
-        for run in campaign.runs
-        if results.is_timed(run)
-        and any("better" in each and not each.get("at") for each in run["measurements"])
-    }
+    with_headline: set[str] = set()
+    for run in (run for campaign in campaigns.values() for run in campaign.runs):
+        if run["workload"] not in with_headline and results.is_timed(run) and _has_headline(run):
+            with_headline.add(run["workload"])
     readers: dict[str, _GroupFiller] = {}
     groups: dict[str, dict[frozenset[tuple[str, str]], RunGroup]] = {}
     for name, campaign in campaigns.items():
         described = campaign.header.get("workloads", {})
-        earlier: Counter[object] = Counter()  # Runs so far in each block, and of each workload in it.
+        # For each block and attempt: its key, and how many runs it has had so far, of each workload and of any.
+        met: dict[tuple[str, str], tuple[BlockAttempt | None, dict[str | None, int]]] = {}
         for run in campaign.runs:
             workload, factors = run["workload"], run["factors"]
-            block = results.block_attempt(name, run["block"], run["attempt"])
-            position = Position(earlier[block, workload], earlier[block])
-            earlier[block, workload], earlier[block] = position.of_workload + 1, position.of_any + 1
+            if (place := (run["block"], run["attempt"])) not in met:
+                met[place] = results.block_attempt(name, *place), {None: 0}
+            block, earlier = met[place]
+            of_workload, of_any = position = Position(earlier.get(workload, 0), earlier[None])
+            earlier[workload], earlier[None] = of_workload + 1, of_any + 1
             if per and not is_whole_job(described.get(workload, {})):
                 continue
             if apart:

@@ -107,9 +107,11 @@ class Lineup:
 
 
 def _by_block(blocks: Blocks, places: Collection[int]) -> dict[BlockAttempt | int, list[int]]:
-    grouped: dict[BlockAttempt | int, list[int]] = {}
-    for place in places:
-        grouped.setdefault(blocks[place] or place, []).append(place)
+    grouped = {blocks[place] or place: [place] for place in places}
+    if len(grouped) < len(places):
+        grouped = {block: [] for block in grouped}
+        for place in places:
+            grouped[blocks[place] or place].append(place)
     return grouped
 
 

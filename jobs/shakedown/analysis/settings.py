@@ -66,8 +66,8 @@ def _context(
         }
         sides.append(Side(None, len(used), left_out, len(side.unproved.intersection(used)), side.factors))
         known.append(side.facts(used))
-        for place in used:
-            flags.update(side.runs[place].get("flags", ()))
+        for place in filter(side.flags.__contains__, used) if side.flags else ():
+            flags.update(side.flags[place])
     found = [
         Difference(name, base.factors.get(name, "none"), group.factors.get(name, "none")) for name in tied
     ]

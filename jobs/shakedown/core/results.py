@@ -150,7 +150,9 @@ def one_each(measurements: Sequence[Measurement]) -> Sequence[Measurement]:
 
     A run is one sample, however often it prints a metric. Units that do not convert are kept apart.
     """
-    if len({(each["metric"], point(each)) for each in measurements}) == len(measurements):
+    if (count := len(measurements)) == 1 or len(
+        {(each["metric"], point(each)) for each in measurements}
+    ) == count:
         return measurements
     groups: dict[object, list[Measurement]] = {}
     for each in measurements:
