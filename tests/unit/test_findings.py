@@ -235,6 +235,13 @@ def test_a_column_that_numbers_the_repeats_is_no_factor(case):
     assert (row.factors, row.level_side.used) == ({}, 5)
 
 
+def test_repeats_may_be_numbered_as_a_spreadsheet_saves_them(cli, tmp_path):
+    rows = [f"cg;time;{10 + n};s;{os};{n},0" for os in "ab" for n in (1, 2, 3)]
+    (tmp_path / "t.csv").write_text("\n".join(["workload;metric;value;unit;os;Run #", *rows]))
+    cli("import", tmp_path / "t.csv", "--into", tmp_path / "c")
+    assert [(each.by, each.level_side.used) for each in compare(tmp_path / "c")] == [("os", 3)]
+
+
 def test_a_count_of_iterations_stays_a_factor(cli, tmp_path):
     rows = [f"cg,time,{n / 10},s,{n}" for n in (100, 200)]
     (tmp_path / "t.csv").write_text("\n".join(["workload,metric,value,unit,iteration", *rows]))

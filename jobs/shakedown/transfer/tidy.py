@@ -150,11 +150,14 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
 
 def _numbers_repeats(name: str, cells: Collection[str]) -> bool:
     """It counts from 0 or 1 without gaps, as a count of iterations would not. A run may have any number."""
-    if name.casefold() not in columns.REPEAT or not all(
-        cell.isdecimal() and len(cell) < 19 for cell in cells
-    ):
+    if name.casefold() not in columns.REPEAT:
         return False
-    numbers = set(map(int, cells))
+    whole = [
+        re.fullmatch(r"([0-9]{1,18})([.,]0{1,2})?", cell) for cell in cells
+    ]  # A spreadsheet may write 1.0.
+    if None in whole:
+        return False
+    numbers = {int(each[1]) for each in whole if each}
     return name.casefold().startswith("run") or (
         min(numbers) < 2 and max(numbers) - min(numbers) < len(numbers)
     )
