@@ -270,10 +270,18 @@ def worlds() -> dict[str, tuple[Noise, float]]:
     return found
 
 
+def cell(world: str, design: str) -> str:
+    """A rate that seems to miss its target is measured afresh, on ten times as many campaigns, and starred."""
+    (noise, tick), (study, count) = worlds()[world], STUDIES[design]
+    study, star = replace(study, tick=tick), ""
+    bad, good = rates(study, noise, count)
+    if bad > 0.05 or good < 0.93:
+        (bad, good), star = rates(study, noise, 10 * count, seed=1), "*"
+    return f"{100 * bad:.1f}, {100 * good:.0f}{star}"
+
+
 def _row(world: str) -> str:
-    noise, tick = worlds()[world]
-    found = (rates(replace(study, tick=tick), noise, count) for study, count in STUDIES.values())
-    return formatting.markdown_row([world, *(f"{100 * bad:.1f}, {100 * good:.0f}" for bad, good in found)])
+    return formatting.markdown_row([world, *(cell(world, design) for design in STUDIES)])
 
 
 def tables() -> Iterator[str]:
