@@ -36,4 +36,4 @@ def sentences(dataset: Dataset, compared: Comparisons, asked: subject.Subject) -
     if found.advice:
         claim, rest = emphasized(found.advice)
         command = formats.script_command(dataset.campaigns.values(), found)
-        yield claim, f"{rest} For its job script: {command}".strip() if command else rest
+        yield claim, f"{rest} For its job script: `{command}`".strip() if command else rest
