@@ -82,9 +82,12 @@ class LevelSettings:
         return self._estimates[key]
 
     def _standard(self, settings: Sequence[Setting]) -> Standard:
-        """The parts of a split effect were chosen by their own runs, so each must meet that of a single setting."""
+        """The parts of a split effect divide its allowance."""
         assert self._metric
-        return self._workload.standard(self._metric, pooled=1 < len(settings) == len(self._poolable))
+        whole = self._workload.standard(self._metric, pooled=len(settings) > 1)
+        return (
+            replace(whole, share=whole.share * len(settings) / len(self._poolable)) if settings[1:] else whole
+        )
 
     def throughout(self) -> Estimate | None:
         return self._estimate(self._poolable) if self._poolable else None
