@@ -6,7 +6,7 @@ workloads:
     without: tuning
   - name: stream
     parameters: {seconds: 0.2, array_bytes: 67108864}
-    without: interconnect
+    factors: {interconnect: unshaped}
   - name: cg
     parameters: {cells: 256x256x2} # Thin, so that each rank has much surface to exchange.
   - name: hpcc

@@ -11,7 +11,7 @@ from mishaps import STEP, hurry, kill, kill_node, restart_controller, revive_nod
 
 from shakedown.core.campaign import Campaign
 
-SEED = "d"  # Orders the runs x=1, 2, 3.
+SEED = "k"  # Orders the runs x=1, 2, 3.
 
 
 @pytest.fixture

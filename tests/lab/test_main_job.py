@@ -122,7 +122,7 @@ def test_the_answer_is_a_verdict_and_a_report(demo, cli, tmp_path):
 
 
 def test_a_records_command_can_be_pasted(demo):
-    (run,) = runs_of(demo, "hpcc")
+    (run,) = (run for run in runs_of(demo, "hpcc") if not run.get("profiled"))
     script = run["command"] + " && grep Success= hpccoutf.txt"
     assert "Success=1" in shell("salloc", "--nodes=2", "--exclusive", "--mem=0", "bash", "-c", script)
 

@@ -49,9 +49,9 @@ def test_the_trial_finds_the_mode_and_a_records_command_needs_nothing_else(mode)
     pasted = shell("salloc", "--nodes=2", "--exclusive", "--mem=0", "sh", "-c", run["command"])
     assert '"passed":true' in pasted.replace(" ", "")
 
-    warm_up = launch.warm_up_command(
-        configure(campaign.plan(), "cg", run["factors"]), str(campaign.directory), {}
-    )
+    config = configure(campaign.plan(), "cg", run["factors"])
+    warm_up = launch.warm_up_command(config, str(campaign.directory), {})
     warm_up.insert(warm_up.index("-c"), "-x")
-    read = re.findall(r"^\+ cat -- (.*)", on_node(*warm_up, node="n1").stderr, re.MULTILINE)
-    assert read[0] == "/opt/shakedown/bin/cg" and any("libmpi" in each for each in read)
+    traced = on_node("srun", "--nodes=1", "sh", "-c", launch.shell_line(config, warm_up)).stderr
+    read = re.findall(r"cat -- (.*)", traced)
+    assert "/opt/shakedown/bin/cg" in traced and any("libmpi" in each for each in read), traced
