@@ -20,7 +20,7 @@ _MOST_DETAILS = 12
 
 
 class SideRuns:
-    def __init__(self, runs: list[tuple[Campaign, Run]], micros: list[Run]) -> None:
+    def __init__(self, runs: list[tuple[Campaign, Run]], micros: Mapping[object, list[Run]]) -> None:
         self._sources, self._micros = runs, micros
         self.runs = [run for _, run in runs]
         self.timed = results.timed_or_profiled(self.runs)
@@ -62,7 +62,9 @@ class SideRuns:
         return [run["counters"][name] for run in self.runs if name in run.get("counters", {})]
 
     def micro_runs(self, workloads: Collection[str]) -> list[Run]:
-        return benchmarks.matching_runs(self._micros, workloads, self.runs[0]["factors"])
+        firsts = (repeats[0] for repeats in self._micros.values())
+        found = benchmarks.matching_runs(firsts, workloads, self.runs[0]["factors"])
+        return self._micros[benchmarks.repeats_key(found[0])] if found else []
 
     def micro_values(self, workload: str, metric: str) -> list[float]:
         found = (results.base_value(run, metric) for run in self.micro_runs([workload]))
@@ -77,7 +79,7 @@ class SideIndex:
     def __init__(self, campaigns: Mapping[str, Campaign], apart: bool) -> None:
         self._apart = apart
         self._runs: dict[object, list[tuple[Campaign, Run]]] = defaultdict(list)
-        self._micros: dict[str, list[Run]] = defaultdict(list)
+        self._micros: dict[str, dict[object, list[Run]]] = defaultdict(dict)
         self._made: dict[object, SideRuns] = {}
         for name, campaign in campaigns.items():
             for run in campaign.runs:
@@ -85,7 +87,9 @@ class SideIndex:
                     factors = {**run["factors"], CAMPAIGN: name} if apart else run["factors"]
                     self._runs[self._key(run["workload"], factors)].append((campaign, run))
                     if run["workload"] in self._MICROS:
-                        self._micros[name if apart else ""].append(run)
+                        self._micros[name if apart else ""].setdefault(
+                            benchmarks.repeats_key(run), []
+                        ).append(run)
 
     @staticmethod
     def _key(workload: str, factors: Mapping[str, str]) -> object:

@@ -38,6 +38,10 @@ def applications(campaigns: Mapping[str, Campaign], asked: Collection[str]) -> C
     return asked or known
 
 
+def repeats_key(run: Run) -> object:
+    return results.configuration_of(run), run.get("profiled", False)
+
+
 def matching_runs(runs: Iterable[Run], workloads: Collection[str], factors: Mapping[str, str]) -> list[Run]:
     """The ok runs of the configuration that best matches these levels. Its scale and problem size may differ.
 
@@ -49,7 +53,7 @@ def matching_runs(runs: Iterable[Run], workloads: Collection[str], factors: Mapp
             own = run["factors"]
             unlike = [name for name, level in own.items() if factors.get(name, level) != level]
             if all(name in SCALE or find(name).sets_problem for name in unlike):
-                groups[results.configuration_of(run), run.get("profiled", False)].append(run)
+                groups[repeats_key(run)].append(run)
 
     def closeness(group: list[Run]) -> tuple[int, bool]:
         return len(group[0]["factors"].items() & factors.items()), not group[0].get("profiled")
