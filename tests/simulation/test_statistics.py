@@ -95,6 +95,12 @@ def test_more_waves_find_a_gain_that_five_blocks_miss():
     assert found(5) < 0.5 and found("auto") >= 0.9
 
 
+def test_waves_go_on_past_the_first_and_stop_before_the_last():
+    study = Study(workloads=5, blocks="auto")
+    blocks = [c.level_side.used for trial in trials(study, NOISES["normal"], 10) for c in trial.comparisons]
+    assert 5 < sum(blocks) / len(blocks) < 30
+
+
 def test_the_blocks_that_are_asked_for_settle_most_questions():
     settled = []
     for seed, first in enumerate(trials(Study(), NOISES["normal"], 60, margin=0.02)):

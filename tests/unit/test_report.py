@@ -27,8 +27,9 @@ def two_levels(directory, first=10.0, second=8.0, blocks=5, fields=({}, {}), **h
 
 
 def test_the_findings_name_the_best_level_and_its_lead(tmp_path):
-    findings = Report(two_levels(tmp_path / "c")).text("findings")
-    assert "app takes 20% less time with b than with a (8 against 10 s). Use mpi=b." in findings
+    made = Report(two_levels(tmp_path / "c"))
+    assert "app takes 20% less time with b than with a (8 against 10 s). Use mpi=b." in made.text("findings")
+    assert "1.24 to 1.26" in made.text("comparisons")
 
 
 def test_single_runs_crown_no_winner(tmp_path):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from shakedown.analysis.failures import Losses
-from shakedown.history.steps import Step
+from shakedown.history.steps import Step, between
 
 
 def share_ok(endings: Sequence[Losses]) -> float:
@@ -21,5 +20,4 @@ def find(endings: Sequence[Losses]) -> Iterator[Step]:
         level, now = Losses.total(endings[bounds[-1] : place]), endings[place]
         if now.clearly_exceed(level) or level.clearly_exceed(now):
             bounds.append(place)
-    levels = [range(*pair) for pair in itertools.pairwise([*bounds, len(endings)])]
-    return (Step(after.start, before, after) for before, after in itertools.pairwise(levels))
+    return between([*bounds, len(endings)])

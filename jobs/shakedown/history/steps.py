@@ -19,6 +19,12 @@ class Step(NamedTuple):
     after: range
 
 
+def between(bounds: Sequence[int]) -> Iterator[Step]:
+    """`bounds` are where each level starts, and where the series ends."""
+    levels = [range(*pair) for pair in itertools.pairwise(bounds)]
+    return (Step(after.start, before, after) for before, after in itertools.pairwise(levels))
+
+
 def jumps(slownesses: Sequence[float]) -> list[float]:
     return [abs(later - earlier) for earlier, later in itertools.pairwise(slownesses)]
 
@@ -61,5 +67,4 @@ def find(slownesses: Sequence[float], least: float, usual: float = 0) -> Iterato
             range(bounds[at], start, -1),
             key=lambda cut: _deviation(slownesses[start:cut]) + _deviation(slownesses[cut:stop]),
         )
-    levels = [range(*pair) for pair in itertools.pairwise(bounds)]
-    return (Step(after.start, before, after) for before, after in itertools.pairwise(levels))
+    return between(bounds)
