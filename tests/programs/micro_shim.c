@@ -3,6 +3,7 @@
  *   SHIM_NETWORK       The program's clock stands still, but for 100 us + 10 ns a byte for each Send, Recv,
  *                      Isend and collective that carries a payload.
  *   SHIM_SLOW_LINK=13  That cost is ten times as much between ranks 1 and 3.
+ *   SHIM_INTERRUPTS    Every tenth Send returns 60 us late, and the next Recv waits that much less.
  *   SHIM_TICK          The program's clock moves on 1 ms each time it is read.
  *   SHIM_NODE_RANKS=2  Each two ranks seem to have a node of their own.
  *   SHIM_CORRUPT       The last byte of each payload that reaches the last rank is changed.
@@ -16,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static long long nanoseconds;
+static long long nanoseconds, sends, late;
 static char *pending;
 static int pending_bytes;
 
@@ -61,6 +62,8 @@ static int arrived(void *buffer, int bytes, int status)
 int MPI_Send(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm)
 {
     charge(count, to);
+    late = getenv("SHIM_INTERRUPTS") && ++sends % 10 == 0 ? 60000 : 0;
+    nanoseconds += late;
     return PMPI_Send(buffer, count, type, to, tag, comm);
 }
 
@@ -75,6 +78,8 @@ int MPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag,
 int MPI_Recv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status *status)
 {
     charge(count, from);
+    nanoseconds -= late;
+    late = 0;
     return arrived(buffer, tag == 1 ? count : 0, PMPI_Recv(buffer, count, type, from, tag, comm, status));
 }
 

@@ -32,6 +32,13 @@ def test_one_slow_pair_shows_in_the_mean_and_in_both_distributions(run, pretend)
     assert latency["spread"] == approx(expected, rel=0.004)
 
 
+def test_interrupts_never_make_a_round_trip_look_quicker_than_the_link(run, pretend):
+    result = run("pingpong", *BRIEF, "--max-bytes", 8, ranks=2, env=pretend(network=1, interrupts=1))
+    (latency,) = (m for m in result.measurements if m["metric"] == "latency_8b")
+    assert latency["spread"]["max"] == approx(cost_us(8) + 30)
+    assert latency["spread"]["min"] == approx(cost_us(8), rel=0.004)
+
+
 def test_pairs_join_in_one_at_a_time(run, pretend):
     result = run("multi-latency", *BRIEF, ranks=6, env=pretend(network=1, slow_link=25))
     curve = [value(result, "latency", pairs=pairs) / cost_us(8) for pairs in (1, 2, 3)]

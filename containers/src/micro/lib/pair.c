@@ -4,6 +4,13 @@
 
 #include "hosts.h"
 
+enum { FIRST_TIMED_WHOLE = 8, THEN_EVERY = 64 };
+
+typedef struct {
+    pair link;
+    double quickest;
+} rally;
+
 pair pair_across_halves(size_t max_bytes)
 {
     int half = sd_ranks() / 2;
@@ -39,10 +46,13 @@ int64_t pair_errors(const pair *self)
 }
 
 /* The leader reads its clock just after each send, while the message is in flight and it would only wait.
- * So every round trip is timed, yet the clock adds nothing to it. */
+ * So every round trip is timed, yet the clock adds nothing to it. But a reading that an interrupt delays moves
+ * time from one lap to the one before, and the shortest lap may be shorter than any round trip was. So a few
+ * are also timed whole, from before the send to after the reply, and the quickest is taken from those. */
 static void round_trips(void *context, int64_t count, stopwatch *watch)
 {
-    const pair self = *(pair *)context;
+    rally *game = context;
+    const pair self = game->link;
     if (self.partner == MPI_PROC_NULL)
         return;
     if (!pair_leads(&self)) {
@@ -53,18 +63,26 @@ static void round_trips(void *context, int64_t count, stopwatch *watch)
         return;
     }
     for (int64_t i = 0; i <= count; i++) {
+        bool whole = i < FIRST_TIMED_WHOLE || i % THEN_EVERY == 0;
+        double began = whole ? sd_now() : 0;
         MPI_Send(self.outgoing, self.bytes, MPI_BYTE, self.partner, 1, MPI_COMM_WORLD);
         if (i)
             watch_lap(watch);
         else
             watch_resume(watch);
         MPI_Recv(self.incoming, self.bytes, MPI_BYTE, self.partner, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (whole)
+            game->quickest = fmin(game->quickest, sd_now() - began);
     }
 }
 
 int64_t time_round_trips(MPI_Comm comm, pair *self, int bytes, double seconds, stopwatch *watch)
 {
     pair_prepare(self, bytes);
-    time_iterations(comm, seconds, round_trips, self, watch, 1);
+    rally game = {*self, INFINITY};
+    time_iterations(comm, seconds, round_trips, &game, watch, 1);
+    /* A whole one includes a reading of the clock, which on a steady link can put it above the usual lap. */
+    if (watch->laps)
+        watch->min = fmin(game.quickest, fmin(watch_spread(watch).median, watch_mean(watch)));
     return pair_errors(self);
 }
