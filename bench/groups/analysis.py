@@ -10,7 +10,7 @@ from bench.harness import Row, against_limit
 from bench.synthetic import write_sized
 
 RUNS = 10_000
-REPEATS = 2
+REPEATS = 3
 
 
 def growth(name: str, unit: str, small: Sequence[float], large: Sequence[float]) -> Row:

@@ -7,12 +7,13 @@ follows the first comma. So a line cut short by a dying node or a full disk is k
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 from shakedown.core.errors import InputError
 from shakedown.core.schema import FORMAT
@@ -20,6 +21,7 @@ from shakedown.core.schema import FORMAT
 _BODY = len('{"crc":"12345678",')
 parse = json.JSONDecoder().raw_decode  # Twice as fast as json.loads on a short line.
 _NAMING = {"run", "workload", "factors", "status"}
+_LINES_AT_ONCE = 256
 
 
 def encode(kind: str, fields: Mapping[str, Any]) -> bytes:
@@ -37,10 +39,15 @@ def _head(body: bytes) -> dict[str, Any] | None:
     return None
 
 
+def _body(line: bytes) -> bytes | None:
+    body = line[_BODY:].rstrip(b"\r\n")
+    return body if line[:_BODY] == b'{"crc":"%08x",' % zlib.crc32(body) else None
+
+
 def decode(line: bytes, brief: bool = False) -> dict[str, Any] | None:
     """The entry on a line, or None if the line is damaged. If `brief`, a run may lack its results."""
-    body = line[_BODY:].rstrip(b"\r\n")
-    if line[:_BODY] != b'{"crc":"%08x",' % zlib.crc32(body):
+    body = _body(line)
+    if body is None:
         return None
     if brief and body.startswith(b'"kind":"run"') and (head := _head(body)):
         return head
@@ -59,16 +66,38 @@ def require_format(stored: object, where: object) -> None:
         )
 
 
+_Decoded = tuple[int, bytes, Optional[dict[str, Any]]]
+
+
+def _brief_entries(file: Iterable[bytes]) -> Iterator[_Decoded]:
+    """Only the last `start` says anything that its run's record doesn't."""
+    lines = list(file)
+    for number, line in enumerate(lines, 1):
+        if number >= len(lines) - 2 or not line.startswith(b'"kind":"start"', _BODY):
+            yield number, line, decode(line, brief=True)
+
+
+def _decode_together(lines: list[bytes]) -> list[dict[str, Any] | None]:
+    """Entries that are parsed in one call share their keys, which saves a seventh of their memory and time."""
+    with contextlib.suppress(ValueError):
+        entries = parse("[{" + b",{".join(filter(None, map(_body, lines))).decode() + "]")[0]
+        if len(entries) == len(lines):
+            return list(entries)
+    return [decode(line) for line in lines]
+
+
+def _whole_entries(file: Iterator[bytes]) -> Iterator[_Decoded]:
+    first = 1
+    while lines := list(itertools.islice(file, _LINES_AT_ONCE)):
+        yield from zip(itertools.count(first), lines, _decode_together(lines))
+        first += len(lines)
+
+
 def read(path: Path, brief: bool = False) -> tuple[list[dict[str, Any]], list[int]]:
     """A file's sound entries, and the numbers of its damaged lines."""
     entries, damaged = [], []
     with path.open("rb") as file:
-        # Only the last `start` says anything that its run's record doesn't, so a brief read must know the end.
-        lines = file.readlines() if brief else []
-        for number, line in enumerate(lines if brief else file, 1):
-            if number < len(lines) - 2 and line.startswith(b'"kind":"start"', _BODY):
-                continue
-            entry = decode(line, brief)
+        for number, line, entry in _brief_entries(file) if brief else _whole_entries(file):
             if entry is not None:
                 require_format(entry.get("format"), path)
                 entries.append(entry)
