@@ -33,7 +33,8 @@ def test_one_slow_pair_shows_in_the_mean_and_in_both_distributions(run, pretend)
 
 
 def test_interrupts_never_make_a_round_trip_look_quicker_than_the_link(run, pretend):
-    result = run("pingpong", *BRIEF, "--max-bytes", 8, ranks=2, env=pretend(network=1, interrupts=1))
+    sizes = ("--min-bytes", 8, "--max-bytes", 8)
+    result = run("pingpong", *BRIEF, *sizes, ranks=2, env=pretend(network=1, interrupts=1))
     (latency,) = (m for m in result.measurements if m["metric"] == "latency_8b")
     assert latency["spread"]["max"] == approx(cost_us(8) + 30)
     assert latency["spread"]["min"] == approx(cost_us(8), rel=0.004)

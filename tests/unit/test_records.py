@@ -3,6 +3,7 @@
 import zlib
 
 import pytest
+
 from shakedown.core import records
 
 UNCLOSED = b'"kind":"run","format":1,"hosts":['
