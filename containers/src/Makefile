@@ -27,6 +27,14 @@ SANITIZERS = $(if $(filter 1,$(SANITIZE)),-fsanitize=address -fsanitize=undefine
 # Strict C11 would forbid fused multiply-adds, and errno would keep sqrt out of vector loops.
 ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -ffp-contract=fast -fno-math-errno $(WARNINGS) $(ARCH) $(CFLAGS) $(SANITIZERS)
 
+# The witness and the profiler are preloaded into other people's programs, on a glibc as old as RHEL 8's 2.28, and the
+# loader ends a program whose preloaded library asks for a symbol version that it lacks. glibc 2.34 moved these
+# functions into libc, under new versions. Linked to empty stand-ins, they are asked for under no version at all.
+OLD_GLIBC_CFLAGS = -include witness/old_glibc.h -U_FORTIFY_SOURCE
+MOVED_libdl.so.2 = dlopen dlsym
+MOVED_libpthread.so.0 = pthread_key_create pthread_setspecific
+STAND_INS = $(BUILD)/obj/stand-ins
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
@@ -54,6 +62,10 @@ $(BUILD)/flags: FORCE
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(MPICC) $(CPPFLAGS) $(ALL_CFLAGS) -fopenmp -Icommon $($(notdir $(<D))_CFLAGS) -MMD -MP -c $< -o $@
+
+$(STAND_INS)/%: Makefile
+	@mkdir -p $(@D)
+	printf 'void %s(void) {}\n' $(MOVED_$*) | $(CC) -shared -fPIC -nostdlib -Wl,-soname,$* -x c - -o $@
 
 $(BUILD)/obj/common.a: $(call objects,common/*.c)
 $(BUILD)/obj/micro.a: $(call objects,micro/lib/*.c)

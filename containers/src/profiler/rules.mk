@@ -8,7 +8,7 @@ LIBRARIES += $(PROFILER)
 PROFILER_HOT := profiler/call.c profiler/messages.c profiler/requests.c
 PROFILER_REST := $(filter-out $(PROFILER_HOT),$(wildcard profiler/*.c))
 PROFILER_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNINGS) $(if $(SANITIZERS),-O0,-O3) -fPIC -fvisibility=hidden \
-                  -pthread $(SANITIZERS) -MMD -MP
+                  -pthread $(OLD_GLIBC_CFLAGS) $(SANITIZERS) -MMD -MP
 
 .PHONY: profiler
 profiler: $(PROFILER)
@@ -24,6 +24,6 @@ $(BUILD)/obj/profiler/%.o: profiler/%.c $(BUILD)/flags profiler/rules.mk
 	@mkdir -p $(@D)
 	$(MPICC) $(CPPFLAGS) $(PROFILER_CFLAGS) -g -c $< -o $@
 
-$(PROFILER): $(patsubst %.c,$(BUILD)/obj/%.o,$(PROFILER_REST) profiler/wrappers.c)
+$(PROFILER): $(patsubst %.c,$(BUILD)/obj/%.o,$(PROFILER_REST) profiler/wrappers.c) $(STAND_INS)/libdl.so.2 $(STAND_INS)/libpthread.so.0
 	@mkdir -p $(@D)
-	$(CC) -shared -pthread $(SANITIZERS) -Wl,-z,defs $^ -ldl -o $@
+	$(CC) -shared -pthread $(SANITIZERS) -Wl,-z,defs $^ -o $@

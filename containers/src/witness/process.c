@@ -80,7 +80,8 @@ static void put_memory_policy(FILE *out)
 
 static int put_library(struct dl_phdr_info *library, size_t size, void *out)
 {
-    static const char *const wanted[] = {"/libmpi.", "/libmpich.", "/libucp.", "/libfabric.", "/libpmix."};
+    static const char *const wanted[] = {"/libmpi.", "/libmpich.", "/libmpi_cray", "/libmpi_gnu",
+                                         "/libucp.", "/libfabric.", "/libpmix."};
     (void)size;
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
         if (strstr(library->dlpi_name, wanted[i])) {
@@ -167,12 +168,26 @@ static bool is_set(char **environment, const char *assignment)
     return false;
 }
 
-/* Notes the launcher's CPUs, and makes the settings that only a process can make for itself. They are read
- * back like any other. This runs before libc's own start, when getenv doesn't work yet. */
+static void nothing(void)
+{
+}
+
+/* OpenMP's library narrows the launcher's CPUs as it starts, and before glibc 2.34 libpthread takes our place as
+ * the first to start. But the loader resolves an indirect function before it starts any library. */
+static void (*note_given_cpus(void))(void)
+{
+    syscall(SYS_sched_getaffinity, 0, sizeof given_cpus, given_cpus);
+    return nothing;
+}
+
+static void given_cpus_are_noted(void) __attribute__((ifunc("note_given_cpus")));
+
+/* Makes the settings that only a process can make for itself. They are read back like any other. This runs
+ * before libc's own start, when getenv doesn't work yet. */
 __attribute__((constructor)) static void at_start(int argc, char **argv, char **environment)
 {
     (void)argc, (void)argv;
-    syscall(SYS_sched_getaffinity, 0, sizeof given_cpus, given_cpus);
+    given_cpus_are_noted();
     if (is_set(environment, "SHAKEDOWN_THP=off"))
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     if (is_set(environment, "SHAKEDOWN_MEMORY=local"))
