@@ -87,5 +87,12 @@ class NodeTree:
         )
         self.write(f"{directory}/ports/1/hw_counters", tx_bytes=sent, rx_bytes=received, rx_drops=0)
 
+    def cassini(self, adapter, sent=0, received=0):
+        """Slingshot's. Each count has the time at which it was read."""
+        counts = {"hni_sts_tx_ok_octets": sent, "hni_sts_rx_ok_octets": received}
+        self.write(
+            f"sys/class/cxi/{adapter}/device/telemetry", **{k: f"{n}@1700000000.5" for k, n in counts.items()}
+        )
+
     def zone(self, directory, name):
         self.write(f"sys/class/powercap/{directory}", name=name, energy_uj=0, max_energy_range_uj=RAPL_RANGE)

@@ -11,8 +11,10 @@ from functools import cache
 from pathlib import Path
 
 from shakedown.core.factors import configure
+from shakedown.core.migrations import with_defaults
 
 DIRECTORY = Path(__file__).with_name("recorded")
+CAPTURES = DIRECTORY / "selftests"
 IS_RECORDING = bool(os.environ.get("RECORD"))
 
 
@@ -20,6 +22,13 @@ def keep(name, data):
     if IS_RECORDING:
         DIRECTORY.mkdir(exist_ok=True)
         (DIRECTORY / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(data).encode(), mtime=0))
+
+
+def keep_capture(name, text):
+    """What `selftest --capture` wrote, as it is. A user's file goes in the same directory."""
+    if IS_RECORDING:
+        CAPTURES.mkdir(exist_ok=True)
+        (CAPTURES / f"{name}.json").write_text(text)
 
 
 def keep_campaign(campaign):
@@ -45,7 +54,7 @@ def runs(study, **factors):
     """Each run's configuration and evidence."""
     kept = read(f"study-{study}")
     found = [
-        (configure(kept["plan"], run["workload"], run["factors"]), run["nodes"])
+        (configure(with_defaults(kept["plan"]), run["workload"], run["factors"]), run["nodes"])
         for run in kept["runs"]
         if factors.items() <= run["factors"].items()
     ]

@@ -93,6 +93,14 @@ def test_mpi_is_a_factor_in_the_container_and_natively(stacks):
     assert all(run["provenance"]["mpi"].startswith(names[run["factors"]["mpi"]]) for run in runs)
 
 
+def test_open_mpi_5_runs_over_tcp_through_libfabric(stacks):
+    level = {"transport": "tcp", "devices": "eth2", "via": "ofi"}
+    study = {"name": "ofi", "workloads": SMOKE, "interconnects": {"ofi": level}, "repeats": 1}
+    campaign = stacks.run(study | {"factors": {"mpi": "forge", "interconnect": "ofi"}})
+    assert [(run["status"], run["reason"]) for run in campaign.runs] == [("ok", "")] * 2
+    assert all("libfabric opened tcp" in str(run["proof"]) for run in campaign.runs)
+
+
 def test_hpcc_runs_on_the_mpich_abi_and_a_progress_thread_is_proved(stacks):
     run_ok(stacks, "hpcc", {"name": "hpcc", "size": "smoke"}, mpi=["mpich", "intel"])
     tiny = {"name": "pingpong", "parameters": {"seconds": 1, "min_bytes": 1048576, "max_bytes": 1048576}}

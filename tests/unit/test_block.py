@@ -124,3 +124,22 @@ def test_each_node_reads_the_program_and_its_libraries_once_before_the_first_run
     events = (tmp_path / "events").read_text().splitlines()
     read = sorted(f"{node} read {name}" for node in "ab" for name in (program.name, "libc.so.6"))
     assert (sorted(events[:4]), events[4:]) == (read, ["run"] * 4)
+
+
+REFUSING = """case $LD_PRELOAD in *witness*)
+    echo "step: /lib64/libc.so.6: version 'GLIBC_2.34' not found (required by /lib/libshakedown-witness.so)"; exit 1
+esac; echo took $0"""
+
+
+def test_a_program_that_cannot_load_the_witness_runs_without_it(tmp_path):
+    job = Job(tmp_path, REFUSING, levels=["1"])
+    assert job.run() == 0
+    (run,) = job.campaign.runs
+    assert "no-witness" in run["flags"] and "LD_PRELOAD= " in run["command"]
+    assert {claim["claim"]: claim["verdict"] for claim in run["proof"]}["hosts"] == "unknown"
+
+
+def test_without_the_witness_a_level_that_only_it_can_set_is_invalid(tmp_path):
+    job = Job(tmp_path, REFUSING, levels=["1"], tunings={"default": {"thp": "off"}})
+    assert job.run() == 1
+    assert job.statuses == {"1": "invalid"}

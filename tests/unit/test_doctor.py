@@ -121,4 +121,4 @@ def test_the_command_exits_1_only_for_a_problem(cli, tmp_path):
     (tmp_path / "scontrol").write_text("#!/bin/sh\necho 'Unable to contact slurm controller' >&2; exit 1\n")
     (tmp_path / "scontrol").chmod(0o755)
     told = cli("doctor", "--site", sites.EXAMPLE, env=env, expect=1).stdout
-    assert told.startswith("problem: scontrol failed: Unable to contact") and "slurmctld is up" in told
+    assert told.startswith("problem: scontrol got no answer (Unable to contact") and "slurmctld is up" in told

@@ -54,10 +54,7 @@ def test_a_rank_in_each_numa_domain_fills_it_with_threads():
 @pytest.mark.parametrize(
     ("factors", "expected"),
     [
-        (
-            {"interconnect": "ib"},
-            {"UCX_TLS": "rc,sm,self", "UCX_NET_DEVICES": "mlx5_0:1", "UCX_MAX_RNDV_RAILS": "1"},
-        ),
+        ({"interconnect": "ib"}, {"UCX_TLS": "rc,sm,self", "UCX_NET_DEVICES": "mlx5_0:1"}),
         ({"interconnect": "ib-dc"}, {"UCX_TLS": "dc,sm,self", "OMPI_MCA_pml": "ucx"}),
         ({"interconnect": "ib-2rails"}, {"UCX_NET_DEVICES": "mlx5_0:1,mlx5_1:1", "UCX_MAX_RNDV_RAILS": "2"}),
         (

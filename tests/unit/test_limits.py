@@ -3,7 +3,7 @@
 import pytest
 import recorded
 
-from shakedown.core import slurm
+from shakedown.core import slurm, slurm_queue
 from shakedown.core.errors import InputError
 from shakedown.node.probe import cluster, limits
 from shakedown.spec.site import SlurmSettings
@@ -71,7 +71,7 @@ def test_other_sites_limits_on_cpus_count_in_whole_nodes(said, samples, file, qo
 
 def test_only_a_limit_on_queued_jobs_is_a_full_queue():
     refusals = recorded.read("refusals")
-    assert {name: slurm.is_queue_full(text) for name, text in refusals.items()} == {
+    assert {name: slurm_queue.is_full(text) for name, text in refusals.items()} == {
         "time": False,
         "nodes": False,
         "submit": True,
@@ -92,4 +92,4 @@ def test_only_a_limit_on_queued_jobs_is_a_full_queue():
     ],
 )
 def test_a_job_that_waits_its_turn_is_told_from_one_that_never_starts(reason, never):
-    assert slurm.will_never_start(reason) == never
+    assert slurm_queue.Job("1", "PENDING", reason).will_never_start == never

@@ -19,7 +19,7 @@ WEEK, START = 604800, 1.7e9
 @pytest.fixture
 def patrol(tmp_path, monkeypatch):
     def call(command, *_):
-        answers = {"sinfo": "".join(f"n{n} {state}\n" for n, state in enumerate(STATES)), "sbatch": "1\n"}
+        answers = {"sinfo": "".join(f"n{n}|{state}\n" for n, state in enumerate(STATES)), "sbatch": "1\n"}
         return subprocess.CompletedProcess(command, 0, answers.get(command[0], ""))
 
     monkeypatch.setattr(slurm, "call", call)

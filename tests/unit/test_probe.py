@@ -9,6 +9,7 @@ from shakedown.core import slurm
 from shakedown.core.errors import InputError
 from shakedown.node import hardware, messages, tuner_client
 from shakedown.node.probe import cluster as probe
+from shakedown.node.probe import devices
 from shakedown.spec.site import Device, Node, Settings, Slurm, SlurmSettings
 
 
@@ -24,7 +25,7 @@ def node(cores=4, threads=2, **fields):
 
 
 def device(name="mlx5_0:1", **fields):
-    return {"name": name, "kind": "roce", "gbit_s": 100, "trouble": "", "under": [], "gid_index": 3, **fields}
+    return Device(name=name, kind="roce", gbit_s=100, gid_index=3).model_dump() | fields
 
 
 @pytest.mark.parametrize(
@@ -142,14 +143,11 @@ def test_a_slurm_conf_that_is_not_the_hardware_is_noted_once(fields, count):
         (device(gbit_s=25), {"gbit_s": 25}),
         (device(trouble="is down"), {"trouble": "is down"}),
         (device(kind="infiniband"), {"trouble": "is roce on some nodes and infiniband on others"}),
-        (device("mlx5_1:1"), {"trouble": "is not on every node"}),
+        (device("mlx5_1:1"), {"trouble": "is not on every node", "has_counterpart": True}),
     ],
 )
 def test_a_device_is_only_as_good_as_on_the_worst_node(other, changes):
-    surveys = {
-        name: {"devices": [found]} for name, found in zip("abc", (device(), other, device()), strict=True)
-    }
-    assert probe.merge_devices(surveys)[0] == device(**changes)
+    assert devices.merge([[device()], [other], [device()]])[0] == device(**changes)
 
 
 @pytest.fixture
@@ -191,7 +189,7 @@ def cluster(tmp_path, monkeypatch):
             }
 
         monkeypatch.setattr(
-            slurm, "call", lambda words: subprocess.CompletedProcess(words, 0, said[words[-1]], "")
+            slurm, "call", lambda words, *_: subprocess.CompletedProcess(words, 0, said[words[-1]], "")
         )
         monkeypatch.setattr(probe, "_survey", survey)
         return probe.probe(Settings(directory=str(tmp_path), slurm=wanted).model_dump()), jobs

@@ -5,6 +5,7 @@ import pytest
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
 from shakedown.core.proofs.ranks import identify_mpi
+from shakedown.core.slurm_queue import client_environment
 from shakedown.node.probe import cluster, mpi
 from shakedown.spec.site import SlurmSettings
 
@@ -94,6 +95,8 @@ def test_scontrol_config(read):
         "max_submit": None,
         "limited_by": {},
         "mpi_plugins": [],
+        "cluster": config["ClusterName"],
+        "client_env": client_environment(),
         "version": "23.02.2",
         "partition": "cpu",
         "nodes": 1,

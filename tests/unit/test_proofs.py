@@ -1,80 +1,18 @@
 """Proofs on hardware that both labs lack. Its counters come through the real sampler, from a sysfs tree."""
 
-import tempfile
-
 import pytest
-from machines import Machine
-from node_tree import NodeTree
+from evidence import nodes
 from sites import configuration, site
 
-from shakedown.core.counters import Sampler
 from shakedown.core.levels import Unavailable
 from shakedown.core.proofs import binding, network, ranks, settings
 from shakedown.core.run import failures
 from shakedown.core.run.assessment import describe_flags
-from shakedown.node import hardware
 from shakedown.node.runner import rank_reports
 
 GB = 1e9
 RC = ["rc_mlx5/mlx5_0:1", "sysv/memory"]
 RAILS = [*RC, "rc_mlx5/mlx5_1:1"]
-
-
-def carry(tree, moved, packet_bytes):
-    """`moved` has each device's bytes: all that it sent and received, or those two."""
-    both = dict.fromkeys(("eno1", "ib0", "mlx5_0:1", "mlx5_1:1"), 0) | moved
-    both = {name: tuple(map(int, n if isinstance(n, tuple) else (n / 2, n / 2))) for name, n in both.items()}
-    tree.netdevs(**{name: pair for name, pair in both.items() if ":" not in name})
-    for name, (sent, received) in both.items():
-        if name.startswith("efa"):
-            tree.efa(name[:-2], sent, received)
-        elif ":" in name:
-            tree.port(name[:-2])
-            tree.write(
-                f"sys/class/infiniband/{name[:-2]}/ports/1/counters",
-                port_xmit_data=sent // 4,
-                port_rcv_data=received // 4,
-                port_xmit_packets=sent // packet_bytes,
-                port_rcv_packets=received // packet_bytes,
-            )
-
-
-def collected(moved, packet_bytes):
-    """What a collector gives for ten seconds on one of the example site's nodes, but for its ranks."""
-    with tempfile.TemporaryDirectory() as root:
-        tree, clock = NodeTree(root), iter((0, 10))
-        Machine(root).regular(sockets=2, cores=8, threads=2)
-        carry(tree, dict.fromkeys(moved, 0), packet_bytes)
-        sampler = Sampler(tree.root, lambda: next(clock))
-        sampler.start()
-        carry(tree, moved, packet_bytes)
-        return hardware.identity(tree.root, {}) | sampler.stop()
-
-
-def nodes(cpus=("0",), lanes=(), moved=None, seen=None, packet_bytes=4096, **more):
-    told = collected(moved or {}, packet_bytes)
-    return {
-        host: {
-            **told,
-            "boot_id": host,
-            "ranks": [
-                {
-                    "rank": index * len(cpus) + local,
-                    "cpus": own,
-                    "given_cpus": own,
-                    "threads": 1,
-                    "ran_on": [],
-                }
-                for local, own in enumerate(cpus)
-            ],
-            "seen": seen or {},
-            "ucx_lanes": list(lanes),
-            "ucx_warnings": [],
-            "profile": {"active": "", "knobs": {}, "reason": ""},
-            **more,
-        }
-        for index, host in enumerate(("a", "b"))
-    }
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shakedown.adaptive import retest, waves
-from shakedown.core import formatting, records, slurm
+from shakedown.core import formatting, progress, records
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.slurm_queue import Queue
 from shakedown.history import changes
 from shakedown.history.formats import describe
 from shakedown.node import queue
@@ -37,9 +38,7 @@ def _quietly(_: str) -> None:
 
 
 def _usable_nodes(site: Site) -> int:
-    partition = [f"--partition={site.slurm.partition}"] if site.slurm.partition else []
-    listing = slurm.call(["sinfo", "--noheader", "--Node", "--format=%N %t", *partition]).stdout
-    states = dict(line.split() for line in listing.splitlines() if len(line.split()) == 2)
+    states = Queue.of(site.as_dict()["slurm"]).node_states(site.slurm.partition)
     wanted = ("resv",) if "reservation" in site.slurm.options else ()
     return sum(bool(_USABLE.fullmatch(state)) or state in wanted for state in states.values())
 
@@ -71,7 +70,7 @@ class Patrol:
     def _go_on(self, campaign: Campaign) -> bool:
         """Whether there is more to wait for."""
         blocks = queue.survey(campaign)
-        if active := [block for block in blocks if block.state in queue.ACTIVE]:
+        if active := [block for block in blocks if block.state in (*queue.ACTIVE, progress.UNKNOWN)]:
             # A suspect that has since been drained must not hold the findings back.
             retesting = "from" in campaign.header.get("retest", ())
             return not (retesting and all(block.reason.startswith("ReqNodeNotAvail") for block in active))

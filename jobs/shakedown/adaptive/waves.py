@@ -13,8 +13,7 @@ from shakedown.plan.schedule import schedule
 
 def is_done(campaign: Campaign) -> bool:
     """Whether every block that has a job script has run."""
-    end = batches.next_place(campaign)[0]
-    return all(block.state == "done" for block in queue.survey(campaign) if int(block.name[1:]) < end)
+    return queue.is_finished(campaign, queue.survey(campaign))
 
 
 def _more_repeats(campaign: Campaign) -> tuple[bool, str]:

@@ -19,6 +19,7 @@ COMMANDS = {
     "init": "init",
     "bundle": "bundle",
     "doctor": "doctor",
+    "selftest": "selftest",
     "list": "list",
     "plan": "plan",
     "submit": "queue",

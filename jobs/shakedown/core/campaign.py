@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 from shakedown.core import records
 from shakedown.core.errors import InputError
 from shakedown.core.integrity import sha256
+from shakedown.core.migrations import with_defaults
 from shakedown.core.schema import Begin, End, Header, PlannedRun, Run, Span, Start
 
 if TYPE_CHECKING:  # `status` has no use for them, and should start quickly.
@@ -135,15 +136,7 @@ class Campaign:
                 f"{path}: has changed since the campaign was planned, so one label would mean two things; "
                 "restore it, or plan the changed study into a new directory"
             )
-        plan: Plan = json.loads(path.read_bytes())
-        site = plan["site"]  # Release 0.1 did not write these.
-        site.setdefault("launch_seconds", 0)
-        site["slurm"].setdefault("max_submit", None)
-        site["slurm"].setdefault("limited_by", {})
-        site["node"].setdefault("isolated", "")
-        for workload in plan["workloads"].values():
-            workload.setdefault("primary", [])
-        return plan
+        return with_defaults(json.loads(path.read_bytes()))
 
     def _read(self, span: Span) -> bytes | None:
         name = span["file"]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import re
 import shutil
+from pathlib import Path
 
 from shakedown.core.campaign import Attempt
+from shakedown.core.slurm_queue import Job
 
 LEAST_FREE_BYTES = 1 << 20
 MOST_OUTPUT_BYTES = 4 << 20
@@ -59,3 +61,18 @@ def ending(attempt: Attempt) -> tuple[str, str]:
     if attempt.damaged:
         return "damaged", f"line {attempt.damaged[-1]} of {attempt.path.name} is cut"
     return "lost", "its job vanished: it was killed, or its first node died"
+
+
+def launch_failure(campaign: Path, job: Job) -> str:
+    """The reason for a block whose job failed before it recorded anything."""
+    if job.state in ("BOOT_FAIL", "NODE_FAIL"):
+        return f"its job ended as {job.state}; `sinfo -R` says what is wrong with the node"
+    try:
+        with (campaign / "slurm" / f"{job.id}.out").open(errors="replace") as file:
+            said = file.read(MOST_OUTPUT_BYTES).strip().rpartition("\n")[2]
+    except OSError:
+        return (
+            f"its job ended as {job.state} and left no output; "
+            "check that the compute nodes see the campaign's directory, and that you can write in it there"
+        )
+    return f"its job ended as {job.state}" + (f", saying: {said[-300:]}" if said else "")

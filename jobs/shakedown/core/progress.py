@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from shakedown.core import slurm
 from shakedown.core.campaign import Attempt, Campaign
-from shakedown.core.endings import ending
+from shakedown.core.endings import ending, launch_failure
 from shakedown.core.schema import PlannedRun
+from shakedown.core.slurm_queue import FAILED_STATES, Job
 
-NEVER_STARTS = "will never start"
+NEVER_STARTS, HELD, NOT_LAUNCHED, UNKNOWN = "will never start", "held", "failed to start", "unknown"
 
 
 def remaining(
@@ -38,31 +38,49 @@ class BlockProgress:
     name: str
     planned: list[PlannedRun]
     attempts: list[Attempt]
-    state: str = ""  # done, running, queued, new or NEVER_STARTS; or how its last attempt ended
+    state: str = ""  # done, running, queued, new or one of the four above; or how its last attempt ended
     reason: str = ""
 
 
-def _set_state(block: BlockProgress, now: float, queue: dict[str, dict[str, str]] | None) -> None:
+def _in_queue(job: Job, last: Attempt | None) -> tuple[str, str]:
+    if job.is_held:
+        return (
+            HELD,
+            f"Slurm holds its job ({job.reason}); once the cause is gone, run `{job.release_command}`",
+        )
+    if job.will_never_start:
+        return NEVER_STARTS, f"its job asks for more than Slurm allows or has ({job.reason})"
+    state = "running" if job.state in ("RUNNING", "COMPLETING", "SUSPENDED") else "queued"
+    reason = "its nodes are booting" if job.state == "CONFIGURING" else job.reason.removeprefix("None")
+    if last and last.begin and job.state in ("PENDING", "REQUEUED"):
+        reason = f"to run again ({ending(last)[0]}) {reason}".strip()
+    return state, reason
+
+
+def _state(
+    campaign: Campaign, block: BlockProgress, now: float, queue: Mapping[str, Job] | None, silence: str
+) -> tuple[str, str]:
     last, job = block.attempts[-1] if block.attempts else None, (queue or {}).get(block.name)
     if not remaining(block.planned, block.attempts) and not (last and last.running and last.is_live(now)):
-        block.state = "done"
-    elif job and job["state"] == "PENDING" and slurm.will_never_start(job["reason"]):
-        block.state, block.reason = NEVER_STARTS, f"its job is over one of Slurm's limits ({job['reason']})"
-    elif job:
-        block.state = "running" if job["state"] in ("RUNNING", "COMPLETING", "SUSPENDED") else "queued"
-        block.reason = job["reason"] if job["reason"] != "None" else ""
-        if last and last.begin and job["state"] in ("PENDING", "REQUEUED"):
-            block.reason = f"to run again ({ending(last)[0]}) {block.reason}".strip()
-    elif last is None:
-        block.state = "new"
-    elif queue is None and last.is_live(now):
-        block.state = "running"
-    else:
-        block.state, block.reason = ending(last)
+        return "done", ""
+    if job and not job.has_ended:
+        return _in_queue(job, last)
+    if queue is None and last and last.is_live(now):
+        return "running", ""
+    if silence:
+        return UNKNOWN, silence
+    if last:
+        return ending(last)
+    if job and job.state in FAILED_STATES:
+        return NOT_LAUNCHED, launch_failure(campaign.directory, job)
+    return "new", ""
 
 
-def blocks(campaign: Campaign, now: float, queue: dict[str, dict[str, str]] | None) -> list[BlockProgress]:
-    """`queue` has Slurm's job for each block that has one, or is None where Slurm can't be asked."""
+def blocks(
+    campaign: Campaign, now: float, queue: Mapping[str, Job] | None, silence: str = ""
+) -> list[BlockProgress]:
+    """`queue` has Slurm's job for each block that has one. It is None where Slurm can't be asked, and also where
+    it was asked in vain, which `silence` then tells of."""
     planned, attempts = defaultdict(list), defaultdict(list)
     for run in campaign.planned():
         planned[run["block"]].append(run)
@@ -70,7 +88,7 @@ def blocks(campaign: Campaign, now: float, queue: dict[str, dict[str, str]] | No
         attempts[attempt.path.name.partition(".")[0]].append(attempt)
     found = [BlockProgress(name, runs, attempts[name]) for name, runs in planned.items()]
     for block in found:
-        _set_state(block, now, queue)
+        block.state, block.reason = _state(campaign, block, now, queue, silence)
     return found
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from shakedown.core.errors import InputError
@@ -15,42 +14,49 @@ if TYPE_CHECKING:
     from shakedown.core.model.settings import SlurmSettingsDict
     from shakedown.core.model.site import SiteDict
 
-# What a job's or a shell's environment would slip into a step as options.
-_STEP_OPTIONS = re.compile(
+# What a job's or a shell's environment would slip into a step as options. The last two are the login's session
+# bus, which no compute node has; with them, Apptainer fails to give an instance a cgroup.
+_NOT_FOR_STEPS = re.compile(
     r"SRUN_|SLURM_(CPU_BIND|MEM_BIND|CPU_FREQ_REQ|DISTRIBUTION|HINT|MPI_TYPE|NTASKS|NPROCS|CPUS_PER_TASK"
-    r"|TRES_PER_TASK|THREADS_PER_CORE|LABELIO|OVERCOMMIT|EXPORT_ENV|MEM_PER_CPU|STEP|PMI)"
+    r"|TRES_PER_TASK|THREADS_PER_CORE|LABELIO|OVERCOMMIT|EXPORT_ENV|MEM_PER_CPU|STEP|PMIX_MAPPING|PMIXP_)"
+    r"|DBUS_SESSION_BUS_ADDRESS$|XDG_RUNTIME_DIR$"
 )
-# Why a job waits, if no other job's end can change that: it is over a limit by itself, or has no right to run.
-_HOPELESS = re.compile(r"Per(Job|Node)(Limit)?$|^Partition(Time|Node)Limit|^QOSMin|^(QOS|Account)NotAllowed")
+# These narrow what a command shows, change how it prints, or overrule a job script.
+_NOT_FOR_COMMANDS = re.compile(r"(SLURM|SRUN|SBATCH|SQUEUE|SCANCEL|SCONTROL|SINFO|SACCT|PMI)_|PMIX_RANK$")
+_FOR_COMMANDS = re.compile(r"SLURM_(CONF|CONF_SERVER|JWT|PMIX_(?!MAPPING)\w+)$")
+# Sites have users set these in their shells. They say who pays, and don't change what a run gets.
+BILLING_OPTIONS = ("account", "qos", "reservation", "wckey")
+_SILENCE = re.compile(
+    r"Socket timed out|Unable to contact slurm controller|Zero Bytes were transmitted|Connection (refused|reset)"
+    r"|Connection timed out|Communication \w+ failure|in standby mode|Transport endpoint is not connected"
+    r"|Problem talking to (the )?database|Unexpected missing socket|rate limit",
+    re.IGNORECASE,
+)
 
 
-def will_never_start(reason: str) -> bool:
-    return bool(_HOPELESS.search(reason))
-
-
-def is_queue_full(error: str) -> bool:
-    """Every refusal by accounting speaks of a "job submit limit". The line before it names the true one."""
-    if named := re.search(r"\b(?:QOS|Assoc|Max)[A-Z]\w+", error):
-        return "Submit" in named[0]
-    signs = ("job submit limit", "temporarily unable to accept job", "Resource temporarily unavailable")
-    return any(sign in error for sign in signs)
+class NoAnswer(InputError):
+    """Slurm is busy or restarting. This says nothing about any job, and asking again may work."""
 
 
 def step_environment(environment: Mapping[str, str]) -> dict[str, str]:
-    kept = {name: value for name, value in environment.items() if not _STEP_OPTIONS.match(name)}
+    kept = {name: value for name, value in environment.items() if not _NOT_FOR_STEPS.match(name)}
     return {**kept, "SLURM_EXPORT_ENV": "ALL"}
 
 
-def submit_environment() -> dict[str, str]:
-    """Submitting from inside a job would hand its shape to the new one."""
+def submit_environment(options: Collection[str] = ()) -> dict[str, str]:
+    """For Slurm's commands. Submitting from inside a job would hand its shape to the new one, and the shell's
+    variables would overrule the site's `options`."""
+    billing = {f"SBATCH_{option.upper()}" for option in BILLING_OPTIONS if option not in options}
     return {
         name: value
         for name, value in os.environ.items()
-        if name == "SLURM_CONF" or not name.startswith(("SLURM_", "SRUN_", "PMIX_RANK", "PMI_"))
+        if name in billing or _FOR_COMMANDS.match(name) or not _NOT_FOR_COMMANDS.match(name)
     }
 
 
-def call(command: Sequence[str], timeout: float = 120) -> subprocess.CompletedProcess[str]:
+def call(
+    command: Sequence[str], timeout: float = 120, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     try:
         done = subprocess.run(
             command,
@@ -58,55 +64,20 @@ def call(command: Sequence[str], timeout: float = 120) -> subprocess.CompletedPr
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env=submit_environment(),
+            env=submit_environment() if env is None else env,
             timeout=timeout,
             check=False,
         )
     except FileNotFoundError:
         raise InputError(f"{command[0]} is not on PATH; run this on a login node of the cluster") from None
     except subprocess.TimeoutExpired:
-        raise InputError(f"{command[0]} gave no answer in {timeout:g} s; check `scontrol ping`") from None
+        raise NoAnswer(f"{command[0]} gave no answer in {timeout:g} s; check `scontrol ping`") from None
     if done.returncode:
-        raise InputError(f"{command[0]} failed: {done.stderr.strip()[-600:]}")
+        said = (done.stderr.strip() or done.stdout.strip())[-600:]
+        if _SILENCE.search(said):
+            raise NoAnswer(f"{command[0]} got no answer ({' '.join(said.split())}); check `scontrol ping`")
+        raise InputError(f"{command[0]} failed: {said}")
     return done
-
-
-def submit(arguments: Sequence[str]) -> str:
-    """The new job's id. Site plugins may print lines of their own."""
-    printed = call(["sbatch", "--parsable", *arguments], 300).stdout  # At MaxJobCount it retries for 120 s.
-    found = re.findall(r"^(\d+)(?:;\S+)?$", printed, re.MULTILINE)
-    if not found:
-        raise InputError(f"sbatch printed no job id, but: {printed.strip()[-300:]}")
-    return str(found[-1])
-
-
-def own_jobs() -> list[dict[str, str]]:
-    """This user's jobs that have not ended, an array's tasks one by one."""
-    listing = call(["squeue", "--me", "--noheader", "--array", "--format=%i|%K|%T|%r|%j"]).stdout
-    keys = ("job", "task", "state", "reason", "name")
-    return [dict(zip(keys, line.split("|", 4))) for line in listing.splitlines() if line.count("|") >= 4]
-
-
-def wait_for(job: str, seconds: float) -> None:
-    """Poll ever more gently, and cancel the job if we give up or are interrupted."""
-    begun = time.monotonic()
-    try:
-        while waiting := [entry for entry in own_jobs() if entry["job"] == job]:
-            waited = time.monotonic() - begun
-            if will_never_start(waiting[0]["reason"]):
-                raise InputError(
-                    f"job {job} can never start ({waiting[0]['reason']}); "
-                    "choose another shakedown_partition, or another qos or account in shakedown_slurm_options"
-                )
-            if waited > seconds:
-                raise InputError(
-                    f"job {job} is still {waiting[0]['state']} ({waiting[0]['reason']}) after {seconds:g} s; "
-                    "raise shakedown_queue_minutes, or choose an emptier partition or a reservation"
-                )
-            time.sleep(min(0.5 + waited / 20, 30))
-    except BaseException:
-        call(["scancel", job])
-        raise
 
 
 def parse_config(text: str) -> dict[str, str]:

@@ -1,17 +1,16 @@
 """What would go wrong on a cluster, and the fix: from site.json, and from the shell that would submit."""
 
-import os
 import resource
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from shakedown.core import slurm
+from shakedown.core import modules, slurm
 from shakedown.core.errors import InputError
 from shakedown.core.formatting import series
 from shakedown.core.model.levels import SOCKET_KINDS
 from shakedown.core.run.assessment import LEAST_MEMLOCK_KB
+from shakedown.core.slurm_queue import Queue
 from shakedown.spec.site import Site
 
 _CONTAINER_SWITCHES = ("CLEANENV", "CONTAINALL", "CONTAIN", "FAKEROOT")
@@ -36,8 +35,9 @@ def examine_shell(env: Mapping[str, str]) -> Iterator[Remark]:
                 continue
             what = f"{name} is set, which hides the launcher's PMI or the network devices from the ranks"
             yield Remark("problem", what, f"unset {name}")
-        elif prefix == "SBATCH" and rest not in ("ACCOUNT", "QOS", "RESERVATION"):
-            yield Remark("note", f"{name} overrides what the job scripts ask for", f"unset {name}")
+        elif name == "SLURM_CLUSTERS" or (prefix == "SBATCH" and rest.lower() not in slurm.BILLING_OPTIONS):
+            what = f"{name} overrides what the job scripts ask for, unless `shakedown submit` submits them"
+            yield Remark("note", what, f"unset {name}")
         elif name.startswith(("UCX_", "OMPI_MCA_", "PMIX_MCA_", "FI_", "I_MPI_FABRICS")):
             yield Remark(
                 "note",
@@ -63,7 +63,10 @@ def examine_slurm(config: Mapping[str, str], memlock_kb: int | None, has_rdma: b
 
 def _examine_networks(site: Site) -> Iterator[Remark]:
     for device in site.devices:
-        if "several nodes" in device.trouble:
+        if device.has_counterpart:
+            what = f"{device.name} {device.trouble}, but the others have a device of its kind to use in its place"
+            yield Remark("note", what, "use a level that names the kind, such as ib, and not the device")
+        elif "several nodes" in device.trouble:
             what = f"{device.name} {device.trouble}; an MPI left to choose may pick it, and hang"
             yield Remark("note", what, "name the device, as every interconnect but `auto` does")
         elif device.kind not in SOCKET_KINDS and device.trouble:
@@ -117,10 +120,11 @@ def examine_site(site: Site) -> Iterator[Remark]:
 
 
 def examine(site: Site | None) -> Iterator[Remark]:
-    yield from examine_shell(os.environ)
+    yield from examine_shell(modules.unloaded_environment())
     if site:
         yield from examine_site(site)
-    if not shutil.which("scontrol"):
+    queue = Queue.of(site.as_dict()["slurm"]) if site else Queue({})
+    if not queue.has("scontrol"):
         what = "Slurm's commands are not on PATH, so its settings were not examined"
         yield Remark("note" if site else "problem", what, "run this on a login node, or give --site")
         return
@@ -131,7 +135,7 @@ def examine(site: Site | None) -> Iterator[Remark]:
         else Path("/sys/class/infiniband").exists()
     )
     try:
-        config = slurm.parse_config(slurm.call(["scontrol", "show", "config"], timeout=30).stdout)
+        config = slurm.parse_config(queue.show("config"))
         yield from examine_slurm(config, limit >> 10 if limit >= 0 else None, has_rdma)
     except InputError as error:
         yield Remark("problem", str(error), "check SLURM_CONF, and that slurmctld is up")

@@ -3,6 +3,7 @@
 import json
 import os
 import pwd
+import re
 import shlex
 import shutil
 import sys
@@ -12,6 +13,7 @@ from typing import TypedDict
 
 from shakedown.core import slurm
 from shakedown.core.errors import InputError
+from shakedown.core.slurm_queue import Queue
 from shakedown.paths import ROOT
 from shakedown.templating import render
 
@@ -38,12 +40,17 @@ class _SlurmHere(TypedDict):
     partitions: list[str]
     partition: str  # The one to suggest.
     accounts: list[str]
+    options: dict[str, str]  # For sbatch.
 
 
 def _ask_slurm() -> _SlurmHere:
     if not shutil.which("scontrol"):
-        return {"here": False, "partitions": [], "partition": "", "accounts": []}
-    partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
+        return {"here": False, "partitions": [], "partition": "", "accounts": [], "options": {}}
+    # On a login node of several clusters, a module or the user has chosen one in this way.
+    chosen = os.environ.get("SLURM_CLUSTERS", "").partition(",")[0]
+    options = {"clusters": chosen} if chosen not in ("", "all") else {}
+    every = slurm.parse_entities(Queue(options).show("partitions"), "PartitionName")
+    partitions = [each for each in every if each.get("Hidden") != "YES"] or every
     if not partitions:
         raise InputError("Slurm shows you no partition; ask its administrator for access to one")
     usual = max(
@@ -51,11 +58,20 @@ def _ask_slurm() -> _SlurmHere:
         key=lambda each: (
             each.get("State") == "UP",
             each.get("Default") == "YES",
+            each.get("AllowGroups", "ALL") == "ALL",
             int(each.get("TotalNodes", 0)),
         ),
     )
     names = [each["PartitionName"] for each in partitions]
-    return {"here": True, "partitions": names, "partition": usual["PartitionName"], "accounts": _accounts()}
+    accounts = _accounts()
+    options |= {"account": accounts[0]} if len(accounts) == 1 else {}
+    return {
+        "here": True,
+        "partitions": names,
+        "partition": usual["PartitionName"],
+        "accounts": accounts,
+        "options": options,
+    }
 
 
 def write(directory: Path) -> Iterator[str]:
@@ -69,7 +85,7 @@ def write(directory: Path) -> Iterator[str]:
         **found,
         "literal": _literal,
         "shared": str(directory.resolve() / "shared") if found["here"] else "/path/to/shared/shakedown",
-        "modules": modules if any("mpi" in name.lower() or "hpcx" in name for name in modules) else [],
+        "modules": modules if any(re.search("mpi|hpcx|mvapich", name.lower()) for name in modules) else [],
         "python": sys.executable,
     }
     for name, template in FILES.items():

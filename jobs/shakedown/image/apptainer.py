@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from shakedown.core.errors import InputError
@@ -13,6 +14,10 @@ from shakedown.image import conda
 from shakedown.process import run_logged, succeeds
 
 _PROGRAMS = ("apptainer", "singularity")
+_BUILD_BYTES = 4 << 30
+_SHARED_FILE_SYSTEMS = re.compile(
+    "nfs|lustre|gpfs|fhgfs|panfs|ceph|smb|cifs|afs|fuse|UNKNOWN"
+)  # As stat names them.
 _OTHER_WAYS = (
     "If a download failed, set https_proxy, SHAKEDOWN_APT_MIRROR or shakedown_image.source. If this machine may "
     "not build, take probe.json to one that may, and run `shakedown bundle --site probe.json` there."
@@ -26,6 +31,24 @@ def _lacks_capabilities() -> bool:
     )
     every = (2 << int(Path("/proc/sys/kernel/cap_last_cap").read_text())) - 1
     return os.geteuid() == 0 and int(status["CapPrm"], 16) != every
+
+
+def _suits_a_build(directory: str) -> bool:
+    if not os.access(directory, os.W_OK) or shutil.disk_usage(directory).free < _BUILD_BYTES:
+        return False
+    asked = ["stat", "--file-system", "--format=%T", directory]
+    kind = subprocess.run(asked, capture_output=True, text=True, check=False).stdout
+    return not _SHARED_FILE_SYSTEMS.match(kind)
+
+
+def scratch_directory(cache: Path, env: Mapping[str, str]) -> str:
+    """Where a build unpacks its roots: where the user says, or else on a local disk. NFS, Lustre and the like
+    refuse the owners and attributes that a build gives its files."""
+    if chosen := env.get("APPTAINER_TMPDIR") or env.get("SINGULARITY_TMPDIR"):
+        return chosen
+    (cache / "tmp").mkdir(exist_ok=True)
+    candidates = [str(cache / "tmp"), *filter(None, [env.get("TMPDIR")]), "/var/tmp", "/tmp"]
+    return next(filter(_suits_a_build, candidates), candidates[0])
 
 
 class Builder:
@@ -73,9 +96,8 @@ class Builder:
             ]
         if _lacks_capabilities():
             command = [sys.executable, "-m", "shakedown.image.userns", *command]
-        scratch = self._cache / "tmp"
-        scratch.mkdir(exist_ok=True)
-        env = self._env | {"APPTAINER_TMPDIR": str(scratch), "SINGULARITY_TMPDIR": str(scratch)}
+        scratch = scratch_directory(self._cache, self._env)
+        env = self._env | {"APPTAINER_TMPDIR": scratch, "SINGULARITY_TMPDIR": scratch}
         log = definition.with_name("build.log")
         try:
             run_logged(

@@ -1,6 +1,5 @@
 """Following a campaign in the terminal until its jobs have ended."""
 
-import shutil
 import time
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from shakedown.core import terminal
+from shakedown.core import progress, slurm_queue, terminal
 from shakedown.core.campaign import Campaign
 from shakedown.node import queue
 
@@ -16,21 +15,24 @@ LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
 
 
 def watch(directory: Path, interval: float) -> bool:
-    """Return whether all went well. Without squeue, a block that has not begun is taken to be queued."""
+    """Return whether all was done, and went well. Without squeue, a block that has not begun is taken to be queued."""
     console = Console()
-    waiting = (*queue.ACTIVE, *(() if shutil.which("squeue") else ("new",)))
-    logged = 0.0
+    waiting = (*queue.ACTIVE, *(() if queue.queue_of(Campaign(directory)).has("squeue") else ("new",)))
+    logged, last_news = 0.0, time.monotonic()
     with Live(console=console, auto_refresh=False, transient=True) as live:
         while True:
             begun, campaign = time.monotonic(), Campaign(directory, brief=True)
             blocks = queue.survey(campaign)
             lines = list(queue.describe(campaign, blocks))
-            if not any(block.state in waiting for block in blocks):
+            states = {block.state for block in blocks}
+            if not states.isdisjoint(waiting):
+                last_news = begun
+            elif progress.UNKNOWN not in states or begun - last_news > slurm_queue.PATIENCE_SECONDS:
                 break
             live.update(Text(terminal.page(lines[:-1])), refresh=True)
             if not console.is_terminal and begun - logged > LOG_SECONDS:
-                terminal.say(terminal.page(lines[:1]))
+                terminal.say(terminal.page(lines[: -1 if progress.UNKNOWN in states else 1]))
                 logged = begun
             time.sleep(max(interval, 5 * (time.monotonic() - begun)))
     terminal.say(terminal.page(lines))
-    return not queue.is_bad(campaign, blocks)
+    return queue.is_finished(campaign, blocks) and not queue.is_bad(campaign, blocks)

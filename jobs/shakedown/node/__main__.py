@@ -16,6 +16,7 @@ COMMANDS = {
     "probe": "probe.cluster",
     "facts": "probe.compute_node",
     "trial": "probe.trial",
+    "selftest": "probe.selftest",
     "exporter": "exporter.server",
     **dict.fromkeys(QUEUE_COMMANDS, "queue"),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -64,9 +65,13 @@ def cores(cpus: Iterable[int], root: Path = ROOT) -> list[list[str]]:
     return [[fold_cpus(core) for core in sockets[socket].values()] for socket in sorted(sockets)]
 
 
+def _domain_paths(root: Path) -> list[Path]:
+    return sorted(root.glob("sys/devices/system/node/node[0-9]*"), key=lambda path: int(path.name[4:]))
+
+
 def numa_domains(cpus: set[int], root: Path = ROOT) -> list[DomainDict]:
     domains: list[DomainDict] = []
-    for path in sorted(root.glob("sys/devices/system/node/node[0-9]*"), key=lambda path: int(path.name[4:])):
+    for path in _domain_paths(root):
         total = re.search(r"MemTotal:\s+(\d+)", read(path / "meminfo"))
         own = fold_cpus(cpus.intersection(expand_cpus(read(path / "cpulist"))))
         domains.append(
@@ -132,17 +137,30 @@ def _routable_gid(port: Path) -> int | None:
     return None
 
 
+def _distances(device: Path, root: Path) -> dict[str, int]:
+    """From each NUMA domain's CPUs to a device. A virtio device's place is that of the PCI device above it."""
+    home = read(device / "numa_node") or read(device / "../numa_node")
+    row = read(root / f"sys/devices/system/node/node{home}/distance").split()
+    return {
+        cpus: int(far) for domain, far in zip(_domain_paths(root), row) if (cpus := read(domain / "cpulist"))
+    }
+
+
 def rdma_devices(root: Path = ROOT) -> list[NodeDevice]:
     devices: list[NodeDevice] = []
     for name, port in _ports(root).items():
         kind, rate = _kind(port), re.match(r"[\d.]+", read(port / "rate"))
+        under = read(port.parents[1] / "parent").split()  # Software RoCE sends through an interface.
+        adapter = root / "sys/class/net" / under[0] if under else port.parents[1]
         devices.append({
             "name": name,
             "kind": kind,
             "gbit_s": float(rate[0]) if rate else None,
             "trouble": _trouble(port),
-            "under": read(port.parents[1] / "parent").split(),  # Software RoCE sends through an interface.
+            "under": under,
             "gid_index": _routable_gid(port) if kind == "roce" else None,
+            "distances": _distances(adapter / "device", root),
+            "has_counterpart": False,
         })  # fmt: skip
     for path in sorted(root.glob("sys/class/cxi/cxi[0-9]*")):
         devices.append({
@@ -152,6 +170,8 @@ def rdma_devices(root: Path = ROOT) -> list[NodeDevice]:
             "trouble": "",
             "under": [],
             "gid_index": None,
+            "distances": _distances(path / "device", root),
+            "has_counterpart": False,
         })  # fmt: skip
     return devices
 
@@ -166,7 +186,7 @@ def ipv4_addresses() -> dict[str, list[str]]:
 
 
 def _under(interface: Path, root: Path) -> list[str]:
-    """What lies under an interface and counts its bytes again: a bond's members, or IPoIB's port."""
+    """What lies under an interface and counts its bytes again: a bond's members, or its fabric's port."""
     lower = [path.name.removeprefix("lower_") for path in sorted(interface.glob("lower_*"))]
     if (interface / "parent").exists():  # An IPoIB partition shares its parent's port, not its counters.
         lower = []
@@ -174,7 +194,8 @@ def _under(interface: Path, root: Path) -> list[str]:
     if read(interface / "type") == "32":
         port = int(read(interface / "dev_port") or 0) + 1
         lower += [f"{adapter.name}:{port}" for adapter in interface.glob("device/infiniband/*")]
-    return lower
+    adapters = root.glob(f"sys/class/cxi/cxi*/device/net/{glob.escape(interface.name)}")
+    return lower + [path.parents[2].name for path in adapters]
 
 
 def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[NodeDevice]:
@@ -191,9 +212,21 @@ def interfaces(addresses: dict[str, list[str]], root: Path = ROOT) -> list[NodeD
                 "trouble": "is down" if down else "has no IPv4 address" if bare else "",
                 "under": _under(path, root),
                 "gid_index": None,
+                "distances": {},
+                "has_counterpart": False,
                 "addresses": addresses.get(path.name, []),
             })  # fmt: skip
     return devices
+
+
+def network_devices(root: Path = ROOT) -> list[NodeDevice]:
+    return interfaces(ipv4_addresses() if root == ROOT else {}, root) + rdma_devices(root)
+
+
+def without_addresses(device: NodeDevice) -> DeviceDict:
+    kept = device.copy()
+    kept.pop("addresses", None)
+    return kept
 
 
 def provenance(root: Path = ROOT) -> dict[str, str]:
@@ -238,6 +271,8 @@ def identity(root: Path = ROOT, env: Mapping[str, str] = os.environ) -> NodeIden
             f"{name}/{index}": gid for name, port in _ports(root).items() for index, gid in gids(port).items()
         },
         "provenance": provenance(root),
+        "hostname": read(root / "proc/sys/kernel/hostname"),
+        "ports": [without_addresses(device) for device in network_devices(root)],
     }
 
 

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import argparse
 import gc
+import json
+import os
 import shlex
-import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shakedown.core import formatting, progress, slurm, terminal
-from shakedown.core.campaign import Campaign
+from shakedown.core import formatting, progress, slurm_queue, terminal
+from shakedown.core.campaign import PLAN, RECORDS, Campaign
 from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold_cpus
 from shakedown.core.progress import BlockProgress
+from shakedown.core.schema import JobArray
+from shakedown.core.slurm_queue import Job, Queue, patiently
 from shakedown.core.walltime import Duration, EarlierTimes, minutes
 
 if TYPE_CHECKING:
@@ -26,23 +29,69 @@ if TYPE_CHECKING:
 Say = Callable[[str], None]
 FEED_SECONDS = 60
 ACTIVE = ("running", "queued")
+UNWRITABLE = "you can't write there, so the jobs would fail as they start; change its owner or its mode"
 
 
-def queued(campaign: Campaign) -> dict[str, dict[str, str]]:
-    """Slurm's job for each block that has one. Jobs are known by name, so plain sbatch counts too."""
-    firsts = {array["job_name"]: array["first"] for array in campaign.header.get("arrays", ())}
-    jobs = [job for job in slurm.own_jobs() if job["name"] in firsts and job["task"].isdigit()]
-    jobs.sort(key=lambda job: job["state"] == "RUNNING")
-    return {f"b{firsts[job['name']] + int(job['task']):05}": job for job in jobs}
+def _is_in_place(campaign: Campaign) -> bool:
+    """Is it where its jobs were planned to run?"""
+    return (
+        "location" in campaign.header
+        and Path(campaign.header["location"]).resolve() == campaign.directory.resolve()
+    )
+
+
+def queue_of(campaign: Campaign) -> Queue:
+    """The queue of the cluster that it was planned for. A copy from elsewhere has no say in which programs run."""
+    try:
+        described = json.loads((campaign.directory / PLAN).read_bytes())["site"]["slurm"]
+        return Queue(described["options"], described.get("client_env") if _is_in_place(campaign) else None)
+    except (OSError, ValueError, KeyError):  # Imported results have no plan.
+        return Queue({})
+
+
+def _block_of(job: Job, campaign: Campaign) -> str | None:
+    """Jobs are known by their name or their script, so those from a plain sbatch count too."""
+    for array in campaign.header.get("arrays", ()) if job.task is not None else ():
+        script = f"{campaign.header['location']}/{array['file']}"
+        if job.name == array["job_name"] or job.script.startswith(script):
+            return f"b{array['first'] + (job.task or 0):05}"
+    return None
+
+
+def _by_block(jobs: Iterable[Job], campaign: Campaign) -> dict[str, Job]:
+    """The job that says most about each block: a running one, or else one that waits, or else the latest."""
+    ranked = sorted(jobs, key=lambda job: (job.state == "RUNNING", not job.has_ended, job.submitted))
+    return {block: job for job in ranked if (block := _block_of(job, campaign))}
+
+
+def _own_jobs(campaign: Campaign, queue: Queue) -> dict[str, Job]:
+    """Those that have ended count only since the plan was written: a deleted campaign's had the same names."""
+    planned = int((campaign.directory / PLAN).stat().st_ctime)
+    found = _by_block(
+        (job for job in queue.jobs() if not job.has_ended or job.submitted >= planned), campaign
+    )
+    begun = {path.name.partition(".")[0] for path in (campaign.directory / RECORDS).glob("*.jsonl")}
+    if all(job.has_ended for job in found.values()) and _submittable(campaign) - begun - found.keys():
+        names = [array["job_name"] for array in campaign.header["arrays"]]
+        older = (job for job in queue.accounted(names, planned) if job.has_ended and job.submitted >= planned)
+        return _by_block(older, campaign) | found
+    return found
+
+
+def _submittable(campaign: Campaign) -> set[str]:
+    """The blocks that have a job script. A search gives the others theirs round by round."""
+    arrays = campaign.header.get("arrays", ())
+    return {f"b{array['first'] + task:05}" for array in arrays for task in range(array["blocks"])}
 
 
 def survey(campaign: Campaign) -> list[BlockProgress]:
     """Each block's state, from the campaign's files and from Slurm's queue, if Slurm can be asked."""
+    queue = queue_of(campaign)
     try:
-        queue = queued(campaign) if shutil.which("squeue") else None
-    except InputError:
-        queue = None
-    return progress.blocks(campaign, time.time(), queue)
+        jobs = _own_jobs(campaign, queue) if campaign.header.get("arrays") and queue.has("squeue") else None
+    except InputError as error:
+        return progress.blocks(campaign, time.time(), None, str(error))
+    return progress.blocks(campaign, time.time(), jobs)
 
 
 def _minutes(plan: Plan, earlier: EarlierTimes, block: BlockProgress, retry: bool) -> int:
@@ -59,29 +108,38 @@ def _minutes(plan: Plan, earlier: EarlierTimes, block: BlockProgress, retry: boo
     return min(wanted, plan["site"]["slurm"]["max_minutes"] or wanted)
 
 
-def _submit_tasks(
-    script: Path, tasks: list[int], throttle: int, options: list[str], retry: bool, say: Say
-) -> None:
+def _submit_tasks(queue: Queue, array: JobArray, tasks: list[int], arguments: list[str], say: Say) -> None:
     """Under a submit limit, feed the queue as many tasks as it takes, and wait for room for the rest."""
-    size = len(tasks)
+    size, script = len(tasks), array["file"]
     while tasks:
-        array = f"--array={fold_cpus(tasks[:size])}%{throttle}"
+        indexes = f"--array={fold_cpus(tasks[:size])}%{array['throttle']}"
         try:
-            job = slurm.submit([array, *options, str(script), *(["--retry"] if retry else [])])
+            job = queue.submit(array["job_name"], [indexes, *arguments])
         except InputError as error:
-            if not slurm.is_queue_full(str(error)):
+            if not slurm_queue.is_full(str(error)):
                 raise
-            if size == 1 and not slurm.own_jobs():
-                raise InputError(f"{error}; no job of yours is queued, so waiting won't help") from None
             if size == 1:
+                jobs = [job for job in patiently(queue.jobs, say) if not job.has_ended]
+                if all(job.is_held or job.will_never_start for job in jobs):
+                    raise InputError(
+                        f"{error}; no job of yours is about to end, so waiting won't help"
+                    ) from None
                 say(
-                    f"The queue is full, with {formatting.count(len(tasks), 'task')} of {script.name} to go; waiting"
+                    f"The queue is full, with {formatting.count(len(tasks), 'task')} of {script} to go; waiting"
                 )
                 time.sleep(FEED_SECONDS)
             size = len(tasks) if size == 1 else (size + 1) // 2
         else:
-            say(f"Submitted {formatting.count(len(tasks[:size]), 'block')} of {script.name} as job {job}")
+            where = f" on {job.cluster}" if job.cluster else ""
+            say(
+                f"Submitted {formatting.count(len(tasks[:size]), 'block')} of {script} as job {job.id}{where}"
+            )
             tasks = tasks[size:]
+
+
+def _unwritable(campaign: Campaign) -> Path | None:
+    needed = (campaign.directory, campaign.directory / RECORDS, campaign.directory / "slurm")
+    return next((path for path in needed if not os.access(path, os.W_OK)), None)
 
 
 def submit(directory: Path, say: Say, retry: bool = False) -> int:
@@ -90,14 +148,17 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
     if not campaign.header.get("arrays"):
         raise InputError(f"{directory}: holds imported results, so there is nothing to submit")
     planned_at = Path(campaign.header["location"])
-    if planned_at.resolve() != directory.resolve():
+    if not _is_in_place(campaign):
         raise InputError(
             f"{directory}: its jobs were planned to run in {planned_at}; move it there, or plan again"
         )
-    queue = queued(campaign)
-    blocks = progress.blocks(Campaign(directory, brief=True), time.time(), queue)
+    if closed := _unwritable(campaign):
+        raise InputError(f"{closed}: {UNWRITABLE}")
+    queue = queue_of(campaign)
+    jobs = _by_block((job for job in patiently(queue.jobs, say) if not job.has_ended), campaign)
+    blocks = progress.blocks(Campaign(directory, brief=True), time.time(), jobs)
     wanted = {
-        b.name: b for b in blocks if b.name not in queue and progress.remaining(b.planned, b.attempts, retry)
+        b.name: b for b in blocks if b.name not in jobs and progress.remaining(b.planned, b.attempts, retry)
     }
     plan = campaign.plan()
     earlier, fixed_time = EarlierTimes(plan, planned_at.parent), "time" in plan["site"]["slurm"]["options"]
@@ -110,17 +171,18 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
             begun = [block for block in tasks.values() if block.attempts]
             fresh = [block for block in tasks.values() if not block.attempts][:1]
             options = [f"--time={max(_minutes(plan, earlier, block, retry) for block in begun + fresh)}"]
-        _submit_tasks(planned_at / array["file"], list(tasks), array["throttle"], options, retry, say)
+        arguments = [*options, str(planned_at / array["file"]), *(["--retry"] if retry else [])]
+        _submit_tasks(queue, array, list(tasks), arguments, say)
     if not wanted:
         say("Nothing to submit: every block is done or queued")
     return len(wanted)
 
 
 def cancel(directory: Path, say: Say) -> None:
-    names = {array["job_name"] for array in Campaign(directory).header.get("arrays", ())}
-    jobs = sorted({job["job"].partition("_")[0] for job in slurm.own_jobs() if job["name"] in names})
-    if jobs:
-        slurm.call(["scancel", *jobs])
+    campaign = Campaign(directory)
+    queue = queue_of(campaign)
+    own = [job for job in patiently(queue.jobs, say) if not job.has_ended and _block_of(job, campaign)]
+    if jobs := patiently(lambda: queue.cancel(own), say):
         say(
             f"Cancelled {formatting.plural(len(jobs), 'job')} {formatting.series(jobs)}. Finished runs are kept."
         )
@@ -138,9 +200,13 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
         return (
             f"Next: shakedown cancel {where}; then run the playbook, which reads the limits, and plan again"
         )
+    if states[progress.UNKNOWN]:
+        return "Next: ask again when Slurm answers"
+    if states[progress.HELD]:
+        return f"Next: release its job; or shakedown cancel {where}, and then resume"
     if states["new"] and len(states) == 1:
         return f"Next: shakedown submit {where}" + (
-            "" if shutil.which("squeue") else " (unless it is queued)"
+            "" if queue_of(campaign).has("squeue") else " (unless it is queued)"
         )
     if set(states) - {"done", "new", *ACTIVE} or (states["new"] and not any(states[s] for s in ACTIVE)):
         return f"Next: shakedown resume {where}"
@@ -152,7 +218,9 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
     return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if bad else "")
 
 
-def _warnings(campaign: Campaign) -> Iterator[str]:
+def _warnings(campaign: Campaign, states: Counter[str]) -> Iterator[str]:
+    if (states["new"] or states[progress.NOT_LAUNCHED]) and (closed := _unwritable(campaign)):
+        yield f"  {closed}: {UNWRITABLE}"
     errors = {host: error for attempt in campaign.attempts for host, error in attempt.clock_errors.items()}
     for host, error in list(errors.items())[:8]:
         yield f"  {host}'s clock is {error:+,.0f} s from the file server's. This shifts its dashboards, but no result."
@@ -182,13 +250,19 @@ def describe(campaign: Campaign, blocks: list[BlockProgress]) -> Iterator[str]:
         yield f"  {run['run']} {label} {run['status']}: {run.get('reason', '')}"
     if len(bad) > 5:
         yield f"  and {len(bad) - 5:,} more, which the report lists"
-    yield from _warnings(campaign)
+    yield from _warnings(campaign, states)
     yield _next_step(campaign, states, len(bad))
 
 
 def is_bad(campaign: Campaign, blocks: list[BlockProgress]) -> bool:
     broken = any(block.state not in ("done", "new", *ACTIVE) for block in blocks)
     return broken or any(run["status"] != "ok" for run in campaign.runs)
+
+
+def is_finished(campaign: Campaign, blocks: list[BlockProgress]) -> bool:
+    """Has every block that has a job script run?"""
+    submittable = _submittable(campaign)
+    return all(block.state == "done" for block in blocks if block.name in submittable)
 
 
 def main(argv: list[str]) -> int:

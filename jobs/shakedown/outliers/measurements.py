@@ -14,7 +14,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
-from shakedown.core.proofs.network import device_bytes
+from shakedown.core.proofs.traffic import device_bytes
 from shakedown.core.schema import Run
 from shakedown.core.units import CommonUnits
 

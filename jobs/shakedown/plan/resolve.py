@@ -37,7 +37,7 @@ class Resolved:
     notes: list[str]
 
 
-def _whole_catalog(study: Study, site: Site) -> Plan:
+def whole_catalog(study: Study, site: Site) -> Plan:
     """A plan with every level that the study could name, and no workload yet."""
     interconnects = catalog.interconnects(site) | study.interconnects
     tunings, layouts = catalog.tunings(site) | study.tunings, catalog.layouts(site) | study.layouts
@@ -69,7 +69,7 @@ def _without_unused_levels(plan: Plan, rows: list[Row]) -> Plan:
 class _Resolver:
     def __init__(self, document: Document, study: Study, site: Site) -> None:
         self.document, self.study = document, study
-        self.plan = _whole_catalog(study, site)
+        self.plan = whole_catalog(study, site)
         self.notes: list[str] = []
 
     def find_workload(self, entry: Entry, place: Place) -> Workload:

@@ -25,6 +25,7 @@ class Interconnect(Model):
     devices: Names = []
     kind: Annotated[DeviceKind | None, Lower] = None
     rails: Count = 1
+    nearest: bool = False
     via: Annotated[Via | None, Lower] = None
     provider: Line = ""
     gid_index: Small | Literal["auto"] | None = None
@@ -36,6 +37,10 @@ class Interconnect(Model):
             raise ValueError("`transport: ofi` needs a `provider`, and `kind` or `devices`")
         if self.transport in ("auto", "shm") and (self.devices or self.kind):
             raise ValueError(f"`transport: {self.transport}` takes no device; name another transport")
+        if self.nearest and (self.transport not in ("rc", "dc", "ud") or self.rails > 1):
+            raise ValueError(
+                "`nearest` chooses among RDMA ports; use `transport: rc`, dc or ud, and no `rails`"
+            )
         return self
 
     def as_dict(self) -> InterconnectDict:

@@ -38,6 +38,7 @@ class ContainerSettings(Model):
     program: Line = ""
     modules: Names = []
     mode: MountMode = ""
+    share_namespace: bool = True
 
 
 class MpiSettings(Model):
@@ -82,6 +83,8 @@ class Settings(_Common):
 
 class Slurm(SlurmSettings):
     version: str
+    cluster: str = ""  # Its ClusterName.
+    client_env: dict[str, str] = {}  # The PATH of its commands, and SLURM_CONF if the probe had one.
     nodes: Count  # The most that a job can have.
     max_minutes: int | None = None
     max_submit: Count | None = None  # Of one user's jobs, queued and running.
@@ -132,6 +135,8 @@ class Device(Model):
     trouble: str = ""  # Why it can't be used.
     under: list[str] = []
     gid_index: int | None = None
+    distances: dict[str, int] = {}  # From the CPUs of each NUMA domain, where the kernel knows its place.
+    has_counterpart: bool = False  # The nodes where it is in trouble have another of its kind.
 
 
 class Container(Model):
@@ -152,6 +157,7 @@ class Stack(Model):
     library: str
     mpirun: str = ""
     packaged: bool = False
+    device: str = ""  # What an MPICH was built for, such as ch4:ucx or ch3:mrail.
     transports: list[Via]
     ucx: str = ""
     ucx_transports: list[str] = []

@@ -2,8 +2,9 @@
 
 import getpass
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from shakedown.transfer import columns
@@ -46,18 +47,18 @@ def _aliases(table: list[ExportedRow], known_users: Iterable[str]) -> dict[str, 
     return aliases
 
 
-def mask(table: list[ExportedRow], users: Iterable[str]) -> list[ExportedRow]:
-    """Reasons are dropped whole: they quote programs, which may name any host or user."""
-    aliases = _aliases(table, users)
+def replacer(aliases: Mapping[str, str]) -> Callable[[str], str]:
+    """Gives a text with each name's alias, wherever the name stands as a word."""
     choices = "|".join(map(re.escape, sorted(aliases, key=len, reverse=True))) or "(?!)"
     names = re.compile(rf"(?<![A-Za-z0-9])(?:{choices})(?![A-Za-z0-9])")
-    hidden: dict[str, str] = {}
+    return cache(lambda text: names.sub(lambda match: aliases[match[0]], text))
+
+
+def mask(table: list[ExportedRow], users: Iterable[str]) -> list[ExportedRow]:
+    """Reasons are dropped whole: they quote programs, which may name any host or user."""
+    replace = replacer(_aliases(table, users))
 
     def hide(column: str, cell: columns.ExportedValue) -> columns.ExportedValue:
-        if not isinstance(cell, str) or column in _VETTED:
-            return cell
-        if cell not in hidden:
-            hidden[cell] = names.sub(lambda match: aliases[match[0]], cell)
-        return hidden[cell]
+        return replace(cell) if isinstance(cell, str) and column not in _VETTED else cell
 
     return [{name: hide(name, cell) for name, cell in row.items() if name != "run.reason"} for row in table]

@@ -173,6 +173,7 @@ _OF_EACH_DEVICE = (
         netdev_column=8,
         port_file=PortFile("counters/port_xmit_data", bits=32, scale=4),
         driver_files=("tx_bytes",),
+        cassini_file="hni_sts_tx_ok_octets",
         live_netdev="transmit_bytes",
         live_port="port_data_transmitted_bytes",
     ),
@@ -183,6 +184,7 @@ _OF_EACH_DEVICE = (
         netdev_column=0,
         port_file=PortFile("counters/port_rcv_data", bits=32, scale=4),
         driver_files=("rx_bytes",),
+        cassini_file="hni_sts_rx_ok_octets",
         live_netdev="receive_bytes",
         live_port="port_data_received_bytes",
     ),
@@ -283,7 +285,14 @@ _OF_EACH_DEVICE = (
     ),
 )
 
-KINDS = {"ethernet": "Ethernet", "ipoib": "IPoIB", "infiniband": "InfiniBand", "roce": "RoCE", "efa": "EFA"}
+KINDS = {
+    "ethernet": "Ethernet",
+    "ipoib": "IPoIB",
+    "infiniband": "InfiniBand",
+    "roce": "RoCE",
+    "efa": "EFA",
+    "slingshot": "Slingshot",
+}
 
 # The sums that have a column in the report: its order, and `by_configuration`.
 _PROMINENT_SUMS = {
@@ -309,5 +318,10 @@ def _sum_over_devices(kind: str, counter: DeviceCounter) -> Counter:
 
 
 DEVICE_COUNTERS = {counter.name: counter for counter in _OF_EACH_DEVICE}
-_SUMS = (_sum_over_devices(kind, counter) for kind in KINDS for counter in _OF_EACH_DEVICE)
+_SUMS = (
+    _sum_over_devices(kind, counter)
+    for kind in KINDS
+    for counter in _OF_EACH_DEVICE
+    if kind != "slingshot" or counter.cassini_file
+)
 COUNTERS = {counter.name: counter for counter in (*_OF_THE_NODE, *_SUMS)}

@@ -100,6 +100,7 @@ class DeviceCounter(NamedTuple):
     netdev_column: int | None = None  # In /proc/net/dev.
     port_file: PortFile | None = None
     driver_files: tuple[str, ...] = ()  # In hw_counters/, for drivers that lack `port_file`.
+    cassini_file: str = ""  # In a Slingshot adapter's device/telemetry/.
     is_link_error: bool = False  # Whether any increase flags the run.
     live_netdev: str = ""  # The node exporter's name, between `node_network_` and `_total`.
     live_port: str = ""  # The node exporter's name, between `node_infiniband_` and `_total`.

@@ -51,6 +51,16 @@ def _read_port(port: Path, kind: str) -> DeviceReading:
     return DeviceReading(kind, values, frozenset(saturated))
 
 
+def _read_cassini(adapter: Path) -> DeviceReading:
+    """Slingshot's adapter gives each count as VALUE@TIME."""
+    told = {
+        name: text(adapter / "device/telemetry" / counter.cassini_file).partition("@")[0]
+        for name, counter in DEVICE_COUNTERS.items()
+        if counter.cassini_file
+    }
+    return DeviceReading("slingshot", {name: int(value) for name, value in told.items() if value.isdigit()})
+
+
 def rdma_ports(root: Path) -> dict[str, DeviceReading]:
     """Named as UCX names them. A port that is unreadable, or of another kind (iWARP), has no values."""
     ports = {}
@@ -61,4 +71,4 @@ def rdma_ports(root: Path) -> dict[str, DeviceReading]:
             kind = "efa"
         is_known = kind and "RNIC" not in text(adapter / "node_type")
         ports[f"{adapter.name}:{port.name}"] = _read_port(port, kind) if is_known else DeviceReading(kind, {})
-    return ports
+    return ports | {path.name: _read_cassini(path) for path in sorted(root.glob("sys/class/cxi/cxi[0-9]*"))}

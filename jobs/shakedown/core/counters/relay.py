@@ -40,10 +40,10 @@ def _networks(root: Path) -> Iterator[LiveSeries]:
             if live := DEVICE_COUNTERS[counter].live_netdev:
                 yield f"node_network_{live}_total", {"device": name}, value
     for name, port in network.rdma_ports(root).items():
-        adapter, _, number = name.rpartition(":")
+        adapter, _, number = name.partition(":")
         for counter, value in port.values.items():
             if (live := DEVICE_COUNTERS[counter].live_port) and counter not in port.saturated:
-                yield f"node_infiniband_{live}_total", {"device": adapter, "port": number}, value
+                yield f"node_infiniband_{live}_total", {"device": adapter, "port": number or "1"}, value
 
 
 def _raw_inputs(now: kernel.Reading) -> Iterator[LiveSeries]:

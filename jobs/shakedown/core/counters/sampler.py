@@ -165,7 +165,9 @@ class Sampler:
         entries: dict[str, DeviceEntry] = {}
         for name, device in self._first.devices.items():
             if not device.values:
-                self._withheld[name] = "the port has no InfiniBand, RoCE or EFA counters that can be read"
+                self._withheld[name] = (
+                    "the port has no InfiniBand, RoCE, EFA or Slingshot counters that can be read"
+                )
                 continue
             entries[name] = {"kind": device.kind}
             saturated = self._last.devices.get(name, device).saturated

@@ -9,6 +9,7 @@ from shakedown.core.factors.base import Factor
 from shakedown.core.levels.interconnect import connect
 from shakedown.core.model.evidence import Observed
 from shakedown.core.model.plan import Plan
+from shakedown.core.model.site import SiteDict, is_usable
 from shakedown.core.model.workload import PlannedWorkload
 from shakedown.core.proofs import network
 from shakedown.core.schema import Claim
@@ -24,6 +25,12 @@ _FABRICS = {
 }
 
 
+def fabrics(site: SiteDict) -> list[str]:
+    """The shipped level for each kind of fabric that the nodes have."""
+    kinds = {device["kind"] for device in site["devices"] if is_usable(device)}
+    return [level for kind, level in _FABRICS.items() if kind in kinds]
+
+
 class InterconnectFactor(Factor):
     name = "interconnect"
 
@@ -31,16 +38,14 @@ class InterconnectFactor(Factor):
         return plan["interconnects"]
 
     def all_levels(self, plan: Plan) -> list[str]:
-        kinds = {device["kind"] for device in plan["site"]["devices"] if not device["trouble"]}
-        fabrics = [level for kind, level in _FABRICS.items() if kind in kinds]
-        return list(plan["site"]["interconnects"]) or ["tcp", *fabrics]
+        return list(plan["site"]["interconnects"]) or ["tcp", *fabrics(plan["site"])]
 
     def default(self, plan: Plan, workload: PlannedWorkload) -> str:
         return "auto"
 
     def apply(self, config: Configuration) -> None:
         level, apart = config.plan["interconnects"][config.levels[self.name]], config.namespaces == "apart"
-        config.network = connect(level, config.site, config.stack, config.placement.nodes, apart)
+        config.network = connect(level, config.site, config.stack, config.placement, apart)
         config.env |= config.network.env
 
     def prove(self, config: Configuration, observed: Observed) -> Iterable[Claim | None]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from shakedown.core.configuration import Configuration
 from shakedown.core.launchers.base import Launcher
 from shakedown.core.launchers.mpirun import Mpirun
-from shakedown.core.launchers.srun import Srun
+from shakedown.core.launchers.srun import CraySrun, Srun
 
 # The trial run tries them in this order, and gives each MPI the first that works.
 LAUNCHERS: dict[str, Launcher] = {
+    "cray_shasta": CraySrun("cray_shasta"),
     "pmix": Srun("pmix"),
     "pmi2": Srun("pmi2"),
     "mpirun": Mpirun(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shakedown.core.configuration import Configuration
 from shakedown.core.launchers.base import Launcher
 from shakedown.core.levels.layout import Placement
-from shakedown.core.model.site import SiteDict, StackDict
+from shakedown.core.model.site import CRAY, SiteDict, StackDict
 
 
 def _placement(place: Placement, smt_exists: bool, binds: bool) -> list[str]:
@@ -41,3 +41,10 @@ class Srun(Launcher):
         smt_exists, binds = config.site["node"]["threads_per_core"] > 1, config.site["slurm"]["binds"]
         placement = _placement(config.placement, smt_exists, binds)
         return ["srun", f"--mpi={self._plugin}", *placement, *config.step_options]
+
+
+class CraySrun(Srun):
+    """Most builds of Slurm have this plugin, and only Cray MPICH speaks to it."""
+
+    def is_offered(self, site: SiteDict, stack: StackDict) -> bool:
+        return stack["device"] == CRAY and super().is_offered(site, stack)

@@ -6,9 +6,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from shakedown.core.model.node_counters import NodeCounters
+from shakedown.core.model.site import DeviceDict
 
 
-class NodeIdentity(TypedDict):
+class _OwnPorts(TypedDict, total=False):
+    """Release 0.1 stored neither."""
+
+    hostname: str  # The kernel's, which may not be Slurm's name for the node.
+    ports: list[DeviceDict]  # Its network devices of every kind.
+
+
+class NodeIdentity(_OwnPorts):
     boot_id: str  # Nodes that have the same one share a kernel, as in the lab.
     cmdline: str  # The kernel's arguments.
     cores: list[list[str]]  # For each socket, each core's CPUs.
@@ -26,7 +34,11 @@ class ThreadReport(TypedDict):
     waited: float  # Seconds in a run queue.
 
 
-class RankReport(TypedDict):
+class _RanksPorts(TypedDict, total=False):
+    ports: list[str]  # The devices over which its UCX connected to other nodes.
+
+
+class RankReport(_RanksPorts):
     rank: int
     finished: bool
     given_cpus: str  # Its mask when it started.

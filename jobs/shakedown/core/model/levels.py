@@ -18,6 +18,7 @@ class InterconnectDict(TypedDict):
     devices: list[str]
     kind: DeviceKind | None
     rails: int
+    nearest: bool
     via: Via | None
     provider: str
     gid_index: int | Literal["auto"] | None

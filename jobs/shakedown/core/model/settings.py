@@ -21,6 +21,7 @@ class ContainerSettingsDict(TypedDict):
     program: str
     modules: list[str]
     mode: MountMode
+    share_namespace: bool
 
 
 class MpiSettingsDict(TypedDict):

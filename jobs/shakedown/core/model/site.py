@@ -15,10 +15,14 @@ from shakedown.core.model.settings import (
 
 MpiFamily = Literal["openmpi", "mpich", "intel"]
 SlurmLimit = Literal["minutes", "nodes", "submit"]
+CRAY = "cray"  # The `device` of Cray MPICH, which names none itself.
+MRAIL = "ch3:mrail"  # The `device` of MVAPICH2, which drives verbs itself and has no TCP.
 
 
 class SlurmDict(SlurmSettingsDict):
     version: str
+    cluster: str
+    client_env: dict[str, str]
     nodes: int
     max_minutes: int | None
     max_submit: int | None
@@ -74,6 +78,8 @@ class DeviceDict(TypedDict):
     trouble: str
     under: list[str]
     gid_index: int | None
+    distances: dict[str, int]
+    has_counterpart: bool
 
 
 class ContainerRuntime(TypedDict):
@@ -101,6 +107,7 @@ class MpiInstallation(TypedDict):
     library: str
     mpirun: str
     packaged: bool
+    device: str
     transports: list[Via]
     ucx: str
     ucx_transports: list[str]
@@ -170,3 +177,8 @@ class SiteDict(DeploymentDict):
 def core_count(node: NodeHardware) -> int:
     """Physical cores, over all sockets."""
     return sum(map(len, node["cores"]))
+
+
+def is_usable(device: DeviceDict) -> bool:
+    """Does every node have it in working order, or another of its kind in its place?"""
+    return not device["trouble"] or device["has_counterpart"]

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 
-from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.levels.interconnect import NetworkPath
 from shakedown.core.model.evidence import Nodes
 from shakedown.core.model.levels import SOCKET_KINDS
-from shakedown.core.model.site import DeviceDict
+from shakedown.core.model.site import MRAIL, is_usable
+from shakedown.core.proofs import own_ports
 from shakedown.core.proofs.common import proved, refuted, seen, unknown
+from shakedown.core.proofs.traffic import device_bytes, exchanged, megabytes
 from shakedown.core.schema import Claim
 
 CLAIM = "interconnect"
@@ -26,6 +26,7 @@ SMALL_PACKET_BYTES = 512  # On average. Messages so small are never split over r
 
 LOCAL_LANES = ("self", "posix", "sysv", "cma", "xpmem", "knem", "cuda", "rocm", "gdr", "ze_")
 _LOCAL_PROVIDERS = ("shm", "sm2")
+_SOCKET_PROVIDERS = ("tcp", "net", "sockets", "udp")
 
 
 def lanes(nodes: Nodes, local: bool = False) -> list[str]:
@@ -44,6 +45,16 @@ def _asked_provider(network: NetworkPath) -> str:
     return network.env.get("FI_PROVIDER", "").lower().partition(";")[0]
 
 
+def _foreign_fabrics(network: NetworkPath, nodes: Nodes) -> list[str]:
+    """What another library than the planned one opened. Only Open MPI opens some that it then doesn't use."""
+    if any(seen(nodes, "pml")):
+        return []
+    opened = [] if network.via == "ofi" else providers(nodes)
+    connected = [] if "UCX_NET_DEVICES" in network.env else lanes(nodes)
+    sockets = _SOCKET_PROVIDERS if network.transport == "tcp" else ()  # The counters tell those apart.
+    return [name for name in (*opened, *connected) if name.partition("/")[0] not in sockets]
+
+
 def _library_fault(network: NetworkPath, nodes: Nodes) -> str:
     wanted_pml = {"ucx": "ucx", "ofi": "cm", "native": "ob1"}[network.via]
     if wrong := [pml for pml in seen(nodes, "pml") if pml not in ("", wanted_pml)]:
@@ -52,6 +63,8 @@ def _library_fault(network: NetworkPath, nodes: Nodes) -> str:
         return f"Open MPI sent its messages by {series(wrong)}, not by libfabric"
     if network.via == "ofi" and providers(nodes) not in ([], [_asked_provider(network)]):
         return f"libfabric opened {series(providers(nodes))}, not {_asked_provider(network)} alone"
+    if foreign := _foreign_fabrics(network, nodes):
+        return f"the MPI opened {series(foreign)}, which is not {network.transport} over {series(network.devices)}"
     through_ucx = "UCX_NET_DEVICES" in network.env  # So too is Intel MPI's mlx provider.
     for lane in lanes(nodes) if through_ucx else ():
         transport, _, device = lane.partition("/")
@@ -73,42 +86,14 @@ def _library_fault(network: NetworkPath, nodes: Nodes) -> str:
 
 def _library_confirms(network: NetworkPath, nodes: Nodes) -> bool:
     devices = {lane.partition("/")[2] for lane in lanes(nodes) if lane.startswith(network.transport)}
-    return devices == set(network.devices)
+    if network.spread == "rails":
+        return devices == set(network.devices)
+    return bool(devices) and devices <= set(network.devices)
 
 
-def _exchanged(nodes: Nodes, unit: str) -> Counter[str]:
-    """What the nodes can have exchanged with each other, counted at both ends.
-
-    Whatever one sends, another receives. So an excess either way, as from reading an image, is not theirs.
-    """
-    sent: Counter[str] = Counter()
-    received: Counter[str] = Counter()
-    for node in nodes.values():
-        for name, device in node["devices"].items():
-            if name != "lo" and f"tx_{unit}" in device and f"rx_{unit}" in device:
-                sent[name] += int(device[f"tx_{unit}"])
-                received[name] += int(device[f"rx_{unit}"])
-    return Counter({name: 2 * min(sent[name], received[name]) for name in sent})
-
-
-def device_bytes(nodes: Nodes, devices: Iterable[DeviceDict] = ()) -> Counter[str]:
-    """RoCE in software counts only packets, and the interface under it counts those among its own. So the port
-    takes its packets' share of the interface's bytes, and the interface keeps the rest. `devices` are the site's."""
-    moved, packets = _exchanged(nodes, "bytes"), _exchanged(nodes, "packets")
-    for port in devices:
-        name = port["name"]
-        if port["kind"] == "roce" and port["under"] and name in packets and name not in moved:
-            interface = port["under"][0]
-            moved[name] = round(moved[interface] * min(packets[name] / (packets[interface] or 1), 1))
-            moved[interface] -= moved[name]
-    return moved
-
-
-def _megabytes(moved: Counter[str]) -> str:
-    return (
-        series(f"{name} {formatting.number(count / 1e6)} MB" for name, count in moved.most_common() if count)
-        or "nothing"
-    )
+def _moved(config: Configuration, nodes: Nodes) -> Counter[str]:
+    pool = config.network.devices if config.network.spread != "rails" else ()
+    return device_bytes(nodes, config.site["devices"], pool)
 
 
 def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
@@ -116,7 +101,7 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
 
     Some bytes show twice: IPoIB's on its port too, and a bond's or a VLAN's on the interfaces under it.
     """
-    chosen, moved = config.network.devices, device_bytes(nodes, config.site["devices"])
+    chosen, moved = config.network.devices, _moved(config, nodes)
     under = {each["name"]: each["under"] for each in config.site["devices"] if each["kind"] != "roce"}
     carried = sum(moved[name] for name in chosen)
     related = {lower for name in chosen for lower in under.get(name, ())}
@@ -129,23 +114,27 @@ def _split(config: Configuration, nodes: Nodes) -> tuple[int, int]:
 
 
 def _idle_rail(config: Configuration, nodes: Nodes, evidence: str) -> Claim | None:
-    moved = device_bytes(nodes, config.site["devices"])
+    moved = _moved(config, nodes)
     idlest, *_, busiest = sorted(config.network.devices, key=moved.__getitem__)
     if moved[idlest] >= IDLE_RAIL_SHARE * moved[busiest]:
         return None
-    if moved[busiest] < SMALL_PACKET_BYTES * _exchanged(nodes, "packets")[busiest]:
+    if moved[busiest] < SMALL_PACKET_BYTES * exchanged(nodes, "packets")[busiest]:
         return unknown(CLAIM, f"the messages were too small to be split, so {idlest} was idle; {evidence}")
     return refuted(CLAIM, f"the rail {idlest} was idle, and {busiest} carried the messages: {evidence}")
 
 
 def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
-    network, moved = config.network, device_bytes(nodes, config.site["devices"])
+    network, moved = config.network, _moved(config, nodes)
     confirmed = _library_confirms(network, nodes)
     told = f"UCX reports {series(lanes(nodes))}; " if confirmed else ""
     # libfabric names the transport and not the device, so its word counts only beside the counters.
     if opened := network.via == "ofi" and providers(nodes):
         told += f"libfabric opened {series(opened)}; "
-    evidence, names = f"{told}counters show {_megabytes(moved)}", series(network.devices)
+    if only_verbs := config.stack["device"] == MRAIL and any(
+        "MVAPICH2" in text for text in seen(nodes, "mpi")
+    ):
+        told += "MVAPICH2 reaches other nodes only by verbs; "
+    evidence, names = f"{told}counters show {megabytes(moved)}", series(network.devices)
     if any(name not in moved for name in network.devices):
         return unknown(CLAIM, f"{names} has no byte counters; {evidence}")
     carried, others = _split(config, nodes)
@@ -156,21 +145,25 @@ def _by_counters(config: Configuration, nodes: Nodes) -> Claim:
             return unknown(CLAIM, f"too little of the traffic was on {names} to tell; {evidence}")
         path = "another network" if stray else "shared memory, or another network"
         return refuted(CLAIM, f"the messages went by {path}, not by {names}: {evidence}")
-    if len(network.devices) > 1 and (idle := _idle_rail(config, nodes, evidence)):
+    if (
+        network.spread == "rails"
+        and len(network.devices) > 1
+        and (idle := _idle_rail(config, nodes, evidence))
+    ):
         return idle
     if carried < PROVING_SHARE * (carried + stray) and not confirmed:
         return unknown(CLAIM, f"other devices than {names} were busy too; {evidence}")
-    if network.transport != "tcp" and not (confirmed or opened):
+    if network.transport != "tcp" and not (confirmed or opened or only_verbs):
         return unknown(CLAIM, f"storage and IPoIB share the port, and the library told nothing; {evidence}")
     return proved(CLAIM, evidence)
 
 
 def fell_back_to_tcp(config: Configuration, nodes: Nodes) -> bool:
     """Did the MPI, left to choose, pass over a working RDMA device?"""
-    kinds = {device["name"]: device["kind"] for device in config.site["devices"] if not device["trouble"]}
+    kinds = {device["name"]: device["kind"] for device in config.site["devices"] if is_usable(device)}
     if config.network.transport != "auto" or len(nodes) < 2 or set(kinds.values()) <= set(SOCKET_KINDS):
         return False
-    moved = device_bytes(nodes, config.site["devices"])
+    moved = _moved(config, nodes)
     sockets = sum(count for name, count in moved.items() if kinds.get(name) in SOCKET_KINDS)
     return sockets > max(10 * BACKGROUND_BYTES * len(nodes), 0.4 * sum(moved.values()))
 
@@ -185,16 +178,8 @@ def _chosen_path(nodes: Nodes) -> str:
     return series(told or layers) or "without saying how"
 
 
-def interconnect(config: Configuration, nodes: Nodes) -> Claim:
+def _between_nodes(config: Configuration, nodes: Nodes) -> Claim:
     network = config.network
-    if network.transport == "auto":
-        moved = _megabytes(device_bytes(nodes, config.site["devices"]))
-        return proved(CLAIM, f"the MPI chose ({_chosen_path(nodes)}); counters show {moved}")
-    if len(nodes) == 1:
-        if network.transport == "shm" and lanes(nodes):
-            return refuted(CLAIM, f"UCX reports {series(lanes(nodes))}, not shared memory")
-        way = series(lanes(nodes, local=True)) or "the MPI's own way"
-        return proved(CLAIM, f"one node, so no message went between nodes; within it, by {way}")
     if fault := _library_fault(network, nodes):
         return refuted(CLAIM, fault)
     if not config.workload["traffic"] or not config.workload["mpi"]:
@@ -204,3 +189,21 @@ def interconnect(config: Configuration, nodes: Nodes) -> Claim:
     if not config.site["slurm"]["exclusive"]:
         return unknown(CLAIM, "the nodes are shared, so their counters hold other jobs' bytes too")
     return _by_counters(config, nodes)
+
+
+def interconnect(config: Configuration, nodes: Nodes) -> Claim:
+    network = config.network
+    if network.transport == "auto":
+        moved = megabytes(_moved(config, nodes))
+        return proved(CLAIM, f"the MPI chose ({_chosen_path(nodes)}); counters show {moved}")
+    if len(nodes) == 1:
+        if network.transport == "shm" and lanes(nodes):
+            return refuted(CLAIM, f"UCX reports {series(lanes(nodes))}, not shared memory")
+        way = series(lanes(nodes, local=True)) or "the MPI's own way"
+        return proved(CLAIM, f"one node, so no message went between nodes; within it, by {way}")
+    alike, counterparts = own_ports.under_planned_names(config, nodes)
+    claim = _between_nodes(config, alike)
+    claim["detail"] += counterparts
+    if network.spread == "nearest" and claim["verdict"] != "refuted":
+        return own_ports.nearness(config, nodes, claim)
+    return claim

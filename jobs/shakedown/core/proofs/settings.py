@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
+from shakedown.core.levels.interconnect import device_variables
 from shakedown.core.model.evidence import NodeEvidence, Nodes
 from shakedown.core.model.levels import TuningDict
+from shakedown.core.proofs import own_ports
 from shakedown.core.proofs.common import (
     SILENT,
     TextKey,
@@ -102,7 +104,12 @@ def tuning(config: Configuration, nodes: Nodes) -> Claim:
 
 
 def environment(config: Configuration, nodes: Nodes) -> Claim | None:
-    wanted = config.env
+    wanted, network = config.env, config.network
+    if network.spread == "nearest" or any(own_ports.counterparts(config, node) for node in nodes.values()):
+        # Ranks differ in these by design. The interconnect's proof judges the devices that they used.
+        wanted = dict(
+            item for item in wanted.items() if item not in device_variables(network.devices).items()
+        )
     if not wanted:
         return None
     if witnesses(nodes) < config.placement.ranks:

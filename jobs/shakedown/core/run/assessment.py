@@ -13,7 +13,7 @@ from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
 from shakedown.core.parsers.base import Parsed
-from shakedown.core.proofs import binding, network
+from shakedown.core.proofs import binding, network, traffic
 from shakedown.core.proofs.common import seen
 from shakedown.core.run import failures
 from shakedown.core.schema import Claim, Status
@@ -26,6 +26,18 @@ class Ending(NamedTuple):
     expired: bool
     seconds: float
     output: str
+
+
+def ended_well_but_for_clean_up(config: Configuration, ending: Ending, parsed: Parsed, nodes: Nodes) -> bool:
+    """Apptainer's exit status may be that of its own clean-up. The run is whole if every rank reached its end."""
+    finished = sum(rank["finished"] for node in nodes.values() for rank in node["ranks"])
+    is_whole = parsed.status == "ok" and finished == config.placement.ranks and not ending.expired
+    return (
+        bool(ending.code)
+        and config.namespaces == "shared"
+        and is_whole
+        and failures.only_clean_up_failed(ending.output)
+    )
 
 
 def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Claim]) -> tuple[Status, str]:
@@ -73,7 +85,7 @@ def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
     limits = [limit for limit in seen(nodes, "memlock_kb") if 0 <= limit < LEAST_MEMLOCK_KB]
     if (
         limits
-        and any(":" in name for name in network.device_bytes(nodes, config.site["devices"]))
+        and any(":" in name for name in traffic.device_bytes(nodes, config.site["devices"]))
         and config.network.transport != "tcp"
     ):
         flags["low-memlock"] = (

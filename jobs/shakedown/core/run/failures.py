@@ -4,6 +4,13 @@ from __future__ import annotations
 
 import re
 
+# The loader's words, in glibc and in musl, for a preloaded library that the program's C library can't serve.
+_UNLOADABLE = re.compile(
+    r"not found \(required by .*/libshakedown-\w+\.so\)|Error (relocating|loading).*libshakedown-"
+)
+_CLEAN_UP = re.compile(r"^(ERROR|FATAL): .*(cleanup failed|unable to unlink).*sharens_instance", re.MULTILINE)
+_OTHER_ERROR = re.compile(r"^(ERROR|FATAL): (?!.*sharens_instance)|Segmentation fault|Aborted", re.MULTILINE)
+
 _KNOWN = (
     (
         r"GLIBC_[\d.]+' not found",
@@ -67,3 +74,12 @@ def diagnose(output: str) -> str:
     """The likely cause of a failed run and its fix, or nothing."""
     tail = output[:50_000] + "\n" + output[-50_000:]
     return next((fix for pattern, fix in _KNOWN if re.search(pattern, tail, re.MULTILINE)), "")
+
+
+def refused_preloading(output: str) -> bool:
+    return bool(_UNLOADABLE.search(output[:50_000]))
+
+
+def only_clean_up_failed(output: str) -> bool:
+    """Did Apptainer fail to remove the instance that --sharens made, with no sign of another error?"""
+    return bool(_CLEAN_UP.search(output)) and not _OTHER_ERROR.search(output)

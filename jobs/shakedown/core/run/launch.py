@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 
 from shakedown.core import launchers, modules
 from shakedown.core.configuration import Configuration
+from shakedown.core.model.evidence import NodeIdentity
 from shakedown.core.model.site import ContainerDict
+from shakedown.core.run import port_choice
 
 PREFIX = "/opt/shakedown"
-_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _READ_PROGRAM = r"""
 program=$(command -v -- "$1") || exit
 { printf '%s\n' "$program"; ldd -- "$program" | sed -n 's/.* => \(.*\) (0x.*/\1/p'; } |
@@ -45,7 +46,10 @@ def _program(
         own = runs_in == "image"
         env = {**stack["env"], **loaded}
         env["PATH"] = _join(
-            f"{unpacked}/bin" if own else "", loaded.get("PATH"), stack["env"].get("PATH"), _SYSTEM_PATH
+            f"{unpacked}/bin" if own else "",
+            loaded.get("PATH"),
+            stack["env"].get("PATH"),
+            modules.SYSTEM_PATH,
         )
         env["LD_LIBRARY_PATH"] = _join(
             loaded.get("LD_LIBRARY_PATH"),
@@ -82,10 +86,16 @@ def _settings(config: Configuration) -> dict[str, str]:
 
 
 def command(
-    config: Configuration, campaign: str, witness: str, loaded: Mapping[str, str], profiler: Mapping[str, str]
+    config: Configuration,
+    campaign: str,
+    witness: str,
+    loaded: Mapping[str, str],
+    profiler: Mapping[str, str],
+    nodes: Mapping[str, NodeIdentity] | None = None,
+    preloads: bool = True,
 ) -> list[str]:
     """`witness` is a directory on each node; `loaded`, what the workload's modules set; `profiler`, the
-    profiler's variables if it is to run.
+    profiler's variables if it is to run; `nodes`, those that it will run on, if they are known.
 
     Variables go to `env` inside the container, since Apptainer's own ways pass them through a shell.
     """
@@ -93,9 +103,8 @@ def command(
     env |= _settings(config) | dict(profiler)
     # By name, not by path: LD_PRELOAD splits at spaces, and the shared directory may hold one.
     env["LD_LIBRARY_PATH"] = _join(env.get("LD_LIBRARY_PATH"), f"{root}/lib")
-    env["LD_PRELOAD"] = _join(
-        "libshakedown-profiler.so" if profiler else "", "libshakedown-witness.so", env.get("LD_PRELOAD")
-    )
+    ours = ["libshakedown-profiler.so" if profiler else "", "libshakedown-witness.so"] if preloads else []
+    env["LD_PRELOAD"] = _join(*ours, env.get("LD_PRELOAD"))
     env |= {"SHAKEDOWN_WITNESS": witness, "SHAKEDOWN_WATCH": ",".join(config.env)}
     env |= {"SHAKEDOWN_ROOT": root}
     env.setdefault("UCX_LOG_LEVEL", "info")
@@ -106,6 +115,7 @@ def command(
     program = [word.format_map(config.placeholders) for word in config.workload["command"]]
     if re.match(r"-|.*=", program[0]):  # `env` would take it for an option or a variable.
         program = ["nice", "-n0", "--", *program]
+    program = [*port_choice.wrapper(config, nodes or {}), *program]
     return [*launchers.choose(config).command(config), *wrapper, "env", *assignments, *program]
 
 

@@ -6,7 +6,6 @@ import hashlib
 import json
 import re
 import sys
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from shakedown.core.formatting import series
 from shakedown.core.levels import version_tuple
 from shakedown.core.model.settings import MpiSettingsDict, SettingsDict, SlurmSettingsDict
 from shakedown.core.model.site import (
-    DeviceDict,
+    CRAY,
     NodeHardware,
     PrivilegedDict,
     SiteDict,
@@ -25,8 +24,9 @@ from shakedown.core.model.site import (
     core_count,
 )
 from shakedown.core.schema import FORMAT
+from shakedown.core.slurm_queue import Queue, client_environment, patiently
 from shakedown.node import hardware, messages
-from shakedown.node.probe import libraries, limits, login
+from shakedown.node.probe import devices, libraries, limits, login
 from shakedown.node.probe.jobs import run_job
 from shakedown.node.probe.survey import MpiSurvey, Survey
 from shakedown.node.runner.collector_step import on_every_node
@@ -81,14 +81,14 @@ def eligible(nodes: list[dict[str, str]], partition: str, options: Mapping[str, 
     ]
     if not chosen:
         raise InputError(
-            f"partition {partition} has no node that shakedown_slurm_options allows; see `sinfo`"
+            f"partition {partition} has no node that shakedown_slurm_options allows; see `sinfo`. "
+            "Slurm may hide cloud nodes that are powered down: run a job to start two, and then deploy"
         )
     return chosen
 
 
-def _reserved(nodes: list[dict[str, str]], wanted: str) -> list[dict[str, str]]:
-    """A job in a reservation gets only its nodes, unless it is flexible."""
-    shown = slurm.parse_entities(slurm.call(["scontrol", "show", "reservations"]).stdout, "ReservationName")
+def _reserved(nodes: list[dict[str, str]], shown: list[dict[str, str]], wanted: str) -> list[dict[str, str]]:
+    """A job in a reservation gets only its nodes, unless it is flexible. `shown` are Slurm's reservations."""
     known, names = {each["ReservationName"]: each for each in shown}, set()
     for name in wanted.split(","):
         if name not in known:
@@ -154,6 +154,8 @@ def describe_slurm(
         "max_submit": None,
         "limited_by": {},
         "mpi_plugins": [],
+        "cluster": config.get("ClusterName", ""),
+        "client_env": client_environment(),
         "version": config.get("SLURM_VERSION", ""),
         "partition": partition["PartitionName"],
         "nodes": min(len(nodes), int(most_nodes) if most_nodes.isdigit() else len(nodes)),
@@ -173,7 +175,11 @@ def _survey(settings: SettingsDict, count: int, options: list[str]) -> dict[str,
     asked = json.dumps(settings["container"]), json.dumps(settings["mpi"])
     options = [f"--nodes={count}", f"--time={SURVEY_MINUTES}", *options]
     heard = messages.Receiver()
-    for line in run_job(settings, options, on_every_node(count, "facts", *asked), "probe").splitlines():
+    queue, command = Queue(settings["slurm"]["options"]), on_every_node(count, "facts", *asked)
+    printed = run_job(
+        queue, settings["slurm"], settings["directory"], "probe", options, command, settings["queue_minutes"]
+    )
+    for line in printed.splitlines():
         heard.take(line)
     if len(heard.messages) < count:
         raise InputError(
@@ -184,43 +190,6 @@ def _survey(settings: SettingsDict, count: int, options: list[str]) -> dict[str,
         if isinstance(answer, str):
             raise InputError(answer)
     return dict(sorted(heard.messages.items()))
-
-
-def _without_addresses(device: hardware.NodeDevice) -> DeviceDict:
-    return {
-        "name": device["name"],
-        "kind": device["kind"],
-        "gbit_s": device["gbit_s"],
-        "trouble": device["trouble"],
-        "under": device["under"],
-        "gid_index": device["gid_index"],
-    }
-
-
-def merge_devices(surveys: dict[str, Survey]) -> list[DeviceDict]:
-    """A device is usable only if it is on every node. An address that two nodes have leads to neither."""
-    merged: dict[str, DeviceDict] = {}
-    owners = Counter(
-        a for facts in surveys.values() for d in facts["devices"] for a in d.get("addresses", ())
-    )
-    for facts in surveys.values():
-        for device in facts["devices"]:
-            kept = merged.setdefault(device["name"], _without_addresses(device))
-            repeated = [address for address in device.get("addresses", ()) if owners[address] > 1]
-            kept["trouble"] = kept["trouble"] or device["trouble"]
-            kept["gbit_s"] = min(filter(None, (kept["gbit_s"], device["gbit_s"])), default=None)
-            if kept["kind"] != device["kind"]:
-                kept["trouble"] = f"is {kept['kind']} on some nodes and {device['kind']} on others"
-            if repeated:
-                kept["trouble"] = (
-                    f"has the address {repeated[0]} on several nodes, so it leads to none of them"
-                )
-            if kept["gid_index"] != device["gid_index"]:
-                kept["gid_index"] = None  # UCX then looks it up on each node.
-    for name, kept in merged.items():
-        if any(name not in {other["name"] for other in facts["devices"]} for facts in surveys.values()):
-            kept["trouble"] = "is not on every node"
-    return list(merged.values())
 
 
 def _summary(node: NodeHardware) -> str:
@@ -274,7 +243,8 @@ def _link_directory(directory: Path, links: dict[str, str]) -> str:
     return str(path)
 
 
-def _settle_stack(found: MpiSurvey, wanted: MpiSettingsDict, directory: Path) -> StackDict:
+def _settle_stack(found: MpiSurvey, wanted: MpiSettingsDict, directory: Path, spool: str) -> StackDict:
+    """`spool` is slurmd's directory, where the plugin cray_shasta leaves what Cray's PMI reads."""
     links = found["links"] | {
         name: libraries.HOST + target if libraries.is_system(Path(target)) else target
         for name, target in found["renames"].items()
@@ -282,8 +252,10 @@ def _settle_stack(found: MpiSurvey, wanted: MpiSettingsDict, directory: Path) ->
     search = [
         path for path in found["installation"]["library_path"] if not libraries.is_system(Path(path, "x"))
     ]
+    is_cray = found["installation"]["device"] == CRAY
     return {
         **found["installation"],
+        "binds": [*found["installation"]["binds"], *([spool] if is_cray and spool else [])],
         "library_path": [*search, *filter(None, [_link_directory(directory, links)])],
         "aliases": _link_directory(directory, found["renames"]),
         "model": wanted["model"],
@@ -296,12 +268,21 @@ def _settle_stack(found: MpiSurvey, wanted: MpiSettingsDict, directory: Path) ->
 
 def probe(settings: SettingsDict) -> SiteDict:
     """What the making of images and the trial run settle is left empty."""
-    config = slurm.parse_config(slurm.call(["scontrol", "show", "config"]).stdout)
-    partitions = slurm.parse_entities(slurm.call(["scontrol", "show", "partitions"]).stdout, "PartitionName")
-    partition = choose_partition(partitions, settings["slurm"]["partition"])
-    nodes = slurm.parse_entities(slurm.call(["scontrol", "show", "nodes"]).stdout, "NodeName")
+    queue = Queue(settings["slurm"]["options"])
+    if len(queue.clusters) > 1:
+        raise InputError(
+            f"shakedown_slurm_options: a site is one cluster, and `clusters` names {series(queue.clusters)}; "
+            "keep one, and give each of the others a shakedown_dir of its own"
+        )
+
+    def show(what: str, first_key: str) -> list[dict[str, str]]:
+        return slurm.parse_entities(patiently(lambda: queue.show(what)), first_key)
+
+    config = slurm.parse_config(patiently(lambda: queue.show("config")))
+    partition = choose_partition(show("partitions", "PartitionName"), settings["slurm"]["partition"])
+    nodes = show("nodes", "NodeName")
     if reservation := settings["slurm"]["options"].get("reservation"):
-        nodes = _reserved(nodes, reservation)
+        nodes = _reserved(nodes, show("reservations", "ReservationName"), reservation)
     nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
     described, types = describe_slurm(settings["slurm"], config, partition, nodes), node_types(nodes)
     named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
@@ -335,7 +316,7 @@ def probe(settings: SettingsDict) -> SiteDict:
             "The partition forces jobs to share nodes, so byte counters can't prove an interconnect."
         )
     described["mpi_plugins"] = slurm.parse_mpi_plugins(listing.stdout + listing.stderr)
-    directory = Path(settings["directory"])
+    directory, spool = Path(settings["directory"]), config.get("SlurmdSpoolDir", "").partition("%")[0]
     return {
         "format": FORMAT,
         "name": settings["name"] or config.get("ClusterName", "cluster"),
@@ -355,7 +336,7 @@ def probe(settings: SettingsDict) -> SiteDict:
             "slurm_cpus": _smallest(surveys)["slurm_cpus"],
             "shares_cores": shares_cores,
         },
-        "devices": merge_devices(surveys),
+        "devices": devices.merge([facts["devices"] for facts in surveys.values()]),
         "container": {
             **first["container"],
             "mode": settings["container"]["mode"],
@@ -364,7 +345,7 @@ def probe(settings: SettingsDict) -> SiteDict:
             "shares_namespace": False,
         },
         "mpi": {
-            name: _settle_stack(stack, settings["mpi"][name], directory)
+            name: _settle_stack(stack, settings["mpi"][name], directory, spool)
             for name, stack in first["mpi"].items()
         },
         "privileged": merge_privileged(surveys),

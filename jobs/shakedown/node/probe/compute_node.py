@@ -19,7 +19,7 @@ from shakedown.node.probe.survey import Survey
 
 def _container(wanted: ContainerSettingsDict) -> ContainerRuntime:
     added = modules.load(wanted["modules"])
-    path = ":".join(filter(None, [added.get("PATH"), os.environ.get("PATH")]))
+    path = ":".join(filter(None, [added.get("PATH"), modules.unloaded_environment().get("PATH")]))
     names = [wanted["program"]] if wanted["program"] else ["apptainer", "singularity"]
     program = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
     if not program:
@@ -28,7 +28,7 @@ def _container(wanted: ContainerSettingsDict) -> ContainerRuntime:
             "or `program`, or have Apptainer installed"
         )
     beside = str(Path(program).resolve().parent)  # An install of its own keeps unsquashfs and the like there.
-    if beside not in path.split(":"):
+    if beside not in f"{added.get('PATH')}:{modules.SYSTEM_PATH}".split(":"):
         added["PATH"] = ":".join(filter(None, [added.get("PATH"), beside]))
     version = subprocess.run(
         [program, "--version"], capture_output=True, text=True, check=False
@@ -43,7 +43,7 @@ def survey(container: ContainerSettingsDict, stacks: dict[str, MpiSettingsDict])
         "slurm_cpus": identity["slurm_cpus"],
         "boot_id": identity["boot_id"],
         "cpus": sorted(cpus),
-        "devices": hardware.interfaces(hardware.ipv4_addresses()) + hardware.rdma_devices(),
+        "devices": hardware.network_devices(),
         "container": _container(container),
         "mpi": {name: mpi.describe(name, wanted) for name, wanted in stacks.items()},
         "privileged": tuner_client.offered(),

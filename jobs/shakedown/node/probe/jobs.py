@@ -1,22 +1,37 @@
-"""Small jobs of the deployment's own, which it submits and waits for."""
+"""Small jobs of Shakedown's own, which it submits and waits for."""
 
 from __future__ import annotations
 
+import secrets
 import shlex
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from shakedown.core import slurm
-from shakedown.core.model.settings import SettingsDict
+from shakedown.core.model.settings import SlurmSettingsDict
+from shakedown.core.slurm_queue import Queue
 
 
-def run_job(settings: SettingsDict, options: Sequence[str], command: Sequence[str], name: str) -> str:
-    """Run `command` as a batch job with the site's options, and return what it printed."""
-    with tempfile.TemporaryDirectory(prefix=".job.", dir=settings["directory"]) as directory:
-        wanted = slurm.job_options(settings["slurm"])
-        wanted += [f"--job-name=shakedown-{name}", f"--chdir={directory}", "--output=output", "--no-requeue"]
-        job = slurm.submit([*wanted, *options, "--wrap", f"SLURM_EXPORT_ENV=ALL exec {shlex.join(command)}"])
-        slurm.wait_for(job, 60 * settings["queue_minutes"])
-        output = Path(directory, "output")
-        return output.read_text(errors="replace") if output.exists() else f"job {job} left no output"
+def run_job(
+    queue: Queue,
+    settings: SlurmSettingsDict,
+    directory: str,
+    name: str,
+    options: Sequence[str],
+    command: Sequence[str],
+    minutes: float,
+) -> str:
+    """Run `command` as a batch job in `directory`, wait for it up to `minutes`, and return what it printed."""
+    name, output = f"shakedown-{name}", Path(directory, f".job.{secrets.token_hex(6)}")
+    wanted = slurm.job_options(settings)
+    wanted += [f"--job-name={name}", f"--chdir={directory}", f"--output={output.name}", "--no-requeue"]
+    try:
+        job = queue.submit(
+            name, [*wanted, *options, "--wrap", f"SLURM_EXPORT_ENV=ALL exec {shlex.join(command)}"]
+        )
+        state = queue.wait_for(job, 60 * minutes)
+        if output.exists():
+            return output.read_text(errors="replace")
+        return f"job {job.id} ended{f' as {state}' if state else ''}, and left no output"
+    finally:
+        output.unlink(missing_ok=True)

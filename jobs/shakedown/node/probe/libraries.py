@@ -23,6 +23,8 @@ _PLUGINS = {
     "libibverbs.so": "libibverbs",
     "libpmix.so": "pmix",
     "libfabric.so": "libfabric",
+    "libhcoll.so": "hcoll",
+    "libucc.so": "ucc",
 }
 _CONFIGURATION = {
     "libibverbs.so": "/etc/libibverbs.d",
@@ -84,12 +86,18 @@ def _prefix(library: Path) -> Path:
     )
 
 
-def mounts(closure: Closure, directories: Iterable[Path]) -> tuple[list[str], list[str], dict[str, str]]:
+def mounts(
+    closure: Closure, directories: Iterable[Path], searched: Iterable[Path] = ()
+) -> tuple[list[str], list[str], dict[str, str]]:
     """How to bring an MPI into a container: what to bind, its library path, and links to make.
 
     A prefix of its own is bound where it is. System libraries lie among the host's glibc, so they are bound
     out of the way, and reached through a directory of links to just those that are needed.
+    All that is `searched` for libraries is bound too, since any of them may be opened by name.
     """
+    own = [path for path in searched if path.is_absolute() and not is_system(path.resolve() / "x")]
+    prefixes = [(path, _prefix(path / "x")) for path in own]  # One like /opt would hide the image's own.
+    directories = [*directories, *(prefix if len(prefix.parts) > 2 else path for path, prefix in prefixes)]
     whole = {path for path in directories if path.is_dir() and str(path) not in ("/", "/etc", "/usr")}
     search, links, aside = [], {}, set()
     for name, path in sorted({**closure.libraries, **closure.plugins}.items()):

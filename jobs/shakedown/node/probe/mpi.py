@@ -15,14 +15,15 @@ from shakedown.core import modules
 from shakedown.core.errors import InputError
 from shakedown.core.model.levels import Via
 from shakedown.core.model.settings import MpiSettingsDict
-from shakedown.core.model.site import MpiInstallation
+from shakedown.core.model.site import CRAY, MRAIL, MpiFamily, MpiInstallation
 from shakedown.core.proofs.ranks import identify_mpi
 from shakedown.node.probe import libraries
 from shakedown.node.probe.survey import MpiSurvey
 
 TITLES = {"openmpi": "Open MPI", "mpich": "MPICH", "intel": "Intel MPI"}
 _RHEL_PREFIXES = ("/usr/lib64/openmpi", "/usr/lib64/mpich")
-_LIBRARY_DIRECTORIES = ("lib/release", "lib", "lib64", "lib/*-linux-gnu")
+_CRAY_ABI = "lib-abi-mpich"  # Cray MPICH has libmpi.so.12 only here, under its own names elsewhere.
+_LIBRARY_DIRECTORIES = (_CRAY_ABI, "lib/release", "lib", "lib64")
 # Debian renames MPICH's libraries, so programs built there ask for these names.
 _DEBIAN_NAMES = {"libmpich.so.12": "libmpi.so.12", "libmpichfort.so.12": "libmpifort.so.12"}
 _ASK = """
@@ -73,10 +74,26 @@ def openmpi_transports(ompi_info: str) -> list[Via]:
     return [way for way, component in ways.items() if component in components]
 
 
-def mpich_transports(version_text: str) -> list[Via]:
+def mpich_device(version_text: str) -> str:
+    """From MPI_Get_library_version. Cray MPICH names none: from version 8 on it is built on libfabric."""
+    if cray := re.search(r"CRAY MPICH version (\d+)", version_text):
+        return CRAY if int(cray[1]) >= 8 else ""
     device = re.search(r"Device\s*:\s*(\S+)", version_text)
-    layers: tuple[Via, ...] = ("ucx", "ofi")
-    return [next((way for way in layers if device and way in device[1]), "native")]
+    # MVAPICH2's own device is the default of its builds, and some print only how they were configured.
+    configured = re.search(r"--with-device=([\w:]+)", version_text)
+    return next(
+        (match[1] for match in (device, configured) if match), MRAIL if "MVAPICH2" in version_text else ""
+    )
+
+
+def mpich_transports(version_text: str) -> list[Via]:
+    device = mpich_device(version_text)
+    return ["ucx" if "ucx" in device else "ofi" if "ofi" in device or device == CRAY else "native"]
+
+
+def _title(family: MpiFamily, version: str, version_text: str) -> str:
+    brand = re.search("CRAY MPICH|MVAPICH2?", version_text.partition("\n")[0])
+    return f"{brand[0].replace('CRAY', 'Cray') if brand else TITLES[family]} {version}"
 
 
 def ucx_transports(ucx_info: str) -> list[str]:
@@ -84,15 +101,25 @@ def ucx_transports(ucx_info: str) -> list[str]:
     return sorted(set(re.findall(r"^#\s+Transport: (\w+)", ucx_info, re.MULTILINE)))
 
 
-def _environment(wanted: MpiSettingsDict) -> dict[str, str]:
+def _usual_prefix(shell: Mapping[str, str]) -> str:
+    """That of the MPI which a node has with no module loaded; none for one among the system's own files."""
+    mpirun = shutil.which("mpirun", path=shell.get("PATH"))
+    if not mpirun:
+        return next(filter(os.path.isdir, _RHEL_PREFIXES), "")
+    prefix = str(Path(mpirun).resolve().parents[1])
+    return "" if prefix in ("/", "/usr") else prefix
+
+
+def _environment(wanted: MpiSettingsDict, shell: Mapping[str, str]) -> dict[str, str]:
     """What must be set for this MPI. Search paths hold only its own directories."""
     added = modules.load(wanted["modules"])
-    prefix = wanted["prefix"]
-    if not (prefix or added or wanted["mpirun"] or shutil.which("mpirun")):
-        prefix = next(filter(os.path.isdir, _RHEL_PREFIXES), "")
+    prefix = wanted["prefix"] or ("" if added or wanted["mpirun"] else _usual_prefix(shell))
+    found = [f"{prefix}/{name}" for name in _LIBRARY_DIRECTORIES] if prefix else []
+    if "CRAY_MPICH_DIR" in added:  # Cray's modules leave the loader's own path alone.
+        found += [f"{added['CRAY_MPICH_DIR']}/{_CRAY_ABI}", *added.get("CRAY_LD_LIBRARY_PATH", "").split(":")]
     if prefix:
-        found = [f"{prefix}/{name}" for name in _LIBRARY_DIRECTORIES[:3] if os.path.isdir(f"{prefix}/{name}")]
         added["PATH"] = ":".join(filter(None, [f"{prefix}/bin", added.get("PATH")]))
+    if found := [*filter(os.path.isdir, found)]:
         added["LD_LIBRARY_PATH"] = ":".join(filter(None, [*found, added.get("LD_LIBRARY_PATH")]))
     return added
 
@@ -102,7 +129,11 @@ def _find_library(mpirun: str, added: Mapping[str, str], env: Mapping[str, str])
     names = ["libmpi.so.40", "libmpi.so.12", "libmpich.so.12"]
     if mpirun:
         prefix = glob.escape(str(Path(mpirun).resolve().parents[1]))
-        directories += [path for pattern in _LIBRARY_DIRECTORIES for path in glob.glob(f"{prefix}/{pattern}")]
+        directories += [
+            path
+            for pattern in (*_LIBRARY_DIRECTORIES, "lib/*-linux-gnu")
+            for path in glob.glob(f"{prefix}/{pattern}")
+        ]
         if not re.search("Open ?(MPI|RTE)", _output([mpirun, "--version"], env)):
             names.pop(0)
     candidates = (Path(directory, name) for directory in directories for name in names)
@@ -124,12 +155,12 @@ def _openmpi_directories(info: Path, env: Mapping[str, str]) -> tuple[Path | Non
 
 def describe(name: str, wanted: MpiSettingsDict) -> MpiSurvey:
     """`wanted` is its entry in the inventory."""
-    added = _environment(wanted)
-    env = {**os.environ, **added}
-    for path in ("PATH", "LD_LIBRARY_PATH"):
-        env[path] = ":".join(filter(None, [added.get(path), os.environ.get(path)]))
+    shell = modules.unloaded_environment()
+    added = _environment(wanted, shell)
+    # Runs get no library path but the MPI's own, so neither does this.
+    env = shell | modules.over(added, shell) | {"LD_LIBRARY_PATH": added.get("LD_LIBRARY_PATH", "")}
     # A module's or a prefix's MPI must not be mistaken for the system's, if it has no mpirun of its own.
-    mpirun = shutil.which(wanted["mpirun"] or "mpirun", path=added.get("PATH") or env["PATH"]) or ""
+    mpirun = shutil.which(wanted["mpirun"] or "mpirun", path=added.get("PATH") or env.get("PATH")) or ""
     library = _find_library(mpirun, added, env)
     told = _ask(library, "MPI_Get_library_version", env)
     identity = identify_mpi(told)
@@ -156,18 +187,21 @@ def describe(name: str, wanted: MpiSettingsDict) -> MpiSurvey:
     if family == "intel":  # It opens libfabric by name, and that opens Intel's providers.
         siblings += _opened_by_name("libfabric.so.1", env)
         components = Path(env["FI_PROVIDER_PATH"].split(":")[0]) if env.get("FI_PROVIDER_PATH") else None
+    siblings += _opened_by_name("libsharp_coll.so", env)  # By hcoll.
     closure = libraries.gather([library, *siblings], components, env)
-    binds, search, links = libraries.mounts(closure, directories)
+    searched = [Path(path) for path in env["LD_LIBRARY_PATH"].split(":") if path]
+    binds, search, links = libraries.mounts(closure, directories, searched)
     ucp = closure.find("libucp.so")
     ucx_info = shutil.which("ucx_info", path=f"{ucp.parents[1] if ucp else ''}/bin:{env['PATH']}")
     needed, needed_by = libraries.glibc_needed(closure.libraries.values())
     installation: MpiInstallation = {
         "family": family,
         "version": version,
-        "title": f"{TITLES[family]} {version}",
+        "title": _title(family, version, told),
         "library": str(library),
         "mpirun": mpirun,
         "packaged": libraries.is_system(library),
+        "device": mpich_device(told) if family == "mpich" else "",
         "transports": transports,
         "ucx": _number(_ask(ucp, "ucp_get_version_string", env)),
         "ucx_transports": ucx_transports(_output([ucx_info, "-d"], env)) if ucp and ucx_info else [],
@@ -176,9 +210,7 @@ def describe(name: str, wanted: MpiSettingsDict) -> MpiSurvey:
         "glibc_needed_by": needed_by,
         "env": added,
         "binds": binds,
-        "library_path": list(
-            dict.fromkeys([*filter(None, added.get("LD_LIBRARY_PATH", "").split(":")), *search])
-        ),
+        "library_path": list(dict.fromkeys([*map(str, searched), *search])),
     }
     renames = {
         new: str(closure.libraries[old]) for new, old in _DEBIAN_NAMES.items() if old in closure.libraries

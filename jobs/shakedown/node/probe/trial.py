@@ -28,6 +28,7 @@ from shakedown.core.model.plan import Plan
 from shakedown.core.model.settings import SettingsDict
 from shakedown.core.model.site import DeviceDict, ImageDict, SiteDict
 from shakedown.core.run import launch
+from shakedown.core.slurm_queue import Queue
 from shakedown.core.walltime import SLACK
 from shakedown.node import messages
 from shakedown.node.probe.jobs import run_job
@@ -40,7 +41,8 @@ USUAL_SECONDS = 5
 
 
 def _call(site: SiteDict, command: list[str]) -> subprocess.CompletedProcess[str]:
-    env = slurm.step_environment(os.environ) | modules.over(site["container"]["env"], os.environ)
+    env = slurm.step_environment(modules.unloaded_environment())
+    env |= modules.over(site["container"]["env"], env)
     return subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=env, check=False
     )
@@ -149,8 +151,13 @@ def _settle_sharing(plan: Plan, collectors: Collectors) -> None:
     container = plan["site"]["container"]
     container["shares_namespace"] = container["user_namespace"] and container["flavour"] == "apptainer"
     factors = {"nodes": str(len(collectors.hosts)), "ranks_per_node": "2", "layout": "trial"}
-    if container["shares_namespace"] and _attempt(plan, collectors, "trial", factors):
+    if not container["shares_namespace"] or not (fault := _attempt(plan, collectors, "trial", factors)):
+        return
+    if _attempt(plan, collectors, "trial", factors | {"interconnect": "tcp"}):  # Else `auto` is at fault.
         container["shares_namespace"] = False
+        plan["site"]["notes"].append(
+            f"Apptainer's --sharens is not used, since a run with it failed: {fault}"
+        )
 
 
 def gid_candidates(port: DeviceDict, tables: Iterable[Mapping[str, str]]) -> list[int]:
@@ -184,7 +191,7 @@ def _try_gid(plan: Plan, collectors: Collectors, port: str, index: int) -> str:
 
 def _settle_gids(plan: Plan, collectors: Collectors) -> None:
     """The routable GID is the usual choice, but UCX 1.13 fails with it on Soft-RoCE. Like ports go together."""
-    site, tables = plan["site"], [each["gids"] for each in collectors.identities().values()]
+    site, tables = plan["site"], [each["gids"] for each in collectors.identities.values()]
     alike: dict[tuple[int, ...], list[DeviceDict]] = defaultdict(list)
     for port in site["devices"]:
         if port["kind"] == "roce" and not port["trouble"]:
@@ -210,11 +217,13 @@ def _settle_gids(plan: Plan, collectors: Collectors) -> None:
 
 def _in_job(plan: Plan) -> None:
     site = plan["site"]
+    may_share, site["container"]["shares_namespace"] = site["container"]["shares_namespace"], False
     _settle_container(site)
     with contextlib.closing(Collectors(site["privileged"]["program"])) as collectors:
         for name in site["mpi"]:
             _settle_launcher(plan, collectors, name)
-        _settle_sharing(plan, collectors)
+        if may_share:
+            _settle_sharing(plan, collectors)
         if len(collectors.hosts) > 1:
             _settle_gids(plan, collectors)
     messages.send(site)
@@ -238,6 +247,7 @@ def main(argv: list[str]) -> int:
     given = json.load(sys.stdin)
     settings: SettingsDict = given["settings"]
     plan: Plan = given["plan"]
+    plan["site"]["container"]["shares_namespace"] = settings["container"]["share_namespace"]  # If it works.
     digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
     directory = Path(settings["directory"])
     if _is_current(directory / "site.json", digest):
@@ -250,7 +260,10 @@ def main(argv: list[str]) -> int:
     try:
         order.write_text(json.dumps(plan))
         command = [sys.executable, "-I", os.path.abspath(sys.argv[0]), "trial", str(order)]
-        for line in run_job(settings, options, command, "trial").splitlines():
+        queue, wait = Queue.of(plan["site"]["slurm"]), settings["queue_minutes"]
+        for line in run_job(
+            queue, settings["slurm"], str(directory), "trial", options, command, wait
+        ).splitlines():
             heard.take(line)
     finally:
         order.unlink(missing_ok=True)

@@ -39,6 +39,7 @@ from shakedown.core.schema import (
     Span,
     Start,
 )
+from shakedown.node.runner.allocation import find_slurm, require_cluster
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
 from shakedown.node.runner.live_counters import relaying
 from shakedown.node.runner.run import Execution, execute
@@ -152,7 +153,7 @@ def _is_running(attempt: Attempt) -> bool:
         return False
     try:
         state = slurm.call(
-            ["squeue", "--noheader", "--format=%A %T", f"--jobs={attempt.begin['job']}"]
+            ["squeue", "--all", "--noheader", "--format=%A %T", f"--jobs={attempt.begin['job']}"]
         ).stdout
     except InputError as error:
         return "Invalid job id" not in str(error) and attempt.is_live(time.time())
@@ -167,6 +168,7 @@ def _planned(directory: Path, block: str) -> list[PlannedRun]:
 
 def _run_all(directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Recorder) -> bool:
     guard, all_ok, continued = ImageGuard(), True, []
+    require_cluster(plan["site"])
     signal.signal(signal.SIGCONT, lambda *_: continued.append(True))
     collectors = Collectors(plan["site"]["privileged"]["program"])
     with contextlib.closing(collectors), relaying(collectors, recorder.path, Path(plan["site"]["directory"])):
@@ -201,6 +203,8 @@ def main(argv: list[str]) -> int:
         raise InputError("a block runs as a task of a job array; submit its file with sbatch")
     campaign = Campaign(options.campaign)
     directory = campaign.directory.resolve()
+    with contextlib.suppress(InputError):  # An edited plan is refused below, where the reason is recorded.
+        find_slurm(campaign.plan()["site"])
     block = f"b{options.first + int(os.environ['SLURM_ARRAY_TASK_ID']):05}"
     attempts = [
         read_attempt(path, brief=True) for path in sorted((directory / RECORDS).glob(f"{block}.*.jsonl"))
@@ -218,6 +222,8 @@ def main(argv: list[str]) -> int:
     except FileExistsError:
         terminal.say(f"{block} is running in another job")
         return 0
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}; the job must be able to write there") from None
     signal.signal(signal.SIGTERM, _interrupt)
     outcome: AttemptOutcome = "complete"
     reason, all_ok = "", False

@@ -21,7 +21,8 @@ from typing import IO
 from shakedown.core import factors, modules
 from shakedown.core.counters import Sampler, relay
 from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
-from shakedown.node import hardware, messages, tuner_client
+from shakedown.core.model.selftest import Tree
+from shakedown.node import hardware, messages, system_files, tuner_client
 from shakedown.node.runner import rank_reports
 
 # Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
@@ -58,6 +59,11 @@ def _sweep(directory: Path) -> None:
                     shutil.rmtree(left)
 
 
+def _with(loaded: dict[str, str]) -> dict[str, str]:
+    env = modules.unloaded_environment()
+    return env | modules.over(loaded, env)
+
+
 class Collector:
     """Each public method but `sample` is an order. `collector_step.Collectors` gives them."""
 
@@ -82,13 +88,12 @@ class Collector:
     def unpack(self, target: str, command: list[str], env: dict[str, str]) -> str:
         if os.path.isdir(target):  # An earlier run of the block made it.
             return ""
-        env = os.environ | modules.over(env, os.environ)
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=_with(env))
         return (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
 
     def warm_up(self, command: list[str], env: dict[str, str]) -> None:
         """If it fails, so will the run, which has the better message."""
-        env, null = os.environ | modules.over(env, os.environ), subprocess.DEVNULL
+        env, null = _with(env), subprocess.DEVNULL
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(command, stdin=null, stdout=null, stderr=null, env=env, timeout=WARM_UP_SECONDS)
 
@@ -119,6 +124,9 @@ class Collector:
 
     def clock(self) -> float:
         return time.time()
+
+    def system_files(self) -> Tree:
+        return system_files.copy()
 
     def snapshot(self) -> relay.Snapshot:
         return relay.snapshot()

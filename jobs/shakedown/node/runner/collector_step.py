@@ -11,12 +11,14 @@ import subprocess
 import sys
 import threading
 import time
+from functools import cached_property
 from typing import Any
 
 from shakedown.core import hostlist, slurm
 from shakedown.core.counters import relay
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
+from shakedown.core.model.selftest import Tree
 from shakedown.node import messages
 
 ANSWER_SECONDS = 180
@@ -75,11 +77,16 @@ class Collectors:
         """Undo the tuning profile. Why that failed, where it did."""
         return self._failures("restore")
 
+    @cached_property
     def identities(self) -> dict[str, NodeIdentity]:
+        """As the nodes were when this was first asked."""
         return self._order("identify")
 
     def clocks(self) -> dict[str, float]:
         return self._order("clock")
+
+    def system_files(self) -> dict[str, Tree]:
+        return self._order("system_files")
 
     def snapshots(self) -> dict[str, relay.Snapshot]:
         return self._order("snapshot")

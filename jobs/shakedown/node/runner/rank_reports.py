@@ -49,6 +49,18 @@ def _rank(told: dict[str, Any], task: int) -> RankReport:
     }
 
 
+def _read_log(path: Path) -> str:
+    with contextlib.suppress(FileNotFoundError), path.open(errors="replace") as file:
+        return file.read(_MOST_LOG_BYTES)
+    return ""
+
+
+def _lanes(log: str) -> set[str]:
+    """Within a node UCX also lists the adapter, which says nothing of the way to other nodes."""
+    found = ((reach, lane) for reach, line in _ENDPOINT.findall(log) for lane in _LANE.findall(line))
+    return {lane for reach, lane in found if not reach or lane.startswith(LOCAL_LANES)}
+
+
 def read_ranks(directory: Path) -> RankReports:
     """`ranks` has each rank's own facts, and `seen` the distinct values of the rest."""
     ranks: dict[tuple[int, str], RankReport] = {}
@@ -57,6 +69,10 @@ def read_ranks(directory: Path) -> RankReports:
         with contextlib.suppress(ValueError):  # The rank was killed as it wrote.
             told = json.loads(path.read_text(errors="replace"))
             rank = _rank(told, int(path.name.split(".")[1]))
+            lanes = _lanes(_read_log(directory / f"ucx.{path.name.split('.')[2]}.log"))  # By process id.
+            rank["ports"] = sorted(
+                {lane.partition("/")[2] for lane in lanes if not lane.startswith(LOCAL_LANES)}
+            )
             # A script may start MPI more than once: then the last counts. Worlds of one all count.
             ranks[rank["rank"], path.name if told.get("world") == 1 else ""] = rank
             seen["libraries"].update(filter(None, told.pop("libraries")))
@@ -70,10 +86,7 @@ def read_ucx(directory: Path) -> UcxReport:
     lanes: set[str] = set()
     trouble: set[str] = set()
     for path in directory.glob("ucx.*.log"):
-        with path.open(errors="replace") as file:
-            log = file.read(_MOST_LOG_BYTES)
-        for reach, line in _ENDPOINT.findall(log):
-            # Within a node UCX also lists the adapter, which says nothing of the way to other nodes.
-            lanes.update(lane for lane in _LANE.findall(line) if not reach or lane.startswith(LOCAL_LANES))
+        log = _read_log(path)
+        lanes.update(_lanes(log))
         trouble.update(_TROUBLE.findall(log))
     return {"ucx_lanes": sorted(lanes), "ucx_warnings": sorted(trouble)[:20]}

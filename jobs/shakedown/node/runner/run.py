@@ -26,8 +26,15 @@ from shakedown.core.model.site import core_count
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.profile import Profile
 from shakedown.core.proofs.common import refuted
-from shakedown.core.run import launch
-from shakedown.core.run.assessment import Ending, describe_flags, describe_provenance, judge, total_counters
+from shakedown.core.run import failures, launch
+from shakedown.core.run.assessment import (
+    Ending,
+    describe_flags,
+    describe_provenance,
+    ended_well_but_for_clean_up,
+    judge,
+    total_counters,
+)
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import RunResult
 from shakedown.node.runner import per_node
@@ -36,7 +43,12 @@ from shakedown.node.runner.input_files import stage_inputs
 
 MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
 KILL_SECONDS = 20
-_INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|OMP_|GLIBC_TUNABLES")
+CLEAN_UP_FAILED = (
+    "Apptainer failed in cleaning up after every rank had ended well. "
+    "`share_namespace: false` in shakedown_container avoids that, at the cost of single-copy messages."
+)
+NO_WITNESS = "The program's C library can't load the witness, so it ran without, and its ranks told nothing."
+_INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|MV2_|OMP_|GLIBC_TUNABLES")
 
 
 @dataclass
@@ -123,6 +135,9 @@ def _assess(config: Configuration, ending: Ending, nodes: Nodes) -> tuple[RunRes
         f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
     )
     proof = prove(config, Observed(nodes, parsed.ranks))
+    if ended_well_but_for_clean_up(config, ending, parsed, nodes):
+        parsed.flags["clean-up-failed"] = CLEAN_UP_FAILED
+        ending = ending._replace(code=0)
     status, reason = judge(config, ending._replace(output=output), parsed, proof)
     result: RunResult = {
         "status": status,
@@ -138,7 +153,12 @@ def _assess(config: Configuration, ending: Ending, nodes: Nodes) -> tuple[RunRes
 
 
 def _observe(
-    config: Configuration, collectors: Collectors, campaign: Path, work: Path, timeline: str | None
+    config: Configuration,
+    collectors: Collectors,
+    campaign: Path,
+    work: Path,
+    timeline: str | None,
+    preloads: bool,
 ) -> Execution:
     workload, place = config.workload, config.placement
     config = per_node.on_one_node(config) if workload["alone"] else config
@@ -148,12 +168,11 @@ def _observe(
     profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
     profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
     loaded = _loaded(tuple(workload["modules"]))
-    words = launch.command(config, str(campaign), collectors.witness, loaded, profiler)
-    env = (
-        slurm.step_environment(os.environ)
-        | launch.launcher_env(config, collectors.witness, os.environ)
-        | {"PWD": str(work)}
-    )
+    hosts = collectors.hosts[: place.nodes]  # Only the self-test has more nodes than a run takes.
+    identities = {host: collectors.identities[host] for host in hosts}
+    words = launch.command(config, str(campaign), collectors.witness, loaded, profiler, identities, preloads)
+    shell = slurm.step_environment(modules.unloaded_environment())
+    env = shell | launch.launcher_env(config, collectors.witness, shell) | {"PWD": str(work)}
 
     launched = _from_each_nodes_own_image(config, collectors, words)
     warm_up = _from_each_nodes_own_image(
@@ -165,11 +184,9 @@ def _observe(
     start = partial(_launch, directory=work, env=env, timeout=config.timeout)
     written = work / workload["output_file"] if workload["output_file"] else None
     ending, apart = (
-        per_node.launch(start, launched, collectors.hosts, written)
-        if workload["alone"]
-        else (start(launched), {})
+        per_node.launch(start, launched, hosts, written) if workload["alone"] else (start(launched), {})
     )
-    nodes = collectors.stop(abnormal=ending.code != 0)
+    nodes = {host: node for host, node in collectors.stop(abnormal=ending.code != 0).items() if host in hosts}
 
     if apart:
         fields, output = per_node.merge(
@@ -180,7 +197,7 @@ def _observe(
             with contextlib.suppress(OSError), written.open("rb") as file:
                 ending = ending._replace(output=f"{ending.output}\n{_read_bounded(file)}")
         fields, output = _assess(config, ending, nodes)
-    inherited = {k: v for k, v in os.environ.items() if _INHERITED.match(k) and not modules.is_secret(k)}
+    inherited = {k: v for k, v in shell.items() if _INHERITED.match(k) and not modules.is_secret(k)}
     record: RunResult = {
         **fields,
         "flags": fields["flags"] | describe_flags(config, nodes),
@@ -204,6 +221,17 @@ def _observe(
     return result
 
 
+def _unwitnessed(config: Configuration, result: Execution) -> Execution:
+    """The witness also makes two settings, so a run that needs either was not what its label says."""
+    result.record["flags"]["no-witness"] = NO_WITNESS
+    if result.record["status"] == "ok" and (config.tuning["thp"] or config.placement.memory != "none"):
+        reason = (
+            "only the witness sets a rank's memory policy or turns its huge pages off, and it can't be loaded"
+        )
+        result.record |= {"status": "invalid", "reason": reason}
+    return result
+
+
 def execute(
     config: Configuration, collectors: Collectors, campaign: Path, timeline: str | None = None
 ) -> Execution:
@@ -217,7 +245,10 @@ def execute(
         return Execution({"status": "invalid", "reason": detail, "measurements": [], "proof": proof})
     work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
     try:
-        return _observe(config, collectors, campaign, work, timeline)
+        result = _observe(config, collectors, campaign, work, timeline, preloads=True)
+        if result.record["status"] == "ok" or not failures.refused_preloading(result.output):
+            return result
+        return _unwitnessed(config, _observe(config, collectors, campaign, work, timeline, preloads=False))
     except (InputError, FileNotFoundError, shutil.Error) as error:
         return Execution(
             {"status": "failed", "reason": f"it could not be launched: {error}", "measurements": []}

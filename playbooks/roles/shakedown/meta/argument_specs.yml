@@ -20,7 +20,7 @@ argument_specs:
       shakedown_throttle: {type: int, description: The most blocks of an array that run at once.}
       shakedown_queue_minutes: {type: int, description: How long the probe and the trial wait for their jobs.}
       shakedown_allow_disruptive: {type: bool, description: "Allow what can disturb other users, without a reservation."}
-      shakedown_container: {type: dict, description: "program, modules and mode (sif, unpacked or per-node) of Apptainer or SingularityCE."}
+      shakedown_container: {type: dict, description: "program, modules, mode (sif, unpacked or per-node) and share_namespace of the container runtime."}
       shakedown_mpi: {type: dict, description: "For each MPI: modules, prefix, mpirun, model, launcher, env and image."}
       shakedown_image: {type: dict, description: "bundles, workloads, base, source, cpu and compression."}
       shakedown_interconnects: {type: dict, description: The site's own levels.}

@@ -1,0 +1,29 @@
+"""Bringing what an earlier release stored up to today's types."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shakedown.core.model.plan import Plan
+
+
+def with_defaults(plan: Plan) -> Plan:
+    """Add to a stored plan the keys that release 0.1 did not write."""
+    site = plan["site"]
+    site.setdefault("launch_seconds", 0)
+    site["slurm"].setdefault("max_submit", None)
+    site["slurm"].setdefault("limited_by", {})
+    site["slurm"].setdefault("cluster", "")
+    site["slurm"].setdefault("client_env", {})
+    site["node"].setdefault("isolated", "")
+    for device in site["devices"]:
+        device.setdefault("has_counterpart", False)
+        device.setdefault("distances", {})
+    for stack in site["mpi"].values():
+        stack.setdefault("device", "")
+    for level in (*site["interconnects"].values(), *plan["interconnects"].values()):
+        level.setdefault("nearest", False)
+    for workload in plan["workloads"].values():
+        workload.setdefault("primary", [])
+    return plan

@@ -1,0 +1,91 @@
+"""The self-test's job. It reports each run as it ends, so a job that is cut short still tells of those before."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from shakedown.core import modules, results
+from shakedown.core.factors import configure
+from shakedown.core.integrity import ImageGuard
+from shakedown.core.model.plan import Plan
+from shakedown.core.model.selftest import Case, Order, Outcome, Surroundings
+from shakedown.core.model.site import SiteDict
+from shakedown.node import messages
+from shakedown.node.runner.allocation import find_slurm, require_cluster
+from shakedown.node.runner.collector_step import CollectorLost, Collectors
+from shakedown.node.runner.run import execute
+
+_MOST_OUTPUT = 4000
+
+
+def _printed(command: list[str], loaded: dict[str, str]) -> str:
+    env = modules.unloaded_environment()
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=env | modules.over(loaded, env),
+            timeout=60,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return done.stdout.decode(errors="replace")
+
+
+def _tools(site: SiteDict, host: str) -> dict[str, str]:
+    commands = {
+        "config": ["scontrol", "show", "config"],
+        "partition": ["scontrol", "--all", "show", "partition", os.environ.get("SLURM_JOB_PARTITION", "")],
+        "node": ["scontrol", "--all", "show", "node", host],
+        "mpi-plugins": ["srun", "--mpi=list"],
+    }
+    printed = {name: _printed(command, {}) for name, command in commands.items()}
+    return printed | {
+        f"ucx_info {name}": _printed(["ucx_info", "-d"], stack["env"])
+        for name, stack in site["mpi"].items()
+        if stack["ucx"]
+    }
+
+
+def _run(plan: Plan, case: Case, collectors: Collectors, guard: ImageGuard) -> Outcome:
+    config = configure(plan, case["workload"], case["factors"])
+    guard.check(config.image)
+    if config.placement.nodes < len(collectors.hosts):
+        config.step_options += (f"--nodelist={collectors.hosts[0]}",)
+    result = execute(config, collectors, Path(plan["site"]["directory"]))
+    for host, failure in collectors.restore().items():
+        raise CollectorLost(f"{host} could not be restored after tuning: {failure}")
+    record = result.record
+    found = (results.find(record["measurements"], metric) for metric in config.workload["metrics"])
+    return {
+        "status": record["status"],
+        "reason": record["reason"],
+        "output": "" if record["status"] in ("ok", "invalid") else result.output[-_MOST_OUTPUT:],
+        "figures": {each["metric"]: each["value"] for each in found if each},
+        "nodes": result.nodes,
+    }
+
+
+def main(argv: list[str]) -> int:
+    order: Order = json.loads(Path(argv[0]).read_bytes())
+    plan, guard = order["plan"], ImageGuard()
+    find_slurm(plan["site"])
+    require_cluster(plan["site"])
+    try:
+        with contextlib.closing(Collectors(plan["site"]["privileged"]["program"])) as collectors:
+            messages.send(
+                Surroundings(trees=collectors.system_files(), tools=_tools(plan["site"], collectors.hosts[0]))
+            )
+            for case in order["cases"]:
+                messages.send(_run(plan, case, collectors, guard))
+    except CollectorLost as error:
+        print(error)
+        return 1
+    return 0

@@ -1,0 +1,143 @@
+"""What the self-test runs: each level that the site offers, once, and three lies."""
+
+from collections.abc import Iterator, Sequence
+
+from shakedown.core.configuration import Configuration
+from shakedown.core.factors import configure
+from shakedown.core.factors.interconnect import fabrics
+from shakedown.core.levels import Unavailable
+from shakedown.core.model.plan import Plan
+from shakedown.core.model.selftest import Case, Order, Untried
+from shakedown.core.model.site import core_count
+from shakedown.core.model.workload import PlannedWorkload
+from shakedown.plan.resolve import whole_catalog
+from shakedown.spec import catalog, workload
+from shakedown.spec.site import Site
+from shakedown.spec.study import Study
+
+LIE = "lie"
+WRONG_NETWORK, ONE_CORE, WORLD_OF_ONE = "the wrong network", "ranks on one core", "a world of one"
+PINGPONG, SOLVER = "pingpong", "cg"
+
+# What each lie does in a rank, before it starts the program. Braces are doubled, as in any workload's command.
+_ON_ONE_CORE = (
+    r"exec taskset -c $(sed -n 's/^Cpus_allowed_list:[^0-9]*\([0-9]*\).*/\1/p' /proc/self/status) " '"$@"'
+)
+_WITHOUT_PMI = 'unset ${{!PMI@}} ${{!SLURM@}} ${{!OMPI_@}} ${{!PALS@}} ${{!I_MPI_PMI@}} ${{!HYD@}}; exec "$@"'
+
+Factors = dict[str, str]
+
+
+def _workloads() -> dict[str, PlannedWorkload]:
+    """The ping-pong's messages are large enough to be split over rails, and two ranks may share a node."""
+    pingpong, solver = (workload.load(catalog.shipped("workloads")[name]) for name in (PINGPONG, SOLVER))
+    pingpong.ranks, pingpong.nodes = workload.Ranks(), workload.Counts()
+    return {
+        PINGPONG: {
+            **pingpong.as_dict(),
+            "size": "smoke",
+            "fixed": {"seconds": "0.4", "max_bytes": "1048576"},
+        },
+        SOLVER: {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}},
+    }
+
+
+class _Chooser:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.cases: list[Case] = []
+        self.untried: list[Untried] = []
+
+    def add(self, factor: str, level: str, name: str, choices: Sequence[Factors]) -> Configuration | None:
+        """Take the first of the `choices` that can run in the self-test's job."""
+        reasons = []
+        for factors in choices:
+            try:
+                config = configure(self.plan, name, factors)
+            except Unavailable as reason:
+                reasons.append(str(reason))
+                continue
+            if config.job_options or config.features or config.placement.nodes > 2:
+                reasons.append("it needs a job of its own")
+                continue
+            self.cases.append({"factor": factor, "level": level, "workload": name, "factors": factors})
+            return config
+        self.untried.append({"factor": factor, "level": level, "reason": reasons[0]})
+        return None
+
+    def with_each_mpi(self, factors: Factors, networks: Sequence[str] = ("tcp", "auto")) -> list[Factors]:
+        """Plain TCP comes first, so that a fault in a fabric shows only in that fabric's row."""
+        return [
+            {"mpi": mpi, "interconnect": net, **factors}
+            for mpi in self.plan["site"]["mpi"]
+            for net in networks
+        ]
+
+    def add_lie(self, lie: str, name: str, wrapper: list[str], choices: Sequence[Factors]) -> None:
+        honest = self.plan["workloads"][name]
+        self.plan["workloads"][lie] = {**honest, "command": [*wrapper, *honest["command"]]}
+        self.add(LIE, lie, lie, choices)
+
+
+def _pair(plan: Plan, interconnect: str) -> Factors:
+    if plan["interconnects"][interconnect]["transport"] == "shm":
+        return {"nodes": "1", "ranks": "2", "layout": "oversubscribed"}
+    return {"nodes": "2", "ranks": "2"}
+
+
+def are_exclusive(one: Configuration, other: Configuration) -> bool:
+    """Can no run be on both of these networks?"""
+    first, second = one.network, other.network
+    is_apart = first.transport != second.transport or set(first.devices).isdisjoint(second.devices)
+    return bool(first.devices and second.devices) and is_apart
+
+
+def _detours(networks: Sequence[Configuration]) -> Iterator[tuple[Configuration, Configuration]]:
+    """A label, and another network that the same MPI can be sent over. Those with the fastest label come first."""
+    for label in sorted(networks, key=lambda config: config.network.transport == "tcp"):
+        for taken in sorted(networks, key=lambda config: config.network.transport != "tcp"):
+            if are_exclusive(label, taken) and label.stack is taken.stack:
+                yield label, taken
+
+
+def _add_lies(chooser: _Chooser, networks: Sequence[Configuration]) -> None:
+    if detour := next(_detours(networks), None):
+        label, taken = detour
+        unset = [f"--unset={name}" for name in label.network.env.keys() - taken.network.env.keys()]
+        words = ["env", *sorted(unset), *(f"{name}={value}" for name, value in taken.network.env.items())]
+        wrapper = [word.replace("{", "{{").replace("}", "}}") for word in words]
+        chooser.add_lie(WRONG_NETWORK, PINGPONG, wrapper, [dict(label.factors)])
+    else:
+        chooser.untried.append({"factor": LIE, "level": WRONG_NETWORK, "reason": "there is only one network"})
+    choices = chooser.with_each_mpi({"nodes": "2", "ranks_per_node": "2", "layout": "crowded"})
+    chooser.add_lie(ONE_CORE, SOLVER, ["sh", "-c", _ON_ONE_CORE, "sh"], choices)
+    alone = chooser.with_each_mpi({"nodes": "2", "ranks": "2"})
+    chooser.add_lie(WORLD_OF_ONE, SOLVER, ["bash", "-c", _WITHOUT_PMI, "bash"], alone)
+
+
+def choose(site: Site) -> tuple[Order, list[Untried]]:
+    plan = whole_catalog(Study.model_validate({"name": "selftest", "workloads": PINGPONG}), site)
+    plan["workloads"] = _workloads()
+    chooser, networks = _Chooser(plan), []
+    for level in plan["interconnects"]:
+        choices = chooser.with_each_mpi(_pair(plan, level), [level])
+        if config := chooser.add("interconnect", level, PINGPONG, choices):
+            networks.append(config)
+    for level, layout in plan["layouts"].items():
+        one_more = (
+            {"ranks_per_node": str(core_count(plan["site"]["node"]) + 1)} if layout["oversubscribe"] else {}
+        )
+        chooser.add("layout", level, SOLVER, chooser.with_each_mpi({"layout": level, **one_more}))
+    for level in plan["tunings"]:
+        chooser.add(
+            "tuning", level, SOLVER, chooser.with_each_mpi({"tuning": level, "nodes": "2", "ranks": "2"})
+        )
+    for level in plan["site"]["mpi"]:
+        chooser.add("mpi", level, SOLVER, chooser.with_each_mpi({"mpi": level, "nodes": "2", "ranks": "2"}))
+    fastest = [*(name for name in fabrics(plan["site"]) if name != "ipoib"), "tcp", "auto"]
+    for level in ("apptainer", "native"):
+        choices = chooser.with_each_mpi({"runtime": level, "nodes": "2", "ranks": "2"}, fastest)
+        chooser.add("runtime", level, PINGPONG, choices)
+    plan["layouts"]["crowded"] = {**plan["layouts"]["default"], "bind": "none", "oversubscribe": True}
+    _add_lies(chooser, networks)
+    return {"plan": plan, "cases": chooser.cases}, chooser.untried
