@@ -30,7 +30,10 @@ int MPI_Finalize(void) { return 0; }
 int PMPI_Comm_rank(int world, int *rank) { return *rank = 0; }
 int PMPI_Comm_size(int world, int *size) { return *size = 1, 0; }
 """
-PROGRAM = "int MPI_Init(void *, void *), MPI_Finalize(void); int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }"
+PROGRAM = """
+int MPI_Init(void *, void *), MPI_Finalize(void);
+int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +42,19 @@ def run(tmp_path_factory):
     prefix, built = programs.BUILD / "glibc-2.28", tmp_path_factory.mktemp("old")
     conda.install(prefix, "sysroot_linux-64 2.28.*")
     root = prefix / "x86_64-conda-linux-gnu/sysroot"
-    old = ["cc", f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", f"-L{root}/lib64", "-xc", "-"]
+    old = [
+        "cc",
+        f"--sysroot={root}",
+        f"-B{root}/usr/lib64",
+        f"-L{root}/usr/lib64",
+        f"-L{root}/lib64",
+        "-xc",
+        "-",
+    ]
     threads = ["-Wl,--no-as-needed", "-lpthread"]
-    subprocess.run([*old, "-shared", "-fPIC", *threads, "-o", built / "libmpi.so.12"], input=MPI, text=True, check=True)
+    subprocess.run(
+        [*old, "-shared", "-fPIC", *threads, "-o", built / "libmpi.so.12"], input=MPI, text=True, check=True
+    )
     linked = [f"-L{built}", "-l:libmpi.so.12", f"-Wl,-rpath-link,{root}/lib64", "-o", built / "program"]
     subprocess.run([*old, *linked], input=PROGRAM, text=True, check=True)
 
@@ -57,7 +70,11 @@ def test_the_witness_and_the_profiler_load_and_the_witness_tells_all(run, tmp_pa
     done = run(library(), witness_library(), SHAKEDOWN_WITNESS=tmp_path, SHAKEDOWN_THP="off")
     assert done.returncode == 0, done.stderr
     told = rank_reports.read_ranks(tmp_path)
-    assert (told["seen"]["glibc"], told["seen"]["world"], told["seen"]["thp_enabled"]) == (["2.28"], [1], ["0"])
+    assert (told["seen"]["glibc"], told["seen"]["world"], told["seen"]["thp_enabled"]) == (
+        ["2.28"],
+        [1],
+        ["0"],
+    )
     (rank,) = told["ranks"]
     assert rank["finished"] and rank["given_cpus"] != rank["cpus"]
 

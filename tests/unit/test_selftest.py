@@ -57,15 +57,25 @@ def test_no_true_run_is_refuted_and_no_lie_passes(path):
 @pytest.mark.parametrize("path", CAPTURES, ids=lambda path: path.stem)
 def test_the_probe_reads_from_the_files_what_the_nodes_told(path, tmp_path):
     found = capture.read(path)
-    assert slurm.parse_config(found["tools"]["config"])["SLURM_VERSION"] == found["plan"]["site"]["slurm"]["version"]
+    assert (
+        slurm.parse_config(found["tools"]["config"])["SLURM_VERSION"]
+        == found["plan"]["site"]["slurm"]["version"]
+    )
     for host, tree in found["trees"].items():
-        read, told = hardware.identity(lay_out(tree, tmp_path / host), {}), found["outcomes"][0]["nodes"][host]
+        read, told = (
+            hardware.identity(lay_out(tree, tmp_path / host), {}),
+            found["outcomes"][0]["nodes"][host],
+        )
         assert read["cores"] == told["cores"] and read["gids"] == told["gids"]
-        assert [port | {"trouble": ""} for port in read["ports"]] == [p | {"trouble": ""} for p in told["ports"]]
+        assert [port | {"trouble": ""} for port in read["ports"]] == [
+            p | {"trouble": ""} for p in told["ports"]
+        ]
 
 
 @pytest.mark.parametrize("claim", PROOFS)
-@pytest.mark.parametrize(("verdict", "named"), [(proved, "A lie passed"), (refuted, "A true run was refuted")])
+@pytest.mark.parametrize(
+    ("verdict", "named"), [(proved, "A lie passed"), (refuted, "A true run was refuted")]
+)
 def test_a_proof_that_is_broken_either_way_fails_it_and_is_named(monkeypatch, claim, verdict, named):
     monkeypatch.setattr(*PROOFS[claim], lambda *_: verdict(claim, "broken"))
     done = replay(LAB)
@@ -84,7 +94,12 @@ def test_a_job_that_is_cut_short_fails_it_and_keeps_what_ran():
 def test_on_infiniband_it_tries_each_fabric_and_says_what_it_leaves():
     order, untried = cases.choose(site())
     tried = {(case["factor"], case["level"]): case for case in order["cases"]}
-    assert {level for factor, level in tried if factor == "interconnect"} >= {"ib", "ib-dc", "ib-2rails", "ipoib"}
+    assert {level for factor, level in tried if factor == "interconnect"} >= {
+        "ib",
+        "ib-dc",
+        "ib-2rails",
+        "ipoib",
+    }
     assert {("mpi", "intel"), ("tuning", "async-progress"), ("layout", "socket-1")} <= tried.keys()
     assert tried["lie", cases.WRONG_NETWORK]["factors"]["interconnect"].startswith("ib")
     assert tried["runtime", "native"]["factors"]["interconnect"] == "ib"
@@ -95,15 +110,36 @@ def test_names_and_addresses_are_masked_and_versions_are_not():
     text = LAB.read_text().replace("host-1", "nid001").replace('"/shakedown', '"/scratch/ann/x')
     found = json.loads(text)
     found["plan"]["site"]["slurm"]["options"] = {"account": "physics"}
-    found["outcomes"][0] |= {"output": "ann@nid001: connect(172.16.4.7:80) failed in /opt/mpich/8.1.22.12/lib"}
+    found["outcomes"][0] |= {
+        "output": "ann@nid001: connect(172.16.4.7:80) failed in /opt/mpich/8.1.22.12/lib"
+    }
     found["trees"]["nid001"]["files"]["sys/a/gids/3"] = "0000:0000:0000:0000:0000:ffff:ac10:0407"
+    found["outcomes"][0]["nodes"]["nid001"]["cmdline"] = "root=nfs:server:/image isolcpus=1"
     hidden = capture.masked(found, {"ann"})
-    assert not [name for name in ("nid001", "scratch", "physics", "172.16", "ac10") if name in json.dumps(hidden)]
+    assert hidden["outcomes"][0]["nodes"]["host-1"]["cmdline"] == "isolcpus=1"
+    assert not [
+        name for name in ("nid001", "scratch", "physics", "172.16", "ac10") if name in json.dumps(hidden)
+    ]
     assert hidden["outcomes"][0]["output"].startswith("user-1@host-1: ") and "8.1.22.12" in json.dumps(hidden)
     assert verdicts.judge(hidden).is_good
 
 
-@pytest.mark.parametrize("damage", [lambda text: text[:999], lambda _: "[]", lambda t: t.replace('"ranks":[', '"r":[')])
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:999], lambda _: "[]", lambda t: t.replace('"ranks":[', '"r":[')]
+)
 def test_a_file_that_is_no_capture_is_refused_by_name(cli, tmp_path, damage):
     (path := tmp_path / "bad.json").write_text(damage(LAB.read_text()))
     assert "bad.json: is not a whole capture" in cli("selftest", "--replay", path, expect=2).stderr
+
+
+@pytest.mark.parametrize(("share", "remark"), [(0.9, ""), (0.3, "much slower than auto on the same devices")])
+def test_a_level_that_caps_the_link_which_auto_fills_is_pointed_out(share, remark):
+    found = capture.read(LAB)
+    outcomes = {
+        case["level"]: outcome for case, outcome in zip(found["cases"], found["outcomes"], strict=True)
+    }
+    outcomes["auto"]["nodes"] = outcomes["10gbe"]["nodes"]
+    for level in ("10gbe", "1gbe"):
+        outcomes[level]["figures"]["bandwidth_large"] = share * outcomes["auto"]["figures"]["bandwidth_large"]
+    remarks = {speed.level: speed.remark for speed in verdicts.judge(found).networks}
+    assert (remarks["auto"], remarks["10gbe"], remarks["1gbe"]) == ("over eth2", remark, "")

@@ -68,15 +68,17 @@ def _unloaded(inherited: tuple[tuple[str, str], ...]) -> dict[str, str]:
     before = dict(inherited)
     done = _bash(["-c", _PURGE + "printf '\\0AFTER\\0'; env -0"], before)
     after = _variables(done.stdout.partition("\0AFTER\0")[2]) or before
-    # Slurm may come from a module too. What else was on the PATH is kept as a last resort.
-    after |= {name: value for name, value in before.items() if name.startswith("SLURM")}
-    directories = f"{after.get('PATH', '')}:{before.get('PATH', '')}".split(":")
-    return after | {"PATH": ":".join(dict.fromkeys(filter(None, directories)))}
+    return after | {name: value for name, value in before.items() if name.startswith("SLURM")}
 
 
 def unloaded_environment() -> dict[str, str]:
-    """This process's variables, less what the modules set that the submitting shell had loaded."""
-    return dict(_unloaded(tuple(os.environ.items())) if os.environ.get("LOADEDMODULES") else os.environ)
+    """This process's variables, less what the modules set that the submitting shell had loaded.
+
+    Slurm may come from a module too, so its variables stay, and the old PATH is kept as a last resort.
+    """
+    env = dict(_unloaded(tuple(os.environ.items())) if os.environ.get("LOADEDMODULES") else os.environ)
+    directories = f"{env.get('PATH', '')}:{SYSTEM_PATH}:{os.environ.get('PATH', '')}".split(":")
+    return env | {"PATH": ":".join(dict.fromkeys(filter(None, directories)))}
 
 
 def load(names: Sequence[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Following a campaign in the terminal until its jobs have ended."""
 
+import math
 import time
 from pathlib import Path
 
@@ -18,11 +19,11 @@ def watch(directory: Path, interval: float) -> bool:
     """Return whether all was done, and went well. Without squeue, a block that has not begun is taken to be queued."""
     console = Console()
     waiting = (*queue.ACTIVE, *(() if queue.queue_of(Campaign(directory)).has("squeue") else ("new",)))
-    logged, last_news = 0.0, time.monotonic()
+    logged, last_news = -math.inf, time.monotonic()
     with Live(console=console, auto_refresh=False, transient=True) as live:
         while True:
             begun, campaign = time.monotonic(), Campaign(directory, brief=True)
-            blocks = queue.survey(campaign)
+            effort, blocks = time.process_time(), queue.survey(campaign)
             lines = list(queue.describe(campaign, blocks))
             states = {block.state for block in blocks}
             if not states.isdisjoint(waiting):
@@ -30,9 +31,9 @@ def watch(directory: Path, interval: float) -> bool:
             elif progress.UNKNOWN not in states or begun - last_news > slurm_queue.PATIENCE_SECONDS:
                 break
             live.update(Text(terminal.page(lines[:-1])), refresh=True)
-            if not console.is_terminal and begun - logged > LOG_SECONDS:
+            if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
                 terminal.say(terminal.page(lines[: -1 if progress.UNKNOWN in states else 1]))
-                logged = begun
-            time.sleep(max(interval, 5 * (time.monotonic() - begun)))
+                logged = time.monotonic()
+            time.sleep(max(interval, 5 * (time.process_time() - effort)))
     terminal.say(terminal.page(lines))
     return queue.is_finished(campaign, blocks) and not queue.is_bad(campaign, blocks)

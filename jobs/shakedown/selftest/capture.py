@@ -21,7 +21,7 @@ _SLURM_KEYS = re.compile(
     r"|AccountingStorageEnforce|OverSubscribe|Hidden|State|Default|Arch|Sockets|Boards|\w+Per(Core|Socket)|CPU(Tot|Efctv)"
     r"|RealMemory|\w+Spec(List|Count|Limit)|PartitionName|NodeName"
 )
-_FREE_TEXT = ("output", "reason", "complaint", "ucx_warnings", "cmdline", "trouble", "notes", "env")
+_FREE_TEXT = ("output", "reason", "complaint", "ucx_warnings", "trouble", "notes", "env")
 _IPV4 = re.compile(r"(?<![\w./-])(\d{1,3}\.){3}\d{1,3}(?![\w.])")
 # A GID's first part says whether it is an IPv4 address, and a link-local one. The rest names the node.
 _GID_KIND = re.compile(r"(0000:){5}ffff:(a9fe:)?|fe80:|")
@@ -84,8 +84,16 @@ def masked(original: Capture, users: set[str]) -> Capture:
     site["slurm"]["limited_by"] = dict.fromkeys(site["slurm"]["limited_by"], "a QOS or account")
     for name, first_key in {"config": "", "partition": "PartitionName", "node": "NodeName"}.items():
         capture["tools"][name] = _settings_only(capture["tools"][name], first_key)
+    tunings = capture["plan"][
+        "tunings"
+    ].values()  # The proofs look for no other kernel arguments than theirs.
+    arguments = {word.partition("=")[0] for level in tunings for word in level["kernel_arguments"]}
     for tree in capture["trees"].values():
         tree["files"] |= {path: _blank_gid(gid) for path, gid in tree["files"].items() if "/gids/" in path}
+    for node in (node for outcome in capture["outcomes"] for node in outcome["nodes"].values()):
+        node["cmdline"] = " ".join(
+            word for word in node["cmdline"].split() if word.partition("=")[0] in arguments
+        )
     hidden: Capture = _hidden(capture, masking.replacer(aliases), set(capture["trees"]))
     return hidden
 

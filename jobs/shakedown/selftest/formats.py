@@ -16,10 +16,10 @@ def _grouped(entries: Iterable[tuple[str, str, str, str]]) -> list[str]:
     for factor, level, verdict, why in entries:
         levels[factor, verdict, why].append(level)
     rows = [
-        (factor, verdict, ", ".join(names) + (f" ({why})" if why else ""))
+        (factor, *filter(None, [verdict]), ", ".join(names) + (f" ({why})" if why else ""))
         for (factor, verdict, why), names in levels.items()
     ]
-    return terminal.columns(rows, indent="  ", shrink=2)
+    return terminal.columns(rows, indent="  ", shrink=len(rows[0]) - 1) if rows else []
 
 
 def _speeds(title: str, speeds: Sequence[Speed]) -> Iterator[str]:
@@ -69,7 +69,8 @@ def page(result: Result) -> Iterator[str]:
         yield from ("", "Not tried")
         yield from _grouped((each["factor"], each["level"], "", each["reason"]) for each in result.untried)
     yield from _speeds(
-        "Each network beside auto, by one short ping-pong: only large gaps mean anything", result.networks
+        "Each network beside auto, at best in one short run: only large gaps mean anything",
+        result.networks,
     )
     yield from _speeds("The container beside native", result.runtimes)
     if result.is_lab:

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from shakedown.core.formatting import series
 from shakedown.core.model.selftest import Capture, Untried
 from shakedown.core.proofs import traffic
+from shakedown.core.proofs.network import IDLE_RAIL_SHARE
 from shakedown.selftest import cases, lies
 from shakedown.selftest.runs import TriedRun, tried
 
 LATENCY, BANDWIDTH = "latency_8b", "bandwidth_large"
-SLOW_SHARE = 0.7  # Of the other's bandwidth. One short run each can't show a smaller gap.
+SLOW_SHARE = 0.5  # Of the other's bandwidth. One short run each can't show a smaller gap.
 
 Verdict = Literal["proved", "unknown", "refuted", "failed"]
 
@@ -79,18 +81,19 @@ def _rows(capture: Capture, runs: Sequence[TriedRun]) -> Iterator[Row]:
         yield Row(case["factor"], case["level"], "failed", f"the job ended before it: {capture['complaint']}")
 
 
-def _busiest(run: TriedRun) -> str:
+def _busy(run: TriedRun) -> list[str]:
+    """The devices that carried its messages."""
     moved = traffic.device_bytes(run.outcome["nodes"], run.config.site["devices"])
-    return next((name for name, _ in moved.most_common(1)), "")
+    return sorted(name for name, count in moved.items() if count > IDLE_RAIL_SHARE * max(moved.values()))
 
 
 def _remark(run: TriedRun, first: TriedRun, ratio: float) -> str:
     if run.case["factor"] == "runtime":
         return "much slower than native" if ratio < SLOW_SHARE else ""
     if run is first:
-        return f"over {_busiest(run)}"
-    is_alike = _busiest(first) in run.config.network.devices and run.config.network.transport != "ud"
-    return "much slower than auto on the same device" if is_alike and ratio < SLOW_SHARE else ""
+        return f"over {series(_busy(run))}" if _busy(run) else ""
+    is_alike = set(_busy(first)) == set(_busy(run)) != set() and run.config.network.transport != "ud"
+    return "much slower than auto on the same devices" if is_alike and ratio < SLOW_SHARE else ""
 
 
 def _speeds(runs: Sequence[TriedRun], factor: str, reference: str) -> list[Speed]:

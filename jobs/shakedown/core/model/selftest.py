@@ -33,7 +33,7 @@ class Outcome(TypedDict):
     status: Status
     reason: str
     output: str  # Its end, if the run failed.
-    figures: dict[str, float]  # The ping-pong's, by metric.
+    figures: dict[str, float]  # By metric, the best iteration's.
     nodes: dict[str, NodeEvidence]
 
 

@@ -14,6 +14,7 @@ from shakedown.core.integrity import ImageGuard
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.selftest import Case, Order, Outcome, Surroundings
 from shakedown.core.model.site import SiteDict
+from shakedown.core.schema import Measurement
 from shakedown.node import messages
 from shakedown.node.runner.allocation import find_slurm, require_cluster
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
@@ -54,6 +55,13 @@ def _tools(site: SiteDict, host: str) -> dict[str, str]:
     }
 
 
+def _best(measured: Measurement) -> float:
+    """A cap on a link shows in the best iteration too, and the noise of so short a run does not."""
+    return measured.get("spread", {}).get(
+        "min" if measured.get("better") == "lower" else "max", measured["value"]
+    )
+
+
 def _run(plan: Plan, case: Case, collectors: Collectors, guard: ImageGuard) -> Outcome:
     config = configure(plan, case["workload"], case["factors"])
     guard.check(config.image)
@@ -68,7 +76,7 @@ def _run(plan: Plan, case: Case, collectors: Collectors, guard: ImageGuard) -> O
         "status": record["status"],
         "reason": record["reason"],
         "output": "" if record["status"] in ("ok", "invalid") else result.output[-_MOST_OUTPUT:],
-        "figures": {each["metric"]: each["value"] for each in found if each},
+        "figures": {each["metric"]: _best(each) for each in found if each},
         "nodes": result.nodes,
     }
 
