@@ -45,7 +45,7 @@ def test_the_probe_the_trial_and_the_study_all_keep_to_them(divided):
     campaign = deployment.run(study)
     assert [(run["status"], run["hosts"]) for run in campaign.runs] == [("ok", ["n2"])]
     jobs = [
-        job for job in slurm.parse_entities(scontrol("show jobs"), "JobId") if "/options/" in job["WorkDir"]
+        job for job in slurm.parse_entities(scontrol("show jobs"), "JobId") if "/options" in job["WorkDir"]
     ]
     assert {job["JobName"] for job in jobs} > {"shakedown-probe", "shakedown-trial"}
     asked = {

@@ -124,7 +124,7 @@ def attach(tree):
             attach,
             "refuted: rank 1 on a used mlx5_0:1, at NUMA distance 21 from CPU 8",
         ),
-        ([[], []], attach, "unknown: no rank told"),
+        ([[], []], attach, "unknown: not every rank told"),
         ([["mlx5_0:1"], ["mlx5_1:1"]], lambda tree: None, "unknown: a doesn't say"),
     ],
 )
@@ -134,7 +134,8 @@ def test_the_distance_is_proved_by_each_ranks_own_ucx(used, prepare, expected):
     for node in found.values():
         for rank, own in zip(node["ranks"], used, strict=True):
             rank["ports"] = own
-    claim = network.interconnect(configuration(on=two_sockets(), interconnect="ib-nearest"), found)
+    config = configuration(on=two_sockets(), interconnect="ib-nearest", ranks_per_node=2)
+    claim = network.interconnect(config, found)
     assert f"{claim['verdict']}: {claim['detail']}".startswith(expected)
 
 

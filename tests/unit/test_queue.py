@@ -11,7 +11,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.slurm_queue import Job, Queue
 from shakedown.monitor.watch import watch
-from shakedown.node import queue
+from shakedown.node import campaign_jobs, queue
 from shakedown.plan.design import design
 from shakedown.plan.write import write
 
@@ -100,9 +100,11 @@ def test_a_controller_that_stays_silent_is_given_up_and_named(answers, campaign,
 def test_a_launch_that_failed_long_ago_is_found_in_the_accounts(answers, campaign):
     name, now = campaign.header["arrays"][0]["job_name"], line("", "").split("\x1f")[-1].strip()
     answers["sacct"] = [f"6_0|FAILED|2001-01-01T00:00:00|{name}\n", f"7_0|FAILED|{now}|{name}\n"]
-    assert [block.state for block in queue.survey(campaign)] == ["new"]  # That was an earlier campaign's job.
+    assert [block.state for block in campaign_jobs.survey(campaign)] == [
+        "new"
+    ]  # That was an earlier campaign's job.
     (campaign.directory / "slurm/7_0.out").write_text("line 9: /opt/python3: No such file or directory\n")
-    (block,) = queue.survey(campaign)
+    (block,) = campaign_jobs.survey(campaign)
     assert block.state == "failed to start" and "/opt/python3: No such file" in block.reason
 
 

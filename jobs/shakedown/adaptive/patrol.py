@@ -18,7 +18,7 @@ from shakedown.core.errors import InputError
 from shakedown.core.slurm_queue import Queue
 from shakedown.history import changes
 from shakedown.history.formats import describe
-from shakedown.node import queue
+from shakedown.node import campaign_jobs, queue
 from shakedown.outliers import formats, heatmap
 from shakedown.outliers.findings import Diagnosis
 from shakedown.plan.design import design
@@ -69,7 +69,7 @@ class Patrol:
 
     def _go_on(self, campaign: Campaign) -> bool:
         """Whether there is more to wait for."""
-        blocks = queue.survey(campaign)
+        blocks = campaign_jobs.survey(campaign)
         if active := [block for block in blocks if block.state in (*queue.ACTIVE, progress.UNKNOWN)]:
             # A suspect that has since been drained must not hold the findings back.
             retesting = "from" in campaign.header.get("retest", ())

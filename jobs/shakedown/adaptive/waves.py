@@ -5,7 +5,7 @@ from pathlib import Path
 from shakedown.adaptive.repeats import undecided
 from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
-from shakedown.node import queue
+from shakedown.node import campaign_jobs
 from shakedown.plan import batches
 from shakedown.plan.design import plan_config
 from shakedown.plan.schedule import schedule
@@ -13,7 +13,7 @@ from shakedown.plan.schedule import schedule
 
 def is_done(campaign: Campaign) -> bool:
     """Whether every block that has a job script has run."""
-    return queue.is_finished(campaign, queue.survey(campaign))
+    return campaign_jobs.is_finished(campaign, campaign_jobs.survey(campaign))
 
 
 def _more_repeats(campaign: Campaign) -> tuple[bool, str]:

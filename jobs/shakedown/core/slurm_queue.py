@@ -168,9 +168,7 @@ class Queue:
 
     def submit(self, name: str, arguments: Sequence[str]) -> Job:
         """`name` is the one that the arguments or the script give the job. Site plugins may print lines too."""
-        known: set[str] = set()
-        with contextlib.suppress(NoAnswer):
-            known = {job.id.partition("_")[0] for job in self.jobs()}
+        known = {job.id.partition("_")[0] for job in patiently(self.jobs)}
         begun = time.time()
 
         def attempt() -> Job:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from shakedown.core import progress, slurm_queue, terminal
 from shakedown.core.campaign import Campaign
-from shakedown.node import queue
+from shakedown.node import campaign_jobs, queue
 
 LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
 
@@ -18,12 +18,15 @@ LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
 def watch(directory: Path, interval: float) -> bool:
     """Return whether all was done, and went well. Without squeue, a block that has not begun is taken to be queued."""
     console = Console()
-    waiting = (*queue.ACTIVE, *(() if queue.queue_of(Campaign(directory)).has("squeue") else ("new",)))
+    waiting = (
+        *queue.ACTIVE,
+        *(() if campaign_jobs.queue_of(Campaign(directory)).has("squeue") else ("new",)),
+    )
     logged, last_news = -math.inf, time.monotonic()
     with Live(console=console, auto_refresh=False, transient=True) as live:
         while True:
             begun, campaign = time.monotonic(), Campaign(directory, brief=True)
-            effort, blocks = time.process_time(), queue.survey(campaign)
+            effort, blocks = time.process_time(), campaign_jobs.survey(campaign)
             lines = list(queue.describe(campaign, blocks))
             states = {block.state for block in blocks}
             if not states.isdisjoint(waiting):
@@ -36,4 +39,4 @@ def watch(directory: Path, interval: float) -> bool:
                 logged = time.monotonic()
             time.sleep(max(interval, 5 * (time.process_time() - effort)))
     terminal.say(terminal.page(lines))
-    return queue.is_finished(campaign, blocks) and not queue.is_bad(campaign, blocks)
+    return campaign_jobs.is_finished(campaign, blocks) and not queue.is_bad(campaign, blocks)

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import argparse
 import gc
-import json
 import os
 import shlex
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shakedown.core import formatting, progress, slurm_queue, terminal
-from shakedown.core.campaign import PLAN, RECORDS, Campaign
+from shakedown.core.campaign import RECORDS, Campaign
 from shakedown.core.endings import OUT_OF_TIME, ending
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold_cpus
 from shakedown.core.progress import BlockProgress
 from shakedown.core.schema import JobArray
-from shakedown.core.slurm_queue import Job, Queue, patiently
+from shakedown.core.slurm_queue import Queue, patiently
 from shakedown.core.walltime import Duration, EarlierTimes, minutes
+from shakedown.node.campaign_jobs import block_of, by_block, is_in_place, queue_of, survey
 
 if TYPE_CHECKING:
     from shakedown.core.model.plan import Plan
@@ -30,68 +30,6 @@ Say = Callable[[str], None]
 FEED_SECONDS = 60
 ACTIVE = ("running", "queued")
 UNWRITABLE = "you can't write there, so the jobs would fail as they start; change its owner or its mode"
-
-
-def _is_in_place(campaign: Campaign) -> bool:
-    """Is it where its jobs were planned to run?"""
-    return (
-        "location" in campaign.header
-        and Path(campaign.header["location"]).resolve() == campaign.directory.resolve()
-    )
-
-
-def queue_of(campaign: Campaign) -> Queue:
-    """The queue of the cluster that it was planned for. A copy from elsewhere has no say in which programs run."""
-    try:
-        described = json.loads((campaign.directory / PLAN).read_bytes())["site"]["slurm"]
-        return Queue(described["options"], described.get("client_env") if _is_in_place(campaign) else None)
-    except (OSError, ValueError, KeyError):  # Imported results have no plan.
-        return Queue({})
-
-
-def _block_of(job: Job, campaign: Campaign) -> str | None:
-    """Jobs are known by their name or their script, so those from a plain sbatch count too."""
-    for array in campaign.header.get("arrays", ()) if job.task is not None else ():
-        script = f"{campaign.header['location']}/{array['file']}"
-        if job.name == array["job_name"] or job.script.startswith(script):
-            return f"b{array['first'] + (job.task or 0):05}"
-    return None
-
-
-def _by_block(jobs: Iterable[Job], campaign: Campaign) -> dict[str, Job]:
-    """The job that says most about each block: a running one, or else one that waits, or else the latest."""
-    ranked = sorted(jobs, key=lambda job: (job.state == "RUNNING", not job.has_ended, job.submitted))
-    return {block: job for job in ranked if (block := _block_of(job, campaign))}
-
-
-def _own_jobs(campaign: Campaign, queue: Queue) -> dict[str, Job]:
-    """Those that have ended count only since the plan was written: a deleted campaign's had the same names."""
-    planned = int((campaign.directory / PLAN).stat().st_ctime)
-    found = _by_block(
-        (job for job in queue.jobs() if not job.has_ended or job.submitted >= planned), campaign
-    )
-    begun = {path.name.partition(".")[0] for path in (campaign.directory / RECORDS).glob("*.jsonl")}
-    if all(job.has_ended for job in found.values()) and _submittable(campaign) - begun - found.keys():
-        names = [array["job_name"] for array in campaign.header["arrays"]]
-        older = (job for job in queue.accounted(names, planned) if job.has_ended and job.submitted >= planned)
-        return _by_block(older, campaign) | found
-    return found
-
-
-def _submittable(campaign: Campaign) -> set[str]:
-    """The blocks that have a job script. A search gives the others theirs round by round."""
-    arrays = campaign.header.get("arrays", ())
-    return {f"b{array['first'] + task:05}" for array in arrays for task in range(array["blocks"])}
-
-
-def survey(campaign: Campaign) -> list[BlockProgress]:
-    """Each block's state, from the campaign's files and from Slurm's queue, if Slurm can be asked."""
-    queue = queue_of(campaign)
-    try:
-        jobs = _own_jobs(campaign, queue) if campaign.header.get("arrays") and queue.has("squeue") else None
-    except InputError as error:
-        return progress.blocks(campaign, time.time(), None, str(error))
-    return progress.blocks(campaign, time.time(), jobs)
 
 
 def _minutes(plan: Plan, earlier: EarlierTimes, block: BlockProgress, retry: bool) -> int:
@@ -148,14 +86,14 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
     if not campaign.header.get("arrays"):
         raise InputError(f"{directory}: holds imported results, so there is nothing to submit")
     planned_at = Path(campaign.header["location"])
-    if not _is_in_place(campaign):
+    if not is_in_place(campaign):
         raise InputError(
             f"{directory}: its jobs were planned to run in {planned_at}; move it there, or plan again"
         )
     if closed := _unwritable(campaign):
         raise InputError(f"{closed}: {UNWRITABLE}")
     queue = queue_of(campaign)
-    jobs = _by_block((job for job in patiently(queue.jobs, say) if not job.has_ended), campaign)
+    jobs = by_block((job for job in patiently(queue.jobs, say) if not job.has_ended), campaign)
     blocks = progress.blocks(Campaign(directory, brief=True), time.time(), jobs)
     wanted = {
         b.name: b for b in blocks if b.name not in jobs and progress.remaining(b.planned, b.attempts, retry)
@@ -181,7 +119,7 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
 def cancel(directory: Path, say: Say) -> None:
     campaign = Campaign(directory)
     queue = queue_of(campaign)
-    own = [job for job in patiently(queue.jobs, say) if not job.has_ended and _block_of(job, campaign)]
+    own = [job for job in patiently(queue.jobs, say) if not job.has_ended and block_of(job, campaign)]
     if jobs := patiently(lambda: queue.cancel(own), say):
         say(
             f"Cancelled {formatting.plural(len(jobs), 'job')} {formatting.series(jobs)}. Finished runs are kept."
@@ -257,12 +195,6 @@ def describe(campaign: Campaign, blocks: list[BlockProgress]) -> Iterator[str]:
 def is_bad(campaign: Campaign, blocks: list[BlockProgress]) -> bool:
     broken = any(block.state not in ("done", "new", *ACTIVE) for block in blocks)
     return broken or any(run["status"] != "ok" for run in campaign.runs)
-
-
-def is_finished(campaign: Campaign, blocks: list[BlockProgress]) -> bool:
-    """Has every block that has a job script run?"""
-    submittable = _submittable(campaign)
-    return all(block.state == "done" for block in blocks if block.name in submittable)
 
 
 def main(argv: list[str]) -> int:

@@ -10,6 +10,7 @@ from shakedown.core.model.plan import Plan
 from shakedown.core.model.selftest import Case, Order, Untried
 from shakedown.core.model.site import core_count
 from shakedown.core.model.workload import PlannedWorkload
+from shakedown.core.run.port_choice import FIRST_CPU
 from shakedown.plan.resolve import whole_catalog
 from shakedown.spec import catalog, workload
 from shakedown.spec.site import Site
@@ -20,9 +21,7 @@ WRONG_NETWORK, ONE_CORE, WORLD_OF_ONE = "the wrong network", "ranks on one core"
 PINGPONG, SOLVER = "pingpong", "cg"
 
 # What each lie does in a rank, before it starts the program. Braces are doubled, as in any workload's command.
-_ON_ONE_CORE = (
-    r"exec taskset -c $(sed -n 's/^Cpus_allowed_list:[^0-9]*\([0-9]*\).*/\1/p' /proc/self/status) " '"$@"'
-)
+_ON_ONE_CORE = f'exec taskset -c {FIRST_CPU} "$@"'
 _WITHOUT_PMI = 'unset ${{!PMI@}} ${{!SLURM@}} ${{!OMPI_@}} ${{!PALS@}} ${{!I_MPI_PMI@}} ${{!HYD@}}; exec "$@"'
 
 Factors = dict[str, str]

@@ -9,7 +9,7 @@ from shakedown.core.formatting import series
 from shakedown.core.hostlist import expand_cpus
 from shakedown.core.levels import ports
 from shakedown.core.model.evidence import NodeEvidence, Nodes
-from shakedown.core.proofs.common import proved, refuted, unknown
+from shakedown.core.proofs.common import proved, refuted, unknown, witnesses
 from shakedown.core.schema import Claim
 
 
@@ -58,7 +58,7 @@ def nearness(config: Configuration, nodes: Nodes, claim: Claim) -> Claim:
                         f"and not {series(ports.nearest(offered, cpu))}, at {min(away.values())}",
                     )
                 distances.add(away[port])
-    if not distances:
-        return unknown(name, f"no rank told which port it used; {claim['detail']}")
+    if not distances or witnesses(nodes) < config.placement.ranks:
+        return unknown(name, f"not every rank told which port it used; {claim['detail']}")
     near = f"each rank used its nearest port, at NUMA distance {series(map(str, sorted(distances)))}"
     return (proved if claim["verdict"] == "proved" else unknown)(name, f"{near}; {claim['detail']}")

@@ -13,7 +13,7 @@ from shakedown.core.levels.interconnect import device_variables
 from shakedown.core.model.evidence import NodeIdentity
 from shakedown.core.model.site import DeviceDict
 
-_FIRST_CPU = r"$(sed -n 's/^Cpus_allowed_list:[^0-9]*\([0-9]*\).*/\1/p' /proc/self/status)"
+FIRST_CPU = r"$(sed -n 's/^Cpus_allowed_list:[^0-9]*\([0-9]*\).*/\1/p' /proc/self/status)"
 
 
 def _exports(config: Configuration, names: Sequence[str]) -> str:
@@ -38,7 +38,7 @@ def _for_node(config: Configuration, names: Sequence[str], devices: Sequence[Dev
     by_cpu: dict[str, list[int]] = defaultdict(list)
     for cpus in map(expand_cpus, own[0]["distances"] if own else ()):
         by_cpu[_exports(config, ports.nearest(own, cpus[0]))] += cpus
-    return _case(_FIRST_CPU, by_cpu, _exports(config, names))
+    return _case(FIRST_CPU, by_cpu, _exports(config, names))
 
 
 def wrapper(config: Configuration, nodes: Mapping[str, NodeIdentity]) -> list[str]:
