@@ -104,6 +104,9 @@ def test_on_infiniband_it_tries_each_fabric_and_says_what_it_leaves():
     assert tried["lie", cases.WRONG_NETWORK]["factors"]["interconnect"].startswith("ib")
     assert tried["runtime", "native"]["factors"]["interconnect"] == "ib"
     assert {each["level"]: each["reason"] for each in untried}["core-spec"] == "it needs a job of its own"
+    assert (
+        "tickless" not in order["plan"]["tunings"]
+    )  # Else nodes that always have nohz_full would refute `default`.
 
 
 def test_names_and_addresses_are_masked_and_versions_are_not():
@@ -116,9 +119,10 @@ def test_names_and_addresses_are_masked_and_versions_are_not():
     found["trees"]["nid001"]["files"]["sys/a/gids/3"] = "0000:0000:0000:0000:0000:ffff:ac10:0407"
     found["outcomes"][0]["nodes"]["nid001"]["cmdline"] = "root=nfs:server:/image isolcpus=1"
     hidden = capture.masked(found, {"ann"})
-    assert hidden["outcomes"][0]["nodes"]["host-1"]["cmdline"] == "isolcpus=1"
     assert not [
-        name for name in ("nid001", "scratch", "physics", "172.16", "ac10") if name in json.dumps(hidden)
+        name
+        for name in ("nid001", "scratch", "physics", "nfs:", "172.16", "ac10")
+        if name in json.dumps(hidden)
     ]
     assert hidden["outcomes"][0]["output"].startswith("user-1@host-1: ") and "8.1.22.12" in json.dumps(hidden)
     assert verdicts.judge(hidden).is_good

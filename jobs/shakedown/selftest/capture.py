@@ -84,16 +84,10 @@ def masked(original: Capture, users: set[str]) -> Capture:
     site["slurm"]["limited_by"] = dict.fromkeys(site["slurm"]["limited_by"], "a QOS or account")
     for name, first_key in {"config": "", "partition": "PartitionName", "node": "NodeName"}.items():
         capture["tools"][name] = _settings_only(capture["tools"][name], first_key)
-    tunings = capture["plan"][
-        "tunings"
-    ].values()  # The proofs look for no other kernel arguments than theirs.
-    arguments = {word.partition("=")[0] for level in tunings for word in level["kernel_arguments"]}
     for tree in capture["trees"].values():
         tree["files"] |= {path: _blank_gid(gid) for path, gid in tree["files"].items() if "/gids/" in path}
     for node in (node for outcome in capture["outcomes"] for node in outcome["nodes"].values()):
-        node["cmdline"] = " ".join(
-            word for word in node["cmdline"].split() if word.partition("=")[0] in arguments
-        )
+        node["cmdline"] = ""
     hidden: Capture = _hidden(capture, masking.replacer(aliases), set(capture["trees"]))
     return hidden
 

@@ -56,7 +56,12 @@ class _Chooser:
             except Unavailable as reason:
                 reasons.append(str(reason))
                 continue
-            if config.job_options or config.features or config.placement.nodes > 2:
+            if (
+                config.job_options
+                or config.features
+                or config.tuning["kernel_arguments"]
+                or config.placement.nodes > 2
+            ):
                 reasons.append("it needs a job of its own")
                 continue
             self.cases.append({"factor": factor, "level": level, "workload": name, "factors": factors})
@@ -137,6 +142,10 @@ def choose(site: Site) -> tuple[Order, list[Untried]]:
     for level in ("apptainer", "native"):
         choices = chooser.with_each_mpi({"runtime": level, "nodes": "2", "ranks": "2"}, fastest)
         chooser.add("runtime", level, PINGPONG, choices)
+    # A node that always boots with one of their arguments would refute every other tuning.
+    plan["tunings"] = {
+        name: level for name, level in plan["tunings"].items() if not level["kernel_arguments"]
+    }
     plan["layouts"]["crowded"] = {**plan["layouts"]["default"], "bind": "none", "oversubscribe": True}
     _add_lies(chooser, networks)
     return {"plan": plan, "cases": chooser.cases}, chooser.untried
