@@ -72,10 +72,13 @@ def test_a_job_that_will_not_start_is_not_waited_for(answers, reason):
     assert answers["asked"][-1] == ["scancel", "--clusters=north", "7"]
 
 
-@pytest.mark.parametrize(("arrived", "calls"), [(line("8_0", "PENDING"), 1), ("", 2)])
+@pytest.mark.parametrize(("arrived", "calls"), [(True, 1), (False, 2)])
 def test_a_submission_whose_answer_was_lost_is_made_once(answers, arrived, calls):
     earlier = line("5_0", "RUNNING")
-    answers |= {"squeue": [earlier, earlier + arrived], "sbatch": [SILENT, "a plugin's line\n8\n"]}
+    answers |= {
+        "squeue": [earlier, earlier + line("8_0", "PENDING") * arrived],
+        "sbatch": [SILENT, "a plugin's line\n8\n"],
+    }
     assert Queue({}).submit("job", []).id == "8"
     assert programs(answers).count("sbatch") == calls
 

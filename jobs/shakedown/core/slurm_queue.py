@@ -32,7 +32,6 @@ _HOPELESS = re.compile(
 )
 _BETWEEN = "\x1f"  # Names, reasons and paths may hold any printable character.
 _TIME = "%Y-%m-%dT%H:%M:%S"
-_CLOCK_SLACK_SECONDS = 30  # Between the controller's clock and this machine's.
 
 
 class Job(NamedTuple):
@@ -169,7 +168,6 @@ class Queue:
     def submit(self, name: str, arguments: Sequence[str]) -> Job:
         """`name` is the one that the arguments or the script give the job. Site plugins may print lines too."""
         known = {job.id.partition("_")[0] for job in patiently(self.jobs)}
-        begun = time.time()
 
         def attempt() -> Job:
             try:  # At MaxJobCount it retries for 120 s.
@@ -177,11 +175,7 @@ class Queue:
             except NoAnswer:  # It may be only the answer that was lost.
                 for job in patiently(self.jobs):
                     number = job.id.partition("_")[0]
-                    if (
-                        job.name == name
-                        and number not in known
-                        and job.submitted > begun - _CLOCK_SLACK_SECONDS
-                    ):
+                    if job.name == name and number not in known:
                         return job._replace(id=number)
                 raise
             found = re.findall(r"^(\d+)(?:;(\S+))?$", printed, re.MULTILINE)
