@@ -74,7 +74,7 @@ def test_the_gid_that_the_trial_found_is_what_roce_is_launched_with():
     assert config.network.env["UCX_RC_VERBS_TX_CQ_MODERATION"] == "0"
 
 
-@pytest.mark.parametrize("study", ["demo-vm", "roce", "layouts", "profiles", "boot"])
+@pytest.mark.parametrize("study", ["demo-vm", "roce", "layouts", "profiles", "boot", "renamed"])
 def test_every_claim_of_an_honest_run_is_proved(study):
     for config, nodes in recorded.runs(study):
         assert [claim for claim in prove(config, Observed(nodes)) if claim["verdict"] != "proved"] == []
@@ -87,6 +87,13 @@ def test_a_lie_about_the_network_is_refuted(level, why):
     ((config, nodes),) = recorded.runs("lies", interconnect=level)
     claim = network.interconnect(config, nodes)
     assert (claim["verdict"], why in claim["detail"]) == ("refuted", True)
+
+
+def test_a_rank_on_the_far_socket_proves_nearest_only_with_that_sockets_port():
+    (config, near), (_, far) = (
+        recorded.runs("nearest", interconnect=name, layout="socket-1")[0] for name in ("nearest", "first")
+    )
+    assert [network.interconnect(config, nodes)["verdict"] for nodes in (near, far)] == ["proved", "refuted"]
 
 
 def test_the_counters_alone_tell_soft_roce_from_tcp_on_the_same_interface():

@@ -92,3 +92,19 @@ def test_the_trial_says_why_it_drops_sharens(monkeypatch):
     trial._settle_sharing(plan, SimpleNamespace(hosts=["a", "b"]))
     assert not plan["site"]["container"]["shares_namespace"]
     assert "--sharens is not used, since a run with it failed: it ended with" in plan["site"]["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("faults", "btl", "note"),
+    [
+        ([""], None, ""),
+        (["exit status 1 [BTL OFI will now abort.]", ""], "^ofi", "runs without its `ofi` BTL"),
+        (["exit status 1 [BTL OFI will now abort.]", "a hang"], None, "fails on full nodes"),
+    ],
+)
+def test_the_trial_keeps_auto_from_a_transport_that_aborts_and_says_so(monkeypatch, faults, btl, note):
+    plan, answers = {"site": site(notes=[]).as_dict()}, iter(faults)
+    monkeypatch.setattr(trial, "_attempt", lambda *_: next(answers))
+    trial._settle_auto(plan, None, "openmpi")
+    assert plan["site"]["mpi"]["openmpi"]["launch_env"].get("OMPI_MCA_btl") == btl
+    assert [note in each for each in plan["site"]["notes"]] == [True] * bool(note)

@@ -17,6 +17,7 @@ def test_every_shipped_layout_is_proved_on_one_node_and_on_two(cluster):
     assert len(campaign.runs) == 2 * len(layouts)
 
 
+@pytest.mark.extended
 @pytest.mark.timeout(7200)
 def test_the_smt_study_runs_whole(as_found):
     image = {"bundles": ["espresso", "nwchem"], "compression": "zstd"}

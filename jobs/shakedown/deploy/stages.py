@@ -65,14 +65,18 @@ def prepare(given: PrepareInput) -> dict[str, object]:
 
 
 def _trial_plan(site: Site) -> Plan:
-    """A ping-pong that a node may share between two ranks."""
+    """A ping-pong that a node may share between two ranks, and a solver that is small enough for any node."""
+    solver = workload.load(catalog.shipped("workloads")["cg"])
     trial = workload.load(catalog.shipped("workloads")["pingpong"])
     trial.ranks, trial.nodes = workload.Ranks(), workload.Counts()
     interconnects = catalog.interconnects(site)
     return {
         "format": FORMAT,
         "site": site.as_dict(),
-        "workloads": {"trial": {**trial.as_dict(), "size": "smoke", "fixed": {}}},
+        "workloads": {
+            "trial": {**trial.as_dict(), "size": "smoke", "fixed": {}},
+            "solver": {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}},
+        },
         "interconnects": {name: interconnects[name].as_dict() for name in ("auto", "tcp")}
         | {"roce": Interconnect(transport="rc", kind="roce").as_dict()},
         "tunings": {"default": catalog.tunings(None)["default"].as_dict()},

@@ -137,7 +137,9 @@ def choose(site: Site) -> tuple[Order, list[Untried]]:
             "tuning", level, SOLVER, chooser.with_each_mpi({"tuning": level, "nodes": "2", "ranks": "2"})
         )
     for level in plan["site"]["mpi"]:
-        chooser.add("mpi", level, SOLVER, chooser.with_each_mpi({"mpi": level, "nodes": "2", "ranks": "2"}))
+        chooser.add(
+            "mpi", level, SOLVER, [{"mpi": level}]
+        )  # On full nodes under `auto`, as a study has by default.
     fastest = [*(name for name in fabrics(plan["site"]) if name != "ipoib"), "tcp", "auto"]
     for level in ("apptainer", "native"):
         choices = chooser.with_each_mpi({"runtime": level, "nodes": "2", "ranks": "2"}, fastest)

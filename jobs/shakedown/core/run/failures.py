@@ -11,6 +11,8 @@ _UNLOADABLE = re.compile(
 _CLEAN_UP = re.compile(r"^(ERROR|FATAL): .*(cleanup failed|unable to unlink).*sharens_instance", re.MULTILINE)
 _OTHER_ERROR = re.compile(r"^(ERROR|FATAL): (?!.*sharens_instance)|Segmentation fault|Aborted", re.MULTILINE)
 
+OFI_BTL_ABORT = "BTL OFI will now abort"
+
 _KNOWN = (
     (
         r"GLIBC_[\d.]+' not found",
@@ -55,6 +57,11 @@ _KNOWN = (
         r"network devices? .* (is|are) not available",
         "this UCX doesn't see the device; compare `ucx_info -d` on a compute node and in the image, "
         "and bind the host's MPI (`model: bind`) if they differ",
+    ),
+    (
+        OFI_BTL_ABORT,
+        "Open MPI's own transport over libfabric fails on this network; "
+        "set OMPI_MCA_btl=^ofi in the MPI's `env` in the inventory",
     ),
     (
         r"mutually.exclusive MCA",

@@ -1,7 +1,7 @@
 """Prove the deployment with real MPI runs on two nodes, and finish site.json with what worked.
 
 On the login node this submits itself as a job. There it finds how the image can be mounted, how each MPI can be
-launched, and which GID works on each RoCE port.
+launched, which GID works on each RoCE port, and whether Open MPI's own choice of network bears full nodes.
 """
 
 from __future__ import annotations
@@ -24,10 +24,11 @@ from shakedown.core.formatting import series
 from shakedown.core.integrity import ImageGuard, fingerprint
 from shakedown.core.launchers import LAUNCHERS
 from shakedown.core.levels import Unavailable
+from shakedown.core.model.levels import SOCKET_KINDS
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.settings import SettingsDict
-from shakedown.core.model.site import DeviceDict, ImageDict, SiteDict
-from shakedown.core.run import launch
+from shakedown.core.model.site import DeviceDict, ImageDict, SiteDict, is_usable
+from shakedown.core.run import failures, launch
 from shakedown.core.slurm_queue import Queue
 from shakedown.core.walltime import SLACK
 from shakedown.node import messages
@@ -114,7 +115,7 @@ def _attempt(plan: Plan, collectors: Collectors, workload: str, factors: dict[st
     ]
     if result.record["status"] == "ok" and not doubts:
         beyond = int(result.record["seconds"] - USUAL_SECONDS)
-        if beyond > plan["site"]["launch_seconds"]:
+        if workload == "trial" and beyond > plan["site"]["launch_seconds"]:
             plan["timeout"] = (plan["timeout"] or 0) + SLACK * (beyond - plan["site"]["launch_seconds"])
             plan["site"]["launch_seconds"] = beyond
         return ""
@@ -158,6 +159,25 @@ def _settle_sharing(plan: Plan, collectors: Collectors) -> None:
         plan["site"]["notes"].append(
             f"Apptainer's --sharens is not used, since a run with it failed: {fault}"
         )
+
+
+def _settle_auto(plan: Plan, collectors: Collectors, name: str) -> None:
+    """Left to choose, Open MPI may take a way over RDMA that carries a ping-pong, and aborts under full nodes."""
+    site, stack = plan["site"], plan["site"]["mpi"][name]
+    has_rdma = any(device["kind"] not in SOCKET_KINDS and is_usable(device) for device in site["devices"])
+    if not has_rdma or stack["family"] != "openmpi" or "OMPI_MCA_btl" in stack["env"] | stack["launch_env"]:
+        return
+    factors = {"mpi": name, "nodes": "2", "layout": "trial"}
+    if failures.OFI_BTL_ABORT not in _attempt(plan, collectors, "solver", factors):
+        return
+    stack["launch_env"]["OMPI_MCA_btl"] = "^ofi"
+    if _attempt(plan, collectors, "solver", factors):
+        del stack["launch_env"]["OMPI_MCA_btl"]
+        site["notes"].append(
+            f"{stack['title']} fails on full nodes with `interconnect: auto`; name a network."
+        )
+    else:
+        site["notes"].append(f"Under `auto`, {stack['title']} runs without its `ofi` BTL, which aborts here.")
 
 
 def gid_candidates(port: DeviceDict, tables: Iterable[Mapping[str, str]]) -> list[int]:
@@ -226,6 +246,8 @@ def _in_job(plan: Plan) -> None:
             _settle_sharing(plan, collectors)
         if len(collectors.hosts) > 1:
             _settle_gids(plan, collectors)
+            for name in site["mpi"]:
+                _settle_auto(plan, collectors, name)
     messages.send(site)
 
 
