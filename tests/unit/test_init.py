@@ -108,3 +108,13 @@ def test_a_file_in_place_of_the_directory_is_explained(command, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="a directory that you can write"):
         init(tmp_path / "file")
+
+
+def test_the_shells_cluster_is_kept_and_a_hidden_partition_is_a_last_resort(command, tmp_path, monkeypatch):
+    hidden = "PartitionName=mine\n   Default=NO Hidden=YES State=UP TotalNodes=900\n"
+    monkeypatch.setenv("SLURM_CLUSTERS", "north")
+    command("scontrol", hidden)
+    assert 'shakedown_partition: "mine"\n' in init(tmp_path / "a")[1]
+    command("scontrol", hidden + PARTITIONS)
+    written = init(tmp_path / "b")[1]
+    assert "mine" not in written and 'shakedown_slurm_options: {clusters: "north"}\n' in written
