@@ -24,6 +24,7 @@ TUNE = "/opt/shakedown-tune/tune"
 ONE_MPI = {
     "debian": yamlfile.read(ROOT / "inventories/lab/group_vars/vm.yml").data["shakedown_mpi"]["debian"]
 }
+LARGE = {"name": "pingpong", "size": "smoke", "parameters": {"min_bytes": 1 << 20, "max_bytes": 1 << 20}}
 TINY_CG = {"name": "cg", "size": "smoke", "parameters": {"cells": "16x16x4"}}
 
 

@@ -40,7 +40,7 @@ def test_the_probe_reads_sockets_threads_and_numa_domains(root):
 
 def test_the_probe_reads_soft_roce_and_the_trial_tries_its_routable_gid_first(root, said):
     port, _ = hardware.rdma_devices(root)
-    assert port | {"distances": {}} == {
+    assert port == {
         "name": "rxe0:1",
         "kind": "roce",
         "gbit_s": 25,

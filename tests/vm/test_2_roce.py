@@ -1,12 +1,11 @@
 """RoCE through UCX, on the kernel's Soft-RoCE."""
 
 import pytest
-from guests import assert_all_proved, claim
+from guests import LARGE, assert_all_proved, claim
 
 pytestmark = pytest.mark.vm
 
 TWO_RAILS = {"transport": "rc", "kind": "roce", "rails": 2}
-LARGE = {"name": "pingpong", "size": "smoke", "parameters": {"min_bytes": 1 << 20, "max_bytes": 1 << 20}}
 
 
 def test_roce_is_proved_in_the_hybrid_and_the_bind_model_on_one_rail_and_on_two(cluster):

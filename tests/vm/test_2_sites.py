@@ -5,7 +5,7 @@ import json
 import pytest
 import shells
 from bench.cluster import on_node, shell, wait_until
-from guests import ONE_MPI, PYTHON, as_root, assert_all_proved, claim
+from guests import LARGE, ONE_MPI, PYTHON, as_root, assert_all_proved, claim
 from mishaps import STEP
 
 from shakedown.spec.site import Settings
@@ -35,7 +35,6 @@ END
 sacctmgr --immediate add cluster south
 SLURM_CONF={SOUTH} /usr/sbin/slurmctld
 """
-LARGE = {"name": "pingpong", "size": "smoke", "parameters": {"min_bytes": 1 << 20, "max_bytes": 1 << 20}}
 
 
 def test_no_run_and_no_probe_depends_on_what_lmod_had_loaded(cluster):

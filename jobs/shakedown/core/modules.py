@@ -81,6 +81,12 @@ def unloaded_environment() -> dict[str, str]:
     return env | {"PATH": ":".join(dict.fromkeys(filter(None, directories)))}
 
 
+def environment_with(loaded: Mapping[str, str]) -> dict[str, str]:
+    """For a program that is to have what `load` gave, and no other module."""
+    env = unloaded_environment()
+    return env | over(loaded, env)
+
+
 def load(names: Sequence[str]) -> dict[str, str]:
     """What loading `names` changes, whatever is loaded now. Of a search path, that is only the directories that
     they add. A name may be the full path of a module file, /DIRECTORY/NAME/VERSION.

@@ -8,6 +8,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from shakedown.core import slurm
@@ -46,6 +47,11 @@ class Job(NamedTuple):
     cluster: str = ""  # Empty for the one that the commands reach by themselves.
 
     @property
+    def number(self) -> str:
+        """The id of the job, or of the whole array."""
+        return self.id.partition("_")[0]
+
+    @property
     def task(self) -> int | None:
         task = self.id.partition("_")[2]
         return int(task) if task.isdigit() else None
@@ -65,7 +71,7 @@ class Job(NamedTuple):
     @property
     def release_command(self) -> str:
         cluster = f" --clusters={self.cluster}" if self.cluster else ""
-        return f"scontrol{cluster} release {self.id.partition('_')[0]}"
+        return f"scontrol{cluster} release {self.number}"
 
 
 def is_full(error: str) -> bool:
@@ -98,6 +104,7 @@ def client_environment() -> dict[str, str]:
     return {"PATH": os.path.dirname(sbatch), **found} if sbatch else found
 
 
+@cache  # All of an array's tasks have the same time.
 def _seconds(text: str) -> float:
     try:
         return time.mktime(time.strptime(text, _TIME))
@@ -126,13 +133,13 @@ class Queue:
         """Is this command of Slurm's on this machine?"""
         return bool(shutil.which(program, path=self._env.get("PATH")))
 
-    def _call(self, cluster: str, program: str, *arguments: str) -> str:
+    def _call(self, cluster: str, program: str, *arguments: str, timeout: float = 120) -> str:
         command = [program, *([f"--clusters={cluster}"] if cluster else []), *arguments]
-        return slurm.call(command, 120, self._env).stdout
+        return slurm.call(command, timeout, self._env).stdout
 
-    def show(self, *what: str) -> str:
+    def show(self, what: str, timeout: float = 120) -> str:
         """`scontrol show`, hidden partitions and their nodes included."""
-        return self._call(self.clusters[0], "scontrol", "--all", "show", *what)
+        return self._call(self.clusters[0], "scontrol", "--all", "show", what, timeout=timeout)
 
     def node_states(self, partition: str) -> dict[str, str]:
         within = [f"--partition={partition}"] if partition else []
@@ -167,16 +174,15 @@ class Queue:
 
     def submit(self, name: str, arguments: Sequence[str]) -> Job:
         """`name` is the one that the arguments or the script give the job. Site plugins may print lines too."""
-        known = {job.id.partition("_")[0] for job in patiently(self.jobs)}
+        known = {job.number for job in patiently(self.jobs)}
 
         def attempt() -> Job:
             try:  # At MaxJobCount it retries for 120 s.
                 printed = slurm.call(["sbatch", "--parsable", *arguments], 300, self._env).stdout
             except NoAnswer:  # It may be only the answer that was lost.
                 for job in patiently(self.jobs):
-                    number = job.id.partition("_")[0]
-                    if job.name == name and number not in known:
-                        return job._replace(id=number)
+                    if job.name == name and job.number not in known:
+                        return job._replace(id=job.number)
                 raise
             found = re.findall(r"^(\d+)(?:;(\S+))?$", printed, re.MULTILINE)
             if not found:
@@ -190,7 +196,7 @@ class Queue:
         """End these jobs, each array whole, and return their ids."""
         by_cluster: dict[str, set[str]] = {}
         for job in jobs:
-            by_cluster.setdefault(job.cluster, set()).add(job.id.partition("_")[0])
+            by_cluster.setdefault(job.cluster, set()).add(job.number)
         for cluster, numbers in by_cluster.items():
             self._call(cluster, "scancel", *sorted(numbers))
         return sorted(number for numbers in by_cluster.values() for number in numbers)

@@ -135,7 +135,7 @@ def examine(site: Site | None) -> Iterator[Remark]:
         else Path("/sys/class/infiniband").exists()
     )
     try:
-        config = slurm.parse_config(queue.show("config"))
+        config = slurm.parse_config(queue.show("config", timeout=30))
         yield from examine_slurm(config, limit >> 10 if limit >= 0 else None, has_rdma)
     except InputError as error:
         yield Remark("problem", str(error), "check SLURM_CONF, and that slurmctld is up")

@@ -22,7 +22,7 @@ from shakedown.pack import node_program
 from shakedown.plan import summary
 from shakedown.plan.design import design
 from shakedown.plan.write import write
-from shakedown.spec import catalog, workload
+from shakedown.spec import catalog
 from shakedown.spec.levels import Interconnect, Layout
 from shakedown.spec.site import Settings, Site
 from shakedown.spec.yamlfile import Document
@@ -65,18 +65,12 @@ def prepare(given: PrepareInput) -> dict[str, object]:
 
 
 def _trial_plan(site: Site) -> Plan:
-    """A ping-pong that a node may share between two ranks, and a solver that is small enough for any node."""
-    solver = workload.load(catalog.shipped("workloads")["cg"])
-    trial = workload.load(catalog.shipped("workloads")["pingpong"])
-    trial.ranks, trial.nodes = workload.Ranks(), workload.Counts()
+    trial, solver = catalog.trial_workloads({})
     interconnects = catalog.interconnects(site)
     return {
         "format": FORMAT,
         "site": site.as_dict(),
-        "workloads": {
-            "trial": {**trial.as_dict(), "size": "smoke", "fixed": {}},
-            "solver": {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}},
-        },
+        "workloads": {"trial": trial, "solver": solver},
         "interconnects": {name: interconnects[name].as_dict() for name in ("auto", "tcp")}
         | {"roce": Interconnect(transport="rc", kind="roce").as_dict()},
         "tunings": {"default": catalog.tunings(None)["default"].as_dict()},

@@ -9,10 +9,9 @@ from shakedown.core.levels import Unavailable
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.selftest import Case, Order, Untried
 from shakedown.core.model.site import core_count
-from shakedown.core.model.workload import PlannedWorkload
 from shakedown.core.run.port_choice import FIRST_CPU
 from shakedown.plan.resolve import whole_catalog
-from shakedown.spec import catalog, workload
+from shakedown.spec import catalog
 from shakedown.spec.site import Site
 from shakedown.spec.study import Study
 
@@ -25,20 +24,6 @@ _ON_ONE_CORE = f'exec taskset -c {FIRST_CPU} "$@"'
 _WITHOUT_PMI = 'unset ${{!PMI@}} ${{!SLURM@}} ${{!OMPI_@}} ${{!PALS@}} ${{!I_MPI_PMI@}} ${{!HYD@}}; exec "$@"'
 
 Factors = dict[str, str]
-
-
-def _workloads() -> dict[str, PlannedWorkload]:
-    """The ping-pong's messages are large enough to be split over rails, and two ranks may share a node."""
-    pingpong, solver = (workload.load(catalog.shipped("workloads")[name]) for name in (PINGPONG, SOLVER))
-    pingpong.ranks, pingpong.nodes = workload.Ranks(), workload.Counts()
-    return {
-        PINGPONG: {
-            **pingpong.as_dict(),
-            "size": "smoke",
-            "fixed": {"seconds": "0.4", "max_bytes": "1048576"},
-        },
-        SOLVER: {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}},
-    }
 
 
 class _Chooser:
@@ -121,7 +106,8 @@ def _add_lies(chooser: _Chooser, networks: Sequence[Configuration]) -> None:
 
 def choose(site: Site) -> tuple[Order, list[Untried]]:
     plan = whole_catalog(Study.model_validate({"name": "selftest", "workloads": PINGPONG}), site)
-    plan["workloads"] = _workloads()
+    large = {"seconds": "0.4", "max_bytes": "1048576"}  # Large enough to be split over rails.
+    plan["workloads"][PINGPONG], plan["workloads"][SOLVER] = catalog.trial_workloads(large)
     chooser, networks = _Chooser(plan), []
     for level in plan["interconnects"]:
         choices = chooser.with_each_mpi(_pair(plan, level), [level])
@@ -137,9 +123,8 @@ def choose(site: Site) -> tuple[Order, list[Untried]]:
             "tuning", level, SOLVER, chooser.with_each_mpi({"tuning": level, "nodes": "2", "ranks": "2"})
         )
     for level in plan["site"]["mpi"]:
-        chooser.add(
-            "mpi", level, SOLVER, [{"mpi": level}]
-        )  # On full nodes under `auto`, as a study has by default.
+        # On full nodes under `auto`, as a study has by default.
+        chooser.add("mpi", level, SOLVER, [{"mpi": level}])
     fastest = [*(name for name in fabrics(plan["site"]) if name != "ipoib"), "tcp", "auto"]
     for level in ("apptainer", "native"):
         choices = chooser.with_each_mpi({"runtime": level, "nodes": "2", "ranks": "2"}, fastest)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from shakedown.core import formatting, terminal
 from shakedown.core.formatting import series
+from shakedown.selftest.cases import LIE
 from shakedown.selftest.verdicts import Result, Speed
 
 _MOST_BUGS = 12
@@ -40,9 +41,7 @@ def _ending(result: Result) -> Iterator[str]:
         yield from terminal.paragraph(f"BUG: {bug}", hanging="  ")
     if more := result.bugs[_MOST_BUGS:]:
         yield f"And {formatting.count(len(more), 'more bug')}."
-    levels = formatting.tally(
-        Counter(row.verdict for row in result.rows if row.factor != "lie").most_common()
-    )
+    levels = formatting.tally(Counter(row.verdict for row in result.rows if row.factor != LIE).most_common())
     lies = formatting.tally(Counter(lie.claim["verdict"] for lie in result.lies).most_common())
     yield f"Levels: {levels}. Lies: {lies.replace('proved', 'passed') or 'none could be told'}."
     if result.bugs:

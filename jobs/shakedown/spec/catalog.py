@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.model.levels import SOCKET_KINDS
+from shakedown.core.model.workload import PlannedWorkload
 from shakedown.paths import ROOT
 from shakedown.spec import workload, yamlfile
 from shakedown.spec.levels import Interconnect, Layout, Tuning
@@ -23,6 +24,16 @@ def shipped(kind: str) -> dict[str, Path]:
 @cache
 def workloads() -> dict[str, workload.Workload]:
     return {name: workload.load(path) for name, path in shipped("workloads").items()}
+
+
+def trial_workloads(pingpong_parameters: dict[str, str]) -> tuple[PlannedWorkload, PlannedWorkload]:
+    """For Shakedown's own checks: a ping-pong whose two ranks may share a node, and a solver that fits any node."""
+    pingpong, solver = (workload.load(shipped("workloads")[name]) for name in ("pingpong", "cg"))
+    pingpong.ranks, pingpong.nodes = workload.Ranks(), workload.Counts()
+    return (
+        {**pingpong.as_dict(), "size": "smoke", "fixed": pingpong_parameters},
+        {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}},
+    )
 
 
 def find_study(name: str) -> Path:

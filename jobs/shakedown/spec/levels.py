@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from shakedown.core.levels.interconnect import RDMA_TRANSPORTS
 from shakedown.core.model.levels import (
     DeviceKind,
     InterconnectDict,
@@ -37,7 +38,7 @@ class Interconnect(Model):
             raise ValueError("`transport: ofi` needs a `provider`, and `kind` or `devices`")
         if self.transport in ("auto", "shm") and (self.devices or self.kind):
             raise ValueError(f"`transport: {self.transport}` takes no device; name another transport")
-        if self.nearest and (self.transport not in ("rc", "dc", "ud") or self.rails > 1):
+        if self.nearest and (self.transport not in RDMA_TRANSPORTS or self.rails > 1):
             raise ValueError(
                 "`nearest` chooses among RDMA ports; use `transport: rc`, dc or ud, and no `rails`"
             )

@@ -13,7 +13,6 @@ from shakedown.core.model.levels import SOCKET_KINDS, InterconnectDict, Transpor
 from shakedown.core.model.site import CRAY, MRAIL, DeviceDict, SiteDict, StackDict, is_usable
 
 RDMA_TRANSPORTS = ("rc", "dc", "ud")
-UCX_USUAL_LANES = 2  # The default of UCX_MAX_RNDV_RAILS, which counts lanes and not ports.
 TWO_LANES_GBIT_S = 400  # UCX opens two on a port so fast, since one can't fill it.
 _KINDS = {
     "ethernet": "Ethernet interface",
@@ -103,11 +102,11 @@ def _require_places(ports: Sequence[DeviceDict], through_ucx: bool, is_bound: bo
 
 
 def _lane_limit(ports: Sequence[DeviceDict]) -> dict[str, str]:
-    """Enough for every rail, and never fewer than UCX would have by itself. A bond of two also has two."""
+    """UCX's limit counts lanes, not ports. Its default of two is enough for one port, or for a bond of two."""
     lanes = sum(
         2 if (port["gbit_s"] or 0) >= TWO_LANES_GBIT_S or "bond" in port["name"] else 1 for port in ports
     )
-    return {"UCX_MAX_RNDV_RAILS": str(max(lanes, UCX_USUAL_LANES))} if len(ports) > 1 else {}
+    return {"UCX_MAX_RNDV_RAILS": str(lanes)} if len(ports) > 1 else {}
 
 
 def _choose_via(level: InterconnectDict, stack: StackDict) -> str:

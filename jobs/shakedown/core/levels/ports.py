@@ -28,16 +28,22 @@ def on_node(network: NetworkPath, site: SiteDict, node: NodeIdentity) -> tuple[s
     return tuple(name if name in names else next(spare, name) for name in network.devices)
 
 
-def distance(port: DeviceDict, cpu: int) -> int | None:
-    return next((far for cpus, far in port["distances"].items() if cpu in expand_cpus(cpus)), None)
+def distances(ports: Sequence[DeviceDict], cpu: int) -> dict[str, int]:
+    """Each port's NUMA distance from a CPU; empty, unless the kernel says it of them all."""
+    known = {
+        port["name"]: far
+        for port in ports
+        for cpus, far in port["distances"].items()
+        if cpu in expand_cpus(cpus)
+    }
+    return known if len(known) == len(ports) else {}
 
 
 def nearest(ports: Sequence[DeviceDict], cpu: int) -> tuple[str, ...]:
     """The ports at the least NUMA distance from a CPU; all of them, if the kernel doesn't say."""
-    known = {port["name"]: far for port in ports if (far := distance(port, cpu)) is not None}
-    if len(known) < len(ports):
+    if not (away := distances(ports, cpu)):
         return tuple(port["name"] for port in ports)
-    return tuple(name for name, far in known.items() if far == min(known.values()))
+    return tuple(name for name, far in away.items() if far == min(away.values()))
 
 
 def named(names: Iterable[str], ports: Iterable[DeviceDict]) -> list[DeviceDict]:

@@ -47,8 +47,7 @@ def nearness(config: Configuration, nodes: Nodes, claim: Claim) -> Claim:
         offered = ports.named(ports.on_node(config.network, config.site, node), node.get("ports", ()))
         for rank in node["ranks"]:
             cpu = expand_cpus(rank["given_cpus"])[0]
-            away = {port["name"]: far for port in offered if (far := ports.distance(port, cpu)) is not None}
-            if not away or len(away) < len(offered):
+            if not (away := ports.distances(offered, cpu)):
                 return unknown(name, f"{host} doesn't say where its ports are attached; {claim['detail']}")
             for port in away.keys() & rank.get("ports", ()):
                 if away[port] > min(away.values()):

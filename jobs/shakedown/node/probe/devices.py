@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from shakedown.core.levels.interconnect import fastest_first
 from shakedown.core.model.site import DeviceDict
 from shakedown.node.hardware import NodeDevice, without_addresses
 
@@ -32,7 +33,7 @@ def _mark_counterparts(merged: dict[str, DeviceDict], nodes: list[list[DeviceDic
         uneven = [each for each in working[0] if merged[each["name"]]["trouble"]]
         spare = min(map(len, working)) - (len(working[0]) - len(uneven))
         gids = {each["gid_index"] for devices in working for each in devices}
-        for device in sorted(uneven, key=lambda each: -(each["gbit_s"] or 0))[:spare]:
+        for device in fastest_first(uneven)[:spare]:
             merged[device["name"]]["has_counterpart"] = True
             merged[device["name"]]["gid_index"] = device["gid_index"] if len(gids) == 1 else None
 

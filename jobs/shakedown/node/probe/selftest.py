@@ -24,14 +24,13 @@ _MOST_OUTPUT = 4000
 
 
 def _printed(command: list[str], loaded: dict[str, str]) -> str:
-    env = modules.unloaded_environment()
     try:
         done = subprocess.run(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=env | modules.over(loaded, env),
+            env=modules.environment_with(loaded),
             timeout=60,
             check=False,
         )

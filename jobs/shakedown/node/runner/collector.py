@@ -59,11 +59,6 @@ def _sweep(directory: Path) -> None:
                     shutil.rmtree(left)
 
 
-def _with(loaded: dict[str, str]) -> dict[str, str]:
-    env = modules.unloaded_environment()
-    return env | modules.over(loaded, env)
-
-
 class Collector:
     """Each public method but `sample` is an order. `collector_step.Collectors` gives them."""
 
@@ -88,12 +83,14 @@ class Collector:
     def unpack(self, target: str, command: list[str], env: dict[str, str]) -> str:
         if os.path.isdir(target):  # An earlier run of the block made it.
             return ""
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=_with(env))
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=modules.environment_with(env)
+        )
         return (done.stderr.decode(errors="replace")[-400:] or "it failed") if done.returncode else ""
 
     def warm_up(self, command: list[str], env: dict[str, str]) -> None:
         """If it fails, so will the run, which has the better message."""
-        env, null = _with(env), subprocess.DEVNULL
+        env, null = modules.environment_with(env), subprocess.DEVNULL
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(command, stdin=null, stdout=null, stderr=null, env=env, timeout=WARM_UP_SECONDS)
 
