@@ -5,7 +5,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH
 LAB_PACKAGES := tools/lab-packages.txt
 VM_PACKAGES := tools/vm-packages.txt
 
-.PHONY: demo test quick test-vm test-extended lint bench
+.PHONY: demo test quick test-vm test-extended lint bench dashboards
 
 demo:
 	@tools/setup.sh $(LAB_PACKAGES) $(if $(filter --vm,$(DEMO)),$(VM_PACKAGES))
@@ -41,3 +41,7 @@ lint:
 bench:
 	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt bench/apt-packages.txt
 	$(AS_ROOT) $(BIN)/python -m bench $(ONLY)
+
+dashboards:
+	@tools/setup.sh tools/browser-packages.txt
+	$(BIN)/python -m tools.dashboards

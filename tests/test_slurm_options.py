@@ -7,6 +7,7 @@ import subprocess
 from collections import defaultdict
 
 import pytest
+from debian_packages import unpack
 from local_cluster import deployed_site
 from sites import configuration
 
@@ -14,7 +15,6 @@ from shakedown.core import slurm
 from shakedown.core.levels import Unavailable
 from shakedown.core.run import launch
 from shakedown.core.slurm_queue import Job, Queue
-from shakedown.image.mirror import apt_sources
 from shakedown.node.probe import limits
 from shakedown.node.probe.jobs import run_job
 from shakedown.node.runner.collector_step import on_every_node
@@ -65,30 +65,11 @@ def options(tmp_path, monkeypatch):
     return found
 
 
-def man_pages(suite, directory):
-    (line, *_) = apt_sources(suite) or [f"deb http://deb.debian.org/debian {suite} main"]
-    (directory / "lists/partial").mkdir(parents=True)
-    (directory / "sources.list").write_text(
-        line.replace("deb ", "deb [trusted=yes] ", 1)
-    )  # Nothing of it is run.
-    places = {
-        "Etc::sourcelist": "sources.list",
-        "Etc::sourceparts": "none",
-        "State::lists": "lists",
-        "Cache": ".",
-    }
-    apt = ["apt-get", "-qq", *(f"-oDir::{name}={directory / place}" for name, place in places.items())]
-    for action in (["update"], ["download", "slurm-client"]):
-        subprocess.run([*apt, *action], cwd=directory, check=True, capture_output=True)
-    (package,) = directory.glob("*.deb")
-    subprocess.run(["dpkg-deb", "--extract", package, directory], check=True)
-    print(package.name)
-    return directory / "usr/share/man/man1"
-
-
 @pytest.mark.parametrize("suite", ["bookworm", "trixie", "sid"])
 def test_each_is_documented(options, suite, tmp_path_factory):
-    pages = man_pages(suite, tmp_path_factory.mktemp(suite))
+    pages = (
+        unpack(suite, tmp_path_factory.mktemp(suite), "slurm-client", verified=False) / "usr/share/man/man1"
+    )
     assert options.keys() == {"sbatch", "srun", "squeue", "scancel", "scontrol", "sinfo", "sacct", "sacctmgr"}
     for program, used in options.items():
         page = gzip.decompress((pages / f"{program}.1.gz").read_bytes()).decode().replace("\\-", "-")

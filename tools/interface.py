@@ -13,7 +13,7 @@ import click
 from pydantic import BaseModel
 
 from shakedown.core.counters import COUNTERS
-from shakedown.node.exporter.series import HELP
+from shakedown.node.exporter.page import HELP
 from shakedown.paths import ROOT
 from shakedown.spec import catalog
 from shakedown.spec.study import Study

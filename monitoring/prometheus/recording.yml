@@ -6,11 +6,17 @@ groups:
   - name: shakedown-recording
     rules:
       # The nodes that report now, by Slurm's names. Joining to it also ends a lost node's rates at once.
+      # A site's target is named by its host; one that is an IP address, by what its kernel calls it, or else whole.
       - record: shakedown_instance:node:info
         expr: >-
           group by (job, instance, node) (
           up{job="shakedown-node", node!=""} == 1
-          or label_replace(up{job="shakedown-node", node=""} == 1, "node", "$1", "instance", "([^.:]+).*")
+          or on (job, instance) label_replace(
+          up{job="shakedown-node", instance!~"[0-9.]+(:[0-9]+)?|\\[.*"} == 1, "node", "$1", "instance", "([^.:]+).*")
+          or on (job, instance) label_replace(
+          node_uname_info{job="shakedown-node"}, "node", "$1", "nodename", "([^.]+).*")
+          or on (job, instance) label_replace(
+          up{job="shakedown-node"} == 1, "node", "$1", "instance", "(.+?)(:[0-9]+)?")
           or shakedown_node_relayed)
 
       - record: shakedown_node:cpu_seconds:irate
@@ -211,3 +217,9 @@ groups:
           max by (node) (
           scrape_duration_seconds
           * on (job, instance) group_left (node) shakedown_instance:node:info)
+
+      # Which of the above the site has, so that a dashboard can leave out a graph without reading all the nodes.
+      - record: shakedown_record:series:count
+        expr: >-
+          count by (record) (
+          label_replace({__name__=~"shakedown_(node|port):.+"}, "record", "$1", "__name__", "(.+)"))

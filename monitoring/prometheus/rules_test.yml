@@ -80,3 +80,23 @@ tests:
         eval_time: 3m
         exp_samples:
           - { labels: 'shakedown_node:power_watts:irate{node="n1"}', value: 200 }
+
+  - name: A site's targets that are named by their addresses stay apart
+    interval: 1m
+    input_series:
+      - { series: 'up{job="shakedown-node", instance="10.0.0.1:9100"}', values: 1x2 }
+      - { series: 'up{job="shakedown-node", instance="10.0.0.2:9100"}', values: 1x2 }
+      - { series: 'up{job="shakedown-node", instance="[fd00::3]:9100"}', values: 1x2 }
+      - { series: 'up{job="shakedown-node", instance="n4.cluster:9100"}', values: 1x2 }
+      - { series: 'up{job="shakedown-node", instance="10.0.0.5:9100", node="n5"}', values: 1x2 }
+      - { series: 'node_uname_info{job="shakedown-node", instance="10.0.0.1:9100", nodename="n1.cluster"}', values: 1x2 }
+      - { series: 'node_uname_info{job="shakedown-node", instance="10.0.0.5:9100", nodename="other"}', values: 1x2 }
+    promql_expr_test:
+      - expr: sum by (node) (shakedown_instance:node:info)
+        eval_time: 1m
+        exp_samples:
+          - { labels: '{node="n1"}', value: 1 }
+          - { labels: '{node="10.0.0.2"}', value: 1 }
+          - { labels: '{node="[fd00::3]"}', value: 1 }
+          - { labels: '{node="n4"}', value: 1 }
+          - { labels: '{node="n5"}', value: 1 }

@@ -7,9 +7,11 @@ import time
 
 import pytest
 from bench.cluster import checked, prometheus, prometheus_url, shell, wait_until
-from dashboard_check import HARDWARE, check_dashboards
+from dashboard_check import browsing, empty, tour
 
+from shakedown.core import results
 from shakedown.core.integrity import sha256
+from shakedown.findings import findings
 
 DEVICES = {"1gbe": "eth1", "10gbe": "eth2", "unshaped": "eth3"}
 RUNS = (3 + 2 + 6) * 6 + 1 + 12  # The last are the profiled runs.
@@ -147,7 +149,18 @@ def test_prometheus_holds_a_long_runs_bytes_under_its_name(deployed):
     assert after - before == pytest.approx(recorded, rel=0.1)
 
 
-def test_every_dashboard_query_finds_data(demo):
-    assert check_dashboards(
-        prometheus_url(), demo.header["id"], lacking=[*HARDWARE, "failures"], seconds=1800
+def test_the_dashboards_show_the_real_campaign(demo):
+    mine, found = f'campaign="{demo.header["id"]}"', findings(demo)
+    wait_until(lambda: not prometheus(f'shakedown_finding{{{mine},place="00"}}'), "the last analysis")
+    run = max(filter(results.is_timed, demo.runs), key=lambda run: run["seconds"])
+    with browsing(prometheus_url()) as browser:
+        seen = tour(browser, demo.header["id"], run["run"])
+    home = seen["Campaign"]
+    assert (home["Progress"].figure, int(home["Runs recorded"].figure)) == ("100%", len(demo.runs))
+    assert sum(len(starts.values) for starts, _, _ in home["What ran where"].frames) == len(demo.runs)
+    said = [text for (text,) in seen["Compare"]["Findings"].rows("Finding")]
+    assert said[: len(found.sentences)] == found.sentences
+    assert {(each["claim"], each["verdict"]) for each in run["proof"]} <= set(
+        seen["Run"]["Proof"].rows("Claim", "Verdict")
     )
+    assert not {"Run/Sent", "Run/CPU in use", "Fabric/Busiest ports", "History/By campaign"} & empty(seen)

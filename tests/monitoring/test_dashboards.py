@@ -1,59 +1,52 @@
 """The committed dashboards and rules, without a server."""
 
 import json
-import re
 import shutil
 import subprocess
 
 import jsonschema
 import pytest
-from dashboard_check import dashboards
-from monitoring.grafana import boards
+from monitoring.grafana import boards, signals
 from monitoring_rig import ROOT
+from tools.dashboards.programs import RENDERER
 
 from shakedown.monitor.links import DASHBOARDS
 
 SCHEMA_PACKAGES = ("@grafana/schema@12.0.2", "ts-json-schema-generator@2.4.0")
-PANELS = {"timeseries": "TimeSeries", "stat": "Stat", "bargauge": "BarGauge", "table": "Table"}
+PANELS = {
+    "timeseries": "TimeSeries",
+    "stat": "Stat",
+    "bargauge": "BarGauge",
+    "table": "Table",
+    "state-timeline": "StateTimeline",
+    "heatmap": "Heatmap",
+}
 TYPES = "\n".join(
     [
         'import {Dashboard, GraphFieldConfig} from "@grafana/schema";',
         *(
             f'import {{Options as {name}}} from "./node_modules/@grafana/schema/dist/esm/raw/composable/'
-            f'{kind}/panelcfg/x/{name}PanelCfg_types.gen";'
+            f'{name.lower()}/panelcfg/x/{name}PanelCfg_types.gen";'
             for kind, name in PANELS.items()
         ),
         "export interface Checked { dashboard: Dashboard; graphFields: GraphFieldConfig[];",
-        *(f"{kind}: {name}[];" for kind, name in PANELS.items()),
+        *(f'"{kind}": {name}[];' for kind, name in PANELS.items()),
         "}",
     ]
 )
 # Grafana's schema leaves these keys of an annotation to its data source.
-PROMETHEUS_KEYS = ("expr", "step", "textFormat", "titleFormat")
-# What a query's series are measured in, by the first of these that it matches, and Grafana's units for that.
-UNITS = {
-    r"result\{": {"none"},
-    r"^group by|run_counter": {"none"},
-    r"^(sum|count)\(max by \(node, device\)": {"short"},
-    r":ratio|planned_runs": {"percentunit"},
-    r"_bytes:irate": {"Bps"},
-    r"cpu_seconds:irate": {"short"},
-    r"_bytes": {"bytes", "decbytes"},
-    r"_hertz": {"hertz"},
-    r"_watts": {"watt"},
-    r"_joules": {"joule"},
-    r"_celsius": {"celsius"},
-    r"_seconds": {"s"},
-    r":irate": {"cps"},
-    r"": {"short"},
-}
+PROMETHEUS_KEYS = ("expr", "step", "textFormat", "titleFormat", "useValueForTime")
+
+
+def dashboards():
+    return {path.stem: json.loads(path.read_text()) for path in sorted(boards.DIRECTORY.iterdir())}
 
 
 @pytest.fixture(scope="module")
 def schema():
     """Grafana publishes its schema as TypeScript types. This is the JSON Schema made from them."""
     directory = ROOT / "build/grafana-schema"
-    if not (directory / "schema.json").exists():
+    if not (directory / "schema.json").exists() or (directory / "checked.ts").read_text() != TYPES:
         if not shutil.which("npm"):
             pytest.skip("there is no npm to fetch Grafana's schema")
         directory.mkdir(parents=True, exist_ok=True)
@@ -98,13 +91,32 @@ def test_a_dashboard_fits_grafanas_schema(schema, name):
 
 
 @pytest.mark.parametrize("name", DASHBOARDS)
-def test_each_panel_is_described_and_has_the_unit_of_its_query(name):
+def test_each_panel_is_described_and_fits_the_page(name):
     for panel in dashboards()[name]["panels"]:
-        expr = panel["targets"][0]["expr"]
-        fitting = next(units for mark, units in UNITS.items() if re.search(mark, expr))
-        assert panel["fieldConfig"]["defaults"]["unit"] in fitting, panel["title"]
         assert panel["description"]
         assert panel["gridPos"]["x"] + panel["gridPos"]["w"] <= 24
+
+
+def test_each_node_counter_is_a_recording_rule_and_has_the_unit_of_its_name():
+    recorded = (ROOT / "monitoring/prometheus/recording.yml").read_text()
+    units = {
+        "cpu_seconds:": "suffix: CPUs",
+        ":ratio": "percentunit",
+        "_bytes:irate": "Bps",
+        "_bytes": "bytes",
+    }
+    units |= {"_hertz": "hertz", "_watts": "watt", "_celsius": "celsius", "_seconds": "s", ":irate": "si:/s"}
+    for signal in (each for each in vars(signals).values() if isinstance(each, signals.Signal)):
+        assert f"record: {signal.record}\n" in recorded
+        assert signal.unit == next(unit for mark, unit in units.items() if mark in signal.record), (
+            signal.title
+        )
+
+
+def test_the_renderer_takes_nothing_under_a_copyleft_licence():
+    packages = json.loads((RENDERER / "package-lock.json").read_text())["packages"]
+    assert len(packages) > 100
+    assert [name for name, package in packages.items() if "GPL" in package.get("license", "")] == []
 
 
 def test_the_rules_pass_their_promtool_tests(programs):

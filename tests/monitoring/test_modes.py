@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import yaml
-from dashboard_check import check_dashboards
+from dashboard_check import browsing, tour
 from monitoring_rig import Job, Site, busy, eventually, run_campaign
 from node_tree import NodeTree
 
@@ -28,8 +28,10 @@ def test_the_dashboards_work_on_counters_relayed_through_files(tmp_path, program
         job = Job(campaign, planned=8)
         with busy(tree, lambda: relay.publish(job.path, {"n1": relay.snapshot(tree.root)})):
             run_campaign(campaign, prometheus, tree, ["n1"], job)
-        found = check_dashboards(endpoints["prometheus"], "nets-1", lacking=["exporters"])
-        watts = sorted(float(value) for _, value in found["run/Package power"][0]["values"])
+        with browsing(prometheus) as browser:
+            seen = tour(browser, "nets-1", "r1")
+        assert list(seen["Nodes and noise"]["Not measured"].lines) == ["time to scrape"]
+        watts = sorted(value for _, value in seen["Run"]["Package power"].lines["n1"])
         assert 50 < watts[len(watts) // 2] < 200  # The tree's counter gains 100 J a second.
         eventually(lambda: not prometheus.query("shakedown_node:power_watts:irate"))
     finally:
@@ -48,6 +50,8 @@ def test_joining_a_sites_stack_only_adds_files(tmp_path, programs):
         node_exporter_mode="existing",
         prometheus_mode="existing",
         prometheus_site_node_job="cluster",
+        prometheus_site_user="no-such-user",  # A real one could not enter the test's private directory.
+        grafana_site_user="no-such-user",
         grafana_mode="files",
         grafana_provisioning_dir=str(theirs.parent),
     )
@@ -63,7 +67,7 @@ def test_joining_a_sites_stack_only_adds_files(tmp_path, programs):
     )
     written = site.shared / "monitoring/prometheus"
     jobs = yaml.safe_load((written / "shakedown.scrape.yml").read_text())["scrape_configs"]
-    assert [job["job_name"] for job in jobs] == ["shakedown-results"]
+    assert [job["job_name"] for job in jobs] == ["shakedown-results", "shakedown-history"]
     assert 'job=\\"cluster\\"' in (written / "shakedown.rules.yml").read_text()
     for kind, file in (("rules", "shakedown.rules.yml"), ("config", "shakedown.scrape.yml")):
         subprocess.run([programs / "promtool", "check", kind, written / file], check=True)

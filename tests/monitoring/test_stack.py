@@ -18,7 +18,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from dashboard_check import check_dashboards
+from dashboard_check import browsing, empty, tour
 from monitoring_rig import PASSWORD, PASSWORD_HASH, Job, Site, busy, eventually, run_campaign
 from node_tree import NodeTree
 
@@ -96,26 +96,24 @@ def stack(tmp_path_factory, programs, mirror):
         site.stop()
 
 
-def test_every_panel_and_variable_has_data(stack):
-    found = check_dashboards(stack.prometheus, "nets-1")
-    medians = {s["metric"]["level"]: float(s["value"][1]) for s in found["compare/Result: $metric"]}
-    assert medians == {"ib": 11, 'tcp "a\\b"': 4}
-    assert [s["metric"]["reason"] for s in found["campaign/Failures"]] == ["a world\nof one"]
-    assert float(found["campaign/Progress"][0]["value"][1]) == 0.5
-    assert {s["metric"]["device"] for s in found["fabric/RDMA sent"]} == {"mlx5_0:1"}
-
-
-def test_the_check_of_dashboards_can_fail(stack):
-    with pytest.raises(AssertionError, match="no valid run"):
-        check_dashboards(stack.prometheus, "another")
-    job = Job(stack.site.shared / "campaigns/bare", hosts=["unwatched"])
-    job.start("r1", size="quick")
-    eventually(lambda: stack.prometheus.query('shakedown_node_run{node="unwatched"}'))
-    job.finish()
-    job.end()
-    eventually(lambda: stack.prometheus.query('shakedown_result{campaign="bare"}'))
-    with pytest.raises(AssertionError, match="run/Package power: no data"):
-        check_dashboards(stack.prometheus, "bare")
+def test_the_dashboards_show_what_the_real_rules_and_exporters_give(stack):
+    eventually(lambda: stack.prometheus.query("shakedown_effect and on () shakedown_history_result"))
+    with browsing(stack.prometheus) as browser:
+        seen = tour(browser, "nets-1", "r1")
+    home = seen["Campaign"]
+    assert home["Results"].rows("Configuration", "Median") == [
+        ("interconnect=ib", 11),
+        ('interconnect=tcp "a\\b"', 4),
+    ]
+    assert home["What has gone wrong"].rows("Reason") == [("a world\nof one",)]
+    assert home["Progress"].figure == "50%"
+    assert seen["Compare"]["Against"].rows("Level", "Ratio") == [('tcp "a\\b"', pytest.approx(4 / 11))]
+    assert {"n1 mlx5_0:1", "n1 eth0"} <= set(seen["Run"]["Sent"].lines)
+    for name in ("Run", "Fabric", "Nodes and noise"):
+        assert list(seen[name]["Not measured"].lines) == ["nothing: every counter is there"]
+    assert not {
+        f"Run/{title}" for title in ("Package power", "CPU frequency, the lowest", "CPU temperature")
+    } & empty(seen)
 
 
 def test_a_ports_bytes_are_counted_once_in_bytes(stack):

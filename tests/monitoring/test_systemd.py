@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import urllib.request
@@ -16,6 +17,7 @@ from pathlib import Path
 import jinja2
 import pytest
 from monitoring_rig import ROOT, Site
+from monitoring_roles import run_module
 
 pytestmark = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="there is no systemd-analyze")
 
@@ -115,6 +117,36 @@ def test_a_unit_that_systemd_rejects_never_replaces_the_good_one(site, programs)
     assert unit.read_text() == good and not site.restarted(before)
 
 
+def test_no_unit_is_installed_for_a_port_that_another_program_has(site):
+    """It would take the port when that program restarts. The second play above shows that its own is no obstacle."""
+    unit, before = site.units / "shakedown-node-exporter.service", site.pids()
+    good = unit.read_text()
+    with socket.create_server(("127.0.0.1", 0)) as theirs:
+        port = theirs.getsockname()[1]
+        log = site.play(expect=2, node_exporter_port=port)
+    assert f"127.0.0.1 port {port} is taken by another program" in log
+    assert unit.read_text() == good and not site.restarted(before)
+
+
+@pytest.mark.extended
+def test_under_selinux_systemd_runs_a_system_program_which_becomes_the_service(tmp_path, programs):
+    """Only SELinux's presence is pretended."""
+    site = SystemdSite(tmp_path, programs)
+    (tmp_path / "enforce").write_text("1")
+    try:
+        site.play(f"--extra-vars=monitoring_selinux_dir={tmp_path}")
+        units = sorted(site.units.glob("*.service"))
+        assert [re.search('^ExecStart="(.*?)"', unit.read_text(), re.M)[1] for unit in units] == [
+            "/usr/bin/nice"
+        ] * 3
+        assert "shakedown-" not in analyze("verify", *units)
+        pid = site.pids()["shakedown-prometheus"]
+        assert Path(f"/proc/{pid}/exe").samefile(programs / "prometheus")
+        assert os.getpriority(os.PRIO_PROCESS, pid) == os.getpriority(os.PRIO_PROCESS, 0)
+    finally:
+        site.stop()
+
+
 def shown_units(site, **variables):
     """The settings that check mode shows for each service."""
     log = site.play("--check", "--diff", **variables)
@@ -156,12 +188,6 @@ def test_on_a_local_disk_prometheus_can_write_its_data_and_nothing_else(tmp_path
     lines = [f"{name}={value}" for name, value in settings.items()]
     unit.write_text("\n".join(["[Service]", *lines[list(settings).index("User") :]]))
     assert "shakedown-" not in analyze("verify", unit)
-
-
-def run_module(name, **arguments):
-    command = [sys.executable, "-P", ROOT / f"playbooks/roles/monitoring/library/{name}.py"]
-    given = json.dumps({"ANSIBLE_MODULE_ARGS": arguments})
-    return json.loads(subprocess.run(command, input=given, capture_output=True, text=True).stdout)
 
 
 def unit_facts(**arguments):

@@ -12,7 +12,7 @@ from synthetic import write_runs
 from shakedown.core.counters import COUNTERS, Counter, Sampler, kernel, relay
 from shakedown.core.counters.model import Column, Gauge, Rising
 from shakedown.core.run.assessment import total_counters
-from shakedown.node.exporter.series import render
+from shakedown.node.exporter.series import Results
 from shakedown.node.exporter.watch import Limits, Watcher
 
 MADE_UP = (
@@ -91,7 +91,7 @@ def test_the_exporter_serves_them(totals, tmp_path):
     relay.publish(job.path, {"n1": relay.snapshot(tmp_path / "n1")})
     job.finish(counters=totals)
     watcher.refresh(time.time())
-    page = render(watcher, time.time(), relayed=True).decode()
+    page = Results(watcher, is_relayed=True).render(time.time()).decode()
     assert 'shakedown_run_counter{campaign="c",run="r1",counter="dirty_bytes",unit="B"} 8192.0' in page
     assert 'config="default",counter="compaction_stalls"} 37.0' in page
     assert 'node_vmstat_compact_stall{node="n1",instance="n1"} 107.0' in page

@@ -20,7 +20,7 @@ from shakedown.core.run.output import read_output
 from shakedown.core.units import in_base
 from shakedown.explain import explain
 from shakedown.history.changes import trace
-from shakedown.node.exporter.series import render
+from shakedown.node.exporter.series import Results
 from shakedown.node.exporter.watch import Limits, Watcher
 from shakedown.node.runner import per_node
 from shakedown.outliers import limits
@@ -47,7 +47,7 @@ def blocks(factors, measure, **fields):
 def exported(campaign, series):
     watcher = Watcher(campaign.parent, Limits())
     watcher.refresh(time.time())
-    page = render(watcher, time.time()).decode()
+    page = Results(watcher).render(time.time()).decode()
     return sorted(float(value) for value in re.findall(rf"^{series}\{{.*\}} (\S+)", page, re.MULTILINE))
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from shakedown.core.colours import COLOURS, nth_colour
+
 INK = "#1b2430"
 MUTED = "#5b6675"
 RULE = "#e2e6eb"
-NEUTRAL = "#b4bcc6"
 
-# Okabe and Ito's set without its yellow, which is faint on white, then three of Paul Tol's.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255")
 # Paul Tol's muted set, so that an MPI function is not mistaken for a level.
 FUNCTIONS = ("#332288", "#44aa99", "#ddcc77", "#aa4499", "#88ccee", "#117733", "#cc6677", "#999933")
 SHAPES = ("circle", "square", "triangle", "diamond")
@@ -26,7 +25,7 @@ class Style:
 
 
 def nth(index: int) -> Style:
-    return Style(COLOURS[index % len(COLOURS)], SHAPES[index % len(SHAPES)])
+    return Style(nth_colour(index), SHAPES[index % len(SHAPES)])
 
 
 class Palette:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from shakedown.charts import scales
 from shakedown.charts.canvas import EDGE, FULL, Canvas, Chart
-from shakedown.charts.colours import MUTED, NEUTRAL, Style
+from shakedown.charts.colours import MUTED, Style
+from shakedown.core.colours import NEUTRAL
 from shakedown.profiles.timeline import Window
 
 _OUTSIDE = "#edf0f4"

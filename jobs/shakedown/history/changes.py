@@ -23,6 +23,7 @@ from shakedown.outliers import measurements, peers
 from shakedown.outliers.measurements import NodeMetric
 from shakedown.outliers.threshold import FEWEST
 
+DATE = "%Y-%m-%d %H:%M"  # In UTC.
 _SHOWN = 10
 
 
@@ -39,7 +40,7 @@ class _Reading:
 
     @property
     def date(self) -> str:
-        return time.strftime("%Y-%m-%d %H:%M", time.gmtime(self.started))
+        return time.strftime(DATE, time.gmtime(self.started))
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Mark:
     changed: list[str]
     kind: Literal["step", "drift", "outage", "recovery"]
     since: str  # The date of the last campaign at the old level.
+    workload: str
+    metric: str
 
 
 @dataclass
@@ -164,6 +167,8 @@ def _marks(
             changed=_changes(own[old], own[new], metric, node),
             kind="drift" if isinstance(found, drifts.Drift) else "step",
             since=own[old].date,
+            workload=metric.workload,
+            metric=metric.name,
         )
 
 
@@ -186,6 +191,8 @@ def _add_outages(history: StepHistory, own: Sequence[_Reading], key: NodeMetric)
                 changed=_changes(own[place - 1], own[place], key, ""),
                 kind="outage" if after < before else "recovery",
                 since=own[place - 1].date,
+                workload=key.workload,
+                metric=key.name,
             )
         )
     if any(each.not_ok for each in endings[-_SHOWN:]):

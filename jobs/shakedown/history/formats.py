@@ -13,7 +13,7 @@ from shakedown.history.changes import Mark, StepHistory
 _MOST_OF_NODES = 50
 
 
-def _what(mark: Mark) -> str:
+def what_happened(mark: Mark) -> str:
     values = f"from {formatting.number(mark.before)} to {formatting.number(mark.after)} {mark.unit}"
     held = f"held for {mark.held} campaigns" if mark.held > 1 else "seen once, so perhaps an accident"
     if mark.kind in ("outage", "recovery"):
@@ -29,7 +29,9 @@ def describe(marks: Sequence[Mark]) -> Iterator[str]:
     of_nodes = [mark for mark in marks if mark.node]
     hidden = set(map(id, of_nodes[:-_MOST_OF_NODES]))
     for mark in (mark for mark in marks if id(mark) not in hidden):
-        yield terminal.printable(f"{mark.date} UTC  {mark.node or 'all nodes'}: {mark.figure} {_what(mark)}")
+        yield terminal.printable(
+            f"{mark.date} UTC  {mark.node or 'all nodes'}: {mark.figure} {what_happened(mark)}"
+        )
         yield terminal.printable(f"    changed then: {'; '.join(mark.changed) or 'nothing that is recorded'}")
     if hidden:
         yield f"and {len(hidden):,} earlier changes of nodes, which `shakedown history --format json` lists"

@@ -27,7 +27,8 @@ def fetch(program: str, release: Release, arch: str, cache: Path) -> Path:
     file = cache / f"{program}-{release.version}.linux-{_RELEASE_ARCHES[arch]}.tar.gz"
     if file.exists() and sha256(file) == pinned:
         return file
-    url, partial = f"{release.release_url}/{file.name}", file.with_name(f".{file.name}.{os.getpid()}")
+    served_as = release.archive.replace("ARCH", _RELEASE_ARCHES[arch]) or file.name
+    url, partial = f"{release.release_url}/{served_as}", file.with_name(f".{file.name}.{os.getpid()}")
     try:
         with partial.open("wb") as output:
             try:

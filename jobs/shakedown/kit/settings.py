@@ -24,6 +24,7 @@ class Release(Model):
     version: Line
     release_url: Line
     sha256: dict[str, Line]
+    archive: Line = ""  # Only Grafana's has a second name.
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,22 @@ class KitSettings:
     releases: dict[str, Release]
 
 
-def _defaults(role: str) -> dict[str, Any]:
-    """A role's defaults, as YAML gives them. `read` validates those that it uses."""
-    return dict(yamlfile.read(ROOT / "playbooks/roles" / role / "defaults/main.yml").data)
+def _variables(role: str, kind: str = "defaults") -> dict[str, Any]:
+    """A role's variables, as YAML gives them. `read` validates those that it uses."""
+    return dict(yamlfile.read(ROOT / "playbooks/roles" / role / kind / "main.yml").data)
+
+
+def _release(program: str, defaults: dict[str, Any], given: dict[str, object]) -> Release:
+    """The two defaults that are templates, the address and the checksums, follow from the version."""
+    version = str(given.get(f"{program}_version", defaults[f"{program}_version"]))
+    known = _variables(program, "vars")[f"{program}_releases"]
+    variables = defaults | {f"{program}_sha256": known.get(version, {})} | given
+    fields = {
+        key: variables[name] for key in Release.model_fields if (name := f"{program}_{key}") in variables
+    }
+    release = Document(f"--set {program}_", fields).validate(Release)
+    release.release_url = release.release_url.replace(f"{{{{ {program}_version }}}}", release.version)
+    return release
 
 
 def _parse(assignment: str, known: Sequence[str]) -> tuple[str, object]:
@@ -55,17 +69,14 @@ def _parse(assignment: str, known: Sequence[str]) -> tuple[str, object]:
 
 
 def read(site: Site | None, assignments: Sequence[str]) -> KitSettings:
-    of_releases = [f"{program}_{key}" for program in PROGRAMS for key in Release.model_fields]
+    defaults = {name: value for program in PROGRAMS for name, value in _variables(program).items()}
+    names = (f"{program}_{key}" for program in PROGRAMS for key in Release.model_fields)
+    of_releases = [name for name in names if name in defaults]
     given = dict(
         _parse(each, ["shakedown_image", "shakedown_cache_dir", *of_releases]) for each in assignments
     )
-    releases = {}
-    for program in PROGRAMS:
-        variables = _defaults(program) | given
-        fields = {key: variables[f"{program}_{key}"] for key in Release.model_fields}
-        release = releases[program] = Document(f"--set {program}_", fields).validate(Release)
-        release.release_url = release.release_url.replace(f"{{{{ {program}_version }}}}", release.version)
-    image = (site and site.image_settings) or ImageSettings(**_defaults("shakedown")["shakedown_image"])
+    releases = {program: _release(program, defaults, given) for program in PROGRAMS}
+    image = (site and site.image_settings) or ImageSettings(**_variables("shakedown")["shakedown_image"])
     changes = Document("--set shakedown_image", given.get("shakedown_image", {})).validate(ImageSettings)
     return KitSettings(
         Path(str(given.get("shakedown_cache_dir", "~/.cache/shakedown"))).expanduser().absolute(),

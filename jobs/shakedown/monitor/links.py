@@ -1,16 +1,12 @@
 """Addresses of the dashboards, opened at a campaign's or a run's time."""
 
-import math
 from urllib.parse import quote, urlencode
 
 from shakedown.core.campaign import Campaign
 from shakedown.core.schema import Run
+from shakedown.node.exporter.window import window
 
 DASHBOARDS = ("campaign", "run", "compare", "fabric", "nodes", "history")
-
-_LEAD_SECONDS = 10
-# A result reaches Prometheus only at the scrape after its run.
-_TAIL_SECONDS = 75
 
 
 def _span(runs: list[Run]) -> tuple[float, float] | None:
@@ -19,10 +15,9 @@ def _span(runs: list[Run]) -> tuple[float, float] | None:
 
 
 def dashboard_url(grafana: str, name: str, span: tuple[float, float] | None = None, **variables: str) -> str:
-    query: dict[str, object] = {f"var-{variable}": value for variable, value in variables.items()}
-    if span:
-        query["from"] = math.floor((span[0] - _LEAD_SECONDS) * 1000)
-        query["to"] = math.ceil((span[1] + _TAIL_SECONDS) * 1000)
+    query = {f"var-{variable}": value for variable, value in variables.items()} | (
+        window(*span) if span else {}
+    )
     return f"{grafana.rstrip('/')}/d/shakedown-{name}?{urlencode(query, quote_via=quote)}".rstrip("?")
 
 

@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from shakedown.charts.canvas import EDGE, FULL, Canvas, width_of
-from shakedown.charts.colours import INK, MUTED, NEUTRAL, Style
+from shakedown.charts.colours import INK, MUTED, Style
 from shakedown.core import formatting
+from shakedown.core.colours import NEUTRAL
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
 from shakedown.outliers.findings import Diagnosis

@@ -7,11 +7,11 @@ from typing import TypedDict
 
 from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
-from shakedown.core.counters import DEVICE_COUNTERS
+from shakedown.core.counters import DEVICE_COUNTERS, wording
 from shakedown.core.model.node_counters import NodeCounters, device_counts
 from shakedown.core.schema import Run, Span
 from shakedown.monitor.series import Series
-from shakedown.report import counters, monitoring
+from shakedown.report import monitoring
 from shakedown.report.dataset import source
 from shakedown.report.packing import as_csv
 
@@ -76,9 +76,9 @@ def _counters(run: Run, nodes: Mapping[str, NodeCounters], left_out: int) -> Ite
     totals = run.get("counters", {})
     columns = {"all nodes": totals} | {host: node.get("counters", {}) for host, node in nodes.items()}
     rows = [
-        [counter.label, *(counters.text(column.get(name), counter.unit) for column in columns.values())]
+        [counter.label, *(wording.text(column.get(name), counter.unit) for column in columns.values())]
         for name in dict.fromkeys(name for column in columns.values() for name in column)
-        for counter in [counters.describe(name)]
+        for counter in [wording.describe(name)]
     ]
     note = ""
     if left_out and "detail" in run:
@@ -91,7 +91,7 @@ def _counters(run: Run, nodes: Mapping[str, NodeCounters], left_out: int) -> Ite
             name,
             str(device.get("kind", "")),
             ", ".join(
-                f"{counter.label} {counters.text(counts[key], counter.unit)}"
+                f"{counter.label} {wording.text(counts[key], counter.unit)}"
                 for key, counter in DEVICE_COUNTERS.items()
                 if counts.get(key)
             )

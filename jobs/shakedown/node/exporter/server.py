@@ -17,7 +17,8 @@ from typing import Any
 
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
-from shakedown.node.exporter.series import render
+from shakedown.node.exporter.history import History
+from shakedown.node.exporter.series import Results
 from shakedown.node.exporter.watch import Limits, Watcher
 
 
@@ -29,10 +30,10 @@ class _Handler(BaseHTTPRequestHandler):
         offered = self.headers.get("Authorization", "").encode()
         if self.server.authorization and not hmac.compare_digest(offered, self.server.authorization):
             self._answer(401, b"A user name and password are needed.\n")
-        elif self.path.partition("?")[0] != "/metrics":
-            self._answer(404, b"The metrics are at /metrics.\n")
+        elif (path := self.path.partition("?")[0]) not in self.server.pages:
+            self._answer(404, b"The metrics are at /metrics and /history.\n")
         else:
-            self._answer(200, self.server.page())
+            self._answer(200, self.server.page(path))
 
     def _answer(self, status: int, body: bytes) -> None:
         self.send_response(status)
@@ -52,15 +53,20 @@ class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     authorization = b""
 
-    def __init__(self, address: str, port: int, watcher: Watcher, relayed: bool) -> None:
+    def __init__(self, address: str, port: int, watcher: Watcher, relayed: bool, python: str = "") -> None:
         self.address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        self._watcher, self._relayed, self._lock = watcher, relayed, threading.Lock()
+        self._watcher, self._lock = watcher, threading.Lock()
+        self.pages = {
+            "/metrics": Results(watcher, relayed, python).render,
+            "/history": History(watcher, python).render,
+        }
         super().__init__((address, port), _Handler)
 
-    def page(self) -> bytes:
+    def page(self, path: str) -> bytes:
+        now = time.time()  # Before any wait, since the dashboards take it for the time of the scrape.
         with self._lock:
-            self._watcher.refresh(time.time())
-            return render(self._watcher, time.time(), self._relayed)
+            self._watcher.refresh(now)
+            return self.pages[path](now)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exc_info()[1], OSError):  # Not just a client that hung up.
@@ -82,6 +88,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--max-campaigns", type=_positive, default=limits.campaigns)
     parser.add_argument("--max-runs", type=_positive, default=limits.runs)
     parser.add_argument("--max-configurations", type=_positive, default=limits.configurations)
+    parser.add_argument("--max-timeline", type=_positive, default=limits.timeline)
+    parser.add_argument("--max-history", type=_positive, default=limits.history)
+    parser.add_argument("--python", default="", help="one that has Shakedown, for verdicts and steps")
     parser.add_argument("--tls-cert", type=Path)
     parser.add_argument("--tls-key", type=Path)
     parser.add_argument("--user", default="shakedown")
@@ -92,9 +101,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 def _open(options: argparse.Namespace) -> Server:
     if not options.campaigns.is_dir():
         raise InputError(f"{options.campaigns}: is not a directory; name the one that holds the campaigns")
-    limits = Limits(options.max_campaigns, runs=options.max_runs, configurations=options.max_configurations)
+    counts = ("campaigns", "runs", "configurations", "timeline", "history")
+    watcher = Watcher(options.campaigns, Limits(**{name: getattr(options, f"max_{name}") for name in counts}))
     try:
-        server = Server(options.address, options.port, Watcher(options.campaigns, limits), options.relay)
+        server = Server(options.address, options.port, watcher, options.relay, options.python)
     except (OSError, OverflowError) as error:
         where = f"{options.address} port {options.port}"
         raise InputError(f"can't listen on {where} ({error}); choose another --address or --port") from None

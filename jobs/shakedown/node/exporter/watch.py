@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import logging
-import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from shakedown.core import records, results
 from shakedown.core.campaign import HEADER, MANIFEST, RECORDS, Attempt, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.schema import Begin, End, Run
+from shakedown.node.exporter import runs
+from shakedown.node.exporter.runs import FollowedRun
 
-MOST_METRICS = 32  # Of one run.
-_MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+UNREADABLE = (OSError, InputError, *MALFORMED)
 
 log = logging.getLogger("exporter")
+_versions = itertools.count()
 
 
 class Limits(NamedTuple):
@@ -28,55 +32,8 @@ class Limits(NamedTuple):
     runs: int = 500
     run_seconds: float = 6 * 3600
     configurations: int = 1000
-
-
-class Finished(NamedTuple):
-    run: str
-    block: str
-    workload: str
-    factors: dict[str, str]
-    status: str
-    reason: str
-    profiled: bool
-    timed: bool
-    started: float | None
-    ended: float
-    values: dict[tuple[str, str, str], float]  # By metric, unit and which way is better.
-    counters: dict[str, float]
-
-
-class Running(NamedTuple):
-    run: str
-    workload: str
-    factors: dict[str, str]
-    hosts: list[str]
-    started: float
-
-
-def _factors(entry: Mapping[str, Any]) -> dict[str, str]:
-    return {name: str(level) for name, level in entry["factors"].items()}
-
-
-def _finished(entry: Run, written: float) -> Finished:
-    started = float(entry["started"]) if "started" in entry else None
-    headlines = results.headlines(m for m in entry["measurements"] if math.isfinite(m["value"]))
-    return Finished(
-        str(entry["run"]),
-        str(entry.get("block", "")),
-        str(entry["workload"]),
-        _factors(entry),
-        str(entry["status"]),
-        str(entry.get("reason", ""))[:200],
-        bool(entry.get("profiled")),
-        results.is_timed(entry),
-        started,
-        written if started is None else started + float(entry.get("seconds", 0)),
-        {
-            (str(m["metric"]), str(m["unit"]), str(m.get("better", ""))): float(m["value"])
-            for m in headlines[:MOST_METRICS]
-        },
-        {name: float(value) for name, value in entry.get("counters", {}).items()},
-    )
+    timeline: int = 5000
+    history: int = 100_000
 
 
 class FollowedAttempt:
@@ -85,10 +42,13 @@ class FollowedAttempt:
 
     def _forget(self, path: Path, inode: int = 0) -> None:
         self.attempt = Attempt(path, 0)
-        self.running: Running | None = None
-        self.runs: list[Finished] = []
-        self.damaged = 0
-        self._inode, self._offset = inode, 0
+        self.block, self.job = path.name.partition(".")[0], ""
+        self.began: float | None = None
+        self.running: FollowedRun | None = None
+        self.hosts: list[str] = []  # Of its latest run, until it ends.
+        self.runs: list[FollowedRun] = []
+        self._nodes = runs.nodes_of([])
+        self._inode, self._offset, self._lines = inode, 0, 0
 
     def refresh(self) -> bool:
         """Whether there was more to read."""
@@ -97,106 +57,153 @@ class FollowedAttempt:
         # Opening the file makes NFS fetch its attributes afresh, which stat alone does not.
         with self.attempt.path.open("rb") as file:
             status = os.fstat(file.fileno())
-            if status.st_ino != self._inode or status.st_size < self._offset:
+            is_new = status.st_ino != self._inode or status.st_size < self._offset
+            if is_new:
                 self._forget(self.attempt.path, status.st_ino)
             self.attempt.touched = status.st_mtime
             before = file.seek(self._offset)
             for line in file:
                 if not line.endswith(b"\n"):
                     break
-                self._offset += len(line)
+                self._offset, self._lines = self._offset + len(line), self._lines + 1
                 try:
                     self._take(line)
-                except (InputError, *_MALFORMED):
-                    self.damaged += bool(line.strip())
-        return self._offset != before
+                except (InputError, *MALFORMED):
+                    self.attempt.damaged += [self._lines] * bool(line.strip())
+        return is_new or self._offset != before
+
+    def _on(self, hosts: list[str]) -> runs.Nodes:
+        if hosts != self.hosts:
+            self.hosts = [str(host) for host in hosts]
+            self._nodes = runs.nodes_of(self.hosts)
+        return self._nodes
 
     def _take(self, line: bytes) -> None:
         entry = records.decode(line) or {}
         records.require_format(entry["format"], self.attempt.path)
         if entry["kind"] == "begin":
-            self.attempt.begin = cast(Begin, {"job": entry.get("job", "")})  # Its hosts would take memory.
+            self.attempt.begin = cast(Begin, {**entry, "hosts": []})  # They would take memory.
+            self.job, self.began = str(entry.get("job", "")), float(entry["time"])
         elif entry["kind"] == "start":
-            hosts, time = [str(host) for host in entry["hosts"]], float(entry["time"])
-            self.running = Running(str(entry["run"]), str(entry["workload"]), _factors(entry), hosts, time)
+            self.running = runs.begun(entry, self._on(entry["hosts"]), self.job, float(entry["time"]))
         elif entry["kind"] == "run":
-            self.running = None
-            self.runs.append(_finished(cast(Run, entry), self.attempt.touched))
+            self.running, nodes = None, self._on(entry.get("hosts", []))
+            self.runs.append(runs.recorded(cast(Run, entry), nodes, self.job, self.attempt.touched))
         elif entry["kind"] == "end":
-            self.attempt.end = cast(End, entry)
+            self.attempt.end, self.hosts = cast(End, {"reason": "", **entry}), []
+            self._nodes = runs.nodes_of([])
 
 
-def _modified(path: Path) -> float:
+def _modified(path: str | Path) -> float:
     try:
-        return path.stat().st_mtime
+        return os.stat(path).st_mtime
     except OSError:
         return 0.0
+
+
+def _names(directory: str | Path) -> list[str]:
+    with contextlib.suppress(OSError):
+        return os.listdir(directory)
+    return []
 
 
 class FollowedCampaign:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.header_time = _modified(directory / HEADER)
-        self._header = Campaign(directory).header
-        self.id, self.study = str(self._header["id"]), str(self._header["name"])
+        self.header = Campaign(directory).header
+        self.id, self.study = str(self.header["id"]), str(self.header["name"])
+        self.version = next(_versions)  # It changes with anything that is read, and no other campaign has it.
         self.planned: int | None = None
+        self.manifest_time = 0.0
         self.attempts: dict[str, FollowedAttempt] = {}
-        self.runs: list[Finished] = []  # Those that count, as in Campaign.runs.
-        self.configurations: dict[results.ConfigurationKey, list[Finished]] = {}  # The runs for each median.
-        self._manifest_time = 0.0
-
-    @property
-    def touched(self) -> float:
-        return max((followed.attempt.touched for followed in self.attempts.values()), default=0.0)
+        self.open: list[FollowedAttempt] = []  # Those that have no end yet.
+        self.touched = 0.0
+        self.recorded = 0  # Runs, superseded ones too.
+        self.runs: list[FollowedRun] = []  # Those that count, as in Campaign.runs.
+        self.configurations: dict[
+            results.ConfigurationKey, list[FollowedRun]
+        ] = {}  # The runs for each median.
+        self._names: list[str] = []
+        self._manifest, self._records = directory / MANIFEST, directory / RECORDS
 
     def refresh(self) -> None:
-        manifest = self.directory / MANIFEST
-        if (modified := _modified(manifest)) not in (0, self._manifest_time):
-            with manifest.open("rb") as lines:
+        has_changed = False
+        if (modified := _modified(self._manifest)) not in (0, self.manifest_time):
+            with self._manifest.open("rb") as lines:
                 self.planned = sum(line.endswith(b"\n") for line in lines)
-            self._manifest_time = modified
-        paths = sorted((self.directory / RECORDS).glob("*.jsonl"))
-        before = self.attempts
-        self.attempts = {path.name: before.get(path.name) or FollowedAttempt(path) for path in paths}
-        grown = [followed.refresh() for followed in self.attempts.values()]
-        if any(grown) or before.keys() != self.attempts.keys():
-            latest = {run.run: run for followed in self.attempts.values() for run in followed.runs}
-            self.runs, self.configurations = list(latest.values()), {}
-            for run in self.runs:
-                if run.timed and not results.is_selected(self._header, run.block):
-                    key = results.configuration_key(run.workload, run.factors)
-                    self.configurations.setdefault(key, []).append(run)
+            self.manifest_time, has_changed = modified, True
+        if (names := _names(self._records)) != self._names:
+            self.attempts = {
+                name: self.attempts.get(name) or FollowedAttempt(self._records / name)
+                for name in sorted(names)
+                if name.endswith(".jsonl")
+            }
+            self._names, self.open, has_changed = names, list(self.attempts.values()), True
+        for followed in self.open:
+            has_changed |= followed.refresh()
+            self.touched = max(self.touched, followed.attempt.touched)
+        if has_changed:
+            self._take_stock()
 
-    def live(self, now: float) -> Iterator[FollowedAttempt]:
-        return (followed for followed in self.attempts.values() if followed.attempt.is_live(now))
+    def _take_stock(self) -> None:
+        self.version = next(_versions)
+        self.open = [followed for followed in self.open if followed.attempt.end is None]
+        latest = {run.run: run for followed in self.attempts.values() for run in followed.runs}
+        self.recorded = sum(len(followed.runs) for followed in self.attempts.values())
+        self.runs, self.configurations = list(latest.values()), {}
+        for run in self.runs:
+            if run.timed and not results.is_selected(self.header, run.block):
+                key = results.configuration_key(run.workload, run.factors)
+                self.configurations.setdefault(key, []).append(run)
+
+    def live(self, now: float) -> tuple[FollowedAttempt, ...]:
+        return tuple(followed for followed in self.open if followed.attempt.is_live(now))
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.runs) >= (self.planned or 0)
+
+
+def _campaigns_in(directory: str, depth: int = 2) -> Iterator[tuple[str, float]]:
+    """Each campaign, and when a file was last added to it. They may be grouped, as a patrol's are."""
+    for name in _names(directory):
+        path = f"{directory}/{name}"
+        if planned := _modified(f"{path}/{HEADER}"):
+            yield path, max(planned, _modified(f"{path}/{RECORDS}"))
+        elif depth > 1:
+            yield from _campaigns_in(path, depth - 1)
 
 
 class Watcher:
     def __init__(self, directory: Path, limits: Limits) -> None:
-        self.directory, self.limits = directory, limits
-        self.campaigns: list[FollowedCampaign] = []  # The most recently active first.
-        self.unreadable: set[Path] = set()
+        self.directory, self.limits = directory.absolute(), limits
+        self.campaigns: list[FollowedCampaign] = []  # Those that are served, the most recently active first.
+        self.found: dict[str, float] = {}  # Every campaign's directory and its last activity, in that order.
+        self.unreadable: set[str] = set()
 
     def refresh(self, now: float) -> None:
-        known = {campaign.directory: campaign for campaign in self.campaigns}
-        active = {}
-        for header in self.directory.glob(f"*/{HEADER}"):
-            directory = header.parent
-            written = known[directory].touched if directory in known else 0
-            active[directory] = max(written, _modified(header), _modified(directory / RECORDS))
-        recent = [directory for directory in active if now - active[directory] < self.limits.campaign_seconds]
+        known = {str(campaign.directory): campaign for campaign in self.campaigns}
+        active = {
+            path: max(changed, known[path].touched if path in known else 0)
+            for path, changed in _campaigns_in(str(self.directory))
+        }
+        self.found = dict(sorted(active.items(), key=lambda pair: -pair[1]))
+        recent = (
+            path for path, changed in self.found.items() if now - changed < self.limits.campaign_seconds
+        )
         by_id: dict[str, FollowedCampaign] = {}
         unreadable = set()
-        for directory in sorted(recent, key=active.__getitem__, reverse=True)[: self.limits.campaigns]:
+        for path in itertools.islice(recent, self.limits.campaigns):
             try:
-                campaign = known.get(directory)
-                if campaign is None or campaign.header_time != _modified(directory / HEADER):
-                    campaign = FollowedCampaign(directory)
+                campaign = known.get(path)
+                if campaign is None or campaign.header_time != _modified(f"{path}/{HEADER}"):
+                    campaign = FollowedCampaign(Path(path))
                 if campaign.id not in by_id:  # Otherwise it is a copy.
                     campaign.refresh()
                     by_id[campaign.id] = campaign
-            except (OSError, InputError, *_MALFORMED) as error:
-                unreadable.add(directory)
-                if directory not in self.unreadable:
-                    log.warning("leaving out %s: %s", directory, error)
+            except UNREADABLE as error:
+                unreadable.add(path)
+                if path not in self.unreadable:
+                    log.warning("leaving out %s: %s", path, error)
         self.campaigns, self.unreadable = list(by_id.values()), unreadable

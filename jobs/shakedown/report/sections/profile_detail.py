@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass
 
 from shakedown import profiles
 from shakedown.charts import bars, mosaic, timeline
-from shakedown.charts.colours import NEUTRAL, Style
+from shakedown.charts.colours import Style
 from shakedown.core import formatting
+from shakedown.core.colours import NEUTRAL
 from shakedown.core.profile import Profile
 from shakedown.profiles.calls import ORIGINATING
 from shakedown.report.elements import CsvRow, Plot

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from shakedown.core import formatting
-from shakedown.core.counters import COUNTERS
+from shakedown.core.counters import COUNTERS, wording
 from shakedown.core.results import is_ok, is_timed
-from shakedown.report import counters
 from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, varying
 from shakedown.report.elements import Element, Section, Table, TableCell, Text
 from shakedown.report.sections.curves import COLUMNS
@@ -57,7 +56,7 @@ def _tables(
             TableCell(f"{runs[setting]:,}", runs=search(workload, setting)),
             *(_median_cell(values.get((setting, *metric))) for metric in metrics),
             *(
-                TableCell(counters.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
+                TableCell(wording.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
                 for name in shown_counters
             ),
         ]

@@ -7,10 +7,10 @@ grafana_provisioning_dir: "{{ monitoring_dir }}/grafana/provisioning"
 grafana_dashboards_dir: "{{ monitoring_dir }}/grafana/dashboards"
 grafana_data_dir: "{{ monitoring_dir }}/grafana/data"
 grafana_api_token: ""
+grafana_site_user: grafana
 grafana_program: ""
 grafana_download: true
-grafana_version: 12.0.2
+grafana_version: 13.3.2
 grafana_release_url: https://dl.grafana.com/oss/release
-grafana_sha256:
-  amd64: c1755b4da918edfd298d5c8d5f1ffce35982ad10e1640ec356570cfb8c34b3e8
-  arm64: bc0b186458cc91e2f96a06ecff2b3b4033b1a6ffd2449817e2a430a0b4ae4f12
+grafana_archive: ""
+grafana_sha256: "{{ grafana_releases[grafana_version | string] | default({}) }}"

@@ -29,6 +29,9 @@ argument_specs:
         description: A service account's token, for the mode api.
         type: str
         no_log: true
+      grafana_site_user:
+        description: For the mode files, the user that the site's Grafana runs as, as a name or as UID:GID.
+        type: str
       grafana_program:
         description: The path of bin/grafana. By default an installed one is used, or else one is fetched.
         type: str
@@ -41,6 +44,11 @@ argument_specs:
       grafana_release_url:
         description: Where the release's archives are, such as a mirror.
         type: str
+      grafana_archive:
+        description: >-
+          The archive's name there, if it has a build number, with ARCH for the architecture. Such as
+          grafana_13.3.2_44555861735_linux_ARCH.tar.gz.
+        type: str
       grafana_sha256:
-        description: The archive's checksum for each architecture.
+        description: The archive's checksum for each architecture. Those of the pinned releases are known.
         type: dict

@@ -30,6 +30,11 @@ argument_specs:
       monitoring_hardening:
         description: Whether to restrict what the services can do. docs/monitoring.md lists the restrictions.
         type: bool
+      monitoring_site_checks:
+        description: >-
+          Whether to refuse what the site's Prometheus or Grafana seems unable to read or reach. Its files are never
+          overwritten, either way.
+        type: bool
       monitoring_promtool:
         description: >-
           The path of promtool, which validates the configuration before it is written. By default, the one that

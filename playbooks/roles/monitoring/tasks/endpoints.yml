@@ -22,8 +22,12 @@
 
     - name: Print the addresses
       ansible.builtin.debug:
-        msg: "{{ ['Prometheus is at ' ~ prometheus_url, grafana_note] + (monitoring_tunnel if monitoring_forwards else []) }}"
+        msg: "{{ [monitoring_prometheus_note, grafana_note] + (monitoring_tunnel if monitoring_forwards else []) }}"
       vars:
+        monitoring_prometheus_note: >-
+          {{ 'Prometheus is at ' ~ prometheus_url if prometheus_answer.status | default(200) == 200
+             else "The site's Prometheus answers no query at " ~ prometheus_url ~ ', so check prometheus_url: '
+                  ~ prometheus_answer.msg }}
         monitoring_ports: >-
           {{ ([prometheus_url] + ([grafana_url] if grafana_available | bool else []))
              | select('search', '//127[.]0[.]0[.]1:[0-9]+') | map('urlsplit', 'port') | list }}

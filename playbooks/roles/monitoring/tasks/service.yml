@@ -15,6 +15,7 @@
     port: "{{ monitoring_service.port | default(omit) }}"
     quiet: "{{ monitoring_service.quiet | default(false) }}"
     no_new_privileges: "{{ monitoring_hardening }}"
+  register: monitoring_own_process
 
 - name: Hand over to systemd
   ansible.builtin.include_tasks: systemd.yml

@@ -6,6 +6,11 @@
       {{ monitoring_service.argv + monitoring_service.reads | default([])
          + [monitoring_dir, monitoring_tls_cert, monitoring_tls_key, monitoring_tls_ca] }}
     writes: "{{ monitoring_service.writes | default([]) }}"
+    selinux: "{{ monitoring_selinux_dir }}"
+    unit: "{{ monitoring_unit_name }}"
+    address: "{{ monitoring_service.address }}"
+    # In check mode, a process of the mode `user` has not really let go of it.
+    port: "{{ omit if ansible_check_mode and monitoring_own_process is changed else monitoring_service.port }}"
   register: monitoring_facts
   when: monitoring_started | bool
 

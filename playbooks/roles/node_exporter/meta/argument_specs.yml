@@ -37,5 +37,5 @@ argument_specs:
         description: Where the release's archives are, such as a mirror.
         type: str
       node_exporter_sha256:
-        description: The archive's checksum for each architecture.
+        description: The archive's checksum for each architecture. Those of the pinned releases are known.
         type: dict

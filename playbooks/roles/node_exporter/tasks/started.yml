@@ -5,7 +5,9 @@
     tasks_from: program
   vars:
     monitoring_release:
-      name: node_exporter-{{ node_exporter_version }}
+      name: node_exporter
+      version: "{{ node_exporter_version }}"
+      known: "{{ node_exporter_releases }}"
       program: "{{ node_exporter_program }}"
       installed: [prometheus-node-exporter, node_exporter]
       inside: node_exporter

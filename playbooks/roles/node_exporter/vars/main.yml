@@ -16,3 +16,11 @@ node_exporter_options:
   - --collector.netdev.device-exclude=^(lo|veth.*|docker.*)$
   - --collector.netstat.fields=^Tcp_RetransSegs$
   - --collector.vmstat.fields=^(pgmajfault|numa_miss|thp_fault_alloc|thp_fault_fallback)$
+# The pinned release, then the one before it, which a site may still have.
+node_exporter_releases:
+  1.13.1:
+    amd64: 5c00c5234f1ee45900b25539a5a0ab82146a098c15c16a4ec3bc855b597a6477
+    arm64: 96d82b3b261803f89815b325601cbbc58f49cd8265617bfde1527211934bdd48
+  1.8.2:
+    amd64: 6809dd0b3ec45fd6e992c19071d6b5253aed3ead7bf0686885a51d85c6643c66
+    arm64: 627382b9723c642411c33f48861134ebe893e70a63bcc8b3fc0619cd0bfac4be

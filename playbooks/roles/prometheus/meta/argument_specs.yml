@@ -38,6 +38,9 @@ argument_specs:
       prometheus_site_node_job:
         description: The job under which the site's Prometheus already scrapes the nodes.
         type: str
+      prometheus_site_user:
+        description: For the mode existing, the user that the site's Prometheus runs as, as a name or as UID:GID.
+        type: str
       prometheus_program:
         description: The path of Prometheus. By default an installed one is used, or else one is fetched.
         type: str
@@ -51,5 +54,5 @@ argument_specs:
         description: Where the release's archives are, such as a mirror.
         type: str
       prometheus_sha256:
-        description: The archive's checksum for each architecture.
+        description: The archive's checksum for each architecture. Those of the pinned releases are known.
         type: dict

@@ -5,7 +5,9 @@
     tasks_from: program
   vars:
     monitoring_release:
-      name: prometheus-{{ prometheus_version }}
+      name: prometheus
+      version: "{{ prometheus_version }}"
+      known: "{{ prometheus_releases }}"
       program: "{{ prometheus_program }}"
       installed: [prometheus]
       inside: prometheus

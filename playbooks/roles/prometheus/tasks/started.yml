@@ -28,8 +28,8 @@
     force_basic_auth: "{{ monitoring_password | length > 0 }}"
     ca_path: "{{ monitoring_tls_ca if monitoring_tls_ca else omit }}"
     use_proxy: false
-  register: prometheus_targets
-  until: prometheus_targets.json.data.activeTargets | default([]) | selectattr('health', 'eq', 'up') | list | length > 0
+  register: prometheus_scraping # Not prometheus_targets, which would replace prometheus.prometheus' variable in later plays.
+  until: prometheus_scraping.json.data.activeTargets | default([]) | selectattr('health', 'eq', 'up') | list | length > 0
   retries: 60
   delay: 2
   when: not ansible_check_mode

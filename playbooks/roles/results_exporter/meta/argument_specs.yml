@@ -17,3 +17,8 @@ argument_specs:
         description: Further arguments, such as --max-runs=2000.
         type: list
         elements: str
+      results_exporter_python:
+        description: >-
+          A Python on the monitoring host that has Shakedown, which gives the dashboards their verdicts and steps.
+          If it is empty, they do without.
+        type: str

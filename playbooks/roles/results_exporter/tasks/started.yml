@@ -25,6 +25,7 @@
       argv: >-
         {{ [shakedown_python, shakedown_node_program, 'exporter', shakedown_dir ~ '/campaigns',
             '--address=' ~ results_exporter_address, '--port=' ~ results_exporter_port]
+           + (['--python=' ~ results_exporter_python] if results_exporter_python else [])
            + (['--relay'] if monitoring_relayed | bool else [])
            + (['--tls-cert=' ~ monitoring_tls_cert, '--tls-key=' ~ monitoring_tls_key] if monitoring_tls_cert else [])
            + (['--user=' ~ monitoring_user, '--password-file=' ~ monitoring_password_file] if monitoring_password else [])

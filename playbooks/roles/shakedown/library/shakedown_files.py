@@ -29,6 +29,7 @@ options:
       content: {description: A file's text. Without any it is a directory., type: str}
       secret: {description: In place of content. It is kept out of logs and diffs., type: str}
       mode: {description: As for chmod., type: str}
+      group: {description: As for chgrp. By default it stays as it is., type: str}
       force: {description: Replace a file that holds something., type: bool, default: true}
       validate: {description: A command that must accept the file. Its path is added., type: list}
       optional: {description: Leave out a file that the command rejects., type: bool, default: false}
@@ -123,7 +124,10 @@ def delete(module: AnsibleModule, path: Path) -> bool:
 def settle(module: AnsibleModule, entry: Any, diffs: list[dict[str, str]]) -> bool:
     path = Path(entry["path"])
     changed = make_directory(module, path) if text(entry) is None else write(module, path, entry, diffs)
-    return bool(module.set_mode_if_different(str(path), entry["mode"], changed)) if path.exists() else changed
+    if not path.exists():
+        return changed
+    changed = module.set_group_if_different(str(path), entry["group"] or None, changed)
+    return bool(module.set_mode_if_different(str(path), entry["mode"], changed))
 
 
 def main() -> None:
@@ -132,6 +136,7 @@ def main() -> None:
         "content": {"type": "str"},
         "secret": {"type": "str", "no_log": True},
         "mode": {"type": "str", "required": True},
+        "group": {"type": "str"},
         "force": {"type": "bool", "default": True},
         "validate": {"type": "list", "elements": "str"},
         "optional": {"type": "bool", "default": False},

@@ -1,4 +1,6 @@
-"""Node counters, as the report writes them."""
+"""Node counters, as the report and the dashboards write them."""
+
+from __future__ import annotations
 
 from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS, Counter
