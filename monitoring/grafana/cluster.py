@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from monitoring.grafana import layout, panels, signals, variables
+from monitoring.grafana import layout, panels, run, signals, variables
 from monitoring.grafana.layout import button
 from monitoring.grafana.panels import Column, Frame, Json
 from monitoring.grafana.signals import Signal
@@ -17,10 +17,16 @@ def _ranking(frame: Frame, expr: str, *columns: Column) -> Json:
     return panels.table(frame, [f"topk({MOST_ROWS}, {expr})"], columns, ["-Value"])
 
 
+def _in_this_time(selector: str) -> str:
+    return f"last_over_time(shakedown_{selector}[$__range] @ ${{__to:date:seconds}})"
+
+
 def _board(name: str, other: str, question: str, own: Sequence[Signal], shown: Sequence[Json]) -> Json:
-    began = "last_over_time(shakedown_campaign_{}_timestamp_seconds[$__range] @ ${{__to:date:seconds}})"
-    starts = f"{began.format('start')} and {began.format('activity')}"
-    runs = f"group by (workload, config, run) (shakedown_node_run{{{NODES}}})"
+    starts = " and ".join(
+        _in_this_time(f"campaign_{which}_timestamp_seconds") for which in ("start", "activity")
+    )
+    here = f"group by (campaign, run, workload, config) ({_in_this_time(f'node_run{{{NODES}}}')})"
+    runs = f"{here} * on (campaign, run) group_right (workload, config) ({run.bounds(_in_this_time)})"
     return layout.board(
         name,
         question,
@@ -30,7 +36,7 @@ def _board(name: str, other: str, question: str, own: Sequence[Signal], shown: S
         buttons=[button("campaign"), button(other, "${node:queryparam}", "${__url_time_range}")],
         annotations=[
             layout.moments("Campaigns", starts, "{{campaign}}", "began", "blue"),
-            layout.periods("Runs", runs, "{{workload}}", "{{run}}: {{config}}"),
+            layout.moments("Runs", runs, "{{workload}}: its {{bound}}", "{{run}}: {{config}}", "green", False),
         ],
         panels=[*shown, signals.lacking(own), signals.graphs(own, NODES)],
     )

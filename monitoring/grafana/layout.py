@@ -33,24 +33,14 @@ def button(name: str, *parameters: str) -> Json:
     return {"title": TITLES[name], "url": address(name, *parameters), **plain, **flags}
 
 
-def periods(name: str, expr: str, title: str, text: str) -> Json:
-    """An annotation for as long as each series is there. It starts turned off."""
+def moments(name: str, expr: str, title: str, text: str, colour: str, is_on: bool = True) -> Json:
+    """An annotation at the time that each series gives. They are fixed with @, so one step finds them all.
+
+    One that lasts while a series is there would fall apart wherever its step is not Grafana's.
+    """
+    query = {"datasource": SOURCE, "expr": f"1000 * ({expr})", "useValueForTime": True, "step": "3650d"}
     words = {"titleFormat": title, "textFormat": text}
-    return {
-        "name": name,
-        "datasource": SOURCE,
-        "enable": False,
-        "iconColor": "blue",
-        "expr": expr,
-        "step": "5s",
-        **words,
-    }
-
-
-def moments(name: str, expr: str, title: str, text: str, colour: str) -> Json:
-    """An annotation at the time that each series gives. They are fixed with @, so one step finds them all."""
-    at_values = {"enable": True, "iconColor": colour, "useValueForTime": True, "step": "3650d"}
-    return periods(name, f"1000 * ({expr})", title, text) | at_values
+    return {"name": name, "enable": is_on, "iconColor": colour, **query, **words}
 
 
 def board(

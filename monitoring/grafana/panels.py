@@ -223,15 +223,9 @@ def table(
     }
 
 
-def graph(frame: Frame, target: Json, overrides: Sequence[Json]) -> Json:
-    """Its legend lists the highest first."""
-    legend = _LEGEND | {
-        "displayMode": "table",
-        "placement": "right",
-        "calcs": ["max"],
-        "sortBy": "Max",
-        "sortDesc": True,
-    }
+def graph(frame: Frame, target: Json, overrides: Sequence[Json], with_peaks: bool) -> Json:
+    peaks = {"displayMode": "table", "calcs": ["max"], "sortBy": "Max", "sortDesc": True}
+    legend = _LEGEND | {"placement": "right"} | (peaks if with_peaks else {})
     defaults = {"min": 0, "color": {"mode": "palette-classic-by-name"}, "custom": {"showPoints": "auto"}}
     options = {"legend": legend, "tooltip": _TOOLTIP}
     return _panel("timeseries", frame, [target], options, defaults, overrides) | {"maxDataPoints": 300}

@@ -1,5 +1,7 @@
 """The dashboard Run."""
 
+from collections.abc import Callable
+
 from monitoring.grafana import layout, panels, signals, variables
 from monitoring.grafana.layout import THIS_CAMPAIGN, button
 from monitoring.grafana.panels import OWN_TIME, WRAPPED, Column, Frame, Json, instant, number
@@ -25,6 +27,13 @@ SIGNALS = (
     signals.POWER,
     signals.HEAT,
 )
+# Up to the scrape after it. The runs before and after are drawn too, but must not choose the lines.
+_DURING_THE_RUN = signals.Ranking(
+    "avg_over_time",
+    "[${took}s${__interval_ms}ms] @ $ended offset -$__interval",
+    "were highest during the run",
+    is_listed=False,
+)
 _GONE = "Prometheus has no details of this run; `shakedown report` has"
 _VERDICTS = {
     "proved": "green",
@@ -38,6 +47,13 @@ _VERDICTS = {
 
 def _of_run(name: str) -> str:
     return f"shakedown_{name}{{{RUN}}} @ $run_seen"
+
+
+def bounds(read: Callable[[str], str]) -> str:
+    """When runs started and ended, told apart by the label `bound`. `read` makes a query of a metric's name."""
+    return " or ".join(
+        panels.labelled(read(f"run_{bound}_timestamp_seconds"), bound=bound) for bound in ("start", "end")
+    )
 
 
 def _counters() -> Json:
@@ -63,9 +79,6 @@ def board() -> Json:
     start, details = _of_run("run_start_timestamp_seconds"), _of_run("run_details")
     end = f"({_of_run('run_end_timestamp_seconds')} or {_of_run('run_seen_timestamp_seconds')})"
     about = f"({details} or on (run) shakedown_run_span{{{RUN}}} @ $seen)"
-    bounds = " or ".join(
-        panels.labelled(_of_run(f"run_{bound}_timestamp_seconds"), bound=bound) for bound in ("start", "end")
-    )
     shown = [
         panels.table(
             Frame("Run $run", "Its last attempt.", 24, 4, _GONE),
@@ -109,7 +122,7 @@ def board() -> Json:
         ),
         _counters(),
         signals.lacking(SIGNALS),
-        signals.graphs(SIGNALS, f'{ITS_NODES}, node=~"$node"') | OWN_TIME,
+        signals.graphs(SIGNALS, f'{ITS_NODES}, node=~"$node"', _DURING_THE_RUN) | OWN_TIME,
     ]
     earlier = f"last_over_time(shakedown_run_info{{{CAMPAIGN}}}[2m])"
     its_time = "from=$run_opens&to=$run_closes"
@@ -123,6 +136,8 @@ def board() -> Json:
             variables.choice("run", f"-{of_campaign('run_span')} or on (run) {earlier}"),
             variables.seen("run_seen", f"shakedown_run_seen_timestamp_seconds{{{RUN}}}"),
             *variables.own_time(start, end),
+            variables.hidden_number("ended", end, "time()"),
+            variables.hidden_number("took", f"ceil($ended - {start})", "0"),
             # It mentions $span so that the graphs wait for that, and never query the whole week.
             variables.hidden_label("pattern", f"{details} * $span", "pattern"),
             variables.hidden_label("workload", about, "workload"),
@@ -137,6 +152,6 @@ def board() -> Json:
             button("fabric", its_time),
             button("nodes", its_time),
         ],
-        annotations=[layout.moments("Start and end", bounds, "The run's {{bound}}", "{{run}}", "blue")],
+        annotations=[layout.moments("Start and end", bounds(_of_run), "The run's {{bound}}", "{{run}}", "blue")],
         panels=shown,
     )

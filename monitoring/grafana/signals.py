@@ -17,6 +17,17 @@ class Signal(NamedTuple):
     needs: str = ""  # What a site may lack.
 
 
+class Ranking(NamedTuple):
+    """What makes a line one of the worst."""
+
+    function: str = "max_over_time"
+    time: str = "[$__range] @ end()"
+    words: str = "peak highest"
+    is_listed: bool = True  # Whether the legend gives each line's peak, the highest first.
+
+
+BY_PEAK = Ranking()
+
 CPU_BUSY = Signal("shakedown_node:cpu_busy:ratio", "CPU in use", "percentunit")
 CPU_MODES = Signal("shakedown_node:cpu_seconds:irate", "CPUs in use, by mode", "suffix: CPUs")
 SWITCHES = Signal("shakedown_node:context_switches:irate", "Context switches", A_SECOND)
@@ -71,11 +82,11 @@ def lacking(signals: Sequence[Signal]) -> Json:
     return panels.figure(frame, panels.instant(expr, "{{lack}}"), "none", "name")
 
 
-def graphs(signals: Sequence[Signal], matchers: str) -> Json:
+def graphs(signals: Sequence[Signal], matchers: str, ranking: Ranking = BY_PEAK) -> Json:
     """Only the worst lines are drawn, so that thousands of nodes stay readable."""
     chosen = f'__name__="${{signal:raw}}", mode!="idle", {matchers}'
-    highest = f'max_over_time({{{chosen}, __name__!="{CLOCK.record}"}}[$__range] @ end()) > 0'
-    lowest = f'avg_over_time({{{chosen}, __name__="{CLOCK.record}"}}[$__range] @ end())'
+    highest = f'{ranking.function}({{{chosen}, __name__!="{CLOCK.record}"}}{ranking.time}) > 0'
+    lowest = f'avg_over_time({{{chosen}, __name__="{CLOCK.record}"}}{ranking.time})'
     worst = f"(topk({MOST_LINES}, {highest}) or bottomk({MOST_LINES}, {lowest}))"
     parts = ", ".join(f'"{label}"' for label in ("node", "device", "mode", "resource", "error", "direction"))
     named = f'label_join(avg_over_time({{{chosen}}}[$__interval]) and {worst}, "line", " ", {parts})'
@@ -83,8 +94,8 @@ def graphs(signals: Sequence[Signal], matchers: str) -> Json:
     overrides = [panels.override("byRegexp", f"/^{each.record}.*/", {"unit": each.unit}) for each in signals]
     overrides.append(panels.override("byType", "number", {"displayName": "${__field.labels.line}"}))
     description = (
-        f"The {MOST_LINES} that peak highest, or whose frequency is lowest. Lines at zero are left out."
+        f"The {MOST_LINES} that {ranking.words}, or whose frequency is lowest. Lines at zero are left out."
     )
     frame = Frame("${signal:text}", description, 24, 8, "Zero, or not measured, in this time")
-    panel = panels.graph(frame, panels.over_time(named, "${signal:raw} {{line}}"), overrides)
+    panel = panels.graph(frame, panels.over_time(named, "${signal:raw} {{line}}"), overrides, ranking.is_listed)
     return panel | {"repeat": "signal", "repeatDirection": "h", "maxPerRow": 2}

@@ -366,11 +366,18 @@ class TestTheDashboards:
     def test_campaigns_and_runs_are_marked_on_the_nodes_graphs(self, user):
         marks = user.browser.open(address("fabric", node="node500"))["Sent"].marks
         assert {mark.title: mark.start for mark in marks}[WIDE.name] == WIDE.blocks[0][0]
-        periods = {mark.text.partition(":")[0]: mark for mark in user.browser.turn_on("Runs")["Sent"].marks}
-        for run in user.records(WIDE).runs:
-            assert (periods[run["run"]].start, periods[run["run"]].end) == pytest.approx(
-                (run["started"], end_of(run)), abs=16
-            )
+        marks = user.browser.turn_on("Runs")["Sent"].marks
+        times = {(mark.text.partition(":")[0], mark.title): mark.start for mark in marks}
+        runs = user.records(WIDE).runs
+        for run in runs:
+            shown = [times[run["run"], f"lattice: its {bound}"] for bound in ("start", "end")]
+            assert shown == pytest.approx([run["started"], end_of(run)], abs=0.002)
+        assert runs and not [title for _, title in times if title.startswith("cg")]
+
+    def test_a_wide_runs_graphs_are_of_the_ports_that_it_used_and_not_the_next_run(self, user):
+        run = next(run for run in user.records(WIDE).runs if run["factors"]["interconnect"] == "tcp")
+        lines = user.see(address("run", campaign=WIDE.name, run=run["run"]))["Sent"].lines
+        assert {name.split()[1] for name in lines} == {"eth0"}
 
     def test_history_reaches_back_before_prometheus_began_and_marks_the_step(self, user, cluster):
         page = user.see("history")
@@ -395,7 +402,8 @@ def test_before_any_campaign_each_dashboard_says_so_and_none_fails(tmp_path, pro
 @pytest.mark.extended
 class TestTheReleasesDashboards:
     @pytest.fixture(scope="class")
-    def user(self, cluster):
+    @staticmethod
+    def user(cluster):
         paths = (f"{RELEASE}:monitoring/grafana/dashboards/{name}.json" for name in DASHBOARDS)
         shown = [subprocess.run(["git", "show", path], cwd=ROOT, capture_output=True) for path in paths]
         if any(each.returncode for each in shown):
