@@ -110,6 +110,7 @@ def board() -> Json:
         of_campaign("run_span", WORKLOADS),
         of_campaign("campaign_fault", 'workload=~"$workload|"'),
     )
+    keys = f"{of_campaign('config_key', FACTOR)} and on (levels) {spans}"
     ranks = of_campaign("workload_metric")
     primary = f"{of_campaign('config_result', WORKLOADS)} and on (workload, metric) {ranks} < 1"
     to_compare = address(
@@ -120,18 +121,22 @@ def board() -> Json:
         *_progress(),
         panels.timeline(
             Frame(
-                "What ran where", "A bar for each run, in the colour of its level.", 24, 9, "No run has begun"
+                "What ran where", "A bar for each run, in the colour of its level.", 24, 8, "No run has begun"
             ),
             f"1000 * max by (nodes, levels, start) ({spans})",
-            f"group by (levels, colour) ({of_campaign('config_key', FACTOR)} and on (levels) {spans})",
+            f"group by (levels, colour) ({keys})",
         )
         | OWN_TIME,
+        panels.key(
+            Frame("Colours: $factor", "The same in every panel of this campaign.", 24, 2, "None yet"),
+            f"group by (level, colour) ({keys})",
+        ),
         panels.table(
             Frame(
                 "What has gone wrong",
                 "Runs that are not valid, and blocks that ended early.",
                 24,
-                6,
+                7,
                 "Nothing",
             ),
             [f"1000 * max without (job, instance) ({faults})"],
@@ -159,7 +164,7 @@ def board() -> Json:
             Column("metric", "Metric", 180),
         ),
         panels.table(
-            Frame("Runs", "The latest first.", 14, 10, "No run has begun"),
+            Frame("Runs", "The latest first.", 24, 9, "No run has begun"),
             [f"max by (run, workload, levels, nodes, status, from, to) ({spans})"],
             [
                 *_RUN,
@@ -175,8 +180,8 @@ def board() -> Json:
             Frame(
                 "CPU in use under each run",
                 "Of all its nodes' CPUs, from its record.",
-                10,
-                10,
+                24,
+                8,
                 "No run has ended",
             ),
             f"max by (run, start, levels, place, colour) ({keyed(busy)})",

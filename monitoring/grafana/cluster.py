@@ -36,7 +36,9 @@ def _board(name: str, other: str, question: str, own: Sequence[Signal], shown: S
         buttons=[button("campaign"), button(other, "${node:queryparam}", "${__url_time_range}")],
         annotations=[
             layout.moments("Campaigns", starts, "{{campaign}}", "began", "blue"),
-            layout.moments("Runs", runs, "{{workload}}: its {{bound}}", "{{run}}: {{config}}", "green", False),
+            layout.moments(
+                "Runs", runs, "{{workload}}: its {{bound}}", "{{run}}: {{config}}", "green", False
+            ),
         ],
         panels=[*shown, signals.lacking(own), signals.graphs(own, NODES)],
     )

@@ -38,17 +38,19 @@ def _each_run() -> Json:
     )
 
 
+def _sentences(frame: Frame, kind: str) -> Json:
+    columns = [Column("text", frame.title, 0, WRAPPED), Column("place")]
+    return panels.table(frame, [of_campaign("finding", f'kind="{kind}"')], columns, ["place"], header=False)
+
+
 def board() -> Json:
     results = of_campaign("config_result", METRIC)
     effects = of_campaign("effect", f"{METRIC}, {FACTOR}")
     counters = of_campaign("effect_counter", f"{WORKLOAD}, {FACTOR}")
     shown = [
-        panels.table(
-            Frame("Findings", "What `shakedown findings` says of the whole campaign.", 24, 8, "None yet"),
-            [of_campaign("finding")],
-            [Column("text", "Finding", 0, WRAPPED), Column("place")],
-            ["place"],
-            header=False,
+        _sentences(Frame("Advice", "Which configuration to use, and what to beware of.", 10, 10), "advice"),
+        _sentences(
+            Frame("Findings", "What `shakedown findings` says of the whole campaign.", 14, 10), "result"
         ),
         panels.table(
             Frame(
@@ -56,7 +58,7 @@ def board() -> Json:
                 "A ratio above 1 is better, whichever way the metric points. Settings that agree are pooled.",
                 24,
                 6,
-                "No ratio yet; see Findings",
+                "No ratio yet; see Advice",
             ),
             [effects],
             [
@@ -74,7 +76,7 @@ def board() -> Json:
                 "Counters that differ most",
                 "Medians, where no run of one side is like any of the other. `shakedown explain` weighs causes.",
                 24,
-                7,
+                10,
                 "None differs clearly",
             ),
             [counters],

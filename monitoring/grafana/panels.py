@@ -117,6 +117,25 @@ def figure(frame: Frame, target: Json, unit: str, text: str = "value", **default
     return _panel("stat", frame, [target], options, {"unit": unit, "color": fixed("text"), **defaults})
 
 
+def _coloured_by_label() -> list[Json]:
+    """Series take the colour that their label `colour` gives."""
+    return [
+        override("byRegexp", f'/.*colour="{each}".*/', {"color": fixed(each)}) for each in (*COLOURS, NEUTRAL)
+    ]
+
+
+def _named_by_label(label: str) -> Json:
+    return override("byType", "number", {"displayName": f"${{__field.labels.{label}}}"})
+
+
+def key(frame: Frame, expr: str) -> Json:
+    """Each series' label `level`, on its colour."""
+    panel = figure(frame, instant(expr), "none", "name")
+    panel["options"]["colorMode"] = "background_solid"
+    panel["fieldConfig"]["overrides"] = [*_coloured_by_label(), _named_by_label("level")]
+    return panel
+
+
 def alarm(frame: Frame, expr: str) -> Json:
     """A count that is red above zero."""
     steps = [{"color": "text", "value": None}, {"color": "red", "value": 1}]
@@ -245,9 +264,7 @@ def points(
         "spanNulls": True,
     }
     defaults = {"unit": unit, "color": {"mode": "palette-classic"}, "custom": custom, **scale}
-    colours = () if joined else (*COLOURS, NEUTRAL)
-    overrides = [override("byRegexp", f'/.*colour="{each}".*/', {"color": fixed(each)}) for each in colours]
-    overrides.append(override("byType", "number", {"displayName": f"${{__field.labels.{name}}}"}))
+    overrides = [*([] if joined else _coloured_by_label()), _named_by_label(name)]
     steps = [_without("Time", "run", "campaign"), as_times("start"), _sorted_by("start"), _sorted_by("place")]
     steps += [_without("place"), _split_by(name, *["colour"] * (not joined))]
     options = {"legend": _LEGEND, "tooltip": _TOOLTIP}
@@ -283,7 +300,7 @@ def timeline(frame: Frame, spans: str, key: str) -> Json:
         _sorted_by("nodes"),
         _split_by("nodes"),
     ]
-    options |= {"legend": _LEGEND, "tooltip": _TOOLTIP}
+    options |= {"legend": _LEGEND | {"showLegend": False}, "tooltip": _TOOLTIP}
     return _panel("state-timeline", frame, [rows(spans), rows(key)], options, defaults, names) | {
         "transformations": steps
     }

@@ -152,6 +152,8 @@ def board() -> Json:
             button("fabric", its_time),
             button("nodes", its_time),
         ],
-        annotations=[layout.moments("Start and end", bounds(_of_run), "The run's {{bound}}", "{{run}}", "blue")],
+        annotations=[
+            layout.moments("Start and end", bounds(_of_run), "The run's {{bound}}", "{{run}}", "blue")
+        ],
         panels=shown,
     )

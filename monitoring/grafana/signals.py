@@ -97,5 +97,7 @@ def graphs(signals: Sequence[Signal], matchers: str, ranking: Ranking = BY_PEAK)
         f"The {MOST_LINES} that {ranking.words}, or whose frequency is lowest. Lines at zero are left out."
     )
     frame = Frame("${signal:text}", description, 24, 8, "Zero, or not measured, in this time")
-    panel = panels.graph(frame, panels.over_time(named, "${signal:raw} {{line}}"), overrides, ranking.is_listed)
+    panel = panels.graph(
+        frame, panels.over_time(named, "${signal:raw} {{line}}"), overrides, ranking.is_listed
+    )
     return panel | {"repeat": "signal", "repeatDirection": "h", "maxPerRow": 2}

@@ -158,8 +158,7 @@ def test_the_dashboards_show_the_real_campaign(demo):
     home = seen["Campaign"]
     assert (home["Progress"].figure, int(home["Runs recorded"].figure)) == ("100%", len(demo.runs))
     assert sum(len(starts.values) for starts, _, _ in home["What ran where"].frames) == len(demo.runs)
-    said = [text for (text,) in seen["Compare"]["Findings"].rows("Finding")]
-    assert said[: len(found.sentences)] == found.sentences
+    assert seen["Compare"]["Findings"].columns["Findings"].texts == found.sentences
     assert {(each["claim"], each["verdict"]) for each in run["proof"]} <= set(
         seen["Run"]["Proof"].rows("Claim", "Verdict")
     )

@@ -31,6 +31,7 @@ MAY_BE_EMPTY = (
     "TCP segments",
     "Ports with errors",
 )
+ALL_BUSY = "No node was without a run in this time"  # As over the seconds since a run began.
 
 
 @pytest.fixture(scope="module")
@@ -164,7 +165,8 @@ class TestTheDashboards:
         assert len(followed) > 10
         for page in map(user.see, sorted(followed)):
             assert page.faults == [], page.address
-            assert not page.panels[0].is_empty or page.panels[0].title in MAY_BE_EMPTY, page.address
+            first = page.panels[0]
+            assert not first.is_empty or first.title in MAY_BE_EMPTY or ALL_BUSY in first.text, page.address
             assert sum(not panel.is_empty for panel in page.panels) > len(page.panels) / 2, page.address
 
     def test_campaign_shows_how_far_the_running_one_has_come(self, user):
@@ -206,6 +208,8 @@ class TestTheDashboards:
                 levels(run),
                 colour,
             )
+        key = {frame[-1].name: frame[-1].colour for frame in user.see("campaign")["Colours"].frames}
+        assert key == dict(zip(NETWORKS.factors["interconnect"], COLOURS, strict=False))
         assert len(bars) == sum(bool(attempt.running) for attempt in campaign.attempts) > 1
 
     def test_what_has_gone_wrong_is_listed_with_the_reason_and_marked(self, user):
@@ -275,16 +279,13 @@ class TestTheDashboards:
     def test_compare_gives_the_findings_own_sentences_and_verdicts(self, user):
         page, found = user.see("compare"), findings(user.records(ENDED))
         ended = user.see(address("compare", campaign=ENDED.name))
-        assert [text for (text,) in ended["Findings"].rows("Finding")] == [
-            *found.sentences,
-            found.advice,
-            *found.caveats,
-        ]
+        assert ended["Findings"].columns["Findings"].texts == found.sentences
+        assert ended["Advice"].columns["Advice"].texts == [found.advice, *found.caveats]
         (effect,) = [each.overall for each, _ in found.effects if each.overall.workload == "cg"]
         assert ended["Against"].rows("Level", "Baseline", "Ratio", "95% interval", "Verdict") == [
             ("tcp", "ib", effect.ratio, formatting.interval(effect.low, effect.high), "worse")
         ]
-        assert page["Findings"].rows("Finding")[0][0].startswith("So far, from ")
+        assert page["Advice"].rows("Advice")[0][0].startswith("So far, from ")
 
     def test_compare_shows_each_run_and_what_differs_and_a_level_keeps_its_colour(self, user):
         page, campaign = user.see("compare"), user.records(NETWORKS)
@@ -414,7 +415,7 @@ class TestTheReleasesDashboards:
 
     @pytest.mark.parametrize("check", ONCE_WRONG)
     def test_fail_the_check_that(self, user, check):
-        with pytest.raises(AssertionError):
+        with pytest.raises(ZeroDivisionError):
             check(user)
 
     def test_still_show_results_from_todays_exporter(self, user):

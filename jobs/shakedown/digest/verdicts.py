@@ -45,12 +45,14 @@ def _judged(asked: Subject) -> Iterator[tuple[Comparison, str]]:
 
 def rows(campaign: Campaign) -> Iterator[Row]:
     asked = subject.study(campaign)
-    said = [why_empty([campaign], None, None)]
+    said = [("advice", why_empty([campaign], None, None))]
     if asked.analysis.comparisons:
         found = findings.of(asked)
-        said = [*found.sentences, found.advice, *found.caveats]
-    for place, text in enumerate(filter(None, said), 1):
-        yield "shakedown_finding", {"place": f"{place:02}", "text": text}, 1
+        said = [("result", text) for text in found.sentences]
+        said += [("advice", text) for text in (found.advice, *found.caveats)]
+    for place, (kind, text) in enumerate(said, 1):
+        if text:
+            yield "shakedown_finding", {"place": f"{place:02}", "kind": kind, "text": text}, 1
     for place, (each, note) in enumerate(islice(_judged(asked), MOST)):
         labels = {
             **counters.naming(each),

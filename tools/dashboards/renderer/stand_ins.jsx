@@ -1,6 +1,6 @@
 // The state timeline and the heat map are only in Grafana's server. These draw the same data plainly.
 import { FieldType, dateTimeFormat, formattedValueToString, getFieldDisplayName, getValueFormat } from "@grafana/data";
-import { VizLayout, VizLegend, measureText, useTheme2 } from "@grafana/ui";
+import { VizLayout, measureText, useTheme2 } from "@grafana/ui";
 
 const AXIS = 22;
 const TICKS = [1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 12 * 3600, 86400].map((seconds) => 1000 * seconds);
@@ -45,12 +45,10 @@ export function StateTimeline(props) {
     const bars = states.values.map((state, at) => ({ ...states.display(state), start: starts.values[at], end: ends.values[at] }));
     return { name: getFieldDisplayName(states, frame, data.series), bars };
   });
-  const items = new Map(rows.flatMap(({ bars }) => bars.map(({ text, color }) => [text, { label: text, color, yAxis: 1 }])));
   const left = 12 + Math.max(...rows.map(({ name }) => measureText(name, 12).width));
   const pages = Math.ceil(data.series.length / options.perPage);
   const legend = (
     <VizLayout.Legend placement="bottom">
-      <VizLegend placement="bottom" displayMode="list" items={[...items.values()]} />
       {pages > 1 && <div style={{ textAlign: "center" }}>Page 1 of {pages}</div>}
     </VizLayout.Legend>
   );
@@ -61,8 +59,13 @@ export function StateTimeline(props) {
       return (
         <g key={name}>
           <text x={left - 8} y={middle + 4} textAnchor="end">{name}</text>
-          {bars.map(({ start, end, color }) => (
-            <rect key={start} x={x(start)} width={x(end) - x(start)} y={middle - (each * options.rowHeight) / 2} height={each * options.rowHeight} fill={color} />
+          {bars.map(({ start, end, color, text }) => (
+            <g key={start}>
+              <rect x={x(start)} width={x(end) - x(start)} y={middle - (each * options.rowHeight) / 2} height={each * options.rowHeight} fill={color} />
+              {measureText(text, 12).width < x(end) - x(start) && (
+                <text x={(x(start) + x(end)) / 2} y={middle + 4} textAnchor="middle" fill="black">{text}</text>
+              )}
+            </g>
           ))}
         </g>
       );
@@ -88,12 +91,22 @@ export function HeatMap(props) {
   }
   const step = data.series[0].fields[0].config.interval;
   const most = Math.max(...counts.values());
+  const shade = (count) => `hsl(210 80% ${35 + (55 * count) / most}%)`;
+  const written = (count) => formattedValueToString(getValueFormat(options.cellValues.unit)(count));
+  const legend = (
+    <VizLayout.Legend placement="bottom">
+      <div style={{ display: "flex", gap: 8, alignItems: "center", fontSize: 12, marginLeft: 80 }}>
+        1<div style={{ width: 200, height: 8, background: `linear-gradient(90deg, ${shade(1)}, ${shade(most)})` }} />
+        {written(most)}
+      </div>
+    </VizLayout.Legend>
+  );
   const draw = (x, room) => (
     <>
       {[...counts].map(([key, count]) => {
         const [time, band] = key.split(" ").map(Number);
         const place = { x: x(time - step), width: Math.max(x(time) - x(time - step) - 1, 0), height: room / bands - 1 };
-        return <rect key={key} {...place} y={room * (1 - (band + 1) / bands)} fill={`hsl(210 80% ${35 + (55 * count) / most}%)`} />;
+        return <rect key={key} {...place} y={room * (1 - (band + 1) / bands)} fill={shade(count)} />;
       })}
       {[0, 0.25, 0.5, 0.75, 1].map((share) => (
         <text key={share} x={72} y={Math.max(room * (1 - share), 11)} textAnchor="end">
@@ -102,5 +115,9 @@ export function HeatMap(props) {
       ))}
     </>
   );
-  return <Plot {...props} left={80}>{draw}</Plot>;
+  return (
+    <VizLayout width={props.width} height={props.height} legend={legend}>
+      {(width, height) => <Plot {...props} {...{ width, height }} left={80}>{draw}</Plot>}
+    </VizLayout>
+  );
 }

@@ -49,7 +49,8 @@ class Legend:
             place = ".".join(f"{own.get(run.factors.get(f, ''), 0):04}" for f, own in self._places.items())
             labels = {"workload": run.workload, "config": describe(run.factors), "levels": name}
             for factor in self.factors:
-                colour = self.colour(factor, run.factors.get(factor, ""))
+                level = run.factors.get(factor, "")
+                colour = self.colour(factor, level)
                 if factor not in self._places:
-                    colour = nth_colour(met.setdefault(name, len(met)))
-                yield {**labels, "place": place or "0", "factor": factor, "colour": colour}
+                    level, colour = name, nth_colour(met.setdefault(name, len(met)))
+                yield {**labels, "place": place or "0", "factor": factor, "level": level, "colour": colour}

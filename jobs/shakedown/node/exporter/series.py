@@ -37,7 +37,8 @@ def _findings(standing: Standing, answer: Answer | None) -> Part:
     else:
         caution = ""
     if caution:
-        page.add("shakedown_finding", {"campaign": campaign.id, "place": "00", "text": caution}, 1)
+        first = {"campaign": campaign.id, "place": "00", "kind": "advice"}
+        page.add("shakedown_finding", {**first, "text": caution}, 1)
     for name, labels, value in answer.rows if answer else ():
         colour = standing.legend.colour(labels["factor"], labels["level"]) if "level" in labels else ""
         page.add(name, {"campaign": campaign.id, **labels, "colour": colour}, value)
