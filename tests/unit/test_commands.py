@@ -7,12 +7,13 @@ import subprocess
 import sys
 from itertools import takewhile
 from pathlib import Path
+from unittest import mock
 
 import click
 import pytest
 from tools import reference
 
-from shakedown.cli import shakedown
+from shakedown.cli import arguments, shakedown
 
 CONTEXTS = {context.command_path: context for context in reference.commands()}
 
@@ -25,7 +26,8 @@ def parse(words):
         assert command, f"there is no command {name}"
         context = click.Context(command, context, name, **command.context_settings)
     try:
-        context.command.parse_args(context, words)
+        with mock.patch.object(arguments, "find_campaign"):
+            context.command.parse_args(context, words)
     except click.BadParameter as error:  # An example's files are not here.
         if "does not exist" not in error.message:
             raise

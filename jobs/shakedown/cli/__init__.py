@@ -33,7 +33,7 @@ COMMANDS = {
     "explain": "explain",
     "predict": "predict",
     "outliers": "outliers",
-    "history": "outliers",
+    "history": "history",
     "patrol": "outliers",
     "export": "transfer",
     "import": "transfer",

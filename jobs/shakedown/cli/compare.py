@@ -6,6 +6,7 @@ from typing import Literal
 
 import click
 
+from shakedown.cli.arguments import campaigns_argument
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
@@ -35,7 +36,7 @@ def keep_until_exit(*objects: object) -> None:
 
 
 @click.command("compare")
-@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@campaigns_argument
 @click.option("--by", metavar="FACTOR", help="The factor to compare.  [default: each that varies]")
 @click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
 @click.option("--margin", metavar="2%", callback=parse_fraction, help="How close counts as the same.")

@@ -2,12 +2,13 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaigns_argument
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
 
 @click.command("explain")
-@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@campaigns_argument
 @click.option("--by", metavar="FACTOR", help="The factor whose levels differ.  [default: each that varies]")
 @click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
 @click.option("--workload", "workloads", metavar="NAME", multiple=True, help="Only this one.  [default: all]")

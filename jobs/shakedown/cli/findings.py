@@ -2,13 +2,14 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaigns_argument
 from shakedown.cli.compare import keep_until_exit, parse_fraction, start_quickly
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
 
 @click.command("findings")
-@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@campaigns_argument
 @click.option(
     "--by", metavar="FACTOR", help="Only this factor.  [default: each whose levels are alternatives]"
 )

@@ -2,10 +2,9 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaign_argument
 from shakedown.core import terminal
 from shakedown.core.errors import InputError, suggest
-
-campaign_argument = click.argument("directory", metavar="CAMPAIGN", type=click.Path(path_type=Path))
 
 
 @click.group("monitor")
@@ -22,7 +21,7 @@ def monitor_command() -> None:
 @campaign_argument
 @click.option("--run", "run_id", metavar="ID", help="Link to this run's dashboard alone.")
 @click.option("--grafana", metavar="URL", help="By default, the one that the playbook set up.")
-def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
+def links(campaign: Path, run_id: str | None, grafana: str | None) -> None:
     """Print the addresses of CAMPAIGN's dashboards.
 
     \b
@@ -32,17 +31,17 @@ def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
     from shakedown.monitor.links import campaign_urls, run_url
     from shakedown.monitor.prometheus import endpoints_beside
 
-    campaign, endpoints = Campaign(directory), endpoints_beside(directory)
-    grafana = grafana or endpoints.get("grafana") or campaign.header.get("system", {}).get("grafana_url")
+    opened, endpoints = Campaign(campaign), endpoints_beside(campaign)
+    grafana = grafana or endpoints.get("grafana") or opened.header.get("system", {}).get("grafana_url")
     if not grafana:
-        raise InputError(f"{directory}: has no Grafana; run the monitoring playbook, or pass --grafana URL")
+        raise InputError(f"{campaign}: has no Grafana; run the monitoring playbook, or pass --grafana URL")
     if run_id is None:
-        terminal.say(terminal.page(terminal.columns(campaign_urls(grafana, campaign).items())))
+        terminal.say(terminal.page(terminal.columns(campaign_urls(grafana, opened).items())))
         return
-    runs = {run["run"]: run for run in campaign.runs}
+    runs = {run["run"]: run for run in opened.runs}
     if run_id not in runs:
-        raise InputError(f"{directory}: has no record of a run '{run_id}'; {suggest(run_id, runs)}")
-    terminal.say(run_url(grafana, campaign.header["id"], runs[run_id]))
+        raise InputError(f"{campaign}: has no record of a run '{run_id}'; {suggest(run_id, runs)}")
+    terminal.say(run_url(grafana, opened.header["id"], runs[run_id]))
 
 
 @monitor_command.command()
@@ -51,7 +50,7 @@ def links(directory: Path, run_id: str | None, grafana: str | None) -> None:
 @click.option("--user", default="shakedown", show_default=True, help="With --prometheus.")
 @click.option("--password-file", type=click.Path(exists=True, dir_okay=False), help="With --prometheus.")
 @click.option("--ca-file", type=click.Path(exists=True, dir_okay=False), help="With --prometheus.")
-def save(directory: Path, url: str | None, user: str, password_file: str | None, ca_file: str | None) -> None:
+def save(campaign: Path, url: str | None, user: str, password_file: str | None, ca_file: str | None) -> None:
     """Copy each run's node counters from Prometheus into CAMPAIGN.
 
     \b
@@ -61,18 +60,18 @@ def save(directory: Path, url: str | None, user: str, password_file: str | None,
     from shakedown.monitor import series
     from shakedown.monitor.prometheus import Prometheus, endpoints_beside
 
-    campaign = Campaign(directory)
+    opened = Campaign(campaign)
     if url:
         prometheus = Prometheus(
             url, user, Path(password_file).read_text().strip() if password_file else "", ca_file
         )
-    elif (endpoints := endpoints_beside(directory)).get("prometheus"):
+    elif (endpoints := endpoints_beside(campaign)).get("prometheus"):
         prometheus = Prometheus.from_endpoints(endpoints)
     else:
         raise InputError(
-            f"{directory}: has no Prometheus; run the monitoring playbook, or pass --prometheus URL"
+            f"{campaign}: has no Prometheus; run the monitoring playbook, or pass --prometheus URL"
         )
-    copied = series.save(campaign, prometheus)
+    copied = series.save(opened, prometheus)
     terminal.say(f"Runs whose series were saved: {copied.new} now, {copied.already} before.")
     if copied.without:
         terminal.say(f"Runs without any: {copied.without} (too short, not monitored, or past retention).")

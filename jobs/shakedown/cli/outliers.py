@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from shakedown.cli.arguments import campaign_argument, find_site, site_option
 from shakedown.cli.compare import parse_fraction
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(path_type=Path)
 _MOST_CAUTIONS = 20
-_margin_option = click.option(
+margin_option = click.option(
     "--margin",
     metavar="5%",
     default="5%",
@@ -40,7 +41,7 @@ _CRITERIA = (
         help="The share of the link's rate that a bandwidth must reach.",
     ),
     click.option("--topology", "topology_file", metavar="FILE", type=_FILE, help="Slurm's topology.conf."),
-    _margin_option,
+    margin_option,
     click.option("--ignore", metavar="FACTOR", multiple=True, help="Compare across this factor's levels."),
 )
 
@@ -87,7 +88,7 @@ def _retest(campaign: "Campaign", diagnosis: "Diagnosis") -> None:
 
 
 @click.command("outliers")
-@click.argument("campaign", type=_FILE)
+@campaign_argument
 @_criteria
 @click.option("--retest", is_flag=True, help="Queue fresh jobs on what looks slow, and give no findings yet.")
 @click.option(
@@ -133,26 +134,6 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     sys.exit(int(any(finding.is_bad for finding in diagnosis.findings)))
 
 
-@click.command("history")
-@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=_FILE)
-@_margin_option
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
-def history_command(campaigns: tuple[Path, ...], margin: float, form: str) -> None:
-    """Show when a metric stepped or drifted, or runs began to fail, and what else changed then.
-
-    A directory stands for the campaigns in it.
-
-    \b
-    shakedown history campaigns/patrol
-    """
-    from shakedown.history import changes, formats
-
-    found = changes.trace(campaigns, margin)
-    for caution in found.cautions:
-        terminal.warn(caution)
-    terminal.say(formats.as_json(found) if form == "json" else formats.as_table(found))
-
-
 def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> float:
     if not (match := re.fullmatch(r"([1-9]\d{0,5}) ?([mhd])", text.strip().lower(), re.ASCII)):
         raise click.BadParameter(f"'{text}' is no period; write it like 7d, 12h or 30m")
@@ -161,7 +142,7 @@ def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> flo
 
 @click.command("patrol")
 @click.argument("study")
-@click.option("--site", type=_FILE, required=True, help="The site.json that the playbook wrote.")
+@site_option
 @click.option(
     "--into", type=_FILE, required=True, help="A directory for its campaigns, which the nodes can see."
 )
@@ -169,7 +150,7 @@ def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> flo
     "--every", metavar="7d", default="7d", callback=_parse_period, help="The time between campaigns' starts."
 )
 @_criteria
-def patrol_command(study: str, site: Path, into: Path, every: float, **criteria: Any) -> None:
+def patrol_command(study: str, site: Path | None, into: Path, every: float, **criteria: Any) -> None:
     """For cron: take the next step in running a study again and again, and end.
 
     It prints only when a campaign has ended: the findings, and new steps. It then exits 1 if anything is wrong.
@@ -182,6 +163,11 @@ def patrol_command(study: str, site: Path, into: Path, every: float, **criteria:
     from shakedown.spec import site as site_file
 
     patrol = Patrol(
-        catalog.find_study(study), site_file.load(site), into, every, _judge(**criteria), terminal.say
+        catalog.find_study(study),
+        site_file.load(find_site(site)),
+        into,
+        every,
+        _judge(**criteria),
+        terminal.say,
     )
     sys.exit(0 if patrol.step(time.time()) else 1)

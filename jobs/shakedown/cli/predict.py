@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaigns_argument
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
@@ -15,7 +16,7 @@ def _counts(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...])
 
 
 @click.command("predict")
-@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@campaigns_argument
 @click.option("--network", help="A measured interconnect, a campaign that measured one, or a description.")
 @click.option("--from", "source", metavar="LEVEL", help="Start only from runs on this interconnect.")
 @click.option("--nodes", metavar="N,...", multiple=True, callback=_counts, help="Larger node counts.")

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaign_argument
 from shakedown.core import terminal
 
-campaign_argument = click.argument("campaign", type=click.Path(path_type=Path))
 follow_option = click.option(
     "--follow",
     is_flag=True,

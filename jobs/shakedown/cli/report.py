@@ -2,11 +2,12 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaigns_argument
 from shakedown.core import terminal
 
 
 @click.command("report")
-@click.argument("campaigns", metavar="CAMPAIGN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@campaigns_argument
 @click.option(
     "--out",
     metavar="FILE",

@@ -3,11 +3,12 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaign_argument
 from shakedown.core import terminal
 
 
 @click.command("search")
-@click.argument("campaign", type=click.Path(path_type=Path))
+@campaign_argument
 @click.option("--workload", metavar="NAME", help="Only this one of the study's.")
 @click.option(
     "--format", "form", type=click.Choice(["table", "json", "sbatch"]), default="table", show_default=True

@@ -2,12 +2,13 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaign_argument
 from shakedown.core import formatting, terminal
 from shakedown.core.errors import InputError, suggest
 
 
 @click.command("timeline")
-@click.argument("campaign", type=click.Path(path_type=Path))
+@campaign_argument
 @click.argument("run")
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The JSON file to write."

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import campaign_argument
 from shakedown.core import formatting, terminal
 from shakedown.core.errors import InputError
 
@@ -65,7 +66,7 @@ def import_command(
 
 
 @click.command("export")
-@click.argument("campaign", type=click.Path(path_type=Path))
+@campaign_argument
 @click.option(
     "--format",
     "kind",
