@@ -61,7 +61,7 @@ def planned_at(campaign: Path) -> float:
 
 def campaigns_in(directory: Path) -> list[Path]:
     """The newest first. They may be grouped, as a patrol's are."""
-    found, groups = [], [directory]
+    found, groups = list[Path](), [directory]
     for depth in range(2):
         inner = []
         for group in groups:

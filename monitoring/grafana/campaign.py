@@ -67,7 +67,8 @@ def _progress() -> list[Json]:
             Frame("Blocks running", "A killed job counts for up to 90 s.", 3, 3), instant(live), "locale"
         ),
         panels.alarm(
-            Frame("Runs not valid", "Failed, timed out, cut short or refuted.", 3, 3), f"sum({not_valid})"
+            Frame("Runs not valid", "Also those excluded or not launched.", 3, 3),
+            f"sum({not_valid})",
         ),
     ]
 

@@ -207,7 +207,7 @@ SWATCH = Column(
 )
 STATUS = words(
     {"ok": "green", "running": "blue"}
-    | dict.fromkeys(("failed", "timeout", "invalid", "truncated", "unfinished"), "red")
+    | dict.fromkeys(("failed", "timeout", "invalid", "truncated", "unfinished", "excluded"), "red")
 )
 
 

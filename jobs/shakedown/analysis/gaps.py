@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from shakedown.analysis.selected import WithoutSelected
-from shakedown.core import formatting
+from shakedown.core import formatting, left_out
 from shakedown.core.campaign import Campaign
 
 
@@ -13,13 +13,7 @@ def cautions(campaigns: Sequence[Campaign]) -> Iterator[str]:
     for campaign in campaigns:
         if isinstance(campaign, WithoutSelected):
             yield f"{campaign.directory}: {campaign.note}"
-        for attempt in campaign.attempts:
-            if attempt.damaged:
-                lines = formatting.series(map(str, attempt.damaged), 10, ", ")
-                yield f"{attempt.path}: damaged lines are left out: {lines}"
-        recorded = {run["run"] for run in campaign.runs}
-        if waiting := sum(planned["run"] not in recorded for planned in campaign.planned()):
-            yield f"{campaign.directory}: planned runs with no record: {waiting}; see `shakedown status`"
+        yield from left_out.cautions(campaign)
 
 
 def why_empty(campaigns: Sequence[Campaign], by: str | None, per: str | None) -> str:

@@ -30,6 +30,16 @@ def as_ratio(log: float) -> float:
     return math.exp(max(-700, min(log, 700)))
 
 
+def smallest_difference(scatter: float, blocks: int, share: float) -> float:
+    """The true difference of two configurations that gets a verdict four times in five, as a fraction.
+
+    `scatter` is that of the logarithm of their ratio in one block; `share` is as in `Standard`.
+    """
+    freedom, allowance = blocks - 1, FALSE_ALARMS * share
+    errors = t_limit(freedom, allowance) + t_limit(freedom, 2 * (1 - _POWER))
+    return as_ratio(errors * scatter / math.sqrt(blocks)) - 1
+
+
 @dataclass(frozen=True)
 class Standard:
     """What one question must meet."""

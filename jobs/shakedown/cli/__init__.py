@@ -1,6 +1,7 @@
 """The `shakedown` command. Command modules only parse and call, and import what is heavy inside the call."""
 
 import atexit
+import errno
 import gc
 import importlib
 import io
@@ -10,38 +11,29 @@ import click
 
 from shakedown import __version__
 from shakedown.core import terminal
-from shakedown.core.errors import InputError
+from shakedown.core.errors import WHEN_UNWRITABLE, InputError
 
-# Each command, and the module of this package that defines it as NAME_command.
-COMMANDS = {
-    "demo": "demo",
-    "lab": "lab",
-    "init": "init",
-    "bundle": "bundle",
-    "doctor": "doctor",
-    "selftest": "selftest",
-    "list": "list",
-    "plan": "plan",
-    "submit": "queue",
-    "status": "queue",
-    "cancel": "queue",
-    "resume": "queue",
-    "stage": "stage",
-    "findings": "findings",
-    "compare": "compare",
-    "search": "search",
-    "explain": "explain",
-    "predict": "predict",
-    "outliers": "outliers",
-    "history": "history",
-    "patrol": "outliers",
-    "export": "transfer",
-    "import": "transfer",
-    "report": "report",
-    "monitor": "monitor",
-    "timeline": "timeline",
-    "completion": "completion",
+# By task: each command, and the module of this package that defines it as NAME_command.
+TASKS = {
+    "Set up": {name: name for name in ("init", "doctor", "selftest", "bundle", "completion", "stage")},
+    "Run": {
+        "try": "tryout",
+        "plan": "plan",
+        **dict.fromkeys(("submit", "status", "cancel", "resume"), "queue"),
+        "patrol": "outliers",
+    },
+    "Get the answer": {
+        name: name
+        for name in ("show", "findings", "compare", "search", "explain", "predict", "outliers", "history")
+    },
+    "Look closer, and share": {
+        **{name: name for name in ("report", "monitor", "timeline")},
+        **dict.fromkeys(("export", "import"), "transfer"),
+    },
+    "Keep house": {"list": "list", **dict.fromkeys(("note", "exclude", "reread"), "amend")},
+    "Without a cluster": {"demo": "demo", "lab": "lab"},
 }
+COMMANDS = {name: module for commands in TASKS.values() for name, module in commands.items()}
 
 
 class _LazyGroup(click.Group):
@@ -54,6 +46,17 @@ class _LazyGroup(click.Group):
         module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        widest = max(map(len, COMMANDS))
+        for task, names in TASKS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(task):
+                formatter.write_dl(
+                    (name.ljust(widest), command.get_short_help_str(200))
+                    for name, command in commands
+                    if command and not command.hidden
+                )
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -70,12 +73,14 @@ class _LazyGroup(click.Group):
 def shakedown() -> None:
     """Find which configuration of an HPC cluster is best, by how much, and why.
 
+    In an inventory's directory, commands find its site file, and a CAMPAIGN may be a study's name or `latest`.
+
     Exit status: 0 done; 1 the answer is bad (failed runs, a regression); 2 bad input or set-up.
 
     \b
     shakedown init /scratch/me/bench
     shakedown list studies
-    shakedown findings campaigns/networks
+    shakedown findings latest
     """
 
 
@@ -92,5 +97,6 @@ def main() -> None:
         terminal.warn(str(error))
         sys.exit(2)
     except OSError as error:
-        terminal.warn(f"{error.filename or 'error'}: {error.strerror or error}")
+        fix = f"; {WHEN_UNWRITABLE}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+        terminal.warn(f"{error.filename or 'error'}: {error.strerror or error}{fix}")
         sys.exit(2)

@@ -3,22 +3,25 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import site_option
 from shakedown.core import formatting, terminal
 
 
 @click.command("doctor")
-@click.option(
-    "--site", type=click.Path(path_type=Path), help="The playbook's site.json, to examine the nodes too."
-)
+@site_option
 def doctor_command(site: Path | None) -> None:
     """Say what would go wrong on this cluster, and the fix. Exits 1 if it finds a problem.
+
+    With a site file, it examines the compute nodes too.
 
     \b
     shakedown doctor --site /scratch/me/bench/shared/site.json
     """
+    from shakedown import nearby
     from shakedown.deploy import doctor
     from shakedown.spec import site as site_file
 
+    site = site or nearby.site_file()
     findings = sorted(
         doctor.examine(site_file.load(site) if site else None), key=lambda f: f.severity != "problem"
     )

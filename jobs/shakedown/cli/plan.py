@@ -2,27 +2,31 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import find_site, site_option
 from shakedown.cli.completion import complete_study
 from shakedown.core import terminal
+from shakedown.core.errors import InputError
 
 
 @click.command("plan")
 @click.argument("study", shell_complete=complete_study)
+@site_option
 @click.option(
-    "--site", type=click.Path(path_type=Path), required=True, help="The site.json that the playbook wrote."
-)
-@click.option(
-    "--out", type=click.Path(path_type=Path), required=True, help="A new directory that the nodes can see."
+    "--out",
+    type=click.Path(path_type=Path),
+    help="A new directory that the nodes can see.  [default: one in the site's campaigns/]",
 )
 @click.option("--size", help="Override the study's size: smoke, quick or study.")
 @click.option("--repeats", help="Override the study's repeats: a number, or auto.")
-def plan_command(study: str, site: Path, out: Path, size: str | None, repeats: str | None) -> None:
-    """Turn a study into job arrays, and print its runs, skips and node-hours.
+def plan_command(
+    study: str, site: Path | None, out: Path | None, size: str | None, repeats: str | None
+) -> None:
+    """Turn a study into job arrays, and print its cost, its skips and any doubts.
 
     STUDY is a file, or a name from `shakedown list studies`.
 
     \b
-    shakedown plan networks.yml --site site.json --out campaigns/networks
+    shakedown plan networks.yml
     shakedown plan smt --size quick --site inventories/example/site.json --out /tmp/smt
     """
     from shakedown.plan import summary
@@ -32,5 +36,12 @@ def plan_command(study: str, site: Path, out: Path, size: str | None, repeats: s
     from shakedown.spec import site as site_file
 
     overrides = {key: value for key, value in (("size", size), ("repeats", repeats)) if value}
-    header, _ = write(design(catalog.find_study(study), site_file.load(site), overrides), out)
-    terminal.say(terminal.page(summary.summarise(header)))
+    described = site_file.load(find_site(site))
+    planned, home = (
+        design(catalog.find_study(study), described, overrides),
+        f"{described.directory}/campaigns",
+    )
+    if not out and not Path(described.directory).is_dir():
+        raise InputError(f"{described.directory}: the site's directory is not here; give --out")
+    header, _ = write(planned, out) if out else write(planned, Path(home), home)
+    terminal.say(terminal.page(summary.summarise(header, planned)))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from shakedown.cli.arguments import find_site, site_option
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
@@ -11,7 +12,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 
 
 @click.command("selftest")
-@click.option("--site", type=_FILE, help="The site.json that the playbook wrote.")
+@site_option
 @click.option(
     "--capture", type=_FILE, help="Write all the evidence here, with names masked, for a bug report."
 )
@@ -22,28 +23,28 @@ def selftest_command(site: Path | None, capture: Path | None, replay: Path | Non
     Exits 1 if a level fails to run, a true run is refuted, or a deliberate lie passes.
 
     \b
-    shakedown selftest --site shared/site.json --capture selftest.json
+    shakedown selftest --capture selftest.json
     """
     from shakedown.core.levels import Unavailable
     from shakedown.selftest import capture as capture_file
     from shakedown.selftest import formats, job, verdicts
     from shakedown.spec import site as site_file
 
-    if site and not replay:
+    if not replay:
         if capture and not os.access(capture.parent, os.W_OK):
             raise InputError(f"{capture}: can't be written; name a file in a directory of yours")
-        found = job.run(site_file.load(site), terminal.say)
+        found = job.run(site_file.load(find_site(site)), terminal.say)
         if capture:
             capture_file.write(found, capture)
             terminal.say(f"Wrote {capture}")
         terminal.say()
         result = verdicts.judge(found)
-    elif replay and not (site or capture):
+    elif not (site or capture):
         try:
             result = verdicts.judge(capture_file.read(replay))
         except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, Unavailable) as error:
             raise capture_file.not_one(replay, f"{type(error).__name__}: {error}") from None
     else:
-        raise click.UsageError("Give --site to run the self-test, or only --replay to judge a capture.")
+        raise click.UsageError("--replay judges a capture, and takes no other option.")
     terminal.say(terminal.page(formats.page(result)))
     sys.exit(0 if result.is_good else 1)

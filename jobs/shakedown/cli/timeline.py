@@ -21,6 +21,7 @@ def timeline_command(campaign: Path, run: str, out: Path) -> None:
     """
     import json
 
+    from shakedown.core import records
     from shakedown.core.campaign import Campaign
     from shakedown.profiles import perfetto, stored
 
@@ -35,6 +36,6 @@ def timeline_command(campaign: Path, run: str, out: Path) -> None:
         file = campaign / profiled[run]["profile"]["file"]
         raise InputError(f"{file}: is missing or damaged; restore it from a copy")
     trace = perfetto(profile)
-    out.write_text(json.dumps(trace, separators=(",", ":")))
+    records.save(out, json.dumps(trace, separators=(",", ":")).encode())
     calls = sum(event["ph"] == "X" for event in trace["traceEvents"])
     terminal.say(f"Wrote {formatting.count(calls, 'call')} to {out}; open it at https://ui.perfetto.dev")

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from shakedown.core import records
-from shakedown.core.errors import InputError
+from shakedown.core.amendments import Amendments, key_of
+from shakedown.core.errors import InputError, match_name
 from shakedown.core.integrity import sha256
 from shakedown.core.migrations import with_defaults
-from shakedown.core.schema import Begin, End, Header, PlannedRun, Run, Span, Start
+from shakedown.core.schema import Begin, End, Header, PlannedRun, Run, Span, Start, Stop
 
 if TYPE_CHECKING:  # `status` has no use for them, and should start quickly.
     from shakedown.core.model.evidence import NodeEvidence
@@ -45,6 +46,7 @@ class Attempt:
     running: Start | None = None  # The last one, if no `run` followed it.
     end: End | None = None
     runs: list[Run] = field(default_factory=list)
+    stops: list[Stop] = field(default_factory=list)
     clock_errors: dict[str, int] = field(default_factory=dict)  # Seconds, of the nodes that are far out.
     damaged: list[int] = field(default_factory=list)
 
@@ -52,7 +54,8 @@ class Attempt:
         return self.begin is not None and self.end is None and now - self.touched < SILENCE_SECONDS
 
 
-def read_attempt(path: Path, brief: bool = False) -> Attempt:
+def read_attempt(path: Path, brief: bool = False, amendments: Amendments | None = None) -> Attempt:
+    """With `amendments`, its runs are as they were read last."""
     attempt = Attempt(path, path.stat().st_mtime)
     entries, attempt.damaged = records.read(path, brief)
     for entry in entries:
@@ -64,10 +67,14 @@ def read_attempt(path: Path, brief: bool = False) -> Attempt:
             attempt.running = cast(Start, entry)
         elif kind == "begin":
             attempt.begin = cast(Begin, entry)
+        elif kind == "stop":
+            attempt.stops.append(cast(Stop, entry))
         elif kind == "clocks":
             attempt.clock_errors = entry["errors"]
         elif kind == "end":
             attempt.end = cast(End, entry)
+    if amendments and amendments.readings:
+        attempt.runs = list(map(amendments.as_read_last, attempt.runs))
     return attempt
 
 
@@ -91,6 +98,9 @@ class Campaign:
         except ValueError as error:
             raise InputError(f"{path}: is damaged ({error}); restore it from a copy") from None
         records.require_format(self.header.get("format") if isinstance(self.header, dict) else None, path)
+        for key in ("id", "name"):
+            if not isinstance(self.header.get(key), str):
+                raise InputError(f"{path}: is damaged (it has no {key}); restore it from a copy")
 
     def planned(self) -> Iterator[PlannedRun]:
         path = self.directory / MANIFEST
@@ -109,19 +119,50 @@ class Campaign:
     @cached_property
     def attempts(self) -> list[Attempt]:
         """Oldest first within a block: attempts are numbered as they claim their file, not by any clock."""
-        return [
-            read_attempt(path, self._brief) for path in sorted((self.directory / RECORDS).glob("*.jsonl"))
-        ]
+        paths = sorted((self.directory / RECORDS).glob("*.jsonl"))
+        return [read_attempt(path, self._brief, self.amendments) for path in paths]
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return Amendments(self.directory)
+
+    @cached_property
+    def recorded(self) -> dict[str, Run]:
+        """By its id, each run's record from the last attempt that has one."""
+        return {run["run"]: run for attempt in self.attempts for run in attempt.runs}
 
     @cached_property
     def runs(self) -> list[Run]:
-        """The runs that count: each run id once, from the last attempt that recorded it."""
-        return list({run["run"]: run for attempt in self.attempts for run in attempt.runs}.values())
+        """The runs that count: those recorded, but not excluded."""
+        excluded = self.amendments.exclusions
+        return [run for run in self.recorded.values() if not (excluded and key_of(run) in excluded)]
+
+    @cached_property
+    def excluded(self) -> list[tuple[Run, str]]:
+        """Those that the user has set aside, each with the reason."""
+        reasons = self.amendments.exclusions
+        runs = self.recorded.values() if reasons else ()
+        return [(run, reasons[key_of(run)]) for run in runs if key_of(run) in reasons]
+
+    @cached_property
+    def stopped(self) -> dict[str, Stop]:
+        """By id, the runs that were never launched, since their configuration kept failing."""
+        stops = (stop for attempt in self.attempts for stop in attempt.stops)
+        return {stop["run"]: stop for stop in stops if stop["run"] not in self.recorded}
+
+    def run(self, name: str) -> Run:
+        """The record that a user means, by its id or its number."""
+        wanted = f"r{int(name):06}" if name.isdecimal() and name not in self.recorded else name
+        if found := match_name(wanted, self.recorded):
+            return self.recorded[found]
+        if wanted in self.stopped or any(run["run"] == wanted for run in self.planned()):
+            raise InputError(f"{self.directory}: {wanted} has not been run; `shakedown status` says why")
+        raise InputError(f"{self.directory}: has no run '{name}'; `shakedown show --runs` lists them")
 
     @cached_property
     def superseded(self) -> list[Run]:
         """Records that a later attempt made again. They are kept and shown, but never counted."""
-        counted = {id(run) for run in self.runs}
+        counted = {id(run) for run in self.recorded.values()}
         return [run for attempt in self.attempts for run in attempt.runs if id(run) not in counted]
 
     def is_edited(self, name: str) -> bool:
@@ -136,7 +177,10 @@ class Campaign:
                 f"{path}: has changed since the campaign was planned, so one label would mean two things; "
                 "restore it, or plan the changed study into a new directory"
             )
-        return with_defaults(json.loads(path.read_bytes()))
+        plan = with_defaults(json.loads(path.read_bytes()))
+        for name, corrected in self.amendments.patterns.items():
+            plan["workloads"][name] = {**plan["workloads"][name], **corrected}
+        return plan
 
     def _read(self, span: Span) -> bytes | None:
         name = span["file"]
@@ -152,6 +196,10 @@ class Campaign:
     def output(self, run: Run) -> str:
         """What the run printed; empty if that is gone."""
         return ((self._read(run["output"]) if "output" in run else None) or b"").decode(errors="replace")
+
+    def printed(self, run: Run) -> str:
+        """As `output`, without the line that opens each run's part of an attempt's log."""
+        return self.output(run).removeprefix(f"=== {run['run']}\n")
 
     def unpack(self, span: Span | None) -> dict[str, Any]:
         """A run's `detail` or `profile`; empty if it has none, or that is gone."""

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from shakedown.core.formatting import series
 
+WHEN_UNWRITABLE = "make room there, or choose another place"
+
 
 class InputError(Exception):
     """Bad input or set-up (exit status 2). The message names the place, the fault and the fix."""

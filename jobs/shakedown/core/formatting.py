@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
@@ -74,6 +75,22 @@ def duration(seconds: float) -> str:
         if abs(seconds) >= 0.9995 * length:
             return f"{number(seconds / length, 3)} {unit}"
     return f"{number(seconds / 1e-9, 3)} ns" if seconds else "0 s"
+
+
+def span(seconds: float) -> str:
+    """A time to wait: "40 s", "12 min", "3.5 h" or "4 days"."""
+    for unit, length, least in (("days", 86400, 2), ("h", 3600, 1.5), ("min", 60, 1)):
+        if seconds >= least * length:
+            return f"{number(seconds / length, 2)} {unit}"
+    return f"{math.ceil(seconds)} s"
+
+
+def day(moment: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(moment))
+
+
+def minute(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def compact(value: float) -> str:

@@ -6,18 +6,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from shakedown.core.amendments import EXCLUDED
 from shakedown.core.campaign import Attempt, Campaign
 from shakedown.core.endings import ending, launch_failure
-from shakedown.core.schema import PlannedRun
+from shakedown.core.schema import MOST_FAILURES, PlannedRun
 from shakedown.core.slurm_queue import FAILED_STATES, Job
 
 NEVER_STARTS, HELD, NOT_LAUNCHED, UNKNOWN = "will never start", "held", "failed to start", "unknown"
+STOPPED = "not launched"  # Of a run.
+WHY_STOPPED = f"the configuration had failed in the same way {MOST_FAILURES} times in a row"
 
 
 def remaining(
     planned: Sequence[PlannedRun], attempts: Iterable[Attempt], retry: bool = False
 ) -> list[PlannedRun]:
-    """What a block has yet to run; with `retry`, also what did not end well.
+    """What a block has yet to run; with `retry`, also what did not end well or was not launched.
 
     Runs pair only within an attempt, so a workload's runs are done only if the last attempt that recorded any
     of them recorded them all. Otherwise all run again, and each has a fresh baseline beside it.
@@ -25,6 +28,8 @@ def remaining(
     last: dict[str, set[str]] = {}
     for attempt in attempts:
         recorded: dict[str, set[str]] = {run["workload"]: set() for run in attempt.runs}
+        for stop in attempt.stops:
+            recorded.setdefault(stop["workload"], set()).update(() if retry else [stop["run"]])
         for run in attempt.runs:
             if run["status"] == "ok" or not retry:
                 recorded[run["workload"]].add(run["run"])
@@ -93,4 +98,5 @@ def blocks(
 
 
 def tally(campaign: Campaign) -> Counter[str]:
-    return Counter(run["status"] for run in campaign.runs)
+    statuses: Counter[str] = Counter(run["status"] for run in campaign.runs)
+    return statuses + Counter({EXCLUDED: len(campaign.excluded), STOPPED: len(campaign.stopped)})

@@ -31,10 +31,10 @@ def encode(kind: str, fields: Mapping[str, Any]) -> bytes:
 
 
 def _head(body: bytes) -> dict[str, Any] | None:
-    """A run's fields up to its measurements, if those say which it is and how it went."""
+    """A run's fields up to its measurements, if those say which it is and that it went well."""
     with contextlib.suppress(ValueError):
         entry: dict[str, Any] = parse("{" + body[: body.index(b',"measurements":')].decode() + "}")[0]
-        if entry.keys() >= _NAMING and (entry["status"] == "ok" or "reason" in entry):
+        if entry.keys() >= _NAMING and entry["status"] == "ok":
             return entry
     return None
 
@@ -117,10 +117,10 @@ def append(path: Path, data: bytes) -> int:
             while rest:
                 rest = rest[file.write(rest) :]
             os.fsync(file.fileno())
-        except OSError:
+        except OSError as error:
             with contextlib.suppress(OSError):
                 file.truncate(offset)
-            raise
+            raise OSError(error.errno, error.strerror, str(path)) from None
     return offset
 
 
@@ -130,5 +130,18 @@ def replace(path: Path, data: bytes) -> None:
     try:
         append(partial, data)
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def save(path: Path, data: bytes) -> None:
+    """Write a file that a user named. A link, pipe or device must be written through, not renamed over."""
+    try:
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            path.write_bytes(data)
+        else:
+            replace(path, data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 FORMAT = 1
+MOST_FAILURES = 3  # Of a configuration, alike and in a row, before its other runs are not launched.
 
 Status = Literal["ok", "failed", "timeout", "invalid", "truncated"]
 Better = Literal["higher", "lower"]
@@ -83,6 +84,15 @@ class RunResult(_RunResult, total=False):
     counters: dict[str, float]  # Over all its nodes. A counter that the nodes lack is absent, never zero.
 
 
+class Reading(_RunResult, total=False):
+    """What corrected patterns make of a run's stored output. It takes the place of these fields of the record."""
+
+    reason: str
+    check: Check
+    alone: dict[str, NodeStatus]
+    flags: dict[str, str]
+
+
 class RunIdentity(TypedDict):
     run: str  # Its id in the manifest.
     block: str  # Empty if it belongs to none, as for imported results.
@@ -145,12 +155,25 @@ class Start(TypedDict):
     time: float
 
 
-class End(TypedDict):
-    """An attempt's last entry."""
+class Stop(TypedDict):
+    """The entry for a run that is not launched, since its configuration keeps failing."""
 
+    run: str
+    workload: str
+    factors: dict[str, str]
+    time: float
+
+
+class _End(TypedDict):
     outcome: AttemptOutcome
     reason: str
     time: float
+
+
+class End(_End, total=False):
+    """An attempt's last entry."""
+
+    all_ok: bool  # It made every run of its block, and each was ok.
 
 
 class _PlannedRun(TypedDict):
@@ -193,7 +216,7 @@ class System(TypedDict, total=False):
     grafana_url: str
 
 
-class JobArray(TypedDict):
+class _JobArray(TypedDict):
     file: str
     job_name: str
     first: int  # The block that task 0 runs.
@@ -201,6 +224,17 @@ class JobArray(TypedDict):
     nodes: int
     minutes: int
     throttle: int
+
+
+class JobArray(_JobArray, total=False):
+    node_hours: float  # As expected.
+
+
+class Source(TypedDict):
+    """A workload's file of the user's own, as it was when the campaign was planned."""
+
+    path: str
+    sha256: str
 
 
 class AdaptiveState(TypedDict):
@@ -277,3 +311,5 @@ class Header(_Header, total=False):
     retest: RetestState
     runs: int
     node_hours: float
+    costs: dict[str, float]  # The node-hours of each workload, as first planned.
+    sources: dict[str, Source]  # By workload.

@@ -106,6 +106,15 @@ def parse_minutes(limit: str) -> int | None:
     return int(match[1] or 0) * 1440 + int(match[2] or 0) * 60 + int(match[3]) if match else None
 
 
+def parse_time_option(text: str) -> int | None:
+    """The minutes that sbatch's --time gives: M, M:S or H:M:S; or D-H, D-H:M or D-H:M:S."""
+    if not (match := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", text)):
+        return None
+    parts = [int(part) for part in match[2].split(":")]
+    hours, minutes, seconds = [*([] if match[1] or parts[2:] else [0]), *parts, 0, 0][:3]
+    return int(match[1] or 0) * 1440 + 60 * hours + minutes + -(-seconds // 60)
+
+
 def job_options(slurm: SlurmSettingsDict) -> list[str]:
     """What every job at a site asks for."""
     options = [f"--partition={slurm['partition']}"] if slurm["partition"] else []

@@ -31,6 +31,7 @@ _HOPELESS = re.compile(
     r"Per(Job|Node)(Limit)?$|^Partition(TimeLimit|NodeLimit|Config)|^QOSMin|^(QOS|Account)NotAllowed"
     r"|^Invalid(Account|QOS)|^BadConstraints|^DependencyNeverSatisfied|^ReservationDeleted"
 )
+_QUIET_SECONDS = 10  # Of waiting, before the reason is told.
 _BETWEEN = "\x1f"  # Names, reasons and paths may hold any printable character.
 _TIME = "%Y-%m-%dT%H:%M:%S"
 
@@ -205,12 +206,12 @@ class Queue:
         same = (each for each in self.jobs() if (each.id, each.cluster) == (job.id, job.cluster))
         return next(same, None)
 
-    def wait_for(self, job: Job, seconds: float) -> str:
+    def wait_for(self, job: Job, seconds: float, say: Callable[[str], None] = lambda _: None) -> str:
         """Poll ever more gently, and return the state that it ended in, if Slurm still knows.
 
         The job is cancelled if we give up or are interrupted.
         """
-        begun = time.monotonic()
+        begun, told = time.monotonic(), ""
         try:
             while (now := patiently(lambda: self._look_at(job))) and not now.has_ended:
                 waited = time.monotonic() - begun
@@ -229,6 +230,8 @@ class Queue:
                         f"job {job.id} is still {now.state} ({now.reason}) after {seconds:g} s; "
                         "raise shakedown_queue_minutes, or choose an emptier partition or a reservation"
                     )
+                if now.state == "PENDING" and waited > _QUIET_SECONDS and now.reason != told:
+                    say(f"Job {job.id} waits in the queue ({(told := now.reason)}).")
                 time.sleep(min(0.5 + waited / 20, 30))
         except BaseException:
             with contextlib.suppress(NoAnswer):

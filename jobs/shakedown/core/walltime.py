@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shakedown.core import results
+from shakedown.core.amendments import key_of
 from shakedown.core.campaign import RECORDS, Campaign, read_attempt
 from shakedown.core.errors import InputError
 from shakedown.core.schema import Run
@@ -48,10 +49,12 @@ def runs_within(limit_minutes: float, run: Duration) -> float:
     return (60 * limit_minutes - BLOCK_SECONDS - run.timeout) / run.allowance
 
 
-def _finished(campaign: Path, workloads: set[str]) -> Iterator[Run]:
-    for path in sorted((campaign / RECORDS).glob("*.jsonl")):
-        for run in read_attempt(path).runs:
-            if run["status"] in ("ok", "timeout") and "seconds" in run and run["workload"] in workloads:
+def _finished(campaign: Campaign, workloads: set[str]) -> Iterator[Run]:
+    amended = campaign.amendments
+    for path in sorted((campaign.directory / RECORDS).glob("*.jsonl")):
+        for run in read_attempt(path, amendments=amended).runs:
+            is_wanted = run["workload"] in workloads and key_of(run) not in amended.exclusions
+            if is_wanted and run["status"] in ("ok", "timeout") and "seconds" in run:
                 yield run
 
 
@@ -68,6 +71,7 @@ class EarlierTimes:
 
     def __init__(self, plan: Plan, directory: Path) -> None:
         self._longest: dict[object, float] = {}
+        self.runs: list[tuple[str, Run]] = []  # That they come from, each with its campaign.
         plan, left = json.loads(json.dumps(plan)), MOST_RECORDS
         with contextlib.suppress(OSError):
             newest = sorted(directory.glob(f"*/{RECORDS}"), key=lambda path: -path.stat().st_mtime)
@@ -76,8 +80,9 @@ class EarlierTimes:
                     break
                 # Somebody else's campaign may be closed to us, or of another release.
                 with contextlib.suppress(OSError, ValueError, KeyError, TypeError, InputError):
-                    if workloads := _alike(plan, Campaign(campaign).plan()):
-                        for run in islice(_finished(campaign, workloads), left):
+                    if workloads := _alike(plan, (opened := Campaign(campaign)).plan()):
+                        for run in islice(_finished(opened, workloads), left):
+                            self.runs.append((campaign.name, run))
                             key, left = results.configuration_key(run["workload"], run["factors"]), left - 1
                             self._longest[key] = max(self._longest.get(key, 0), run["seconds"])
 

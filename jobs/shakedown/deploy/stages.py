@@ -103,7 +103,7 @@ def plan(given: PlanInput) -> dict[str, object]:
     return {
         "archive": str(archive),
         "location": header["location"],
-        "summary": list(summary.summarise(header)),
+        "summary": list(summary.summarise(header, planned)),
     }
 
 

@@ -26,7 +26,7 @@ def answer(question: str, *directories: str) -> dict[str, object]:
     from shakedown.digest import verdicts
 
     campaign = Campaign(directories[0])
-    return {"rows": list(verdicts.rows(campaign)), "runs": len(campaign.runs)}
+    return {"rows": list(verdicts.rows(campaign)), "runs": len(campaign.recorded)}
 
 
 try:

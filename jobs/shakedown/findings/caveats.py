@@ -22,11 +22,15 @@ def is_expected(what: str, each: Comparison) -> bool:
     return what in ("nodes", "hosts") and is_per_node(each) and each.paired
 
 
-def _of_runs(runs: Sequence[Run], accidents: int) -> Iterator[str]:
+def _of_runs(runs: Sequence[Run], accidents: int, excluded: int) -> Iterator[str]:
     ok = list(filter(results.is_ok, runs))
-    left_out = Counter(run["status"] for run in runs if not results.is_ok(run))
+    not_ok = Counter(run["status"] for run in runs if not results.is_ok(run))
     counts = formatting.tally(
-        [*left_out.most_common(), (formatting.plural(accidents, "accident"), accidents)]
+        [
+            *not_ok.most_common(),
+            (formatting.plural(accidents, "accident"), accidents),
+            ("excluded by hand", excluded),
+        ]
     )
     flags = Counter(name for run in ok for name in run.get("flags", ()) if name != "lab")
     unproved = sum(bool(results.unknown_claims(run)) for run in ok if "proof" in run)
@@ -34,7 +38,7 @@ def _of_runs(runs: Sequence[Run], accidents: int) -> Iterator[str]:
         [("not fully proved", unproved), *((f"flagged {name}", n) for name, n in flags.most_common(3))]
     )
     if parts := [f"{what}: {tally}" for what, tally in (("left out", counts), ("counted", doubts)) if tally]:
-        yield f"Of {formatting.count(len(runs), 'run')}, {'; '.join(parts)}."
+        yield f"Of {formatting.count(len(runs) + excluded, 'run')}, {'; '.join(parts)}."
 
 
 def _subjects(comparisons: Sequence[Comparison]) -> str:
@@ -90,4 +94,4 @@ def sentences(subject: Subject) -> Iterator[str]:
         for side in (each.level_side, each.baseline_side)
         if each.primary and "accident" in side.left_out
     }
-    yield from _of_runs(runs, sum(accidents.values()))
+    yield from _of_runs(runs, sum(accidents.values()), sum(len(each.excluded) for each in campaigns))

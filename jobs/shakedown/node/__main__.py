@@ -12,6 +12,7 @@ QUEUE_COMMANDS = ("submit", "status", "cancel", "resume")
 # Each command's module, whose main(argv) runs it. Job scripts, playbooks and service units hold these names.
 COMMANDS = {
     "block": "runner.block",
+    "try": "runner.single",
     "collector": "runner.collector",
     "probe": "probe.cluster",
     "facts": "probe.compute_node",

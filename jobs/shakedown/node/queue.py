@@ -21,6 +21,7 @@ from shakedown.core.progress import BlockProgress
 from shakedown.core.schema import JobArray
 from shakedown.core.slurm_queue import Queue, patiently
 from shakedown.core.walltime import Duration, EarlierTimes, minutes
+from shakedown.node import frozen, run_faults
 from shakedown.node.campaign_jobs import block_of, by_block, is_in_place, queue_of, survey
 
 if TYPE_CHECKING:
@@ -99,6 +100,8 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
         b.name: b for b in blocks if b.name not in jobs and progress.remaining(b.planned, b.attempts, retry)
     }
     plan = campaign.plan()
+    for text in frozen.changes(campaign) or (frozen.reminder(campaign) if retry and wanted else ()):
+        say(text)
     earlier, fixed_time = EarlierTimes(plan, planned_at.parent), "time" in plan["site"]["slurm"]["options"]
     for array in campaign.header["arrays"]:
         due = {task: wanted.get(f"b{array['first'] + task:05}") for task in range(array["blocks"])}
@@ -152,7 +155,11 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
         return "Next: wait"
     if search := campaign.header.get("search"):
         return f"Next: shakedown {'search' if 'confirm_from' in search else 'submit --follow'} {where}"
-    reader = "outliers" if "retest" in campaign.header else "findings"
+    if bad and not any(run["status"] == "ok" for run in campaign.runs):
+        return f"Next: shakedown show {where} {campaign.runs[0]['run'] if campaign.runs else '--runs'}"
+    factors = campaign.header.get("factors")  # An import lists none.
+    varies = factors is None or any(len(levels) > 1 for levels in factors.values())
+    reader = "outliers" if "retest" in campaign.header else "findings" if varies else "show"
     return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if bad else "")
 
 
@@ -183,18 +190,15 @@ def describe(campaign: Campaign, blocks: list[BlockProgress]) -> Iterator[str]:
     for (state, reason), names in list(stuck.items())[:8]:
         yield f"  {formatting.series(names, 3)} {state}: {reason}"
     bad = [run for run in campaign.runs if run["status"] != "ok"]
-    for run in bad[:5]:
-        label = formatting.labelled(run["workload"], run["factors"])
-        yield f"  {run['run']} {label} {run['status']}: {run.get('reason', '')}"
-    if len(bad) > 5:
-        yield f"  and {len(bad) - 5:,} more, which the report lists"
+    yield from run_faults.lines(campaign, bad)
     yield from _warnings(campaign, states)
-    yield _next_step(campaign, states, len(bad))
+    yield from (f"  {text}" for text in frozen.changes(campaign))
+    yield _next_step(campaign, states, len(bad) + len(campaign.stopped))
 
 
 def is_bad(campaign: Campaign, blocks: list[BlockProgress]) -> bool:
     broken = any(block.state not in ("done", "new", *ACTIVE) for block in blocks)
-    return broken or any(run["status"] != "ok" for run in campaign.runs)
+    return broken or bool(campaign.stopped) or any(run["status"] != "ok" for run in campaign.runs)
 
 
 def main(argv: list[str]) -> int:

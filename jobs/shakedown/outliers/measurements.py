@@ -111,9 +111,8 @@ def _trait_columns(runs: list[Run]) -> set[str]:
 
 def _unfinished(campaign: Campaign) -> Iterator[Run]:
     """A node that dies takes its job with it, and leaves a start with no record."""
-    recorded = {run["run"] for run in campaign.runs}
     for attempt in campaign.attempts:
-        if (start := attempt.running) and start["run"] not in recorded:
+        if (start := attempt.running) and start["run"] not in campaign.recorded:
             yield {
                 "run": start["run"],
                 "block": attempt.path.name.partition(".")[0],

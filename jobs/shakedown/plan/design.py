@@ -38,6 +38,7 @@ class Design:
     factors: dict[str, list[str]]
     baseline: dict[str, str]
     notes: list[str]
+    sources: dict[str, Path]  # The files of the user's own workloads.
     search: SearchState | None = None  # Its state, and then `configs` are only its first round.
 
 
@@ -99,7 +100,10 @@ def _unpaired(configs: list[PlannedConfig], factor: str) -> bool:
 
 def design(path: Path, site: Site, overrides: Mapping[str, object]) -> Design:
     """`overrides` replace the study's own keys."""
-    document = yamlfile.read(path)
+    return design_of(yamlfile.read(path), site, overrides)
+
+
+def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -> Design:
     study = document.validate(Study)
     if overrides:
         study = Document("the options", study.model_dump(by_alias=True) | dict(overrides)).validate(Study)
@@ -135,4 +139,6 @@ def design(path: Path, site: Site, overrides: Mapping[str, object]) -> Design:
         configs, search = first_round(document, study, resolved, configs, baseline)
     elif study.retest and study.repeats == "auto":
         raise document.error(("retest",), "it can't go with `repeats: auto`; give a number of repeats")
-    return Design(document, study, resolved.plan, configs, skipped, factors, baseline, notes, search)
+    return Design(
+        document, study, resolved.plan, configs, skipped, factors, baseline, notes, resolved.sources, search
+    )

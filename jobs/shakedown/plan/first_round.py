@@ -14,17 +14,12 @@ from shakedown.core.factors import configure
 from shakedown.core.model.plan import Plan
 from shakedown.core.schema import SearchState
 from shakedown.core.units import is_time
-from shakedown.core.walltime import LAUNCH_SECONDS
 from shakedown.plan.resolve import Resolved, Row
 from shakedown.plan.schedule import PlannedConfig
 from shakedown.spec.study import Search, Study
 from shakedown.spec.yamlfile import Document
 
 MOST_BY_DEFAULT = 300
-
-
-def node_hours(config: PlannedConfig) -> float:
-    return config.shape.nodes * (config.seconds + LAUNCH_SECONDS) / 3600
 
 
 def _grows_with_ranks(plan: Plan, configs: Sequence[PlannedConfig]) -> bool:
@@ -113,7 +108,7 @@ def first_round(
         runs = asked.runs or max(min((len(own) - 1) // 5, MOST_BY_DEFAULT), 4 * effects + 2 * blocks)
         if runs < least:
             raise document.error(("search", "runs"), f"{row.workload}'s levels take {least} runs; give more")
-        each = fmean(map(node_hours, own)) * len(rows)
+        each = fmean(config.node_hours for config in own) * len(rows)
         if study.budget and (runs := min(runs, int(study.budget / each))) < least:
             raise document.error(
                 ("budget",),

@@ -35,6 +35,7 @@ class Resolved:
     rows: list[Row]
     baseline: dict[str, str]
     notes: list[str]
+    sources: dict[str, Path]  # The files of the user's own workloads.
 
 
 def whole_catalog(study: Study, site: Site) -> Plan:
@@ -71,15 +72,19 @@ class _Resolver:
         self.document, self.study = document, study
         self.plan = whole_catalog(study, site)
         self.notes: list[str] = []
+        self.sources: dict[str, Path] = {}
 
     def find_workload(self, entry: Entry, place: Place) -> Workload:
-        if entry.name.lower().endswith((".yml", ".yaml")) or "/" in entry.name:
+        if catalog.is_path(entry.name):
             path = Path(self.document.name).parent / entry.name
             if not path.is_file():
                 raise self.document.error(
-                    place, f"there is no file {path}; give a path from the study's directory"
+                    place,
+                    f"there is no file {path}; give a path from {path.cwd() / Path(self.document.name).parent}",
                 )
-            return workload.load(path)
+            own = workload.load(path)
+            self.sources[entry.label or own.name] = path.resolve()
+            return own
         files = catalog.shipped("workloads")
         if name := match_name(entry.name, files):
             return workload.load(files[name])
@@ -107,7 +112,7 @@ class _Resolver:
             **found.as_dict(),
             "name": label,
             "bundle": own_bundle_name(found) if found.build else found.bundle,
-            "size": "quick" if "quick" in found.sizes else next(iter(found.sizes)),
+            "size": workload.usual_size(found.sizes),
             "fixed": entry.parameters,
         }
         return label
@@ -193,6 +198,5 @@ def resolve(document: Document, study: Study, site: Site) -> Resolved:
     rows = [resolver.row(label, entry, common, place) for label, (entry, place) in entries.items()]
     for label, (entry, place) in entries.items():
         resolver.choose_size(label, entry, place)
-    return Resolved(
-        _without_unused_levels(resolver.plan, rows), rows, resolver.baseline(rows), resolver.notes
-    )
+    plan = _without_unused_levels(resolver.plan, rows)
+    return Resolved(plan, rows, resolver.baseline(rows), resolver.notes, resolver.sources)

@@ -32,6 +32,7 @@ def describe(array: Array, campaign_id: str, site: SiteDict, pinned: bool) -> Jo
         "nodes": array.shape.nodes,
         "minutes": array.minutes,
         "throttle": 1 if pinned else site["slurm"]["throttle"],
+        "node_hours": round(array.node_hours, 4),
     }
 
 

@@ -40,6 +40,11 @@ class PlannedConfig:
     def duration(self) -> Duration:
         return Duration(self.seconds, self.timeout, self.measured)
 
+    @property
+    def node_hours(self) -> float:
+        """Of one run."""
+        return self.shape.nodes * (self.seconds + LAUNCH_SECONDS) / 3600
+
 
 @dataclass
 class Array:
@@ -47,6 +52,7 @@ class Array:
     first: int
     blocks: int = 0
     minutes: int = 0
+    node_hours: float = 0
 
 
 @dataclass
@@ -108,9 +114,8 @@ def schedule(
                     array = Array(shape, number, minutes=int(min(_minutes(block), limit)))
                     made.arrays.append(array)
                 array.blocks += 1
-                made.node_hours += (
-                    shape.nodes * sum(config.seconds + LAUNCH_SECONDS for config in block) / 3600
-                )
+                cost = sum(config.node_hours for config in block)
+                array.node_hours, made.node_hours = array.node_hours + cost, made.node_hours + cost
                 for config in block:
                     run: PlannedRun = {
                         "format": FORMAT,

@@ -3,10 +3,14 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from shakedown.core import formatting
 from shakedown.core.formatting import series
 from shakedown.core.schema import Header, Skip
+from shakedown.plan import checks, costs, resolution
+from shakedown.plan.design import Design
+from shakedown.plan.write import earlier_runs
 
 MOST_REASONS = 20
 
@@ -25,13 +29,17 @@ def sbatch_lines(header: Header) -> list[str]:
     return [shlex.join(["sbatch", f"{header['location']}/{array['file']}"]) for array in header["arrays"]]
 
 
-def summarise(header: Header) -> Iterator[str]:
+def summarise(header: Header, design: Design) -> Iterator[str]:
+    settings = design.plan["site"]["slurm"]
+    requested = sum(costs.requested(array, settings) for array in header["arrays"])
     blocks = sum(array["blocks"] for array in header["arrays"])
     yield (
         f"{header['id']}: {formatting.count(header['runs'], 'run')} in {formatting.count(blocks, 'block')} "
         f"and {formatting.count(len(header['arrays']), 'array')}, "
-        f"about {formatting.number(header['node_hours'], 3)} node-hours"
+        f"about {formatting.number(header['node_hours'], 3)} node-hours ({formatting.number(requested, 3)} requested)"
     )
+    yield from costs.lines(header, settings)
+    yield from resolution.lines(design, earlier_runs(design, Path(header["location"]).parent).runs)
     by_reason = defaultdict(list)
     for skip in header["skipped"]:
         by_reason[skip["reason"]].append(skip)
@@ -51,4 +59,5 @@ def summarise(header: Header) -> Iterator[str]:
         )
     if "retest" in header:
         yield "note: `shakedown submit --follow` also retests the nodes that look slow."
+    yield from checks.doubts(design)
     yield from sbatch_lines(header)

@@ -7,17 +7,18 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from shakedown import __version__
 from shakedown.core import formatting
 from shakedown.core.campaign import HEADER, MANIFEST, PLAN, RECORDS, Campaign
-from shakedown.core.errors import InputError
+from shakedown.core.errors import WHEN_UNWRITABLE, InputError
 from shakedown.core.integrity import sha256
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.site import core_count
-from shakedown.core.model.workload import PlannedWorkload
+from shakedown.core.model.workload import PlannedWorkload, WorkloadDict
 from shakedown.core.schema import FORMAT, Header, WorkloadSummary
 from shakedown.core.walltime import EarlierTimes
 from shakedown.pack import node_program
@@ -33,10 +34,10 @@ class _Location(Model):
     location: Directory
 
 
-def _adopt_inputs(plan: Plan) -> dict[str, Path]:
-    """Point the plan at copies of the input files that lie beside the workloads, and say which to copy."""
+def adopt_inputs(workloads: Iterable[WorkloadDict]) -> dict[str, Path]:
+    """Point them at copies of the input files that lie beside their own, and say which to copy."""
     files = {}
-    for workload in plan["workloads"].values():
+    for workload in workloads:
         for source in workload["inputs"].values():
             if source["path"].startswith("local:"):
                 original = Path(source["path"].removeprefix("local:"))
@@ -58,6 +59,13 @@ def _describe_workload(workload: PlannedWorkload) -> WorkloadSummary:
         "primary": workload["primary"],
         "traffic": workload["traffic"] and workload["mpi"],
     }
+
+
+def _costs(design: Design) -> dict[str, float]:
+    costs = dict.fromkeys((config.workload for config in design.configs), 0.0)
+    for config in design.configs:
+        costs[config.workload] += config.repeats * config.node_hours
+    return {name: round(cost, 4) for name, cost in costs.items()}
 
 
 def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> Header:
@@ -93,6 +101,10 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
         "arrays": [sbatch.describe(array, campaign_id, site, bool(study.nodelist)) for array in made.arrays],
         "runs": len(made.runs),
         "node_hours": round(made.node_hours, 4),
+        "costs": _costs(design),
+        "sources": {
+            name: {"path": str(path), "sha256": sha256(path)} for name, path in design.sources.items()
+        },
     }
     if site["grafana_url"]:
         header["system"]["grafana_url"] = site["grafana_url"]
@@ -135,11 +147,50 @@ def _with_earlier_times(design: Design, earlier: EarlierTimes) -> Design:
     return replace(design, configs=configs, notes=[*design.notes, note] if count else design.notes)
 
 
+def _fill(
+    directory: Path, header: Header, plan: Plan, made: Schedule, study: bytes, inputs: dict[str, Path]
+) -> None:
+    for name in (RECORDS, "slurm"):
+        (directory / name).mkdir(parents=True)
+    (directory / PLAN).write_text(json.dumps(plan, indent=1) + "\n")
+    (directory / MANIFEST).write_bytes(manifest_lines(made.runs))
+    (directory / "runner.pyz").write_bytes(node_program())
+    (directory / "study.yml").write_bytes(study)
+    header["digests"] = {name: sha256(directory / name) for name in (PLAN, "study.yml")}
+    (directory / HEADER).write_text(json.dumps(header, indent=1) + "\n")
+    for array in made.arrays:
+        sbatch.write(directory, array, header["id"], plan["site"], header["location"], header["nodelist"])
+    for name, original in inputs.items():
+        (directory / "inputs" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(original, directory / "inputs" / name)
+
+
+def _move(partial: Path, out: Path) -> None:
+    """If `out` exists it is empty, and perhaps somebody's working directory. It is filled, or left empty."""
+    if not out.exists():
+        partial.rename(out)
+        return
+    names = sorted(os.listdir(partial), key=HEADER.__eq__)
+    try:
+        for name in names:
+            shutil.move(partial / name, out)
+    except BaseException:
+        for path in (out / name for name in names):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        raise
+
+
+def earlier_runs(design: Design, directory: Path) -> EarlierTimes:
+    plan = copy.deepcopy(design.plan)
+    adopt_inputs(plan["workloads"].values())
+    return EarlierTimes(plan, directory)
+
+
 def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, Path]:
     """With `under`, the campaign is to run in a directory of that one on the cluster, and is written to a
     directory of `out`; both are named by its id."""
     plan = copy.deepcopy(design.plan)
-    files = _adopt_inputs(plan)
+    files = adopt_inputs(plan["workloads"].values())
     place = under or os.path.abspath(out)
     Document("--out", {"location": place}).validate(_Location)
     content = json.dumps([design.study.model_dump(), plan, place, __version__]).encode() + node_program()
@@ -160,25 +211,12 @@ def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, 
     if _is_there(out, campaign_id):
         return Campaign(out).header, out
     header = _header(design, campaign_id, location, made)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".plan.", dir=out.parent) as scratch:
-        partial = Path(scratch, "campaign")
-        for name in (RECORDS, "slurm"):
-            (partial / name).mkdir(parents=True)
-        (partial / PLAN).write_text(json.dumps(plan, indent=1) + "\n")
-        (partial / MANIFEST).write_bytes(manifest_lines(made.runs))
-        (partial / "runner.pyz").write_bytes(node_program())
-        shutil.copyfile(design.document.name, partial / "study.yml")
-        header["digests"] = {name: sha256(partial / name) for name in (PLAN, "study.yml")}
-        (partial / HEADER).write_text(json.dumps(header, indent=1) + "\n")
-        for array in made.arrays:
-            sbatch.write(partial, array, campaign_id, plan["site"], location, header["nodelist"])
-        for name, original in files.items():
-            (partial / "inputs" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(original, partial / "inputs" / name)
-        if out.exists():  # Empty, and perhaps somebody's working directory: fill it, the header last.
-            for path in sorted(partial.iterdir(), key=lambda path: path.name == HEADER):
-                shutil.move(path, out)
-        else:
-            partial.rename(out)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".plan.", dir=out.parent) as scratch:
+            partial = Path(scratch, "campaign")
+            _fill(partial, header, plan, made, design.document.source, files)
+            _move(partial, out)
+    except OSError as error:
+        raise InputError(f"{out}: can't be written ({error.strerror}); {WHEN_UNWRITABLE}") from None
     return header, out

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from shakedown.core import formatting, results
+from shakedown.core.amendments import EXCLUDED
 from shakedown.core.schema import Run
 from shakedown.monitor import series
 from shakedown.report import run_detail
@@ -94,6 +95,7 @@ def pack(dataset: Dataset, packs: Packs) -> int:
     for name, campaign in dataset.campaigns.items():
         saved = series.load(campaign)
         entries += [_Entry(name, run, run["status"], saved.get(run["run"], ())) for run in campaign.runs]
+        entries += [_Entry(name, {**run, "reason": why}, EXCLUDED, ()) for run, why in campaign.excluded]
         entries += [_Entry(name, run, "superseded", ()) for run in campaign.superseded]
     listed = list(zip(entries, _allowances(entries), strict=True))
     rows = []

@@ -1,7 +1,6 @@
 """Submit the self-test's job, wait for it, and gather what it found."""
 
 import json
-import os
 import secrets
 from collections.abc import Callable
 from pathlib import Path
@@ -14,12 +13,10 @@ from shakedown.core.model.selftest import Capture, Order
 from shakedown.core.schema import FORMAT
 from shakedown.core.slurm_queue import Queue
 from shakedown.node import messages
-from shakedown.node.probe.jobs import run_job
+from shakedown.node.probe.jobs import QUEUE_MINUTES, require_login_node, run_job
 from shakedown.pack import node_program
 from shakedown.selftest import cases
 from shakedown.spec.site import Site
-
-QUEUE_MINUTES = 24 * 60
 
 
 def _minutes(order: Order) -> int:
@@ -45,11 +42,7 @@ def _printed_by_job(order: Order, minutes: int) -> str:
 
 
 def run(site: Site, say: Callable[[str], None]) -> Capture:
-    if not os.access(site.directory, os.W_OK):
-        raise InputError(
-            f"{site.directory}: the site's directory is not here, or you can't write in it; "
-            "run this on the cluster's login node, as the user who deployed"
-        )
+    require_login_node(site.directory)
     if site.slurm.nodes < 2:
         raise InputError(
             "the self-test needs two nodes, and a job can have one here; choose another partition or qos"

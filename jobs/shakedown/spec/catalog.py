@@ -36,6 +36,18 @@ def trial_workloads(pingpong_parameters: dict[str, str]) -> tuple[PlannedWorkloa
     )
 
 
+def is_path(name: str) -> bool:
+    """Of a workload, as against the name of a shipped one."""
+    return name.lower().endswith((".yml", ".yaml")) or "/" in name
+
+
+def find_workload(name: str) -> workload.Workload:
+    files = shipped("workloads")
+    if not (is_path(name) or name.lower() in files):
+        raise InputError(f"{name}: is neither a .yml file nor a shipped workload; {suggest(name, files)}")
+    return workload.load(Path(name) if is_path(name) else files[name.lower()])
+
+
 def find_study(name: str) -> Path:
     studies = shipped("studies")
     if Path(name).is_file():

@@ -74,6 +74,7 @@ class Document:
     name: str  # For messages: the file's path, or the inventory.
     data: Any
     lines: dict[Place, int] = field(default_factory=dict)
+    source: bytes = b""  # As it was read, if it is a file.
 
     def error(self, place: Place, message: str) -> InputError:
         folded = tuple(map(_spelling, place))
@@ -181,5 +182,5 @@ def read(path: Path) -> Document:
     if len(roots) > 1:
         raise InputError(f"{path}: holds several documents; keep one in a file")
     builder = _Builder(str(path))
-    builder.document.data = builder.build(roots[0], ())
+    builder.document.data, builder.document.source = builder.build(roots[0], ()), data
     return builder.document

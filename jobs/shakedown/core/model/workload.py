@@ -48,6 +48,13 @@ class CheckDict(TypedDict):
     absent: str
 
 
+class PatternsDict(TypedDict):
+    """The part of a workload that can be corrected after its runs."""
+
+    metrics: dict[str, MetricDict]
+    check: CheckDict | None
+
+
 class WorkloadDict(TypedDict):
     """All of the file but `build`, which only the making of an image needs."""
 

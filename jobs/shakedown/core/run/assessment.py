@@ -19,6 +19,9 @@ from shakedown.core.run import failures
 from shakedown.core.schema import Claim, Status
 
 LEAST_MEMLOCK_KB = 1 << 20
+NEEDED_WITNESS = (
+    "only the witness sets a rank's memory policy or turns its huge pages off, and it can't be loaded"
+)
 
 
 class Ending(NamedTuple):
@@ -38,6 +41,11 @@ def ended_well_but_for_clean_up(config: Configuration, ending: Ending, parsed: P
         and is_whole
         and failures.only_clean_up_failed(ending.output)
     )
+
+
+def needs_witness(config: Configuration) -> bool:
+    """The witness also makes two settings, so a run that needs either and lacks it is not what its label says."""
+    return bool(config.tuning["thp"]) or config.placement.memory != "none"
 
 
 def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Claim]) -> tuple[Status, str]:

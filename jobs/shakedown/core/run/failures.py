@@ -72,15 +72,45 @@ _KNOWN = (
     (r"No space left on device|Disk quota exceeded", "the disk is full; free some space, then resume"),
     (
         r"^env: .*No such file or directory",
-        "the program was not found; give its full path, or the modules that provide it",
+        "the program was not found; give its full path or the modules that provide it, "
+        "and `runs_in: host` if it is not in the image",
+    ),
+    (r"^env: .*Permission denied", "the program may not be run; `chmod +x` it"),
+    (
+        r"error while loading shared libraries",
+        "a library of the program was not found; name the modules that it was built with",
     ),
 )
 
 
+# In the order in which they are trusted to tell the cause. A launcher's own lines tell only the effect.
+_COMPLAINTS = (
+    r"(?i)^(?!srun: |slurmstepd: |mpirun ).*\b(\w*error|fatal|abort\w*|assert\w*|segmentation|exception|can ?not|can't"
+    r"|not found|no such|denied|fail\w*|invalid)\b(?!\s*[:=]?\s*[-+]?\d*\.\d)",
+    r"^(srun|slurmstepd): error: (?!.*(Exited with exit code|Terminated|CANCELLED))",
+)
+_MOST_QUOTED = 200
+
+
+def _ends(output: str) -> str:
+    return output if len(output) < 100_000 else output[:50_000] + "\n" + output[-50_000:]
+
+
 def diagnose(output: str) -> str:
     """The likely cause of a failed run and its fix, or nothing."""
-    tail = output[:50_000] + "\n" + output[-50_000:]
-    return next((fix for pattern, fix in _KNOWN if re.search(pattern, tail, re.MULTILINE)), "")
+    ends = _ends(output)
+    return next((fix for pattern, fix in _KNOWN if re.search(pattern, ends, re.MULTILINE)), "")
+
+
+def telling_line(output: str) -> str:
+    """The line of a failed run that most likely says why: a known failure's, the first complaint, or the last."""
+    lines = [line.strip()[:1000] for line in _ends(output).splitlines() if re.search(r"\w", line)]
+    for pattern in map(re.compile, (*(pattern for pattern, _ in _KNOWN), *_COMPLAINTS)):
+        if found := next(filter(pattern.search, lines), ""):
+            break
+    else:
+        found = next((line for line in reversed(lines) if not line.startswith(("srun:", "slurmstepd:"))), "")
+    return found if len(found) <= _MOST_QUOTED else found[:_MOST_QUOTED] + "..."
 
 
 def refused_preloading(output: str) -> bool:

@@ -119,15 +119,20 @@ def command(
     return [*launchers.choose(config).command(config), *wrapper, "env", *assignments, *program]
 
 
+def with_program(config: Configuration, campaign: str, loaded: Mapping[str, str], script: str) -> list[str]:
+    """Runs a shell script where a rank would run, with the program's name as $1."""
+    wrapper, env, _ = _program(config, campaign, loaded, shared=False)
+    paths = [f"{name}={env[name]}" for name in ("PATH", "LD_LIBRARY_PATH") if name in env]
+    program = config.workload["command"][0].format_map(config.placeholders)
+    return [*wrapper, "env", *paths, "sh", "-c", script, "sh", program]
+
+
 def warm_up_command(config: Configuration, campaign: str, loaded: Mapping[str, str]) -> list[str]:
     """For each node: reads the program and its libraries, from where a run would, and runs neither.
 
     The rest of the image is left, since thousands of nodes may share the file server.
     """
-    wrapper, env, _ = _program(config, campaign, loaded, shared=False)
-    paths = [f"{name}={env[name]}" for name in ("PATH", "LD_LIBRARY_PATH") if name in env]
-    program = config.workload["command"][0].format_map(config.placeholders)
-    return [*wrapper, "env", *paths, "sh", "-c", _READ_PROGRAM, "warm-up", program]
+    return with_program(config, campaign, loaded, _READ_PROGRAM)
 
 
 def _launcher_needs(config: Configuration) -> dict[str, str]:

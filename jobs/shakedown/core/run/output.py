@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-import math
-import re
-
 from shakedown.core import results
 from shakedown.core.model.workload import CheckDict, MetricDict, WorkloadDict
 from shakedown.core.parsers import parse
 from shakedown.core.parsers.base import Parsed
+from shakedown.core.run.patterns import TooSlow, first_match, last_match, number_in
 from shakedown.core.schema import Check, Measurement
-
-
-def _last_number(pattern: str, text: str) -> float | None:
-    matches = list(re.finditer(pattern, text, re.MULTILINE))
-    try:
-        number = float(re.sub("[dD]", "e", matches[-1][1]))  # Fortran writes 1.5D+02.
-    except (IndexError, ValueError, TypeError):
-        return None
-    return number if math.isfinite(number) else None
 
 
 def _measure(result: Parsed, name: str, rule: MetricDict, text: str) -> bool:
     """Add a listed metric to the result, and say whether it was there."""
     if rule["pattern"]:
-        value = _last_number(rule["pattern"], text)
+        value = number_in(last_match(rule["pattern"], text))
         if value is None:
             return False
         found: Measurement | None = {"metric": name, "value": value, "unit": rule["unit"]}
@@ -45,20 +34,23 @@ def _measure(result: Parsed, name: str, rule: MetricDict, text: str) -> bool:
 
 
 def _check(rule: CheckDict, result: Parsed, text: str, values: dict[str, str]) -> Check:
-    if rule["absent"] and (match := re.search(rule["absent"], text, re.MULTILINE)):
+    if rule["absent"] and (match := first_match(rule["absent"], text)):
         return {"passed": False, "detail": f"the output holds '{match[0][:200]}'"}
     if rule["value"] is None or rule["tolerance"] is None:
-        if rule["pattern"] and not re.search(rule["pattern"], text, re.MULTILINE):
+        if rule["pattern"] and not first_match(rule["pattern"], text):
             return {"passed": False, "detail": f"the output lacks '{rule['pattern']}'"}
         return {"passed": True, "detail": "the output is as the workload's check expects"}
     if rule["metric"]:
         found = results.find(result.measurements, rule["metric"])
         number = found["value"] if found else None
     else:
-        number = _last_number(rule["pattern"], text)
+        number = number_in(last_match(rule["pattern"], text))
     if number is None:
         return {"passed": False, "detail": "the output lacks the value to check"}
-    wanted, tolerance = (float(each.format_map(values)) for each in (rule["value"], rule["tolerance"]))
+    try:
+        wanted, tolerance = (float(each.format_map(values)) for each in (rule["value"], rule["tolerance"]))
+    except ValueError as error:
+        return {"passed": False, "detail": f"the check's value and tolerance must be numbers ({error})"}
     detail = f"{number:.12g} against {wanted:.12g}, within {tolerance:g}"
     return {"passed": abs(number - wanted) <= tolerance, "detail": detail}
 
@@ -75,9 +67,14 @@ def read_output(workload: WorkloadDict, text: str, values: dict[str, str]) -> Pa
         result = next((one for one in executions if one.status != "ok"), executions[-1])
     if result.status != "ok":
         return result
-    missing = [name for name, rule in workload["metrics"].items() if not _measure(result, name, rule, text)]
-    if workload["check"]:
-        result.check = _check(workload["check"], result, text, values)
+    try:
+        missing = [
+            name for name, rule in workload["metrics"].items() if not _measure(result, name, rule, text)
+        ]
+        if workload["check"]:
+            result.check = _check(workload["check"], result, text, values)
+    except TooSlow as error:
+        return Parsed(workload["name"], "failed", str(error))
     if result.check and not result.check["passed"]:
         result.status, result.reason = "failed", f"wrong answer: {result.check['detail']}"
     elif missing:

@@ -10,6 +10,7 @@ from typing import get_args
 
 from shakedown.core import results
 from shakedown.core.endings import ending
+from shakedown.core.progress import STOPPED
 from shakedown.core.schema import Status
 from shakedown.node.exporter import pace, run_series
 from shakedown.node.exporter.legend import Legend
@@ -77,7 +78,8 @@ class Standing:
         if campaign.planned is not None:
             page.add("shakedown_campaign_planned_runs", named, campaign.planned)
         statuses = Counter(run.status for run in campaign.runs)
-        for status in get_args(Status):
+        statuses += Counter({STOPPED: len(campaign.stopped)})
+        for status in dict.fromkeys([*get_args(Status), *statuses]):
             page.add("shakedown_campaign_runs", {**named, "status": status}, statuses[status])
         page.add("shakedown_campaign_live_blocks", named, len(self.live))
         damaged = sum(len(each.attempt.damaged) for each in campaign.attempts.values())

@@ -24,7 +24,7 @@ _KEY = "the history"
 
 class _Points(NamedTuple):
     campaign: str = ""  # Its id; empty if it can't be read, or has no run that says when it started.
-    runs: int = 0
+    state: tuple[int, float] = 0, 0  # Its runs, and when it was amended.
     start: float = 0
     workloads: frozenset[str] = frozenset()
     number: int = 0
@@ -44,7 +44,9 @@ def _points(campaign: FollowedCampaign) -> _Points:
             )
             number += 1
     workloads = frozenset(workload for workload, _ in campaign.configurations)
-    return _Points(campaign.id, len(campaign.runs), start, workloads, number, page.part())
+    return _Points(
+        campaign.id, (len(campaign.runs), campaign.amended_time), start, workloads, number, page.part()
+    )
 
 
 def _read(directory: str) -> _Points:
@@ -99,7 +101,7 @@ class History:
 
     def _steps(self, page: Page, served: dict[str, _Points], now: float) -> None:
         running = {str(campaign.directory) for campaign in self._watcher.campaigns if campaign.live(now)}
-        over = {path: points.runs for path, points in served.items() if path not in running}
+        over = {path: points.state for path, points in served.items() if path not in running}
         if len(over) > 1:
             self.analyst.ask(_KEY, frozenset(over.items()), ["history", *over], now)
         if answer := self.analyst.answers.get(_KEY):

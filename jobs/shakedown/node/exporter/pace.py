@@ -35,4 +35,5 @@ def work_left(campaign: FollowedCampaign, planned: Counter[results.Configuration
         return None
     usual = {kind: fmean(own) for kind, own in costs.items()}
     left = planned - Counter(results.configuration_key(run.workload, run.factors) for run in campaign.runs)
+    left -= Counter(campaign.stopped)
     return sum(count * usual.get(key, usual.get(key[0], usual[None])) for key, count in left.items())

@@ -30,7 +30,7 @@ def _findings(standing: Standing, answer: Answer | None) -> Part:
         caution = "The analysis is on its way."
     elif answer.lack:
         caution = f"There are no verdicts here: {answer.lack}. `shakedown findings` gives them."
-    elif answer.runs < (whole := max(campaign.planned or 0, len(campaign.runs))):
+    elif answer.runs < (whole := max((campaign.planned or 0) - len(campaign.stopped), len(campaign.runs))):
         caution = (
             f"So far, from {answer.runs:,} of {formatting.count(whole, 'run')}. Verdicts may yet change."
         )
@@ -78,7 +78,7 @@ class Results:
 
     def _analysed(self, standing: Standing, now: float) -> Part:
         campaign, key = standing.campaign, str(standing.campaign.directory)
-        version: Hashable = campaign.header_time, campaign.recorded
+        version: Hashable = campaign.header_time, campaign.amended_time, campaign.recorded
         if campaign.runs and standing.legend.varied:
             self.analyst.ask(key, version, ["findings", key], now, campaign.is_complete and not standing.live)
         answer = self.analyst.answers.get(key)

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from shakedown.core import records, results
+from shakedown.core import amendments, records, results
+from shakedown.core.amendments import Amendments
 from shakedown.core.campaign import HEADER, MANIFEST, RECORDS, Attempt, Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.schema import Begin, End, Run
@@ -37,7 +38,8 @@ class Limits(NamedTuple):
 
 
 class FollowedAttempt:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, amended: Amendments) -> None:
+        self._amended = amended
         self._forget(path)
 
     def _forget(self, path: Path, inode: int = 0) -> None:
@@ -47,6 +49,7 @@ class FollowedAttempt:
         self.running: FollowedRun | None = None
         self.hosts: list[str] = []  # Of its latest run, until it ends.
         self.runs: list[FollowedRun] = []
+        self.stops: dict[str, results.ConfigurationKey] = {}  # By run.
         self._nodes = runs.nodes_of([])
         self._inode, self._offset, self._lines = inode, 0, 0
 
@@ -88,7 +91,13 @@ class FollowedAttempt:
             self.running = runs.begun(entry, self._on(entry["hosts"]), self.job, float(entry["time"]))
         elif entry["kind"] == "run":
             self.running, nodes = None, self._on(entry.get("hosts", []))
-            self.runs.append(runs.recorded(cast(Run, entry), nodes, self.job, self.attempt.touched))
+            record = self._amended.as_read_last(cast(Run, entry))
+            run = runs.recorded(record, nodes, self.job, self.attempt.touched)
+            if reason := self._amended.exclusions.get(amendments.key_of(record)):
+                run.status, run.reason, run.timed = amendments.EXCLUDED, reason[: runs.MOST_CHARACTERS], False
+            self.runs.append(run)
+        elif entry["kind"] == "stop":
+            self.stops[entry["run"]] = results.configuration_key(entry["workload"], entry["factors"])
         elif entry["kind"] == "end":
             self.attempt.end, self.hosts = cast(End, {"reason": "", **entry}), []
             self._nodes = runs.nodes_of([])
@@ -111,7 +120,9 @@ class FollowedCampaign:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.header_time = _modified(directory / HEADER)
-        self.header = Campaign(directory).header
+        self.amended_time = _modified(directory / amendments.FILE)
+        opened = Campaign(directory)
+        self.header, self._amended = opened.header, opened.amendments
         self.id, self.study = str(self.header["id"]), str(self.header["name"])
         self.version = next(_versions)  # It changes with anything that is read, and no other campaign has it.
         self.planned: int | None = None
@@ -124,6 +135,7 @@ class FollowedCampaign:
         self.configurations: dict[
             results.ConfigurationKey, list[FollowedRun]
         ] = {}  # The runs for each median.
+        self.stopped: list[results.ConfigurationKey] = []  # Of each run that was not launched.
         self._names: list[str] = []
         self._manifest, self._records = directory / MANIFEST, directory / RECORDS
 
@@ -135,7 +147,7 @@ class FollowedCampaign:
             self.manifest_time, has_changed = modified, True
         if (names := _names(self._records)) != self._names:
             self.attempts = {
-                name: self.attempts.get(name) or FollowedAttempt(self._records / name)
+                name: self.attempts.get(name) or FollowedAttempt(self._records / name, self._amended)
                 for name in sorted(names)
                 if name.endswith(".jsonl")
             }
@@ -151,6 +163,8 @@ class FollowedCampaign:
         self.open = [followed for followed in self.open if followed.attempt.end is None]
         latest = {run.run: run for followed in self.attempts.values() for run in followed.runs}
         self.recorded = sum(len(followed.runs) for followed in self.attempts.values())
+        stops = {run: key for followed in self.attempts.values() for run, key in followed.stops.items()}
+        self.stopped = [key for run, key in stops.items() if run not in latest]
         self.runs, self.configurations = list(latest.values()), {}
         for run in self.runs:
             if run.timed and not results.is_selected(self.header, run.block):
@@ -162,7 +176,13 @@ class FollowedCampaign:
 
     @property
     def is_complete(self) -> bool:
-        return len(self.runs) >= (self.planned or 0)
+        return len(self.runs) + len(self.stopped) >= (self.planned or 0)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether all of it must be read again."""
+        now = (_modified(f"{self.directory}/{name}") for name in (HEADER, amendments.FILE))
+        return (self.header_time, self.amended_time) != tuple(now)
 
 
 def _campaigns_in(directory: str, depth: int = 2) -> Iterator[tuple[str, float]]:
@@ -170,7 +190,7 @@ def _campaigns_in(directory: str, depth: int = 2) -> Iterator[tuple[str, float]]
     for name in _names(directory):
         path = f"{directory}/{name}"
         if planned := _modified(f"{path}/{HEADER}"):
-            yield path, max(planned, _modified(f"{path}/{RECORDS}"))
+            yield path, max(planned, *(_modified(f"{path}/{name}") for name in (RECORDS, amendments.FILE)))
         elif depth > 1:
             yield from _campaigns_in(path, depth - 1)
 
@@ -197,7 +217,7 @@ class Watcher:
         for path in itertools.islice(recent, self.limits.campaigns):
             try:
                 campaign = known.get(path)
-                if campaign is None or campaign.header_time != _modified(f"{path}/{HEADER}"):
+                if campaign is None or campaign.is_stale:
                     campaign = FollowedCampaign(Path(path))
                 if campaign.id not in by_id:  # Otherwise it is a copy.
                     campaign.refresh()

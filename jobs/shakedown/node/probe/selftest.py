@@ -18,7 +18,7 @@ from shakedown.core.schema import Measurement
 from shakedown.node import messages
 from shakedown.node.runner.allocation import find_slurm, require_cluster
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
-from shakedown.node.runner.run import execute
+from shakedown.node.runner.run import execute_once
 
 _MOST_OUTPUT = 4000
 
@@ -64,11 +64,7 @@ def _best(measured: Measurement) -> float:
 def _run(plan: Plan, case: Case, collectors: Collectors, guard: ImageGuard) -> Outcome:
     config = configure(plan, case["workload"], case["factors"])
     guard.check(config.image)
-    if config.placement.nodes < len(collectors.hosts):
-        config.step_options += (f"--nodelist={collectors.hosts[0]}",)
-    result = execute(config, collectors, Path(plan["site"]["directory"]))
-    for host, failure in collectors.restore().items():
-        raise CollectorLost(f"{host} could not be restored after tuning: {failure}")
+    result = execute_once(config, collectors, Path(plan["site"]["directory"]))
     record = result.record
     found = (results.find(record["measurements"], metric) for metric in config.workload["metrics"])
     return {

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 from shakedown.core import formatting, hostlist, progress, records, slurm, terminal
@@ -38,11 +39,13 @@ from shakedown.core.schema import (
     RunIdentity,
     Span,
     Start,
+    Stop,
 )
 from shakedown.node.runner.allocation import find_slurm, require_cluster
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
 from shakedown.node.runner.live_counters import relaying
-from shakedown.node.runner.run import Execution, execute
+from shakedown.node.runner.run import Execution, Watching, execute, restore
+from shakedown.node.runner.streaks import Streaks
 
 RESERVE_BYTES = 16 << 10
 MOST_CLOCK_ERROR = 30
@@ -74,7 +77,7 @@ class Recorder:
         self._directory, self._stem = directory, f"{RECORDS}/{block}.{number:03}"
         self.path = directory / f"{self._stem}.jsonl"
         self.path.touch(exist_ok=False)
-        self._begin: Begin = {
+        self.begin: Begin = {
             "block": block,
             "attempt": str(number),
             "job": os.environ["SLURM_JOB_ID"],
@@ -82,10 +85,11 @@ class Recorder:
             "output": _slurm_output(),
             "time": _now(),
         }
+        self._output: tuple[str, Span] | None = None
         self._clock_error = time.time() - self.path.stat().st_mtime
         # Given back at the end, so that a full disk still has room for the reason.
         self._reserve = self.path.with_suffix(".reserve")
-        self._append("begin", self._begin)
+        self._append("begin", self.begin)
         with contextlib.suppress(OSError):
             self._reserve.write_bytes(os.urandom(RESERVE_BYTES))
         threading.Thread(target=self._beat, daemon=True).start()
@@ -96,7 +100,7 @@ class Recorder:
             with contextlib.suppress(OSError):
                 os.utime(self.path)
 
-    def _append(self, kind: str, entry: Begin | Clocks | Start | Run | End) -> None:
+    def _append(self, kind: str, entry: Begin | Clocks | Start | Stop | Run | End) -> None:
         records.append(self.path, records.encode(kind, entry))
 
     def check_clocks(self, collectors: Collectors) -> None:
@@ -108,10 +112,10 @@ class Recorder:
         if wrong := {host: round(error) for host, error in errors.items() if abs(error) > MOST_CLOCK_ERROR}:
             self._append("clocks", Clocks(errors=wrong, time=_now()))
 
-    def end(self, outcome: AttemptOutcome, reason: str) -> None:
+    def end(self, outcome: AttemptOutcome, reason: str, all_ok: bool) -> None:
         with contextlib.suppress(OSError):
             self._reserve.unlink(missing_ok=True)
-            self._append("end", End(outcome=outcome, reason=reason, time=_now()))
+            self._append("end", End(outcome=outcome, reason=reason, time=_now(), all_ok=all_ok))
 
     def _keep(self, suffix: str, data: bytes) -> Span:
         name = f"{self._stem}.{suffix}"
@@ -121,15 +125,26 @@ class Recorder:
         return self._keep("detail.gz", gzip.compress(json.dumps(value).encode() + b"\n"))
 
     def start(self, run: PlannedRun) -> None:
-        hosts = self._begin["hosts"]
+        hosts = self.begin["hosts"]
         entry = Start(
             run=run["run"], workload=run["workload"], factors=run["factors"], hosts=hosts, time=_now()
         )
         self._append("start", entry)
 
+    def stop(self, run: PlannedRun) -> None:
+        self._append(
+            "stop", Stop(run=run["run"], workload=run["workload"], factors=run["factors"], time=_now())
+        )
+
+    def keep_output(self, run: PlannedRun, output: str) -> Span:
+        text = f"=== {run['run']}\n{output}"
+        if not (self._output and self._output[0] == text):
+            self._output = text, self._keep("log", text.encode())
+        return self._output[1]
+
     def finish(self, run: PlannedRun, result: Execution) -> None:
         """The record goes last, so all that it points to is on the disk."""
-        begin, output = self._begin, self._keep("log", f"=== {run['run']}\n{result.output}".encode())
+        begin, output = self.begin, self.keep_output(run, result.output)
         identity = RunIdentity(
             run=run["run"],
             block=begin["block"],
@@ -166,7 +181,9 @@ def _planned(directory: Path, block: str) -> list[PlannedRun]:
         return [run for run in (json.loads(line) for line in lines if mark in line) if run["block"] == block]
 
 
-def _run_all(directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Recorder) -> bool:
+def _run_all(
+    directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Recorder, streaks: Streaks | None
+) -> bool:
     guard, all_ok, continued = ImageGuard(), True, []
     require_cluster(plan["site"])
     signal.signal(signal.SIGCONT, lambda *_: continued.append(True))
@@ -174,22 +191,30 @@ def _run_all(directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Reco
     with contextlib.closing(collectors), relaying(collectors, recorder.path, Path(plan["site"]["directory"])):
         recorder.check_clocks(collectors)
         for run in runs:
+            what = f"{run['run']} {formatting.labelled(run['workload'], run['factors'])}"
+            if streaks and streaks.is_hopeless(run):
+                recorder.stop(run)
+                terminal.say(f"{what} {progress.STOPPED}: {progress.WHY_STOPPED}")
+                all_ok = False
+                continue
             config = configure(plan, run["workload"], run["factors"])
             guard.check(config.image)
             recorder.start(run)
             continued.clear()
-            result = execute(config, collectors, directory, plan["timeline"] if run.get("profiled") else None)
+            timeline = plan["timeline"] if run.get("profiled") else None
+            watching = Watching(keep=partial(recorder.keep_output, run))
+            result = execute(config, collectors, directory, timeline, watching)
             if continued:
                 result.record |= {"status": "invalid", "reason": SUSPENDED}
             if result.record["status"] != "ok":
                 time.sleep(0.5)  # Slurm signals the steps before the script: a cancelled run has not failed.
             recorder.finish(run, result)
             all_ok &= result.record["status"] == "ok"
-            what, status = formatting.labelled(run["workload"], run["factors"]), result.record["status"]
-            terminal.say(f"{run['run']} {what} {status} {result.record['reason']}".rstrip())
+            if streaks and not continued:
+                streaks.add(run, result.record)
+            terminal.say(f"{what} {result.record['status']} {result.record['reason']}".rstrip())
             if config.tuning["profile"]:
-                for host, failure in collectors.restore().items():
-                    raise CollectorLost(f"{host} could not be restored after tuning: {failure}")
+                restore(collectors)
     return all_ok
 
 
@@ -206,10 +231,9 @@ def main(argv: list[str]) -> int:
     with contextlib.suppress(InputError):  # An edited plan is refused below, where the reason is recorded.
         find_slurm(campaign.plan()["site"])
     block = f"b{options.first + int(os.environ['SLURM_ARRAY_TASK_ID']):05}"
-    attempts = [
-        read_attempt(path, brief=True) for path in sorted((directory / RECORDS).glob(f"{block}.*.jsonl"))
-    ]
-    runs = progress.remaining(_planned(directory, block), attempts, options.retry)
+    paths, planned = sorted((directory / RECORDS).glob(f"{block}.*.jsonl")), _planned(directory, block)
+    attempts = [read_attempt(path, True, campaign.amendments) for path in paths]
+    runs = progress.remaining(planned, attempts, options.retry)
     if not runs:
         terminal.say(f"{block} is done already")
         return 0
@@ -227,16 +251,22 @@ def main(argv: list[str]) -> int:
     signal.signal(signal.SIGTERM, _interrupt)
     outcome: AttemptOutcome = "complete"
     reason, all_ok = "", False
+    streaks = Streaks(directory, recorder.begin["hosts"], recorder.begin["attempt"], options.retry)
+    seeks_bad_nodes = (
+        "retest" in campaign.header
+    )  # Its failures are findings, and the other nodes must be tried.
     try:
         try:
-            all_ok = _run_all(directory, campaign.plan(), runs, recorder)
+            all_ok = _run_all(
+                directory, campaign.plan(), runs, recorder, None if seeks_bad_nodes else streaks
+            )
         except (CollectorLost, InputError, OSError) as error:
             outcome, reason = "error", str(error)
             time.sleep(2)  # The collectors may have gone only because Slurm is ending the job.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     except Interrupted:
         outcome, reason = "interrupted", "Slurm ended its job: cancelled, preempted, requeued or out of time"
-    recorder.end(outcome, reason)
+    recorder.end(outcome, reason, all_ok and outcome == "complete" and len(runs) == len(planned))
     with contextlib.suppress(OSError):
         terminal.say(f"{block} {outcome} {reason}".rstrip())
     return 0 if all_ok else 1

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from shakedown.core.configuration import Configuration
+from shakedown.core.errors import InputError
 from shakedown.core.model.workload import InputDict
 from shakedown.core.run import hpcc_input
 
@@ -41,3 +42,18 @@ def stage_inputs(config: Configuration, campaign: Path) -> Path | None:
         except OSError:  # Another block was quicker.
             shutil.rmtree(partial)
     return staged
+
+
+def copy_inputs(staged: Path, work: Path) -> None:
+    for source in staged.iterdir():
+        try:
+            if source.is_dir():
+                shutil.copytree(source, work / source.name, dirs_exist_ok=True)
+            else:
+                shutil.copy2(source, work)
+        except OSError as error:  # Of a directory, it has a list of the files that failed.
+            why = error.strerror or error.args[0][0][-1]
+            raise InputError(
+                f"its input {source.name} can't be copied from {os.path.realpath(source)} on "
+                f"{os.uname().nodename} ({why}); correct its `path`"
+            ) from None

@@ -19,6 +19,7 @@ from shakedown.core.run.assessment import Ending
 from shakedown.core.schema import Claim, Measurement, NodeStatus, RunResult
 
 _MOST_OUTPUT = 16 << 20
+CUT = "\n[the rest is left out]\n"
 _GRAVITY = ("refuted", "unknown", "proved")
 
 
@@ -102,4 +103,4 @@ def merge(workload: WorkloadDict, assessed: Mapping[str, tuple[RunResult, str]])
             "detail": f"{sum(passed)} of {len(told)} nodes passed their own",
         }
     output = "".join(f"--- {host}\n{assessed[host][1]}\n" for host in dict.fromkeys([*bad, *told]))
-    return fields, output[:_MOST_OUTPUT] + ("\n[the rest is left out]\n" if output[_MOST_OUTPUT:] else "")
+    return fields, output[:_MOST_OUTPUT] + (CUT if output[_MOST_OUTPUT:] else "")

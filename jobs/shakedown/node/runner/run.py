@@ -11,11 +11,11 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from shakedown.core import modules, profile, slurm
 from shakedown.core.configuration import Configuration
@@ -28,18 +28,20 @@ from shakedown.core.profile import Profile
 from shakedown.core.proofs.common import refuted
 from shakedown.core.run import failures, launch
 from shakedown.core.run.assessment import (
+    NEEDED_WITNESS,
     Ending,
     describe_flags,
     describe_provenance,
     ended_well_but_for_clean_up,
     judge,
+    needs_witness,
     total_counters,
 )
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import RunResult
 from shakedown.node.runner import per_node
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
-from shakedown.node.runner.input_files import stage_inputs
+from shakedown.node.runner.input_files import copy_inputs, stage_inputs
 
 MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
 KILL_SECONDS = 20
@@ -61,6 +63,16 @@ class Execution:
     profile: Profile | None = None
 
 
+class Watching(NamedTuple):
+    """Who sees a run's output before it is judged. Neither sees that of a run on each node alone."""
+
+    live: Path | None = None  # It is written there as it comes.
+    keep: Callable[[str], object] | None = None  # It is given all of it.
+
+
+UNWATCHED = Watching()
+
+
 @cache
 def _loaded(names: tuple[str, ...]) -> dict[str, str]:
     return modules.load(names)
@@ -78,10 +90,13 @@ def _read_bounded(file: IO[bytes]) -> str:
     )
 
 
-def _launch(words: list[str], directory: Path, env: Mapping[str, str], timeout: float) -> Ending:
+def _launch(
+    words: list[str], directory: Path, env: Mapping[str, str], timeout: float, live: Path | None = None
+) -> Ending:
     """Waits without polling, since it shares a node with ranks that are being timed."""
     expired = threading.Event()
-    with tempfile.TemporaryFile() as output:
+    with live.open("a+b") if live else tempfile.TemporaryFile() as output:
+        output.truncate(0)
         begun = time.monotonic()
         process = subprocess.Popen(
             words, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=directory, env=env
@@ -128,12 +143,16 @@ def _from_each_nodes_own_image(config: Configuration, collectors: Collectors, wo
     return [target if word == shared else word for word in words]
 
 
-def _assess(config: Configuration, ending: Ending, nodes: Nodes) -> tuple[RunResult, str]:
+def _assess(
+    config: Configuration, ending: Ending, nodes: Nodes, watching: Watching = UNWATCHED
+) -> tuple[RunResult, str]:
     """What a record says of how it went, and the output to keep."""
-    parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
     output = ending.output + "".join(
         f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
     )
+    if watching.keep:
+        watching.keep(output)
+    parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
     proof = prove(config, Observed(nodes, parsed.ranks))
     if ended_well_but_for_clean_up(config, ending, parsed, nodes):
         parsed.flags["clean-up-failed"] = CLEAN_UP_FAILED
@@ -158,17 +177,18 @@ def _observe(
     campaign: Path,
     work: Path,
     timeline: str | None,
+    watching: Watching,
     preloads: bool,
 ) -> Execution:
     workload, place = config.workload, config.placement
     config = per_node.on_one_node(config) if workload["alone"] else config
     inputs = stage_inputs(config, campaign)
     if inputs:
-        shutil.copytree(inputs, work, dirs_exist_ok=True)
+        copy_inputs(inputs, work)
     profiler = {} if timeline is None else {"SHAKEDOWN_PROFILE": str(work / ".profile")}
     profiler |= {"SHAKEDOWN_TIMELINE": timeline} if timeline else {}
     loaded = _loaded(tuple(workload["modules"]))
-    hosts = collectors.hosts[: place.nodes]  # Only the self-test has more nodes than a run takes.
+    hosts = collectors.hosts[: place.nodes]
     identities = {host: collectors.identities[host] for host in hosts}
     words = launch.command(config, str(campaign), collectors.witness, loaded, profiler, identities, preloads)
     shell = slurm.step_environment(modules.unloaded_environment())
@@ -184,7 +204,9 @@ def _observe(
     start = partial(_launch, directory=work, env=env, timeout=config.timeout)
     written = work / workload["output_file"] if workload["output_file"] else None
     ending, apart = (
-        per_node.launch(start, launched, hosts, written) if workload["alone"] else (start(launched), {})
+        per_node.launch(start, launched, hosts, written)
+        if workload["alone"]
+        else (start(launched, live=watching.live), {})
     )
     nodes = {host: node for host, node in collectors.stop(abnormal=ending.code != 0).items() if host in hosts}
 
@@ -196,7 +218,7 @@ def _observe(
         if written:
             with contextlib.suppress(OSError), written.open("rb") as file:
                 ending = ending._replace(output=f"{ending.output}\n{_read_bounded(file)}")
-        fields, output = _assess(config, ending, nodes)
+        fields, output = _assess(config, ending, nodes, watching)
     inherited = {k: v for k, v in shell.items() if _INHERITED.match(k) and not modules.is_secret(k)}
     record: RunResult = {
         **fields,
@@ -222,22 +244,22 @@ def _observe(
 
 
 def _unwitnessed(config: Configuration, result: Execution) -> Execution:
-    """The witness also makes two settings, so a run that needs either was not what its label says."""
     result.record["flags"]["no-witness"] = NO_WITNESS
-    if result.record["status"] == "ok" and (config.tuning["thp"] or config.placement.memory != "none"):
-        reason = (
-            "only the witness sets a rank's memory policy or turns its huge pages off, and it can't be loaded"
-        )
-        result.record |= {"status": "invalid", "reason": reason}
+    if result.record["status"] == "ok" and needs_witness(config):
+        result.record |= {"status": "invalid", "reason": NEEDED_WITNESS}
     return result
 
 
 def execute(
-    config: Configuration, collectors: Collectors, campaign: Path, timeline: str | None = None
+    config: Configuration,
+    collectors: Collectors,
+    campaign: Path,
+    timeline: str | None = None,
+    watching: Watching = UNWATCHED,
 ) -> Execution:
     """`timeline` is None without the profiler, and else its window, which may be empty.
 
-    The caller must have the collectors `restore` afterwards.
+    The caller must `restore` afterwards.
     """
     for host, refusal in collectors.prepare(config.tuning["profile"]).items():
         detail = f"on {host}, the tuning profile was refused: {refusal}"
@@ -245,13 +267,30 @@ def execute(
         return Execution({"status": "invalid", "reason": detail, "measurements": [], "proof": proof})
     work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
     try:
-        result = _observe(config, collectors, campaign, work, timeline, preloads=True)
+        observe = partial(_observe, config, collectors, campaign, work, timeline, watching)
+        result = observe(preloads=True)
         if result.record["status"] == "ok" or not failures.refused_preloading(result.output):
             return result
-        return _unwitnessed(config, _observe(config, collectors, campaign, work, timeline, preloads=False))
-    except (InputError, FileNotFoundError, shutil.Error) as error:
+        return _unwitnessed(config, observe(preloads=False))
+    except (InputError, FileNotFoundError) as error:
         return Execution(
             {"status": "failed", "reason": f"it could not be launched: {error}", "measurements": []}
         )
     finally:
         shutil.rmtree(work, ignore_errors=True)
+
+
+def execute_once(
+    config: Configuration, collectors: Collectors, directory: Path, watching: Watching = UNWATCHED
+) -> Execution:
+    """Outside a block, so the job may have more nodes than the run. It takes the first, and restores them."""
+    if config.placement.nodes < len(collectors.hosts) and not config.workload["alone"]:
+        config.step_options += (f"--nodelist={','.join(collectors.hosts[: config.placement.nodes])}",)
+    result = execute(config, collectors, directory, watching=watching)
+    restore(collectors)
+    return result
+
+
+def restore(collectors: Collectors) -> None:
+    for host, failure in collectors.restore().items():
+        raise CollectorLost(f"{host} could not be restored after tuning: {failure}")

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from shakedown.core import formatting
+from shakedown.core import formatting, left_out
+from shakedown.core.amendments import EXCLUDED
 from shakedown.core.campaign import Attempt, Campaign
+from shakedown.core.progress import STOPPED, WHY_STOPPED
 from shakedown.report.dataset import Dataset, source
 from shakedown.report.elements import Element, Section, Table, TableCell, Text
 
@@ -53,10 +55,16 @@ def _omissions(campaign: Campaign) -> Iterator[Omission]:
             yield Omission(
                 "damaged", "", f"{attempt.path.parent.name}/{attempt.path.name}", why, len(attempt.damaged)
             )
-    recorded, now = {run["run"] for run in campaign.runs}, time.time()
+    for run, reason in campaign.excluded:
+        yield Omission(EXCLUDED, run["workload"], formatting.levels(run["factors"]), reason)
+    if damaged := campaign.amendments.damaged:
+        yield Omission("damaged", "", campaign.amendments.path.name, left_out.LOST_AMENDMENTS, len(damaged))
+    now = time.time()
     latest = {attempt.begin.get("block"): attempt for attempt in campaign.attempts if attempt.begin}
     for planned in campaign.planned():
-        if planned["run"] not in recorded:
+        if planned["run"] in campaign.stopped:
+            yield Omission(STOPPED, planned["workload"], formatting.levels(planned["factors"]), WHY_STOPPED)
+        elif planned["run"] not in campaign.recorded:
             what, why = _unfinished(latest.get(planned["block"]), now)
             yield Omission(what, planned["workload"], formatting.levels(planned["factors"]), why)
     for skip in campaign.header.get("skipped", []):

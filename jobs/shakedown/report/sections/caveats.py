@@ -99,3 +99,6 @@ def sentences(
         note for each in dataset.campaigns.values() for note in each.header.get("notes", [])
     )
     yield from (("Note:", note) for note in notes)
+    for campaign in dataset.campaigns.values():
+        for note in campaign.amendments.notes:
+            yield f"Note on {note.run or campaign.header['name']}, {formatting.day(note.time)}:", note.text

@@ -1,0 +1,1 @@
+"""Amending a campaign: notes, exclusions and corrected patterns."""

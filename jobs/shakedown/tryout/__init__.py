@@ -1,0 +1,1 @@
+"""`shakedown try`: one run of a workload, now, and what its patterns make of its output."""
