@@ -5,7 +5,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$(PATH
 LAB_PACKAGES := tools/lab-packages.txt
 VM_PACKAGES := tools/vm-packages.txt
 
-.PHONY: demo test quick test-vm test-extended lint bench dashboards
+.PHONY: demo test quick test-vm test-extended lint lint-python lint-others bench dashboards
 
 demo:
 	@tools/setup.sh $(LAB_PACKAGES) $(if $(filter --vm,$(DEMO)),$(VM_PACKAGES))
@@ -30,13 +30,18 @@ test-extended:
 
 lint:
 	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt
+	@$(MAKE) --no-print-directory --output-sync -j2 lint-python lint-others
+
+lint-python:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/ansible-lint --offline --profile production playbooks inventories/example < /dev/null
 	shellcheck $$(grep -rlIE '^#!/bin/(ba)?sh' --exclude='*.j2' --exclude='*.py' .ci containers inventories jobs playbooks tools)
-	$(MAKE) --silent -j2 -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O1
+
+lint-others:
+	$(BIN)/ansible-lint --offline --profile production playbooks inventories/example < /dev/null
+	$(MAKE) --silent -C containers/src MPICC=mpicc.openmpi BUILD=$(CURDIR)/build/lint CFLAGS=-O1
 
 bench:
 	@tools/setup.sh $(LAB_PACKAGES) apt-packages.txt bench/apt-packages.txt

@@ -19,6 +19,7 @@ from shakedown.spec.site import Site
 
 NODES = ("n1", "n2")
 PYTHON = "/opt/python3.9/bin/python3"
+KIT_HOME = layout.VM_SHARED / "tutorial"
 TUNE = "/opt/shakedown-tune/tune"
 # For a deployment that needs one MPI, and so half of the trial runs.
 ONE_MPI = {

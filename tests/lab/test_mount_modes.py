@@ -13,7 +13,7 @@ NODES = ("n1", "n2")
 FUSE_MODES = {"sif": "666", "unpacked": "600"}
 
 
-@pytest.fixture(params=FUSE_MODES)
+@pytest.fixture(params=["sif", pytest.param("unpacked", marks=pytest.mark.extended)])
 def mode(lab, request):
     """Each node has a /dev/fuse of its own, so the host's stays as it is."""
     if on_node("test", "-c", "/dev/fuse", node="n1").returncode:

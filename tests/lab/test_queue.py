@@ -95,6 +95,7 @@ def test_a_job_on_another_cluster_than_it_was_planned_for_runs_nothing(deployed,
     assert "planned for the cluster north, and its job ran on lab" in cli("status", campaign, expect=1).stdout
 
 
+@pytest.mark.extended
 def test_follow_outlasts_a_controller_that_stops_answering(deployed):
     campaign, occupier = planned(deployed, "silent"), occupy()
     command = [sys.executable, "-m", "shakedown", "submit", "--follow", "--interval=0.5", campaign]

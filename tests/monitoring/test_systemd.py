@@ -91,6 +91,7 @@ def test_a_second_play_changes_nothing(site):
     assert not site.restarted(before)
 
 
+@pytest.mark.extended
 def test_a_restart_that_a_failed_play_owed_is_made_by_the_next(site):
     before, change = site.pids(), {"prometheus_scrape_interval": "2s"}
     (site.units / "broken").touch()
@@ -154,6 +155,7 @@ def shown_units(site, **variables):
     return {name: dict(re.findall(r"^\+(\w+)=(.*)", lines, re.M)) for name, lines in units}
 
 
+@pytest.mark.extended
 def test_restrictions_make_room_for_added_collectors_and_can_be_turned_off(tmp_path, programs):
     site = SystemdSite(tmp_path, programs)
     site.nodes = {

@@ -73,5 +73,6 @@ def test_a_hash_that_is_not_bcrypts_is_refused_even_without_promtool(running):
     assert "monitoring_password_hash is not a bcrypt hash" in log
 
 
+@pytest.mark.extended
 def test_a_promtool_that_the_inventory_names_must_exist(running):
     assert "monitoring_promtool is /absent" in refusal(running, "--limit=head", monitoring_promtool="/absent")

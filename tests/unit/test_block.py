@@ -1,59 +1,8 @@
 """A campaign's own job script and runner, with real collectors, on this machine and without Slurm or root."""
 
-import json
 import signal
-import time
 
-from local_cluster import deployed_site, start_task
-
-from shakedown.core.campaign import Campaign
-from shakedown.plan.design import design
-from shakedown.plan.write import write
-
-
-class Job:
-    """One block on two nodes. Its workload runs `script` with $0 set to each of `levels`."""
-
-    def __init__(self, directory, script, levels=("1", "2"), shell="sh", **study):
-        self.directory, where = directory, deployed_site(directory)
-        for stack in where.mpi.values():
-            stack.env["PATH"] = str(directory / "bin")
-        workload = {
-            "name": "step",
-            "command": [shell, "-c", f"cd {directory}; {script}", "{x}"],
-            "parameters": {"x": 1},
-            "metrics": {"time": {"unit": "s", "better": "lower", "pattern": r"took (\d+)"}},
-            "mpi": False,
-            "runs_in": "host",
-            "ranks": {"per_node": 1},
-        }
-        study |= {"name": "s", "workloads": "w.yml", "factors": {"param.x": levels, "nodes": 2}, "repeats": 1}
-        for name, content in {"w.yml": workload, "s.yml": study}.items():
-            (directory / name).write_text(json.dumps(content))
-        self.path = write(design(directory / "s.yml", where, {}), directory / "campaign")[1]
-        self.number = 0
-
-    def start(self, *options):
-        self.number += 1
-        (script,) = self.path.glob("*.sbatch")
-        return start_task(script, *options, job=self.number)
-
-    def run(self, *options):
-        return self.start(*options).wait(60)
-
-    def wait_for(self, name):
-        deadline = time.monotonic() + 60
-        while not (self.directory / name).exists():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    @property
-    def campaign(self):
-        return Campaign(self.path)
-
-    @property
-    def statuses(self):
-        return {run["factors"]["param.x"]: run["status"] for run in self.campaign.runs}
+from local_cluster import Job
 
 
 def test_each_run_is_recorded_once_with_its_metric_output_and_both_nodes_counters(tmp_path):

@@ -6,10 +6,11 @@ With SHAKEDOWN_KEEP_LAB=1 they use guests and a deployment that are there, and l
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 from bench.cluster import checked, on_node, shell
-from guests import NODES, TUNE, Cluster, inspect, wait_for_jobs
+from guests import KIT_HOME, NODES, TUNE, Cluster, inspect, wait_for_jobs
 
 from shakedown.lab import control, layout
 from shakedown.lab.vm import guests
@@ -51,6 +52,23 @@ def cluster(as_found, request):
     if not KEEP or on_node("test", "-e", TUNE, node="n1").returncode:
         request.getfixturevalue("demo")
     return Cluster("shakedown")
+
+
+@pytest.fixture(scope="session")
+def installed(cluster, tmp_path_factory):
+    """The bin directory of a kit that the ordinary user has installed on the head."""
+    tmp_path = tmp_path_factory.mktemp("kit")
+    (tmp_path / "site.json").write_text(json.dumps(cluster.site))
+    options = [f"--set={name}_download=false" for name in ("prometheus", "node_exporter", "grafana")]
+    options += [f"--set=shakedown_cache_dir={layout.HOME}", "--site", tmp_path / "site.json"]
+    bundle = [sys.executable, "-m", "shakedown", "bundle", *options, "--out", tmp_path / "kit.tar"]
+    checked(subprocess.run(bundle, capture_output=True, text=True))
+    shell("sh", "-c", 'rm -rf "$0"; mkdir "$0"', KIT_HOME)
+    with (tmp_path / "kit.tar").open() as kit:
+        unpack = ["tar", "--warning=no-timestamp", "-xC", str(KIT_HOME)]
+        subprocess.run(control.ssh_command("head", unpack), stdin=kit, check=True)
+    shell("sh", KIT_HOME / "shakedown-kit/install.sh")
+    return KIT_HOME / "shakedown-kit/env/bin"
 
 
 @pytest.fixture(autouse=True)

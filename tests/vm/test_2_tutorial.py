@@ -1,21 +1,19 @@
-"""docs/first-study.md, typed as it stands on the guests' head, by a user who installs from a kit."""
+"""docs/first-study.md up to its findings, typed as it stands on the guests' head, by a user who installs from a kit."""
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 import recorded
 from bench.cluster import checked, on_node, shell
+from guests import KIT_HOME as HOME
 from guests import ONE_MPI, assert_all_proved
 
-from shakedown.lab import control, layout
+from shakedown.lab import layout
 from shakedown.paths import ROOT
 
 pytestmark = pytest.mark.vm
 
-HOME = layout.VM_SHARED / "tutorial"
 # Where the page has its reader edit the files. Emulated nodes need short runs, and ranks that sleep as they wait.
 EDITS = f"""
 sed -i 's|^    modules: .*|&\\n    env: {json.dumps(ONE_MPI["debian"]["env"])}|' group_vars/all.yml
@@ -24,7 +22,7 @@ sed -i 's|^repeats: .*|repeats: 2\\nsize: smoke|' first.yml
 
 
 def commands():
-    page, found = (ROOT / "docs/first-study.md").read_text(), []
+    page, found = (ROOT / "docs/first-study.md").read_text().partition("\n## 6. ")[0], []
     for kind, block in re.findall(r"^```(sh|console)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         found += block.splitlines() if kind == "sh" else re.findall(r"^\$ (.*)", block, re.MULTILINE)
     return [
@@ -32,25 +30,12 @@ def commands():
     ]
 
 
-@pytest.fixture
-def installed(cluster, tmp_path):
-    (tmp_path / "site.json").write_text(json.dumps(cluster.site))
-    options = [f"--set={name}_download=false" for name in ("prometheus", "node_exporter", "grafana")]
-    options += [f"--set=shakedown_cache_dir={layout.HOME}", "--site", tmp_path / "site.json"]
-    bundle = [sys.executable, "-m", "shakedown", "bundle", *options, "--out", tmp_path / "kit.tar"]
-    checked(subprocess.run(bundle, capture_output=True, text=True))
-    shell("sh", "-c", 'rm -rf "$0"; mkdir "$0"', HOME)
-    with (tmp_path / "kit.tar").open() as kit:
-        unpack = ["tar", "--warning=no-timestamp", "-xC", str(HOME)]
-        subprocess.run(control.ssh_command("head", unpack), stdin=kit, check=True)
-    shell("sh", HOME / "shakedown-kit/install.sh")
-    return f". {HOME}/shakedown-kit/env/bin/activate"
-
-
 def test_it_reaches_findings_with_the_mpis_module_loaded_and_resumes_from_crons_shell(cluster, installed):
     typed = commands()
     assert typed[0].startswith("module load openmpi") and typed[-1].startswith("shakedown findings")
-    printed = checked(on_node("env", "LANG=C.UTF-8", "bash", "-lec", "\n".join([installed, *typed])))
+    printed = checked(
+        on_node("env", "LANG=C.UTF-8", "bash", "-lec", "\n".join([f". {installed}/activate", *typed]))
+    )
     assert "Passed: no true run was refuted, and no lie passed." in printed
     assert re.search(r"^(Keep|Use) interconnect=", printed, re.MULTILINE), printed
     recorded.keep_capture("vm-lab", shell("cat", HOME / "bench/selftest.json"))

@@ -55,6 +55,23 @@ def test_the_restrictions_cost_the_node_exporter_no_collector(cluster):
     assert wanted <= {series["metric"]["collector"] for series in working}
 
 
+def test_the_exporters_analysis_runs_under_its_restrictions(cluster, installed):
+    """The guests can't see the Python that ran the playbook, so for a while the unit is given the kit's."""
+    assert prometheus('shakedown_finding{text=~".*results_exporter_python names, can.t be run here.*"}')
+    unit, restart = "shakedown-results-exporter.service", "systemctl daemon-reload; systemctl restart {}"
+    as_root(
+        f"mkdir -p /run/systemd/system/{unit}.d; (echo '[Service]'; echo ExecStart=; "
+        f"sed -n 's|^ExecStart=.*|& --python={installed}/python|p' /etc/systemd/system/{unit}) "
+        f"> /run/systemd/system/{unit}.d/python.conf; {restart.format(unit)}"
+    )
+    try:
+        verdicts = 'shakedown_effect{verdict=~"better|worse|same|undecided"}'
+        wait_until(lambda: prometheus(verdicts), "the first analysis", 900, pause=5)
+        assert "Seccomp:\t2" in as_root(f"cat /proc/{main_pid('head', 'results-exporter')}/status")
+    finally:
+        as_root(f"rm -r /run/systemd/system/{unit}.d; {restart.format(unit)}")
+
+
 def test_a_second_play_changes_nothing_but_makes_a_restart_that_an_earlier_one_owed(cluster):
     before = main_pids()
     assert set(re.findall(r"changed=(\d+)", checked(cluster.play("monitoring")))) == {"0"}
@@ -86,7 +103,7 @@ def test_slurmd_is_restarted_only_if_a_play_ended_before_its_handlers(cluster):
 
 def scraped_since(moment):
     with contextlib.suppress(OSError):
-        return len(prometheus(f"up == 1 and timestamp(up) > {moment}")) == 3
+        return len(prometheus(f"up == 1 and timestamp(up) > {moment}")) == 4
     return False
 
 
@@ -95,7 +112,9 @@ def test_monitoring_survives_a_reboot_of_the_head_and_of_a_node(cluster):
         with booting(node):
             on_node("systemctl", "reboot", "--no-block", node=node, user="root")
     moment = int(shell("date", "+%s"))
-    wait_until(lambda: scraped_since(moment), "both nodes and the results to be scraped", 600, pause=5)
+    wait_until(
+        lambda: scraped_since(moment), "both nodes, the results and the history to be scraped", 600, pause=5
+    )
     assert shell("systemctl", "show", "-P", "User", "shakedown-prometheus") == f"{layout.USER}\n"
     assert prometheus("count(last_over_time(shakedown_run_info[6h]))")
     wait_for_idle(300)

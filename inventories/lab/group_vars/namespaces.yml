@@ -15,3 +15,4 @@ shakedown_interconnects:
 shakedown_studies: [demo]
 
 prometheus_scrape_interval: 1s
+results_exporter_python: /var/lib/shakedown-lab/shared/python/python

@@ -8,7 +8,7 @@ from shakedown.core import formatting
 from shakedown.core.errors import InputError
 from shakedown.image import conda
 from shakedown.image.bootstrap import bootstrap, location
-from shakedown.lab import config, control, layout
+from shakedown.lab import config, control, head_install, layout
 from shakedown.lab.layout import LabNode, Machine
 
 PACKAGES = (*layout.PACKAGES, "mpich", "environment-modules", "vde-switch", "vde-wirefilter", "nftables")
@@ -71,6 +71,7 @@ def up(count: int, cores: int, release: str, say: Callable[[str], None]) -> None
         for directory in (layout.SHARED, layout.SHARED / "home"):
             directory.mkdir(exist_ok=True)
             os.chown(directory, layout.UID, layout.UID)
+        head_install.install(root)
         if count * cores > len(machine.cores):
             shared = formatting.count(len(machine.cores), "core")
             say(f"{count} nodes share {shared}: results will be marked as oversubscribed")

@@ -63,6 +63,7 @@ echo "$user:x:$uid:$uid::$shared/home:/bin/bash" >> /etc/passwd
 echo "$user:x:$uid:" >> /etc/group
 echo "$user:*:1::::::" >> /etc/shadow
 ln -s "$apptainer/bin/apptainer" /usr/local/bin/apptainer
+ln -s "$shared/python/shakedown" /usr/local/bin/shakedown
 mkdir -p /run/{munge,sshd} /var/lib/slurm/{slurmctld,slurmd} /var/log/slurm
 chown -R munge: /etc/munge /run/munge
 chmod 700 /etc/munge
