@@ -415,7 +415,7 @@ class TestTheReleasesDashboards:
 
     @pytest.mark.parametrize("check", ONCE_WRONG)
     def test_fail_the_check_that(self, user, check):
-        with pytest.raises(ZeroDivisionError):
+        with pytest.raises(AssertionError):
             check(user)
 
     def test_still_show_results_from_todays_exporter(self, user):

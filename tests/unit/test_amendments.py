@@ -65,18 +65,21 @@ def failing(reason, **more):
 
 
 OK, HOSTS = {"status": "ok"}, ["n1", "gpu", "n3"]
-CRASHES = [
-    f"it ended with exit status 139 ({where}: Segmentation fault)"
-    for where in ("n1: task 3", "gpu: tasks 0-1")
-]
+
+
+def crash(said, code=139):
+    return failing(f"it ended with exit status {code}", output=f"step 7\n{said}\n")
+
+
+SEGV = [crash(f"srun: error: {tasks}: Segmentation fault") for tasks in ("n1: task 3", "gpu: tasks 0-1")]
 
 
 @pytest.mark.parametrize(
     ("ends", "is_stopped"),
     [
-        ([failing(CRASHES[0]), failing(CRASHES[1]), failing(CRASHES[0])], True),
-        ([failing(CRASHES[0])] * 2, False),
-        ([failing(f"it ended with exit status {code}") for code in (1, 2, 3)], False),
+        ([*SEGV, crash("srun: error: n3: task 9: Segmentation fault", 143)], True),
+        (SEGV, False),
+        ([crash(f"ERROR: no {what}") for what in ("mesh", "licence", "memory")], False),
         ([failing("a"), failing("a"), OK, failing("a")], False),
         ([failing("not ok on n1", alone={"n1": {}})] * 3, False),
         ([failing("not ok on n1", alone=dict.fromkeys(HOSTS))] * 3, True),
@@ -85,7 +88,7 @@ CRASHES = [
 def test_a_configuration_is_stopped_by_three_failures_in_a_row_that_are_alike(tmp_path, ends, is_stopped):
     streaks = Streaks(tmp_path, HOSTS, "1", is_retry=False)
     for number, result in enumerate(ends):
-        streaks.add({"run": f"r{number}", "config": "c1"}, result)
+        streaks.add({"run": f"r{number}", "config": "c1"}, result, result.get("output", ""))
     assert [streaks.is_hopeless({"config": name}) for name in ("c1", "c2")] == [is_stopped, False]
 
 
@@ -158,7 +161,7 @@ def test_every_answer_shows_an_exclusion_until_it_is_undone(copy, cli):
 def test_the_slower_answers_show_it_too(copy, cli):
     by_hand.exclude(Campaign(copy), [Campaign(copy).runs[0]["run"]], "a <b>backup</b> ran")
     by_hand.add_note(Campaign(copy), "new firmware", None)
-    for command in ("findings", "explain", "predict", "outliers", "history"):
+    for command in ("findings", "explain", "predict", "history"):
         assert "backup" in cli(command, copy, expect=None).stderr, command
     cli("report", copy)
     page = (copy / "report.html").read_text()

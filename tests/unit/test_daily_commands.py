@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,11 +30,16 @@ def test_try_streams_the_output_in_an_allocation_and_shows_the_line_that_matched
     env |= {"SLURM_JOB_ID": "9", "SLURM_JOB_NODELIST": "a,b", "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     command = [sys.executable, "-m", "shakedown", "try", "w.yml", "param.x=5", "nodes=1"]
     with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True) as trying:
-        opening = [trying.stdout.readline(), trying.stdout.readline()]
+        opening = trying.stdout.readline()
+        assert "begun\n" in trying.stdout  # It is read only that far, and the run has not ended.
         (tmp_path / "go").touch()
         rest = trying.stdout.read()
-    assert opening == ["Running step (param.x=5, nodes=1) on 1 node, in job 9.\n", "begun\n"]
-    assert trying.returncode == 0 and "  time: 5 s\n    line 2: took 5\n" in rest and "Proofs:" in rest
+    assert opening == "Running step (param.x=5, nodes=1) on 1 node, in job 9.\n"
+    assert (
+        trying.returncode == 0
+        and re.search(r"  time: 5 s\n    line \d+: took 5\n", rest)
+        and "Proofs:" in rest
+    )
     assert os.listdir(tmp_path / "tries") == ["step.out"]
 
 

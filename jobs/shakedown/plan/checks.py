@@ -15,7 +15,7 @@ from shakedown.core.run import launch
 from shakedown.plan.design import Design
 
 MOST_PROGRAMS, MOST_SECONDS = 20, 30
-_FIND = 'program=$(command -v -- "$1") || exit 97; [ -x "$program" ] || exit 98'
+_FIND = 'program=$(command -v -- "$1") || exit 97; [ "$program" = "${program#/}" ] || [ -x "$program" ] || exit 98'
 _NOT_FOUND, _NOT_EXECUTABLE = 97, 98
 
 

@@ -211,7 +211,7 @@ def _run_all(
             recorder.finish(run, result)
             all_ok &= result.record["status"] == "ok"
             if streaks and not continued:
-                streaks.add(run, result.record)
+                streaks.add(run, result.record, result.output)
             terminal.say(f"{what} {result.record['status']} {result.record['reason']}".rstrip())
             if config.tuning["profile"]:
                 restore(collectors)

@@ -14,17 +14,16 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+from shakedown.core.run.failures import telling_line
 from shakedown.core.schema import MOST_FAILURES, PlannedRun, RunResult
 
 
-def _way(result: RunResult, hosts: list[str]) -> str:
-    """The same on any nodes, and whatever the numbers, apart from an exit status."""
-    words = re.findall(r"exit status \d+|[\w.-]+", f"{result['status']} {result['reason']}")
-    names = set(hosts)
-    plain = (
-        word for word in words if word.startswith("exit ") or not (word in names or re.search(r"\d", word))
-    )
-    return f"{zlib.crc32(' '.join(word.removesuffix('s') for word in plain).encode()):08x}"
+def _way(result: RunResult, output: str, hosts: list[str]) -> str:
+    """The same on any nodes, and whatever the numbers. An exit status may be that of a task that srun ended."""
+    said = telling_line(output) if "exit status" in result["reason"] else result["reason"]
+    names, words = set(hosts), re.findall(r"[\w.-]+", f"{result['status']} {said}")
+    plain = (word.removesuffix("s") for word in words if not (word in names or re.search(r"\d", word)))
+    return f"{zlib.crc32(' '.join(plain).encode()):08x}"
 
 
 class Streaks:
@@ -41,7 +40,7 @@ class Streaks:
             return max(ways.values(), default=0) >= MOST_FAILURES
         return False
 
-    def add(self, run: PlannedRun, result: RunResult) -> None:
+    def add(self, run: PlannedRun, result: RunResult, output: str) -> None:
         """A run that was well on some of its nodes has shown that the configuration works."""
         own = self._directory / run["config"]
         if result["status"] == "ok" or 0 < len(result.get("alone", ())) < len(self._hosts):
@@ -49,4 +48,4 @@ class Streaks:
             return
         with contextlib.suppress(OSError):
             own.mkdir(parents=True, exist_ok=True)
-            (own / f"{_way(result, self._hosts)}.{self._job}.{run['run']}.{self._attempt}").touch()
+            (own / f"{_way(result, output, self._hosts)}.{self._job}.{run['run']}.{self._attempt}").touch()
