@@ -15,6 +15,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.run import patterns
 from shakedown.core.run.output import read_output
+from shakedown.core.slurm_queue import Job as QueuedJob
 from shakedown.node import frozen
 from shakedown.node.exporter.series import Results
 from shakedown.node.exporter.watch import Limits, Watcher
@@ -56,6 +57,8 @@ def test_a_wrong_pattern_costs_three_runs_and_is_mended_with_no_new_one(tmp_path
     assert "As first read, it was failed: its output lacks time" in cli("show", job.path, mended).stdout
 
     assert job.run(task=3) == 0 and len(job.campaign.stopped) == 2  # Only a retry launches them.
+    waiting = progress.blocks(job.campaign, time.time(), {"b00004": QueuedJob("9_3", "PENDING", "Priority")})
+    assert [(block.state, block.reason) for block in waiting[2:]] == [("done", ""), ("queued", "Priority")]
     job.run("--retry", task=3)
     assert values(job.campaign) == [7] * 4 and not job.campaign.stopped
 

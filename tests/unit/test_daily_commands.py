@@ -113,6 +113,11 @@ def test_the_nearest_lines_of_other_peoples_output_hold_the_one_that_was_meant(
             "STOP 2: too few bands\n----\nsrun: error: n1: task 0: Exited with exit code 2\n",
             "STOP 2: too few bands",
         ),
+        (
+            "slurmstepd-n1: error: *** STEP 1.1 ON n1 CANCELLED AT 12:32 ***\nsrun: error: n1: task 0: Killed\n",
+            "srun",
+        ),
+        ("starting\n/usr/bin/env: 'x': No such file or directory\nERROR: later\n", "/usr/bin/env"),
         ("", ""),
     ],
 )

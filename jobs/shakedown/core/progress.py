@@ -57,7 +57,8 @@ def _in_queue(job: Job, last: Attempt | None) -> tuple[str, str]:
         return NEVER_STARTS, f"its job asks for more than Slurm allows or has ({job.reason})"
     state = "running" if job.state in ("RUNNING", "COMPLETING", "SUSPENDED") else "queued"
     reason = "its nodes are booting" if job.state == "CONFIGURING" else job.reason.removeprefix("None")
-    if last and last.begin and job.state in ("PENDING", "REQUEUED"):
+    is_retry = last and last.end and last.end["outcome"] == "complete" and not last.damaged
+    if last and last.begin and not is_retry and job.state in ("PENDING", "REQUEUED"):
         reason = f"to run again ({ending(last)[0]}) {reason}".strip()
     return state, reason
 
@@ -66,9 +67,11 @@ def _state(
     campaign: Campaign, block: BlockProgress, now: float, queue: Mapping[str, Job] | None, silence: str
 ) -> tuple[str, str]:
     last, job = block.attempts[-1] if block.attempts else None, (queue or {}).get(block.name)
-    if not remaining(block.planned, block.attempts) and not (last and last.running and last.is_live(now)):
+    is_queued = job is not None and not job.has_ended  # It may be a retry.
+    is_at_work = last and last.running and last.is_live(now)
+    if not remaining(block.planned, block.attempts, retry=is_queued) and not is_at_work:
         return "done", ""
-    if job and not job.has_ended:
+    if job and is_queued:
         return _in_queue(job, last)
     if queue is None and last and last.is_live(now):
         return "running", ""

@@ -30,6 +30,7 @@ from shakedown.spec.yamlfile import Document
 from shakedown.tryout import matches
 
 TRIES = "tries"  # In the site's directory.
+_FOR_PARSER = "@shakedown "  # Such lines repeat the others.
 _POLL_SECONDS = 0.2
 
 Say = Callable[[str], None]
@@ -70,8 +71,12 @@ class _Follower(threading.Thread):
             file.seek(self._offset)
             while chunk := file.read(1 << 20):
                 *lines, self._rest = (self._rest + self._decoder.decode(chunk)).split("\n")
-                if lines:
-                    self._say("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+                if shown := [
+                    line.rstrip("\r").rpartition("\r")[2]
+                    for line in lines
+                    if not line.startswith(_FOR_PARSER)
+                ]:
+                    self._say("\n".join(shown))
             self._offset = file.tell()
 
     def run(self) -> None:
@@ -141,5 +146,5 @@ def page(tried: Tried) -> Iterator[str]:
         yield from run_page.proofs(record)
         yield from run_page.section("Metrics", list(matches.lines(tried.workload, record, tried.output)))
     yield from ("", *run_page.verdict(record, failures.telling_line(tried.output) if crashed else ""))
-    if tried.output.strip():
+    if was_launched and not crashed and record["status"] != "ok":
         yield f"To try other patterns on its output, add: --output {shlex.quote(str(tried.saved))}"

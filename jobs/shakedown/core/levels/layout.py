@@ -147,7 +147,7 @@ def place(
         nodes = math.ceil(ranks / per_node)
     elif not nodes:
         usual = min(2, site["slurm"]["nodes"])
-        fitting = (count for count in (usual, 1, *range(3, 65)) if is_allowed(count, workload["nodes"]))
+        fitting = (count for count in (usual, 1, *range(2, 65)) if is_allowed(count, workload["nodes"]))
         nodes = next(fitting, workload["nodes"]["min"])
     ranks = ranks or nodes * per_node
     per_node = min(per_node, ranks)

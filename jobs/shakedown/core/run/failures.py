@@ -71,11 +71,11 @@ _KNOWN = (
     (r"Illegal instruction", "the image was tuned for a newer CPU than this node's; set shakedown_image.cpu"),
     (r"No space left on device|Disk quota exceeded", "the disk is full; free some space, then resume"),
     (
-        r"^env: .*No such file or directory",
+        r"^\S*env: .*No such file or directory",
         "the program was not found; give its full path or the modules that provide it, "
         "and `runs_in: host` if it is not in the image",
     ),
-    (r"^env: .*Permission denied", "the program may not be run; `chmod +x` it"),
+    (r"^\S*env: .*Permission denied", "the program may not be run; `chmod +x` it"),
     (
         r"error while loading shared libraries",
         "a library of the program was not found; name the modules that it was built with",
@@ -85,9 +85,9 @@ _KNOWN = (
 
 # In the order in which they are trusted to tell the cause. A launcher's own lines tell only the effect.
 _COMPLAINTS = (
-    r"(?i)^(?!srun: |slurmstepd: |mpirun ).*\b(\w*error|fatal|abort\w*|assert\w*|segmentation|exception|can ?not|can't"
+    r"(?i)^(?!srun: |slurmstepd|mpirun ).*\b(\w*error|fatal|abort\w*|assert\w*|segmentation|exception|can ?not|can't"
     r"|not found|no such|denied|fail\w*|invalid)\b(?!\s*[:=]?\s*[-+]?\d*\.\d)",
-    r"^(srun|slurmstepd): error: (?!.*(Exited with exit code|Terminated|CANCELLED))",
+    r"^(srun|slurmstepd\S*): error: (?!.*(Exited with exit code|Terminated|CANCELLED))",
 )
 _MOST_QUOTED = 200
 
@@ -109,7 +109,7 @@ def telling_line(output: str) -> str:
         if found := next(filter(pattern.search, lines), ""):
             break
     else:
-        found = next((line for line in reversed(lines) if not line.startswith(("srun:", "slurmstepd:"))), "")
+        found = next((line for line in reversed(lines) if not line.startswith(("srun:", "slurmstepd"))), "")
     return found if len(found) <= _MOST_QUOTED else found[:_MOST_QUOTED] + "..."
 
 
