@@ -8,7 +8,7 @@ import pytest
 from shakedown.core import units
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
-from shakedown.transfer import importing, sources
+from shakedown.transfer import exporting, importing, sources, tables
 
 HEADER = "workload,metric,value,unit"
 
@@ -127,6 +127,54 @@ def test_a_unit_gives_a_direction_only_if_it_leaves_no_doubt(better, names):
     assert {name: units.better_for(name) for name in names} == dict.fromkeys(names, better)
 
 
+@pytest.mark.parametrize(
+    ("better", "metrics"),
+    [
+        ("lower", "time s, wait us, cost J/step, pace hours/ns, usage node-hours, latency cycles"),
+        (
+            "higher",
+            "triad GB/s, rate Mbytes/sec, rate GFLOPS, rate Gflops/W, rate ns/day, rate Mcell-steps/s, rate GUP/s, "
+            "rate Messages/s, rate Munknowns/s, rate timesteps/s, rate years/day, lossless_rate MiB/s, rate tau/day",
+        ),
+        (
+            None,
+            "rate faults/s, rate page-faults/s, rate retransmits/s, rate stalls/min, rate interrupts/s, rate 1/s, "
+            "rate $/h, rate K/s, rate cycles/s, rate misses/W, rate lost-messages/s, swap_out MB/s, "
+            "memoryLeak MB/h, dropped pps, uptime h, MTBF days, energy_saved J",
+        ),
+    ],
+)
+def test_a_direction_is_guessed_only_if_the_unit_and_the_name_leave_no_doubt(desk, better, metrics):
+    for metric, unit in map(str.split, metrics.split(", ")):
+        table = f"{HEADER}\n{metric},{metric},3,{unit}\n"
+        if better:
+            assert desk.add(table, unit.replace("/", "")).added[0]["measurements"][0]["better"] == better
+        else:
+            with pytest.raises(InputError, match="add a column `better`"):
+                desk.add(table)
+
+
+@pytest.mark.parametrize("kind", exporting.WRITERS)
+def test_too_many_rows_are_refused_before_any_is_read(desk, monkeypatch, kind):
+    rows = [{"workload": "cg", "metric": "time", "value": number, "unit": "s"} for number in range(4)]
+    monkeypatch.setattr(tables, "MOST_ROWS", 3)
+    assert len(desk.add(exporting.WRITERS[kind](rows[:3])).added) == 3
+    monkeypatch.setattr(tables, "_tidied", lambda cell: pytest.fail(f"{cell} was read"))
+    with pytest.raises(InputError, match="more than 3 rows; split it"):
+        desk.add(exporting.WRITERS[kind](rows))
+
+
+def test_lines_that_are_no_rows_do_not_count_against_the_limit(desk, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_ROWS", 2)
+    assert len(desk.add(f'{HEADER}\n\n,,,\n# note\n{HEADER}\ncg,time,1,s\n"c\ng",time,2,s\n').added) == 2
+
+
+def test_a_parquet_file_is_too_large_by_its_cells(desk, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_CELLS", 5)
+    with pytest.raises(InputError, match="more than 5 cells"):
+        desk.add(exporting.to_parquet([{"workload": "cg"}]))
+
+
 def test_rows_are_one_run_until_a_metric_repeats_and_a_failed_run_needs_no_value(desk):
     desk.add(f"{HEADER},status\ncg,time,3,s,\ncg,rate,5,GB/s,\ncg,time,3,s,OK\ncg,time,,s,timeout\n")
     assert [(run["status"], len(run["measurements"])) for run in desk.runs] == [
@@ -213,6 +261,46 @@ def test_a_table_may_grow_or_be_sorted_but_an_edited_one_needs_consent(desk):
     assert sorted(desk.values) == [1, 2, 3, 4]
     desk.add(table(1, 2, 3, 5), replace=True)
     assert desk.values == [1, 2, 3, 5]
+
+
+def timings(values=(102.48, 91.74, 99.78, 96.5), levels=("old", "new"), workload="cg", unit="s"):
+    rows = (f"{workload},time,{value},{unit},{levels[at % 2]}\n" for at, value in enumerate(values))
+    return f"{HEADER},os\n{''.join(rows)}"
+
+
+@pytest.mark.parametrize("name", ["results", "corrected"])
+@pytest.mark.parametrize("mistake", [{"levels": ("new", "old")}, {"workload": "gc"}, {"unit": "ms"}])
+def test_a_table_whose_every_row_is_corrected_replaces_the_wrong_one(desk, mistake, name):
+    desk.add(timings(**mistake))
+    if name == "results":
+        with pytest.raises(InputError, match="--replace"):
+            desk.add(timings())
+    else:
+        assert "import it again with --replace" in desk.add(timings(), name).warnings[0]
+    desk.add(timings(), name, replace=True)
+    assert [(run["workload"], run["factors"]["os"], run["measurements"][0]["unit"]) for run in desk.runs] == [
+        ("cg", level, "s") for level in ("old", "new") * 2
+    ]
+
+
+def test_the_swapped_sample_is_replaced_by_its_correction(desk, samples):
+    desk.add((samples / "cases/replace-swapped.csv").read_bytes())
+    assert desk.add((samples / "cases/replace-corrected.csv").read_bytes(), replace=True).replaced == 10
+    assert len(desk.runs) == 10
+
+
+@pytest.mark.parametrize("write", [lambda value: timings([value]), lambda value: outputs.stream(triad=value)])
+def test_replacing_with_new_values_takes_only_the_last_file_of_that_path_and_labels(desk, write):
+    for value, site in ((1.5, "a"), (2.5, "a"), (3.5, "b")):
+        desk.add(write(value), site=site)
+    for _ in range(2):
+        assert "also counts 1 run" in desk.add(write(4.5), replace=True, site="a").warnings[-1]
+        assert [run["measurements"][0]["value"] for run in desk.runs] == [1.5, 3.5, 4.5]
+
+
+def test_replacing_leaves_a_table_that_only_shares_a_baseline(desk):
+    desk.add(timings([1, 11, 2, 12, 3, 13, 4, 14]), "first")
+    assert not desk.add(timings([1, 21, 2, 22, 3, 23, 4, 24], ("old", "newer")), replace=True).replaced
 
 
 def test_blocks_of_separate_imports_do_not_pair(desk):

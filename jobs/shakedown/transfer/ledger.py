@@ -9,6 +9,8 @@ from shakedown.core import formatting, results
 from shakedown.core.errors import InputError
 from shakedown.transfer.sources import DISTINCTIVE, ImportedFile, ImportedRun
 
+_MUCH = 0.75  # More than the half that two tables share if they have one baseline.
+
 
 @dataclass
 class FileOutcome:
@@ -39,16 +41,27 @@ def _ascii(text: bytes) -> bytes:
     return text.decode("ascii", errors="ignore").rstrip().encode()
 
 
+def _values(runs: Iterable[ImportedRun]) -> list[float]:
+    return [row["value"] for run in runs for row in run["measurements"]]
+
+
+def _is_relabelled(earlier: list[ImportedRun], later: list[ImportedRun]) -> bool:
+    """Whether two files hold much the same values, whatever names, units and levels they give them."""
+    old, new = Counter(_values(earlier)), Counter(_values(later))
+    shared = old & new
+    return len(shared) >= DISTINCTIVE and shared.total() >= _MUCH * max(old.total(), new.total())
+
+
 def _is_reread(earlier: list[ImportedRun], later: list[ImportedRun]) -> bool:
     """Whether two tables may be one, read in two encodings: equal values, and non-ASCII text in both."""
-    old, new = ([row["value"] for run in runs for row in run["measurements"]] for runs in (earlier, later))
-    return old == new and not any("".join(_rows(runs)).isascii() for runs in (earlier, later))
+    return _values(earlier) == _values(later) and not any(
+        "".join(_rows(runs)).isascii() for runs in (earlier, later)
+    )
 
 
 def _clues(run: ImportedRun) -> list[str]:
     """What another copy of a run's file would share with it: the path, or the run's first value."""
-    first = [run["workload"], *(row["value"] for row in run["measurements"][:1])]
-    return [run["imported"]["path"], json.dumps(first)]
+    return [run["imported"]["path"], json.dumps(_values([run])[:1] or run["workload"])]
 
 
 def _spell(labels: dict[str, str]) -> str:
@@ -63,7 +76,7 @@ class Ledger:
         self._text_of = text_of
         self._replace = replace
         self._files: dict[str, dict[str, ImportedRun]] = defaultdict(dict)
-        self._files_by_clue: dict[str, set[str]] = defaultdict(set)
+        self._files_by_clue: dict[str, dict[str, None]] = defaultdict(dict)  # In the order of import.
         self._fresh: dict[str, bytes] = {}
         for run in runs:
             self._add(run)
@@ -71,7 +84,7 @@ class Ledger:
     def _add(self, run: ImportedRun) -> None:
         self.runs[run["run"]] = self._files[run["imported"]["digest"]][run["run"]] = run
         for clue in _clues(run):
-            self._files_by_clue[clue].add(run["imported"]["digest"])
+            self._files_by_clue[clue][run["imported"]["digest"]] = None
 
     def _remove(self, run: ImportedRun) -> None:
         del self.runs[run["run"]], self._files[run["imported"]["digest"]][run["run"]]
@@ -96,20 +109,53 @@ class Ledger:
             new = _ascii(source.text)
             covers, within = bool(old) and new.startswith(old), old.startswith(new)
             shared = min(sum(len(run["measurements"]) for run in runs) for runs in (earlier, source.runs))
+            if (
+                not (covers or within)
+                and same_path
+                and self._replace
+                and _is_relabelled(earlier, source.runs)
+            ):
+                return "edited"
         else:
             old_rows, new_rows = _rows(earlier), _rows(source.runs)
             covers, within, shared = old_rows <= new_rows, new_rows <= old_rows, len(old_rows & new_rows)
-            is_edited = 2 * shared >= len(old_rows) or _is_reread(earlier, source.runs)
-            if not covers and not within and same_path and is_edited:
-                return "edited"
-            if not covers and not within and shared >= DISTINCTIVE and not source.runs[0].get("provenance"):
-                outcome.warnings.append(
-                    f"{shared} of its rows equal rows of {origin['path']}; both are counted"
-                )
+            if not covers and not within:
+                return self._relation_of_unequal_tables(source, earlier, shared, len(old_rows), outcome)
         alike = covers and within and origin["labels"] == source.runs[0]["imported"]["labels"]
         if not (covers or within) or not (same_path or alike or shared >= DISTINCTIVE):
             return None
         return "same" if covers and within else "grown" if covers else "part"
+
+    def _relation_of_unequal_tables(
+        self, source: ImportedFile, earlier: list[ImportedRun], shared: int, rows: int, outcome: FileOutcome
+    ) -> str | None:
+        """`shared` of the earlier table's `rows` are in the new one too."""
+        path, relabelled = earlier[0]["imported"]["path"], _is_relabelled(earlier, source.runs)
+        if path == source.path and (relabelled or 2 * shared >= rows or _is_reread(earlier, source.runs)):
+            return "edited"
+        if relabelled and self._replace:
+            return "edited"
+        if source.runs[0].get("provenance"):  # An export, whose runs are known by their names.
+            return None
+        if relabelled:
+            outcome.warnings.append(
+                f"it has much the same values as {path}, and both are counted; "
+                "if it corrects that file, import it again with --replace"
+            )
+        elif shared >= DISTINCTIVE:
+            outcome.warnings.append(f"{shared} of its rows equal rows of {path}; both are counted")
+        return None
+
+    def _drop(self, earlier: list[ImportedRun], outcome: FileOutcome) -> None:
+        for run in earlier:
+            self._remove(run)
+        outcome.replaced += len(earlier)
+
+    def _namesakes(self, source: ImportedFile) -> list[list[ImportedRun]]:
+        """The runs of each file that came from the same path with the same labels, oldest first."""
+        labels = source.runs[0]["imported"]["labels"]
+        files = (list(self._files[digest].values()) for digest in self._files_by_clue[source.path])
+        return [runs for runs in files if runs and runs[0]["imported"]["labels"] == labels]
 
     def _settle_earlier_copies(self, source: ImportedFile, outcome: FileOutcome) -> bool:
         """Drop the earlier copies that this file supersedes. False if it holds nothing new."""
@@ -129,9 +175,15 @@ class Ledger:
                 )
             if relation in ("same", "part") and not self._replace:
                 return False
-            for run in earlier:
-                self._remove(run)
-            outcome.replaced += len(earlier)
+            self._drop(earlier, outcome)
+        # A correction may change every value. Older files of that name were other results, and may be gone.
+        if self._replace and not outcome.replaced and (namesakes := self._namesakes(source)):
+            self._drop(namesakes[-1], outcome)
+        if (self._replace or not source.text) and (kept := sum(map(len, self._namesakes(source)))):
+            outcome.warnings.append(
+                f"the campaign also counts {formatting.count(kept, 'run')} with other values, "
+                "imported earlier from this path"
+            )
         return True
 
     def admit(self, source: ImportedFile) -> FileOutcome:

@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,6 +16,7 @@ from shakedown.core.errors import InputError
 from shakedown.transfer import columns
 
 MOST_ROWS = 2_000_000
+MOST_CELLS = 250_000_000  # For Parquet, in which empty cells take no room.
 HEADER_WITHIN_LINES = 50
 _SEPARATORS = ",;\t|"
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00\u200b\u200e\u200f]")
@@ -74,9 +76,13 @@ def _find_header(text: str, least: int) -> tuple[int, str] | None:
     return best
 
 
-def _records(name: str, text: str, skipped: int, separator: str) -> Iterator[tuple[str, list[str]]]:
+def _reader(text: str, skipped: int, separator: str) -> Any:
     lines = islice(io.StringIO(text), skipped, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _records(name: str, text: str, skipped: int, separator: str) -> Iterator[tuple[str, list[str]]]:
+    reader = _reader(text, skipped, separator)
     place = f"{name}:{skipped + 1}"
     try:
         for cells in reader:
@@ -91,8 +97,29 @@ def _require_few(name: str, rows: int) -> None:
         raise InputError(f"{name}: has more than {MOST_ROWS:,} rows; split it")
 
 
+def _is_no_row(cells: list[str], folded_header: list[str]) -> bool:
+    """True of a blank row, a comment and a repeated header."""
+    first = cells[0].strip() if cells else ""
+    if first and first[0] not in "#`" and first.casefold() != folded_header[0]:
+        return False
+    filled = [cell for cell in cells if cell.strip()]
+    is_comment = len(filled) == 1 and filled[0].startswith(("#", "```"))
+    return not filled or is_comment or list(map(_fold, cells)) == folded_header
+
+
+def _count_first(name: str, text: str) -> None:
+    """Rows are counted far faster than they are read, or than a table that lacks a column is tried as a log."""
+    if text.count("\n") > MOST_ROWS and (found := _find_header(text, len(columns.REQUIRED) - 1)):
+        reader = _reader(text, *found)
+        with suppress(csv.Error):  # The reading gives its place.
+            folded = list(map(_fold, next(reader)))
+            rows = (None for cells in reader if cells and not _is_no_row(cells, folded))
+            _require_few(name, len(list(islice(rows, MOST_ROWS + 1))))
+
+
 def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> TidyTable | None:
     """None unless some line names `least` of the required columns."""
+    _count_first(name, text)
     found = _find_header(text, least)
     if found is None:
         return None
@@ -103,9 +130,7 @@ def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> TidyTa
     width = max(index for index, column in enumerate(names, 1) if column)
     rows = []
     for place, cells in records:
-        filled = [cell for cell in cells if cell.strip()]
-        is_comment = len(filled) == 1 and filled[0].startswith(("#", "```"))
-        if not filled or is_comment or (_fold(cells[0]) == folded[0] and list(map(_fold, cells)) == folded):
+        if _is_no_row(cells, folded):
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
             raise InputError(
@@ -118,12 +143,10 @@ def from_csv(name: str, text: str, least: int = len(columns.REQUIRED)) -> TidyTa
                 f"{place}: '{row['']}' is in a column with no name; name the column or remove it"
             )
         rows.append((place, row))
-        _require_few(name, len(rows))
     return TidyTable(rows, found[1])
 
 
 def _from_objects(name: str, objects: list[Any]) -> TidyTable:
-    _require_few(name, len(objects))
     rows = []
     headers: dict[tuple[str, ...], list[str]] = {}
     for number, entry in enumerate(objects, 1):
@@ -141,6 +164,8 @@ def from_json(name: str, text: str) -> TidyTable | None:
     if not re.match(r'\s*\[\s*(?:\{\s*"|\]\s*$)', text):
         return None
     try:
+        if text.count(",") >= MOST_ROWS:  # Count the rows first, without keeping them.
+            _require_few(name, len(json.loads(text, object_pairs_hook=len)))
         return _from_objects(name, json.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: is not valid JSON ({error}); export it again") from None
@@ -150,8 +175,12 @@ def from_parquet(name: str, data: bytes) -> TidyTable:
     import polars
 
     try:
-        frame = polars.read_parquet(io.BytesIO(data), n_rows=MOST_ROWS + 1)
+        scan = polars.scan_parquet(io.BytesIO(data))
+        height = scan.select(polars.len()).collect().item()  # The footer has it.
+        _require_few(name, height)
+        if height * len(scan.collect_schema()) > MOST_CELLS:
+            raise InputError(f"{name}: has more than {MOST_CELLS:,} cells; split it, or drop columns")
+        frame = scan.collect()
     except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name}: is not a valid Parquet file ({error}); export it again") from None
-    _require_few(name, frame.height)
     return _from_objects(name, frame.to_dicts())

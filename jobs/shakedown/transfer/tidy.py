@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import get_args
 
-from shakedown.core import records, results, units
+from shakedown.core import records, results
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.schema import Better, Measurement, Run, Shape, Status
-from shakedown.transfer import columns, numerals
+from shakedown.transfer import columns, directions, numerals
 from shakedown.transfer.tables import TidyTable
 
 _STATUSES: dict[str, Status] = {status: status for status in get_args(Status)}
@@ -72,7 +72,7 @@ def _better(place: str, row: dict[str, str]) -> Better | None:
         raise InputError(
             f"{place}: better is '{row['better']}'; {suggest(stated, (*_DIRECTIONS, 'neither'))}"
         )
-    if better := units.better_for(row.get("unit", "")):
+    if better := directions.if_sure(row["metric"], row.get("unit", "")):
         return better
     raise InputError(
         f"{place}: the unit '{row.get('unit', '')}' doesn't say which way {row['metric']} is better; "
