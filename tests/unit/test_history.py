@@ -1,12 +1,16 @@
+import csv
 import gzip
+import io
 import json
 import random
+from xml.etree import ElementTree
 
 import pytest
 from bench.fleets import Fleet
 from bench.synthetic import measurement, write_runs
 
-from shakedown.history import changes, drifts, steps
+from shakedown.core.errors import InputError
+from shakedown.history import changes, chart, drifts, formats, selection, steps
 
 NODES = [f"n{place:02}" for place in range(12)]
 
@@ -116,3 +120,68 @@ def test_a_history_marks_the_fleets_step_and_a_nodes_with_what_changed(tmp_path,
     assert "app time, s: 10 10 10 10 | 12.5 12.5 12.5 12.5" in done.stdout
     assert "20.0% worse" in done.stdout
     assert "imported: is left out" in done.stderr
+
+
+def two_workloads(directory):
+    """app steps in its ninth week. ping has a steady curve, and fails in its last week."""
+    ping = {"workload": "ping", "measurements": [measurement("latency", 2, "us", "lower", bytes=8)]}
+    campaigns = [[*took(10 if week < 8 else 12.5), *[ping] * 3] for week in range(11)]
+    return weeks(directory, *campaigns, [*took(12.5), *[{"workload": "ping", "status": "failed"}] * 3])
+
+
+def rows_of(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def test_with_no_argument_the_sites_campaigns_are_shown_by_date_and_name_though_nothing_stepped(
+    tmp_path, cli
+):
+    (tmp_path / "site.json").write_text("{}")
+    weeks(tmp_path / "campaigns/patrol", took(10), took(10.1))
+    assert rows_of(cli("history", cwd=tmp_path).stdout) == [
+        "app time, s: 10 10.1",
+        "2023-11-14 22:13 UTC w0 10",
+        "2023-11-21 22:13 UTC w1 10.1",
+        "",
+        "0 steps in 2 campaigns.",
+    ]
+
+
+def test_a_directory_without_campaigns_is_said_to_be_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="holds no campaigns"):
+        selection.campaigns_nearby()
+
+
+def test_a_history_is_narrowed_to_a_workload_or_a_metric(tmp_path):
+    whole = changes.trace([two_workloads(tmp_path)])
+    assert "and 2 earlier campaigns" in formats.as_table(whole)
+    timed = rows_of(formats.as_table(selection.narrowed(whole, [], ["TIME"]), in_full=True))
+    assert timed[1] == "2023-11-14 22:13 UTC w0 10"
+    assert timed[9] == "2024-01-09 22:13 UTC w8 12.5 step, 20.0% worse"
+    assert timed[-1] == "1 step in 12 campaigns."
+    assert [mark.kind for mark in selection.narrowed(whole, ["ping"], ["latency"]).marks] == ["outage"]
+    with pytest.raises(InputError, match=r"--workload pong: .*did you mean 'ping'"):
+        selection.narrowed(whole, ["pong"], [])
+    with pytest.raises(InputError, match="--metric latency: "):
+        selection.narrowed(whole, ["app"], ["latency"])
+
+
+def test_the_csv_has_every_value(tmp_path):
+    rows = list(csv.DictReader(io.StringIO(formats.as_csv(changes.trace([two_workloads(tmp_path)])))))
+    timed = [(row["campaign"], float(row["value"]), row["change"]) for row in rows if row["metric"] == "time"]
+    assert timed == [(f"w{week}", 10 if week < 8 else 12.5, "step" * (week == 8)) for week in range(12)]
+
+
+def test_the_chart_marks_a_step_at_its_campaigns_point(tmp_path, cli):
+    drawn = ElementTree.fromstring(cli("history", two_workloads(tmp_path), "--format", "svg").stdout)
+    across = {each[0].text: each.get("d").split()[0] for each in drawn.findall("{*}path") if len(each)}
+    rule = across["went from 10 to 12.5 s, 20.0% worse; held for 4 campaigns"]
+    assert rule == across["2024-01-09 22:13 w8: 12.5 s"] != across["2024-01-02 22:13 w7: 10 s"]
+    assert {"w8: step, 20.0% worse", "w11: outage", "2024-01-30", "w11"} <= set(drawn.itertext())
+
+
+def test_one_campaign_makes_a_chart_and_none_does_not(tmp_path):
+    assert "w0: 10 s" in chart.as_svg(changes.trace([weeks(tmp_path, took(10))]))
+    with pytest.raises(InputError, match="no campaign has a dated result"):
+        chart.as_svg(changes.trace([]))

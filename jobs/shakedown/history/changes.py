@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from shakedown.analysis.differences import Facts, differences, facts
 from shakedown.analysis.failures import Losses
@@ -24,7 +24,10 @@ from shakedown.outliers.measurements import NodeMetric
 from shakedown.outliers.threshold import FEWEST
 
 DATE = "%Y-%m-%d %H:%M"  # In UTC.
-_SHOWN = 10
+
+
+def _date(moment: float) -> str:
+    return time.strftime(DATE, time.gmtime(moment))
 
 
 @dataclass
@@ -35,12 +38,17 @@ class _Reading:
     started: float
     values: dict[tuple[NodeMetric, str], float] = field(default_factory=dict)
     endings: dict[NodeMetric, Losses] = field(default_factory=dict)
+    on_curves: set[NodeMetric] = field(default_factory=set)  # Without their units.
     by_workload: dict[str, Facts] = field(default_factory=dict)
     by_node: dict[str, Facts] = field(default_factory=lambda: defaultdict(dict))
 
     @property
     def date(self) -> str:
-        return time.strftime(DATE, time.gmtime(self.started))
+        return _date(self.started)
+
+    def point(self, metric: NodeMetric, node: str) -> Point:
+        value = self.values[metric, node]
+        return Point(self.name, self.started, value, formatting.number(value))
 
 
 @dataclass(frozen=True)
@@ -63,12 +71,42 @@ class Mark:
     metric: str
 
 
+class Point(NamedTuple):
+    campaign: str
+    started: float
+    value: float
+    text: str  # The value, for people.
+
+    @property
+    def date(self) -> str:
+        return _date(self.started)
+
+    def shows(self, mark: Mark) -> bool:
+        return self.campaign == mark.campaign and self.date == mark.date
+
+
+@dataclass(frozen=True)
+class Series:
+    """One figure, in each campaign that has it."""
+
+    figure: NodeMetric
+    node: str
+    points: list[Point]
+    marks: list[Mark]
+    on_curve: bool = False  # It is one point of a curve, such as one message size.
+    in_fleet: bool = False  # It is a node's, and the whole system has a series too.
+    of_endings: bool = False  # It is the share of runs that are ok.
+
+    @property
+    def name(self) -> str:
+        return f"{self.figure}{self.node and f' on {self.node}'}"
+
+
 @dataclass
 class StepHistory:
     campaigns: list[str]
     marks: list[Mark] = field(default_factory=list)
-    # The values of each metric of the whole system, with | where it stepped.
-    lines: list[str] = field(default_factory=list)
+    series: list[Series] = field(default_factory=list)  # A fleet's nodes have one only if they changed.
     cautions: list[str] = field(default_factory=list)
 
 
@@ -105,6 +143,8 @@ def _read(campaign: Campaign, started: float) -> _Reading:
             for (name, at, unit, better), values in group.values.items():
                 metric = NodeMetric(workload, name, unit, better, (*sorted(group.factors.items()), *at))
                 reading.values.setdefault((metric, ""), median(values.values()))
+                if at:
+                    reading.on_curves.add(metric._replace(unit=""))
     for trait, values_by_node in found.traits.items():
         for node, value in values_by_node.items():
             reading.by_node[node][trait] = {value}
@@ -174,10 +214,10 @@ def _marks(
 
 def _add_outages(history: StepHistory, own: Sequence[_Reading], key: NodeMetric) -> None:
     endings = [each.endings[key] for each in own]
-    found = list(outages.find(endings))
-    for place, *spans in found:
+    marks = []
+    for place, *spans in outages.find(endings):
         before, after = (outages.share_ok([endings[each] for each in span]) for span in spans)
-        history.marks.append(
+        marks.append(
             Mark(
                 campaign=own[place].name,
                 date=own[place].date,
@@ -195,10 +235,13 @@ def _add_outages(history: StepHistory, own: Sequence[_Reading], key: NodeMetric)
                 metric=key.name,
             )
         )
-    if any(each.not_ok for each in endings[-_SHOWN:]):
-        places = {step.place for step in found}
-        shown = [f"{'| ' * (at in places)}{e.tried - e.not_ok}/{e.tried}" for at, e in enumerate(endings)]
-        history.lines.append(f"{key}: {' '.join(shown[-_SHOWN:])}")
+    history.marks += marks
+    if any(each.not_ok for each in endings):
+        points = [
+            Point(r.name, r.started, 100 * outages.share_ok([e]), f"{e.tried - e.not_ok}/{e.tried}")
+            for r, e in zip(own, endings, strict=True)
+        ]
+        history.series.append(Series(key, "", points, marks, of_endings=True))
     if not outages.share_ok(endings):
         history.cautions.append(f"{key}: none in any campaign; see `shakedown status {own[-1].name}`")
 
@@ -229,13 +272,11 @@ def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
         for node, own in by_node.items():
             marks = list(_marks(own, metric, node, -math.log1p(-margin), usual if node else 0))
             history.marks += marks
-            if not node or "" not in by_node:
-                stepped = {mark.campaign for mark in marks if mark.kind == "step"}
-                values = (
-                    f"{'| ' * (r.name in stepped)}{formatting.number(r.values[metric, node])}"
-                    for r in own[-_SHOWN:]
-                )
-                history.lines.append(f"{metric}{node and f' on {node}'}, {metric.unit}: {' '.join(values)}")
+            in_fleet = bool(node) and "" in by_node
+            if marks or not in_fleet:
+                on_curve = metric._replace(unit="") in own[0].on_curves
+                points = [each.point(metric, node) for each in own]
+                history.series.append(Series(metric, node, points, marks, on_curve, in_fleet))
     for key in dict.fromkeys(key for reading in readings for key in reading.endings):
         _add_outages(history, [reading for reading in readings if key in reading.endings], key)
     if not any(len(own) >= steps.FEWEST for by_node in series.values() for own in by_node.values()):
