@@ -61,9 +61,14 @@ class Canvas:
         self.top += 8
 
     def _heading(self, text: str, size: float, colour: str, extra: str) -> None:
-        for line in textwrap.wrap(text, int((self.width - 2 * EDGE) / size / 0.58), max_lines=4):
+        """A word is never split between lines, since a name in two halves could not be masked."""
+        room = self.width - 2 * EDGE
+        letters = int(room / size / 0.58)
+        lines = textwrap.wrap(text, letters, break_long_words=False, break_on_hyphens=False)
+        for line in lines if len(lines) <= 4 else [*lines[:3], " ".join(lines[3:])]:
             self.top += size + 4
-            self.text(EDGE, self.top, line, colour=colour, extra=f'font-size="{size}" {extra}')
+            fit = room * 12 / size if len(line) > letters else 0
+            self.text(EDGE, self.top, line, colour=colour, extra=f'font-size="{size}" {extra}', room=fit)
 
     def add(self, tag: str, attributes: str, tip: str = "") -> None:
         inside = f"><title>{escape(tip)}</title></{tag}>" if tip else "/>"

@@ -21,13 +21,17 @@ from shakedown.core import terminal
     multiple=True,
     help="What to measure a factor's other levels against.  [default: the study's, or the first level]",
 )
-def report_command(campaigns: tuple[Path, ...], out: Path | None, baselines: tuple[str, ...]) -> None:
+@click.option("--mask", is_flag=True, help="Hide the names of hosts and people.")
+def report_command(
+    campaigns: tuple[Path, ...], out: Path | None, baselines: tuple[str, ...], mask: bool
+) -> None:
     """Write the findings, charts and runs as one HTML file that opens offline.
 
     \b
     shakedown report networks
     shakedown report before after --out upgrade.html
     shakedown report imported --baseline system=old
+    shakedown report networks --mask --out for-the-vendor.html
     """
     from shakedown import report
     from shakedown.core.errors import InputError
@@ -38,4 +42,4 @@ def report_command(campaigns: tuple[Path, ...], out: Path | None, baselines: tup
                 f"--baseline {baseline}: names no factor; write FACTOR=LEVEL, such as mpi=openmpi"
             )
     chosen = dict(baseline.split("=", 1) for baseline in baselines)
-    terminal.say(f"Wrote {report.write(campaigns, out or campaigns[0] / 'report.html', chosen)}")
+    terminal.say(f"Wrote {report.write(campaigns, out or campaigns[0] / 'report.html', chosen, mask)}")

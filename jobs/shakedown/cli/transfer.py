@@ -35,7 +35,9 @@ from shakedown.core.errors import InputError
     metavar="NAME",
     help="The files' text encoding, such as windows-1251. UTF-8, UTF-16, UTF-32 and Windows-1252 are detected.",
 )
-@click.option("--replace", is_flag=True, help="Replace an earlier import of the same results.")
+@click.option(
+    "--replace", is_flag=True, help="Replace an earlier import of the same file, or of the same results."
+)
 def import_command(
     files: tuple[Path, ...],
     into: Path,
@@ -78,7 +80,7 @@ def import_command(
     type=click.Path(path_type=Path, dir_okay=False),
     help="Write to this file, not to standard output.",
 )
-@click.option("--mask", is_flag=True, help="Hide host and user names.")
+@click.option("--mask", is_flag=True, help="Hide the names of hosts and people.")
 def export_command(campaign: Path, kind: str | None, out: Path | None, mask: bool) -> None:
     """Write a campaign as a tidy table: a row for each measurement.
 
@@ -104,7 +106,9 @@ def export_command(campaign: Path, kind: str | None, out: Path | None, mask: boo
                 f"{attempt.path}: {formatting.count(len(attempt.damaged), 'damaged line')} left out"
             )
     table = exporting.rows(opened)
-    data = exporting.WRITERS[kind](masking.mask(table, masking.local_users(campaign)) if mask else table)
+    if mask:
+        table = masking.mask(table, aliases=masking.aliases_for([opened]))
+    data = exporting.WRITERS[kind](table)
     if out is None:
         terminal.write_data(data.decode())
     elif out.is_symlink() or (out.exists() and not out.is_file()):

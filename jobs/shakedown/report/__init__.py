@@ -39,12 +39,25 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _assemble(campaigns: dict[str, Campaign], mask: bool) -> str:
+    if not mask:
+        return outline.assemble(Dataset(campaigns))
+    from shakedown.report import masked
+
+    aliases = masked.prepare(campaigns.values())
+    return masked.page(outline.assemble(Dataset(campaigns)), aliases)
+
+
 def write(
     campaigns: CampaignSource | Sequence[CampaignSource],
     out: str | os.PathLike[str],
     baselines: Mapping[str, str] | None = None,
+    mask: bool = False,
 ) -> Path:
-    """Write the report of one or more campaigns to `out`. `baselines` overrides the studies' own."""
+    """Write the report of one or more campaigns to `out`. `baselines` overrides the studies' own.
+
+    `mask` hides the names of hosts and people.
+    """
     out = Path(out)
     if out.is_dir():
         raise InputError(f"{out}: is a directory; name a file, such as {out / 'report.html'}")
@@ -60,7 +73,7 @@ def write(
         )
     with _without_garbage_collection():
         _set_baselines(named, baselines or {})
-        page = outline.assemble(Dataset(named)).encode(errors="replace")
+        page = _assemble(named, mask).encode(errors="replace")
     try:
         if out.exists() and not out.is_file():  # A device or a pipe must not be renamed over.
             out.write_bytes(page)

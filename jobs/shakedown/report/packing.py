@@ -14,13 +14,20 @@ def as_csv(rows: Sequence[CsvRow]) -> str:
     return spreadsheet.as_csv(columns, ([row.get(name) for name in columns] for row in rows))
 
 
-class Packs:
+def pack(value: object) -> str:
     """Base64 can't close a script element or open a comment, whatever it holds."""
+    packed = gzip.compress(json.dumps(value, separators=(",", ":")).encode(), 5, mtime=0)
+    return base64.b64encode(packed).decode()
 
+
+def unpack(text: str) -> object:
+    return json.loads(gzip.decompress(base64.b64decode(text)))
+
+
+class Packs:
     def __init__(self) -> None:
         self.texts: list[str] = []
 
     def add(self, value: object) -> int:
-        packed = gzip.compress(json.dumps(value, separators=(",", ":")).encode(), 5, mtime=0)
-        self.texts.append(base64.b64encode(packed).decode())
+        self.texts.append(pack(value))
         return len(self.texts) - 1

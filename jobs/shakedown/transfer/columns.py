@@ -36,6 +36,7 @@ REPEAT = (
 AT = "at."
 PROVENANCE = "provenance."
 FACTOR = "factor."
+PREFIXES = (AT, PROVENANCE, FACTOR)
 
 ExportedValue = str | int | float | None
 ExportedRow = dict[str, ExportedValue]
@@ -44,8 +45,4 @@ ExportedRow = dict[str, ExportedValue]
 def for_factor(name: str) -> str:
     """A factor's column: its name, unless that would be read as something else."""
     folded = name.casefold()
-    return (
-        FACTOR + name
-        if folded in FIXED + RUN + REPEAT or folded.startswith((AT, PROVENANCE, FACTOR))
-        else name
-    )
+    return FACTOR + name if folded in FIXED + RUN + REPEAT or folded.startswith(PREFIXES) else name
