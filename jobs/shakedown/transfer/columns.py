@@ -1,5 +1,7 @@
 """The columns of a tidy table, as `export` writes them and `import` reads them."""
 
+import re
+
 REQUIRED = ("workload", "metric", "value", "unit")
 FIXED = (*REQUIRED, "better", "status", "block")
 
@@ -40,6 +42,11 @@ PREFIXES = (AT, PROVENANCE, FACTOR)
 
 ExportedValue = str | int | float | None
 ExportedRow = dict[str, ExportedValue]
+
+
+def words(name: str) -> list[str]:
+    """Of a heading or a metric's name, in lower case, whether it is written like NodeList or node_list."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def for_factor(name: str) -> str:

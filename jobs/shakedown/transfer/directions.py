@@ -5,6 +5,7 @@ from functools import cache
 
 from shakedown.core import units
 from shakedown.core.schema import Better
+from shakedown.transfer import columns
 
 _MULTIPLE = r"(?:[kmgtpe]i?|kilo|mega|giga|tera|peta|thousand|million|billion)?[- ]?"
 # More of these in a second, or for a joule, is better. Anything else that is counted may be a mishap.
@@ -28,24 +29,17 @@ _AGAINST: dict[Better, re.Pattern[str]] = {
 }
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-
-
 @cache
 def if_sure(metric: str, unit: str) -> Better | None:
     better = units.better_for(unit)
-    if better is None or any(map(_AGAINST[better].fullmatch, _words(metric))):
+    if better is None or any(map(_AGAINST[better].fullmatch, columns.words(metric))):
         return None
     amount, *per = re.split(r" ?/ ?| per ", " ".join(unit.casefold().split()))
     if not per:
         return better
-    if (
-        better == "lower"
-    ):  # A time for each step is a cost, and so is an hour for each nanosecond. Cycles/s is not.
-        return None if units.is_time(per[0]) and not units.is_time(amount) else better
-    return (
-        better
-        if _RATE_OF_WORK.fullmatch(amount) or units.better_for(amount) == "higher" or units.is_time(amount)
-        else None
-    )
+    if better == "lower":  # Seconds for each step are a cost. Cycles in each second are not.
+        is_sure = units.is_time(amount) or not units.is_time(per[0])
+    else:  # Such as steps/s, ns/day or Gflops/W.
+        is_sure = bool(_RATE_OF_WORK.fullmatch(amount) or units.is_time(amount))
+        is_sure |= units.better_for(amount) == "higher"
+    return better if is_sure else None

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal
 
+from shakedown.transfer import columns
+
 Kind = Literal["host", "user"]
 
 # Words that stand where a name could, and are nobody's.
@@ -112,7 +114,7 @@ _USER_HEADING = re.compile(
 
 @cache
 def kind_of_column(heading: str) -> Kind | None:
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", heading)).lower()
+    words = " ".join(columns.words(heading))
     return "user" if _USER_HEADING.search(words) else "host" if _HOST_HEADING.search(words) else None
 
 
