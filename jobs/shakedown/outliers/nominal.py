@@ -23,13 +23,27 @@ class Rating(NamedTuple):
     text: str
     value: float  # In the metric's unit.
 
+    def is_exceeded_by(self, value: float) -> bool:
+        """No link carries so much, so its rate is misreported."""
+        return value > _IMPOSSIBLE * self.value
 
-def _carriers(moved: Mapping[str, int], devices: Sequence[DeviceDict]) -> list[DeviceDict]:
+
+def carriers(moved: Mapping[str, int], devices: Sequence[DeviceDict]) -> list[DeviceDict]:
     """The ports that carried the traffic, without bonds and other interfaces that count the same bytes again."""
     most = max(moved.values(), default=0)
     busy = {name for name, count in moved.items() if count > _CARRYING * most}
     known = [device for device in devices if device["name"] in busy]
     return [d for d in known if busy.isdisjoint(d["under"])] if len(known) == len(busy) else []
+
+
+def gbit_s(ports: Sequence[DeviceDict]) -> float:
+    """Their nominal rate together. 0 unless each told the probe its own."""
+    rates = [port["gbit_s"] or 0 for port in ports]
+    return sum(rates) if all(rates) else 0
+
+
+def in_unit(rate_gbit_s: float, unit: str) -> float:
+    return rate_gbit_s * in_base("Gbit/s")[1] / in_base(unit)[1]
 
 
 def _typical(samples: Samples) -> float:
@@ -42,19 +56,12 @@ def ratings(campaign: Campaign, fleet: FleetData) -> dict[NodeMetric, Rating]:
     devices = campaign.plan()["site"]["devices"] if (campaign.directory / PLAN).exists() else []
     found = {}
     for metric, samples in fleet.metrics.items():
-        base, size = in_base(metric.unit)
-        ports = _carriers(fleet.moved.get((metric.workload, metric.factors), {}), devices)
-        if (
-            base == "B/s"
-            and any(len(each) == 2 for each in samples)
-            and ports
-            and all(p["gbit_s"] for p in ports)
-        ):
-            gbit_s = sum(port["gbit_s"] or 0 for port in ports)
+        ports = carriers(fleet.moved.get((metric.workload, metric.factors), {}), devices)
+        is_of_links = any(len(each) == 2 for each in samples)
+        if in_base(metric.unit)[0] == "B/s" and is_of_links and (rate := gbit_s(ports)):
             names = " and ".join(port["name"] for port in ports)
-            found[metric] = Rating(
-                f"the nominal {formatting.number(gbit_s, 6)} Gbit/s of {names}", gbit_s * 1e9 / 8 / size
-            )
+            text = f"the nominal {formatting.number(rate, 6)} Gbit/s of {names}"
+            found[metric] = Rating(text, in_unit(rate, metric.unit))
     return found
 
 
@@ -86,7 +93,7 @@ def describe(fleet: FleetData, rated: Mapping[NodeMetric, Rating], diagnosis: Di
             f"{formatting.share(typical / rating.value)} of {rating.text}"
         )
         diagnosis.notes.append(text)
-        if typical > _IMPOSSIBLE * rating.value:
+        if rating.is_exceeded_by(typical):
             diagnosis.cautions.append(f"{text}, which no such link can carry; its rate is misreported")
         elif typical < _LOW * rating.value:
             diagnosis.cautions.append(

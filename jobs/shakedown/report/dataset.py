@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
 
-from shakedown import analysis
+from shakedown import analysis, expected
 from shakedown.analysis import derived
 from shakedown.analysis.groups import CAMPAIGN
 from shakedown.analysis.sources import factor_levels
@@ -112,8 +113,10 @@ def with_factors(own: CsvRow, factors: Iterable[tuple[str, str | float]]) -> Csv
 class Dataset:
     """All the runs of the reported campaigns, with the order, labels and colours that sections share."""
 
-    def __init__(self, campaigns: dict[str, Campaign]) -> None:
+    def __init__(self, campaigns: dict[str, Campaign], expect: Path | None = None) -> None:
+        """`expect` is a file of expected values, or a campaign. Without it, each campaign has its site's."""
         self.campaigns = campaigns
+        self.expectations = {name: expected.load(expect, campaign) for name, campaign in campaigns.items()}
         self.table = analysis.load(list(campaigns.values()))
         self.levels = factor_levels(campaigns)
         self.columns = {factor: factor_column(factor) for factor in self.levels}

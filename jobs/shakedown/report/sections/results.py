@@ -1,12 +1,14 @@
-"""Each configuration's metrics beside its node counters, and the runs that were flagged."""
+"""Each configuration's metrics beside its node counters and expected values, and the runs that were flagged."""
 
 from collections.abc import Iterator
 
 from shakedown.core import formatting
 from shakedown.core.counters import COUNTERS, wording
 from shakedown.core.results import is_ok, is_timed
+from shakedown.core.schema import Run
 from shakedown.report.dataset import Dataset, ResultRow, Setting, grouped, varying
 from shakedown.report.elements import Element, Section, Table, TableCell, Text
+from shakedown.report.sections import expectations
 from shakedown.report.sections.curves import COLUMNS
 
 _MOST_COUNTERS = 6
@@ -40,7 +42,7 @@ def _tables(
     workload: str,
     medians: list[ResultRow],
     counted: list[ResultRow],
-    runs: dict[Setting, int],
+    runs: dict[Setting, list[Run]],
 ) -> Iterator[Table]:
     values = {(each.setting, each.metric, each.unit): each for each in medians}
     readings = {(each.setting, each.metric): each.value for each in counted}
@@ -53,7 +55,7 @@ def _tables(
     rows: list[list[str | TableCell]] = [
         [
             *(dict(setting).get(factor, "") for factor in factors),
-            TableCell(f"{runs[setting]:,}", runs=search(workload, setting)),
+            TableCell(f"{len(runs[setting]):,}", runs=search(workload, setting)),
             *(_median_cell(values.get((setting, *metric))) for metric in metrics),
             *(
                 TableCell(wording.text(readings.get((setting, name)), COUNTERS[name].unit), tone="quiet")
@@ -105,19 +107,17 @@ def _flagged(dataset: Dataset) -> Table:
 def section(dataset: Dataset) -> Section:
     medians = grouped(dataset.headlines, lambda result: result.workload)
     counted = grouped(dataset.typical_of("counter", _counter_headings()), lambda result: result.workload)
-    runs: dict[str, dict[Setting, int]] = {workload: {} for workload in dataset.workloads}
+    runs: dict[str, dict[Setting, list[Run]]] = {workload: {} for workload in dataset.workloads}
     for campaign, run in dataset.runs():
         if is_timed(run) or (is_ok(run) and run["workload"] in dataset.only_profiled):
-            setting, known = dataset.setting(campaign, run["factors"]), runs[run["workload"]]
-            known[setting] = known.get(setting, 0) + 1
-    elements: list[Element] = [
-        table
-        for workload in dataset.workloads
-        if workload in medians or workload in counted
-        for table in _tables(
-            dataset, workload, medians.get(workload, []), counted.get(workload, []), runs[workload]
-        )
-    ]
+            runs[run["workload"]].setdefault(dataset.setting(campaign, run["factors"]), []).append(run)
+    elements: list[Element] = []
+    for workload in dataset.workloads:
+        if workload in medians or workload in counted:
+            own = medians.get(workload, [])
+            elements += _tables(dataset, workload, own, counted.get(workload, []), runs[workload])
+            elements += expectations.tables(dataset, workload, own, runs[workload])
+    elements += expectations.cautions(dataset)
     if elements:
         note = "Medians over runs, with the least and the greatest below."
         if counted:
