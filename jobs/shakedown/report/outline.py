@@ -17,6 +17,7 @@ from shakedown.report.sections import (
     optional,
     phases,
     profiles,
+    published,
     ratios,
     results,
     scaling,
@@ -53,7 +54,8 @@ def assemble(dataset: Dataset) -> str:
             opening.append(
                 Links(f"Dashboards of {name}:" if dataset.campaign_factor else "Dashboards:", links)
             )
-    special = list(optional.sections(dataset, compared))
+    publications = published.of(dataset)
+    special = [published.appended(each, publications) for each in optional.sections(dataset, compared)]
     groups = [each for section in special for each in section.elements if isinstance(each, PlotGrid)]
     drawn = {plot.chart.svg for group in groups for plot in group.plots}
     sections = [
