@@ -16,7 +16,12 @@ from shakedown.core.errors import InputError
 @click.option("--baseline", metavar="LEVEL", help="The level to compare with.  [default: the study's]")
 @click.option("--margin", metavar="2%", callback=parse_fraction, help="How close counts as the same.")
 @click.option(
-    "--format", "form", type=click.Choice(["text", "json", "sbatch"]), default="text", show_default=True
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "sbatch", "tuned", "ansible"]),
+    default="text",
+    show_default=True,
+    help="sbatch is the job script of the configuration to use. tuned and ansible keep its root tuning for good.",
 )
 @click.option(
     "--workload", metavar="NAME", help="The one that the job script runs.  [default: an application]"
@@ -36,6 +41,7 @@ def findings_command(
     \b
     shakedown findings networks
     shakedown findings networks --format sbatch > best.sbatch
+    shakedown findings tunings --format tuned > tuned.conf
     shakedown findings before-upgrade after-upgrade --format json
     """
     if workload and form != "sbatch":
@@ -43,21 +49,23 @@ def findings_command(
     start_quickly()
     from shakedown import findings
     from shakedown.analysis.gaps import cautions, why_empty
-    from shakedown.findings import formats, subject
+    from shakedown.findings import formats, subject, winner
 
     asked = subject.study(campaigns, by, baseline, margin)
     opened = list(asked.analysis.campaigns.values())
     keep_until_exit(asked)
     for caution in cautions(opened):
         terminal.warn(caution)
-    if not asked.analysis.comparisons:
+    found = findings.of(asked) if asked.analysis.comparisons else None
+    if form not in ("text", "json"):
+        chosen, advice = (found.configuration, found.advice) if found else (None, "")
+        terminal.write_data(winner.as_file(form, opened, chosen, advice, workload) + "\n")
+    elif not found:
         raise InputError(why_empty(opened, by, None))
-    found = findings.of(asked)
-    if form == "sbatch":
-        terminal.write_data(formats.as_script(opened, found, workload) + "\n")
     elif form == "json":
         terminal.say(formats.as_json(found))
     else:
         given = {"--by": by, "--baseline": baseline, "--margin": margin}
         options = [f"{name}={value}" for name, value in given.items() if value is not None]
-        terminal.say(formats.as_text(found, formats.script_command(opened, found, options)))
+        command = formats.script_command(opened, found, options)
+        terminal.say(formats.as_text(found, command, formats.tuning_advice(opened, found)))

@@ -11,7 +11,12 @@ from shakedown.core import terminal
 @campaign_argument
 @click.option("--workload", metavar="NAME", help="Only this one of the study's.")
 @click.option(
-    "--format", "form", type=click.Choice(["table", "json", "sbatch"]), default="table", show_default=True
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "sbatch", "tuned", "ansible"]),
+    default="table",
+    show_default=True,
+    help="sbatch is the winner's job script. tuned and ansible keep its root tuning for good.",
 )
 def search_command(campaign: Path, workload: str | None, form: str) -> None:
     """Give the winner of a study that has `search: true`, with its srun options and environment.
@@ -26,9 +31,12 @@ def search_command(campaign: Path, workload: str | None, form: str) -> None:
     from shakedown.adaptive.search import outcome
     from shakedown.core.campaign import Campaign
 
-    found = outcome.outcomes(Campaign(campaign), workload)
+    opened = Campaign(campaign)
+    found = outcome.outcomes(opened, workload)
     if form == "sbatch":
         terminal.write_data(outcome.as_script(found) + "\n")
+    elif form in ("tuned", "ansible"):
+        terminal.write_data(outcome.as_root_tuning(opened, found, form) + "\n")
     else:
         terminal.say(outcome.FORMATS[form](found))
     if any(each.status not in ("confirmed", "baseline") for each in found):

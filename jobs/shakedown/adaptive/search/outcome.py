@@ -18,6 +18,7 @@ from shakedown.core.factors import find
 from shakedown.core.schema import SearchRound
 from shakedown.plan import batches
 from shakedown.plan.recipe import Recipe, recipe
+from shakedown.plan.root_tuning import needs_root, root_tuning
 
 SearchStatus = Literal["confirmed", "baseline", "unconfirmed", "unfinished", "nothing ran"]
 _VERDICTS = {
@@ -61,6 +62,7 @@ class SearchOutcome:
     gain: Gain | None = None
     cautions: list[str] = field(default_factory=list)
     recipe: Recipe | None = None
+    root_tuning: bool = False  # The winner has one.
 
 
 def _gain(each: Comparison) -> Gain:
@@ -146,8 +148,12 @@ def _outcome(campaign: Campaign, search: WorkloadSearch, comparisons: Sequence[C
     )
     if winner is None:
         return made
-    ready = recipe(campaign.plan(), search.workload, winner)
-    return replace(made, cautions=list(_cautions(search, winner, found)), recipe=ready)
+    return replace(
+        made,
+        cautions=list(_cautions(search, winner, found)),
+        recipe=recipe(campaign, search.workload, winner),
+        root_tuning=needs_root(campaign.plan(), winner),
+    )
 
 
 def outcomes(campaign: Campaign, workload: str | None = None) -> list[SearchOutcome]:
@@ -184,6 +190,8 @@ def _lines(each: SearchOutcome) -> Iterator[str]:
     if each.winner and each.contenders > 1:
         yield f"  rivals    {formatting.count(each.contenders - 1, 'other combination')} can't be ruled out as the best"
     yield from (f"  note      {caution}" for caution in each.cautions)
+    if each.root_tuning and each.status in ("confirmed", "baseline"):
+        yield "  to keep   its root tuning for good: --format tuned, or --format ansible"
     if each.recipe:
         yield ""
         yield from each.recipe.lines()
@@ -202,15 +210,27 @@ def as_json(found: Sequence[SearchOutcome]) -> str:
     return json.dumps([asdict(each) for each in found], indent=2, allow_nan=False)
 
 
-def as_script(found: Sequence[SearchOutcome]) -> str:
-    """The winner as a job script, with a comment that says whether it is confirmed."""
+def _only_winner(found: Sequence[SearchOutcome], form: str) -> tuple[dict[str, str], Recipe, str]:
+    """Its levels, its recipe, and a remark that says whether it is confirmed."""
     if len(found) > 1:
-        raise InputError(f"--format sbatch: choose {' or '.join(e.workload for e in found)} with --workload")
+        raise InputError(f"--format {form}: choose {' or '.join(e.workload for e in found)} with --workload")
     (each,) = found
-    if not each.recipe:
+    if each.winner is None or not each.recipe:
         raise InputError(f"{each.workload} has no winner: {each.why}")
-    remarks = [f"{each.status.upper()}: {each.why}", *each.recipe.remarks]
-    return "\n".join(replace(each.recipe, remarks=remarks).lines())
+    return each.winner, each.recipe, f"{each.status.upper()}: {each.why}"
+
+
+def as_script(found: Sequence[SearchOutcome]) -> str:
+    _, made, status = _only_winner(found, "sbatch")
+    return "\n".join(replace(made, remarks=[status, *made.remarks]).lines())
+
+
+def as_root_tuning(campaign: Campaign, found: Sequence[SearchOutcome], form: str) -> str:
+    """`form` is tuned or ansible."""
+    winner, _, status = _only_winner(found, form)
+    named = formatting.labelled(found[0].workload, winner)
+    remark = f"The winner is {named}. Any gain is that of all its levels together."
+    return root_tuning(campaign, winner, [f"{status}.", remark]).text(form)
 
 
 FORMATS = {"table": as_text, "json": as_json, "sbatch": as_script}

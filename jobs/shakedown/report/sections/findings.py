@@ -36,4 +36,6 @@ def sentences(dataset: Dataset, compared: Comparisons, asked: subject.Subject) -
     if found.advice:
         claim, rest = emphasized(found.advice)
         command = formats.script_command(dataset.campaigns.values(), found)
-        yield claim, f"{rest} For its job script: `{command}`".strip() if command else rest
+        script = f"For its job script: `{command}`" * bool(command)
+        tuning = formats.tuning_advice(dataset.campaigns.values(), found)
+        yield claim, f"{rest} {script}{'. ' * bool(tuning)}{tuning}".strip()
