@@ -12,6 +12,7 @@ tables:
       - [TLCC, 15.1, 1.3, 0.107, 0.148, 0.009]
   - section: messaging
     title: messaging over ranks (MB/s)
+    note: Shakedown's random-messaging gives the whole job's total, which need not be what the study counted.
     labels: 2
     columns: [pattern, system, 64 ranks, 256 ranks, "1,024 ranks"]
     rows:

@@ -16,6 +16,7 @@ from sites import site, site_file
 from synthetic import measurement, timed, write_runs
 
 from shakedown import expected
+from shakedown.adaptive.waves import add_wave
 from shakedown.core import results
 from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.errors import InputError
@@ -140,7 +141,7 @@ def test_each_entry_that_matches_nothing_is_reported_with_its_line(ran, written)
         "did you mean 'stream'": {"workload": "straem"},
         "did you mean 'nodes'": {"levels": {"node": 2}},
         "it is for nodes=4 or 8, and the nearest run has 2": {"levels": {"nodes": [4, 8]}},
-        "1 entry is for workloads with no valid run here: hpcg": {"workload": "hpcg"},
+        "the entries for hpcg match no result": {"workload": "hpcg"},
     }
     found, cautions = shown(ran(), written(*(CG | entry for entry in faults.values())))
     assert not found
@@ -319,3 +320,16 @@ def test_it_imports_no_large_library():
     code = "import sys, shakedown.expected.sitefile, shakedown.outliers.nominal; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"numpy", "scipy", "polars"}.isdisjoint(loaded.split())
+
+
+def test_a_searchs_report_knows_the_levels_behind_its_configurations(ran, written):
+    def perform(run):
+        seconds = (5 if run["factors"]["interconnect"] == "ib" else 10) + int(run["run"][1:]) / 1000
+        return {"measurements": [measurement("time", seconds, "s", "lower")], "seconds": 4}
+
+    directory = ran(factors={"interconnect": ["tcp", "ib"]}, search=True, change=perform)
+    while add_wave(directory)[0]:
+        run_blocks(directory, perform)
+    written(CG | {"levels": {"interconnect": "tcp"}}, name="expected.yml")
+    (row,) = Report(directory).csv("cg (proxy) against expected values")
+    assert (row["configuration"], row["verdict"]) == ("baseline", "within")

@@ -64,6 +64,8 @@ def rating(
     site = config.site
     if site["lab"] or not site["slurm"]["exclusive"] or config.network.spread == "nearest":
         return None
+    if not all(map(_is_proved, runs)):
+        return None
     from shakedown.outliers import nominal  # Few results need it.
 
     rates = {
@@ -72,7 +74,7 @@ def rating(
         )
         for run in runs
     }
-    if len(rates) > 1 or not (rate := rates.pop()) or not all(map(_is_proved, runs)):
+    if len(rates) > 1 or not (rate := rates.pop()):
         return None
     text = f"{links} x " * (links > 1) + f"{formatting.number(rate, 6)} Gbit/s"
     return nominal.Rating(text, nominal.in_unit(links * rate, unit))

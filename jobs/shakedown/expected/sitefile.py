@@ -167,7 +167,5 @@ class SiteFile:
                         "so it has no expected value; remove one, or give one more `levels`"
                     )
         if absent:
-            yield (
-                f"{self._path}: {formatting.count(len(absent), 'entry is', 'entries are')} for workloads "
-                f"with no valid run here: {formatting.series(dict.fromkeys(absent))}"
-            )
+            names = formatting.series(dict.fromkeys(absent))
+            yield f"{self._path}: the entries for {names} match no result: there is no valid run of those here"
