@@ -12,7 +12,7 @@ import pytest
 from bench.synthetic import measurement, write_runs
 from local_cluster import STAND_INS, Job
 
-from shakedown import nearby
+from shakedown import expected, nearby
 from shakedown.browse import listing, values
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
@@ -137,9 +137,20 @@ def test_show_gives_medians_of_the_valid_runs_in_one_unit_also_when_nothing_vari
         {"measurements": [measurement("time", value, unit, "lower")], **more} for value, unit, more in timed
     ]
     campaign = Campaign(write_runs(tmp_path / "c", runs))
-    *_, heading, row = values.by_configuration(campaign, values.chosen(campaign, "APP"))
+    *_, heading, row = values.by_configuration(
+        campaign, values.chosen(campaign, "APP"), expected.load(None, campaign)
+    )
     assert heading.split() == ["metric", "median", "range", "runs"]
     assert " ".join(row.split()) == "time (s), lower is better 4 2 to 9 3 of 4"
+
+
+def test_show_sets_the_sites_expected_value_beside_the_median(inventory, cli):
+    write_runs(inventory / "campaigns/mine", [{"measurements": [measurement("time", 4, "s", "lower")]}])
+    (inventory / "expected.yml").write_text(
+        "expected: [{workload: app, metric: time, value: 2000 ms, source: offer}]"
+    )
+    *_, row, source = cli("show", "mine").stdout.splitlines()
+    assert (" ".join(row.split()[-5:]), source) == ("4 1 2 200%, worse", "  expected by: offer")
 
 
 def test_campaigns_are_listed_with_their_state_and_the_quick_way_agrees_with_the_full(tmp_path, monkeypatch):

@@ -198,7 +198,7 @@ def test_a_masked_report_of_a_real_campaign_differs_only_in_names(tmp_path, cli)
     with tarfile.open(Path(__file__).parents[1] / "released/format-1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     cli("report", tmp_path / "lossy", "--mask")
-    shown = everything_in(tmp_path / "lossy/report.html")
+    shown = everything_in(tmp_path / "lossy/report-masked.html")
     plain = everything_in(report.write(tmp_path / "lossy", tmp_path / "plain.html"))
     assert "on each of n1, n2" in plain
     assert "on each of host-1, host-2" in shown

@@ -10,6 +10,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, match_name, suggest
 from shakedown.core.schema import Run
 from shakedown.core.units import in_base
+from shakedown.expected import Beside, Expectations
 
 _Figure = tuple[str, str, str]  # A metric, its base unit, and which way is better.
 
@@ -63,11 +64,11 @@ def _figures(runs: Sequence[Run], units: dict[_Figure, str]) -> dict[_Figure, li
     return found
 
 
-def _of_workload(campaign: Campaign, runs: Sequence[Run]) -> Iterator[str]:
+def _of_workload(campaign: Campaign, runs: Sequence[Run], expectations: Expectations) -> Iterator[str]:
     groups, units = _in_order(campaign, runs), dict[_Figure, str]()
     shared = {n: v for n, v in runs[0]["factors"].items() if all(g[0]["factors"].get(n) == v for g in groups)}
     rows: dict[_Figure, list[list[str]]] = defaultdict(list)
-    lacking = []
+    lacking, sources = [], dict[str, None]()
     for group in groups:
         label = formatting.levels({n: v for n, v in group[0]["factors"].items() if n not in shared})
         good = results.timed_or_profiled(group)
@@ -80,18 +81,23 @@ def _of_workload(campaign: Campaign, runs: Sequence[Run]) -> Iterator[str]:
             middle, ends = median(values), " to ".join(map(formatting.number, (min(values), max(values))))
             counted = f"{len(values):,}" + (f" of {len(tried):,}" if len(values) < len(tried) else "")
             rows[key].append([label.strip(), formatting.number(middle), ends * bool(values[1:]), counted])
+            beside = expectations.beside(good, key[0], middle, units[key]) or Beside()
+            rows[key][-1] += [beside.expected, beside.share, beside.nominal]
+            sources[beside.source] = None
     yield from ("", formatting.labelled(runs[0]["workload"], shared))
-    table = [["metric", "configuration", "median", "range", "runs"]]
+    table = [["metric", "configuration", "median", "range", "runs", "expected", "of that", "of nominal"]]
     for key, own in rows.items():
         titles = [formatting.axis(key[0], units[key], key[2]), *[""] * len(own)]
         table += [[title, *row] for title, row in zip(titles, own, strict=False)]
     used = [column for column in zip(*table, strict=True) if any(column[1:])]
-    right = {place for place, column in enumerate(used) if column[0] in ("median", "runs")}
+    right = {place for place, column in enumerate(used) if column[0] in ("median", "runs", "expected")}
     yield from terminal.columns(zip(*used, strict=True), right, "  ")
     yield from lacking
+    if named := formatting.series(filter(None, sources), 8):
+        yield from terminal.paragraph(f"expected by: {named}", "  ", "  ")
 
 
-def by_configuration(campaign: Campaign, runs: Sequence[Run]) -> Iterator[str]:
+def by_configuration(campaign: Campaign, runs: Sequence[Run], expectations: Expectations) -> Iterator[str]:
     counted, by_workload = set(map(id, campaign.runs)), defaultdict(list)
     selected = 0
     for run in (run for run in runs if id(run) in counted):
@@ -103,7 +109,7 @@ def by_configuration(campaign: Campaign, runs: Sequence[Run]) -> Iterator[str]:
         yield f"A search's rounds and retests are a biased sample, so {selected:,} runs are only in --runs."
     for name in dict.fromkeys([*campaign.header.get("workloads", ()), *by_workload]):
         if name in by_workload:
-            yield from _of_workload(campaign, by_workload[name])
+            yield from _of_workload(campaign, by_workload[name], expectations)
 
 
 def listed(campaign: Campaign, runs: Sequence[Run]) -> Iterator[str]:

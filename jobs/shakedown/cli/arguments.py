@@ -55,3 +55,14 @@ def site_option(command: Decorated) -> Decorated:
     """Its value goes through `find_site`."""
     about = "The site.json that the playbook wrote.  [default: this inventory's]"
     return click.option("--site", type=_PATH, help=about)(command)
+
+
+def _expected(ctx: click.Context, option: click.Parameter, name: Path | None) -> Path | None:
+    return name if not name or name.suffix.lower() in (".yml", ".yaml") else _one(ctx, option, name)
+
+
+def expect_option(command: Decorated) -> Decorated:
+    about = "Values to set beside the results.  [default: the site's expected.yml]"
+    return click.option("--expect", metavar="FILE_OR_CAMPAIGN", type=_PATH, callback=_expected, help=about)(
+        command
+    )

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from shakedown.cli.arguments import campaigns_argument
+from shakedown.cli.arguments import campaigns_argument, expect_option
 from shakedown.core import terminal
 
 
@@ -12,7 +12,7 @@ from shakedown.core import terminal
     "--out",
     metavar="FILE",
     type=click.Path(path_type=Path),
-    help="Where to write it.  [default: report.html in the first campaign]",
+    help="Where to write it.  [default: report.html, or report-masked.html, in the first campaign]",
 )
 @click.option(
     "--baseline",
@@ -22,8 +22,9 @@ from shakedown.core import terminal
     help="What to measure a factor's other levels against.  [default: the study's, or the first level]",
 )
 @click.option("--mask", is_flag=True, help="Hide the names of hosts and people.")
+@expect_option
 def report_command(
-    campaigns: tuple[Path, ...], out: Path | None, baselines: tuple[str, ...], mask: bool
+    campaigns: tuple[Path, ...], out: Path | None, baselines: tuple[str, ...], mask: bool, expect: Path | None
 ) -> None:
     """Write the findings, charts and runs as one HTML file that opens offline.
 
@@ -42,4 +43,5 @@ def report_command(
                 f"--baseline {baseline}: names no factor; write FACTOR=LEVEL, such as mpi=openmpi"
             )
     chosen = dict(baseline.split("=", 1) for baseline in baselines)
-    terminal.say(f"Wrote {report.write(campaigns, out or campaigns[0] / 'report.html', chosen, mask)}")
+    out = out or campaigns[0] / ("report-masked.html" if mask else "report.html")
+    terminal.say(f"Wrote {report.write(campaigns, out, chosen, mask, expect)}")

@@ -29,10 +29,13 @@ def search_command(campaign: Path, workload: str | None, form: str) -> None:
     shakedown search campaigns/tune --format sbatch > best.sbatch
     """
     from shakedown.adaptive.search import outcome
+    from shakedown.core import left_out
     from shakedown.core.campaign import Campaign
 
     opened = Campaign(campaign)
     found = outcome.outcomes(opened, workload)
+    for caution in left_out.of_amendments(opened):
+        terminal.warn(caution)
     if form == "sbatch":
         terminal.write_data(outcome.as_script(found) + "\n")
     elif form in ("tuned", "ansible"):

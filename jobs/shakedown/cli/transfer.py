@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from shakedown.cli.arguments import campaign_argument
-from shakedown.core import formatting, terminal
+from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
 
@@ -89,7 +89,7 @@ def export_command(campaign: Path, kind: str | None, out: Path | None, mask: boo
       shakedown export networks > networks.csv
       shakedown export networks --format parquet --out networks.parquet --mask
     """
-    from shakedown.core import records
+    from shakedown.core import left_out, records
     from shakedown.core.campaign import Campaign
     from shakedown.transfer import exporting, masking
 
@@ -100,18 +100,13 @@ def export_command(campaign: Path, kind: str | None, out: Path | None, mask: boo
     if out and not out.parent.is_dir():
         raise InputError(f"--out {out}: there is no directory {out.parent}; make it first")
     opened = Campaign(campaign)
-    for attempt in opened.attempts:
-        if attempt.damaged:
-            terminal.warn(
-                f"{attempt.path}: {formatting.count(len(attempt.damaged), 'damaged line')} left out"
-            )
+    for caution in left_out.of_records(opened):
+        terminal.warn(caution)
     table = exporting.rows(opened)
     if mask:
         table = masking.mask(table, aliases=masking.aliases_for([opened]))
     data = exporting.WRITERS[kind](table)
     if out is None:
         terminal.write_data(data.decode())
-    elif out.is_symlink() or (out.exists() and not out.is_file()):
-        out.write_bytes(data)  # A link, pipe or device must be written through, not renamed over.
     else:
-        records.replace(out, data)
+        records.save(out, data)

@@ -30,12 +30,16 @@ def of_amendments(campaign: Campaign) -> Iterator[str]:
         yield f"{amended.path}: line {amended.damaged[0]} is damaged, so {LOST_AMENDMENTS}"
 
 
-def cautions(campaign: Campaign) -> Iterator[str]:
+def of_records(campaign: Campaign) -> Iterator[str]:
     for attempt in campaign.attempts:
         if attempt.damaged:
             lines = formatting.series(map(str, attempt.damaged), 10, ", ")
             yield f"{attempt.path}: damaged lines are left out: {lines}"
     yield from of_amendments(campaign)
+
+
+def cautions(campaign: Campaign) -> Iterator[str]:
+    yield from of_records(campaign)
     if stopped := len(campaign.stopped):
         runs = f"{formatting.count(stopped, 'run')} {formatting.plural(stopped, 'was', 'were')} {STOPPED}"
         yield f"{campaign.directory}: {runs}, since {WHY_STOPPED}; see `shakedown status`"

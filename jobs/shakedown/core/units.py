@@ -93,7 +93,7 @@ def is_time(unit: str) -> bool:
 
 @cache
 def better_for(unit: str) -> Better | None:
-    """Which way is better, where the unit leaves no doubt."""
+    """Which way is usually better in this unit. `transfer.directions` says whether that is sure for a metric."""
     folded = _with_slashes(unit).casefold()
     matching = (better for pattern, better in _DIRECTIONS if re.fullmatch(pattern, folded, re.IGNORECASE))
     return next(matching, None)

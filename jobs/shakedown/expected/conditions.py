@@ -12,6 +12,7 @@ from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
 from shakedown.core.factors import SCALE, configure, find
+from shakedown.core.factors.size import usual_size
 from shakedown.core.levels import Unavailable
 from shakedown.core.model.plan import Plan
 from shakedown.core.schema import Measurement, Run
@@ -54,7 +55,7 @@ class Conditions:
         if not self.config:
             return {}
         own = self.config.workload.copy()
-        own["size"] = "quick" if "quick" in own["sizes"] else next(iter(own["sizes"]))
+        own["size"] = usual_size(own["sizes"])
         own["fixed"] = {}
         plan: Plan = {**self.config.plan, "workloads": {self.workload: own}}
         given = {name: self.levels[name] for name in (*named, *_OF_THE_SITE)}

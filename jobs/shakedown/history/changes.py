@@ -15,7 +15,7 @@ from shakedown.analysis.differences import Facts, differences, facts
 from shakedown.analysis.failures import Losses
 from shakedown.analysis.groups import gather
 from shakedown.analysis.selected import without_selected
-from shakedown.core import formatting
+from shakedown.core import formatting, left_out
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.units import CommonUnits
 from shakedown.history import drifts, outages, steps
@@ -248,9 +248,10 @@ def _add_outages(history: StepHistory, own: Sequence[_Reading], key: NodeMetric)
 
 def trace(paths: Iterable[Path], margin: float = 0.05) -> StepHistory:
     peers.require_margin(margin)
-    readings, cautions = [], []
+    readings, cautions = [], list[str]()
     for path in campaigns_in(paths):
         campaign = without_selected(Campaign(path))
+        cautions += left_out.of_amendments(campaign)
         starts = [run["started"] for run in campaign.runs if "started" in run]
         # A run that could not be launched has no start.
         if starts := starts or [each.begin["time"] for each in campaign.attempts if each.begin and each.runs]:

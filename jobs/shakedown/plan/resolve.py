@@ -7,6 +7,7 @@ from typing import TypeVar
 from shakedown.core import factors
 from shakedown.core.errors import match_name, suggest, suggest_item
 from shakedown.core.factors.base import StudyError
+from shakedown.core.factors.size import usual_size
 from shakedown.core.model.plan import Plan
 from shakedown.core.schema import FORMAT
 from shakedown.image.bundles import own_bundle_name
@@ -112,7 +113,7 @@ class _Resolver:
             **found.as_dict(),
             "name": label,
             "bundle": own_bundle_name(found) if found.build else found.bundle,
-            "size": workload.usual_size(found.sizes),
+            "size": usual_size(found.sizes),
             "fixed": entry.parameters,
         }
         return label

@@ -39,13 +39,13 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _assemble(campaigns: dict[str, Campaign], mask: bool) -> str:
+def _assemble(campaigns: dict[str, Campaign], mask: bool, expect: Path | None) -> str:
     if not mask:
-        return outline.assemble(Dataset(campaigns))
+        return outline.assemble(Dataset(campaigns, expect))
     from shakedown.report import masked
 
     aliases = masked.prepare(campaigns.values())
-    return masked.page(outline.assemble(Dataset(campaigns)), aliases)
+    return masked.page(outline.assemble(Dataset(campaigns, expect)), aliases)
 
 
 def write(
@@ -53,10 +53,11 @@ def write(
     out: str | os.PathLike[str],
     baselines: Mapping[str, str] | None = None,
     mask: bool = False,
+    expect: str | os.PathLike[str] | None = None,
 ) -> Path:
     """Write the report of one or more campaigns to `out`. `baselines` overrides the studies' own.
 
-    `mask` hides the names of hosts and people.
+    `mask` hides the names of hosts and people. `expect` is a file of expected values, or another campaign.
     """
     out = Path(out)
     if out.is_dir():
@@ -73,12 +74,9 @@ def write(
         )
     with _without_garbage_collection():
         _set_baselines(named, baselines or {})
-        page = _assemble(named, mask).encode(errors="replace")
+        page = _assemble(named, mask, Path(expect) if expect else None).encode(errors="replace")
     try:
-        if out.exists() and not out.is_file():  # A device or a pipe must not be renamed over.
-            out.write_bytes(page)
-        else:
-            records.replace(out.resolve(), page)
+        records.save(out, page)
     except OSError as error:
         raise InputError(
             f"{out}: can't be written ({error.strerror}); choose another file with --out"

@@ -89,6 +89,8 @@ def prepare(campaigns: Collection[Campaign]) -> Aliases:
         for run in (*recorded, *campaign.runs, *campaign.superseded):  # A search's are copies.
             if run.get("reason"):
                 run["reason"] = aliases.hide(run["reason"])
+        reasons = campaign.amendments.exclusions
+        reasons.update({key: aliases.hide(reason) for key, reason in reasons.items()})
     return aliases
 
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 import string
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -167,10 +167,6 @@ class Workload(Model):
         yield from ((("inputs", name), source.text or "") for name, source in self.inputs.items())
         if self.check:
             yield from ((("check",), text or "") for text in (self.check.value, self.check.tolerance))
-
-
-def usual_size(sizes: Collection[str]) -> str:
-    return "quick" if "quick" in sizes else next(iter(sizes))
 
 
 def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:

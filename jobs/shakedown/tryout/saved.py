@@ -6,10 +6,11 @@ from pathlib import Path
 from shakedown import textfile
 from shakedown.browse import run_page
 from shakedown.core.errors import InputError, match_name, suggest
+from shakedown.core.factors.size import usual_size
 from shakedown.core.model.workload import WorkloadDict
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import RunResult
-from shakedown.spec.workload import GIVEN, usual_size
+from shakedown.spec.workload import GIVEN
 from shakedown.tryout import matches
 
 MOST_MIB = 64

@@ -11,6 +11,11 @@ from shakedown.core.model.plan import Plan
 from shakedown.core.model.workload import PlannedWorkload
 
 
+def usual_size(sizes: Collection[str]) -> str:
+    """For a study that names none."""
+    return "quick" if "quick" in sizes else next(iter(sizes))
+
+
 class SizeFactor(Factor):
     name = "size"
     sets_problem = True

@@ -105,6 +105,7 @@ def diagnose(output: str) -> str:
 def telling_line(output: str) -> str:
     """The line of a failed run that most likely says why: a known failure's, the first complaint, or the last."""
     lines = [line.strip()[:1000] for line in _ends(output).splitlines() if re.search(r"\w", line)]
+    lines = [line for line in lines if not line.endswith(": ignored.")]  # The loader calls that an error.
     for pattern in map(re.compile, (*(pattern for pattern, _ in _KNOWN), *_COMPLAINTS)):
         if found := next(filter(pattern.search, lines), ""):
             break
