@@ -130,7 +130,7 @@ def board() -> Json:
         | OWN_TIME,
         panels.key(
             Frame("Colours: $factor", "The same in every panel of this campaign.", 24, 2, "None yet"),
-            f"group by (level, colour) ({keys})",
+            f"sort(min by (level, colour) ({of_campaign('campaign_level', FACTOR)}))",
         ),
         panels.table(
             Frame(

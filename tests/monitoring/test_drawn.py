@@ -208,8 +208,8 @@ class TestTheDashboards:
                 levels(run),
                 colour,
             )
-        key = {frame[-1].name: frame[-1].colour for frame in user.see("campaign")["Colours"].frames}
-        assert key == dict(zip(NETWORKS.factors["interconnect"], COLOURS, strict=False))
+        key = [(frame[-1].name, frame[-1].colour) for frame in user.see("campaign")["Colours"].frames]
+        assert key == list(zip(NETWORKS.factors["interconnect"], COLOURS, strict=False))
         assert len(bars) == sum(bool(attempt.running) for attempt in campaign.attempts) > 1
 
     def test_what_has_gone_wrong_is_listed_with_the_reason_and_marked(self, user):

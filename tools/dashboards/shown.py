@@ -41,10 +41,15 @@ class Panel:
     frames: list[list[Field]]
     marks: list[Mark]
     cut: list[str]  # Texts that don't fit.
+    has_canvas: bool
 
     @property
     def is_empty(self) -> bool:
         return not any(field.values for frame in self.frames for field in frame)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.has_canvas and self.text.strip() == self.title
 
     @property
     def columns(self) -> dict[str, Field]:
@@ -112,5 +117,6 @@ class Dashboard:
             *self.errors,
             *(f"{each.title}: {error}" for each in self.panels for error in each.errors),
             *(f"{each.title}: says No data" for each in self.panels if "No data" in each.text),
+            *(f"{each.title}: draws nothing" for each in self.panels if each.is_blank),
             *(f"{each.title}: cuts short '{text}'" for each in self.panels for text in each.cut),
         ]

@@ -60,6 +60,7 @@ function readPanel(panel) {
     frames: data.series.map((frame) => frame.fields.map((each) => field(each, frame, data.series, isDetailed))),
     marks: marksOf(data).map(({ time, timeEnd, title, text }) => ({ start: time / 1000, end: timeEnd / 1000, title, text })),
     cut: cutShort(element),
+    has_canvas: Boolean(element.querySelector("canvas")),
   };
 }
 

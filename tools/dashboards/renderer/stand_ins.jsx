@@ -47,9 +47,9 @@ export function StateTimeline(props) {
   });
   const left = 12 + Math.max(...rows.map(({ name }) => measureText(name, 12).width));
   const pages = Math.ceil(data.series.length / options.perPage);
-  const legend = (
+  const legend = pages > 1 && (
     <VizLayout.Legend placement="bottom">
-      {pages > 1 && <div style={{ textAlign: "center" }}>Page 1 of {pages}</div>}
+      <div style={{ textAlign: "center" }}>Page 1 of {pages}</div>
     </VizLayout.Legend>
   );
   const draw = (x, room) =>

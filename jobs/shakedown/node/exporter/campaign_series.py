@@ -137,7 +137,11 @@ class Standing:
         for run in self.over[: min(self.spans, most_spans)]:
             key = run, self.legend.varied
             page.include(self._memo.get(key, run_series.span, campaign.id, run, self.legend.name(run)))
-        for labels in islice(self.legend.keys(), most_configurations * len(self.legend.factors)):
+        keys = islice(self.legend.keys(), most_configurations * len(self.legend.factors))
+        # A series keeps its last value, and so each level the place of its first configuration.
+        for place, labels in reversed(list(enumerate(sorted(keys, key=lambda labels: labels["place"])))):
+            level = {"factor": labels["factor"], "level": labels.pop("level"), "colour": labels["colour"]}
+            page.add("shakedown_campaign_level", {**named, **level}, place)
             page.add("shakedown_config_key", {**named, **labels}, 1)
         for place, factor in enumerate(self.legend.factors):
             page.add("shakedown_campaign_factor", {**named, "factor": factor}, place)

@@ -20,6 +20,7 @@ HELP = {
     "shakedown_campaign_window": "The campaign's time, as a dashboard's address gives it.",
     "shakedown_campaign_fault": "A run that is not valid, or a block that ended early; the value is when.",
     "shakedown_campaign_factor": "A factor that varies. The lowest value is for the one to show first.",
+    "shakedown_campaign_level": "A level that has begun, and its colour. The value gives the study's order.",
     "shakedown_workload_metric": "A workload's metric. The value is below 1 for a primary one.",
     "shakedown_run_live": "A run that is under way.",
     "shakedown_node_run": "The run that is on a node now. Join to node counters on the label node.",
