@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import sites
+from bench import own_workload
 from bench.cluster import checked
 from mocks import BEYOND_THE_PROXY, registry, serving
 
@@ -24,6 +25,7 @@ pytestmark = pytest.mark.extended
 
 NOBODY = 65534
 ARCHIVE = "deb.debian.org"
+ALONE = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": "1"}
 # The host's files stay as they are: the user's home and subordinate ids hold only in a private namespace.
 BECOME = """mount --bind subids /etc/subuid && mount --bind subids /etc/subgid &&
 mount --bind passwd /etc/passwd && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@" """
@@ -92,8 +94,15 @@ def assert_works(home, image):
     checked(as_nobody(home, "apptainer", "build", "--sandbox", "root", image))
     inside = ["apptainer", "exec", "--userns", "root"]
     assert "openmpi-bin\t" in checked(as_nobody(home, *inside, "cat", "/opt/shakedown/packages.tsv"))
-    alone = {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": "1"}
-    assert '"passed":true' in checked(as_nobody(home, *inside, "cg", "--cells", "16x16x16", **alone))
+    assert '"passed":true' in checked(as_nobody(home, *inside, "cg", "--cells", "16x16x16", **ALONE))
+
+
+def assert_adds_a_program(home, image, subids, **settings):
+    own = own_workload.write(home, "7", ["zlib1g-dev"], "-lz")
+    added, _ = build(home, subids, workloads=[str(own)], **settings)
+    assert added.parent.parent == image.parent
+    checked(as_nobody(home, "apptainer", "build", "--sandbox", "added", added))
+    assert "edition 7 " in checked(as_nobody(home, "apptainer", "exec", "--userns", "added", "mine", **ALONE))
 
 
 def test_with_subordinate_ids_a_user_builds_without_any_registry(home):
@@ -103,6 +112,7 @@ def test_with_subordinate_ids_a_user_builds_without_any_registry(home):
     assert any("/openmpi-bin_" in url for url in asked)
     assert "Bootstrap: docker" not in image.with_name("shakedown.def").read_text()
     assert_works(home, image)
+    assert_adds_a_program(home, image, "nobody:300000:65536\n")
 
 
 def test_without_them_a_user_builds_from_a_registry(home):
@@ -113,7 +123,9 @@ def test_without_them_a_user_builds_from_a_registry(home):
         tar.add(bootstrap(layout.ROOTS, "bookworm", ["apt"]), ".", filter=as_in_a_registry)
     architecture = {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine]
     with serving(registry(layer.getvalue(), architecture)) as (address, pulled):
-        image, asked = build(home, "", source=address.replace("http", "docker") + "/debian:12")
+        source = address.replace("http", "docker") + "/debian:12"
+        image, asked = build(home, "", source=source)
+        assert_adds_a_program(home, image, "", source=source)
     assert any("/blobs/" in path for path in pulled) and any("/openmpi-bin_" in url for url in asked)
     assert "root-mapped namespace" in image.with_name("build.log").read_text()
     assert_works(home, image)

@@ -82,6 +82,7 @@ def _trial_plan(site: Site) -> Plan:
 
 def build(given: BuildInput) -> dict[str, object]:
     site, settings = _site(given, "probe.json"), _settings(given)
+    site.image_settings = settings.image  # The probe's may be older, and a kit is made from these.
     kit = manifest.installed()
     built = fit(site, settings, Path(given["cache"]), manifest.images(kit) if kit else None)
     trial = {"settings": settings.as_dict(), "plan": _trial_plan(site)}

@@ -14,14 +14,11 @@ from shakedown.image import conda
 from shakedown.process import run_logged, succeeds
 
 _PROGRAMS = ("apptainer", "singularity")
+_SQUASH_OPTION = "--mksquashfs-args"
 _BUILD_BYTES = 4 << 30
 _SHARED_FILE_SYSTEMS = re.compile(
     "nfs|lustre|gpfs|fhgfs|panfs|ceph|smb|cifs|afs|fuse|UNKNOWN"
 )  # As stat names them.
-_OTHER_WAYS = (
-    "If a download failed, set https_proxy, SHAKEDOWN_APT_MIRROR or shakedown_image.source. If this machine may "
-    "not build, take probe.json to one that may, and run `shakedown bundle --site probe.json` there."
-)
 
 
 def _lacks_capabilities() -> bool:
@@ -72,6 +69,18 @@ class Builder:
         has_namespaces = succeeds(["unshare", "--map-root-user", "true"])
         return ["--ignore-fakeroot-command"] if brings_fakeroot and has_namespaces else []
 
+    def _squashing(self, compression: str, quickly: bool) -> list[str]:
+        """gzip's usual level, 9, would be most of a quick build. Not every runtime lets it be changed."""
+        if compression == "gzip":
+            asked = [self._program, "build", "--help"]
+            if not quickly or _SQUASH_OPTION not in self._ask(asked).stdout:
+                return []
+        level = {"gzip": 1, "zstd": 3}.get(compression)
+        return [_SQUASH_OPTION, f"-comp {compression}" + (f" -Xcompression-level {level}" if level else "")]
+
+    def _ask(self, command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(command, capture_output=True, text=True, env=self._env, check=False)
+
     def build(
         self,
         definition: Path,
@@ -79,6 +88,7 @@ class Builder:
         compression: str,
         apt_sources: Sequence[str],
         brings_fakeroot: bool,
+        quickly: bool = False,
     ) -> None:
         partial = image.with_suffix(".partial")
         command = [self._program, "build", "--force"]
@@ -89,33 +99,20 @@ class Builder:
             mirror.mkdir(exist_ok=True)
             (mirror / "mirror.list").write_text("\n".join(apt_sources) + "\n")
             command += ["--bind", f"{mirror}:/etc/apt/sources.list.d"]
-        if compression != "gzip":
-            command += [
-                "--mksquashfs-args",
-                f"-comp {compression}" + " -Xcompression-level 3" * (compression == "zstd"),
-            ]
+        command += self._squashing(compression, quickly)
         if _lacks_capabilities():
             command = [sys.executable, "-m", "shakedown.image.userns", *command]
         scratch = scratch_directory(self._cache, self._env)
         env = self._env | {"APPTAINER_TMPDIR": scratch, "SINGULARITY_TMPDIR": scratch}
         log = definition.with_name("build.log")
-        try:
-            run_logged(
-                [*command, str(partial), definition.name], log, "building the image", env, definition.parent
-            )
-        except InputError as error:
-            raise InputError(f"{error}\n{_OTHER_WAYS}") from None
+        run_logged(
+            [*command, str(partial), definition.name], log, "building the image", env, definition.parent
+        )
         partial.rename(image)
 
     def labels(self, image: Path) -> dict[str, str]:
         """The labels that Shakedown gave the image, without their prefix."""
-        done = subprocess.run(
-            [self._program, "inspect", "--json", "--labels", image],
-            capture_output=True,
-            text=True,
-            env=self._env,
-            check=False,
-        )
+        done = self._ask([self._program, "inspect", "--json", "--labels", str(image)])
         if done.returncode:
             raise InputError(
                 f"{image}: can't be read as an image ({done.stderr.strip()[-300:]}); check the path"

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from shakedown.core.errors import InputError, suggest
+from shakedown.core.factors.mpi import OWN_BUNDLE
 from shakedown.paths import ROOT
 from shakedown.spec import yamlfile
 from shakedown.spec.workload import Workload
@@ -22,6 +23,14 @@ class BuildRecipe(Model):
     # and installs under $PREFIX.
     build: str = ""
     source: str = ""
+
+
+class OwnRecipe(BuildRecipe):
+    """A workload's `build`. It is named for its inputs, so that an image with an older version of it doesn't
+    pass for this one."""
+
+    name: str
+    source_digest: str
 
 
 class Bundle(Model):
@@ -47,24 +56,23 @@ def tree_digest(directory: Path) -> str:
     return digest.hexdigest()
 
 
-def own_bundle_name(workload: Workload) -> str:
-    """Named for its source, so that an image with an older version of it doesn't pass for this one."""
-    assert workload.build
-    recipe = repr(
-        (workload.build.commands, workload.build.packages, tree_digest(Path(workload.build.source)))
-    )
-    return f"own-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
-
-
-def own_recipe(workload: Workload) -> BuildRecipe:
+def own_recipe(workload: Workload) -> OwnRecipe:
     assert workload.build
     build = workload.build
-    return BuildRecipe(
+    digest = tree_digest(Path(build.source))
+    inputs = repr((build.commands, build.packages, digest))
+    return OwnRecipe(
+        name=OWN_BUNDLE + hashlib.sha256(inputs.encode()).hexdigest()[:12],
+        source_digest=digest,
         packages=build.packages,
         build_packages=build.packages,
         build="\n".join(build.commands),
         source=build.source,
     )
+
+
+def own_bundle_name(workload: Workload) -> str:
+    return own_recipe(workload).name
 
 
 def shipped_recipes(

@@ -1,8 +1,9 @@
-"""An Apptainer definition for one ABI, and the directory of sources that it builds from."""
+"""Apptainer definitions for one ABI, and the directory of sources that they build from."""
 
 import hashlib
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shakedown import __version__
@@ -12,6 +13,10 @@ from shakedown.paths import ROOT
 from shakedown.templating import render
 
 CONTAINERS = ROOT / "containers"
+
+
+def short_digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -45,19 +50,41 @@ class Definition:
     def toolchain(self) -> list[str]:
         return [*self.base.build_packages, *self.base.mpi[self.family].build_packages]
 
-    def text(self, build_from: str, final_from: str) -> str:
+    @property
+    def build_packages(self) -> list[str]:
         bundled = [package for recipe in self.recipes.values() for package in recipe.build_packages]
+        return list(dict.fromkeys([*self.toolchain, *bundled]))
+
+    def including(self, own: Mapping[str, BuildRecipe]) -> "Definition":
+        return replace(self, recipes={**self.recipes, **own})
+
+    def _render(self, template: str, **values: object) -> str:
         return render(
-            CONTAINERS / "shakedown.def.j2",
+            CONTAINERS / template,
             **vars(self),
             base=self.base,
             mpi=self.base.mpi[self.family],
-            packages=self.packages,
-            build_packages=list(dict.fromkeys([*self.toolchain, *bundled])),
             arch_flags="" if self.cpu == "generic" else f"-march={self.cpu}",
+            **values,
+        )
+
+    def text(self, build_from: str, final_from: str) -> str:
+        return self._render(
+            "shakedown.def.j2",
+            packages=self.packages,
+            build_packages=self.build_packages,
             sources={"build": _source(build_from), "final": _source(final_from)},
             version=__version__,
         )
+
+    def packages_text(self, source: str, packages: Sequence[str]) -> str:
+        """The definition of `source` with these packages installed."""
+        return self._render("packages.def.j2", source=_source(source), packages=packages)
+
+    def own_text(self, own: Mapping[str, BuildRecipe], build_from: str, final_from: str) -> str:
+        """The definition that builds only `own`, and adds it to an image that has everything else."""
+        sources = {"build": _source(build_from), "final": _source(final_from)}
+        return self._render("own.def.j2", own=own, bundles=[*self.recipes, *own], sources=sources)
 
     def digest(self, *more: str) -> str:
         """A hash of everything that goes into the image, except the distribution's updates."""
@@ -68,7 +95,7 @@ class Definition:
             *more,
         ]
         parts += [f"{r.build} {r.source and tree_digest(Path(r.source))}" for r in self.recipes.values()]
-        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
+        return short_digest(*parts)
 
     def write(self, directory: Path, build_from: str, final_from: str) -> Path:
         context = directory / "context"

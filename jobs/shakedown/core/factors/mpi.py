@@ -13,6 +13,18 @@ from shakedown.core.model.workload import PlannedWorkload
 from shakedown.core.proofs import ranks
 from shakedown.core.schema import Claim
 
+OWN_BUNDLE = "own-"  # And a hash: what a workload's `build` puts into an image.
+
+
+def _lack(config: Configuration, bundle: str) -> str:
+    if bundle.startswith(OWN_BUNDLE):
+        return (
+            "was not built with this version of its source and `build`: "
+            "list its file in shakedown_image.workloads, and run the playbook hpc.shakedown.image"
+        )
+    reason = config.image["lacks"].get(bundle, "add it to shakedown_image.bundles and deploy again")
+    return f"has no {bundle}: {reason}"
+
 
 class MpiFactor(Factor):
     name = "mpi"
@@ -30,10 +42,7 @@ class MpiFactor(Factor):
         config.stack = config.site["mpi"][config.levels[self.name]]
         bundle = config.workload["bundle"]
         if config.workload["runs_in"] == "image" and bundle and bundle not in config.image["bundles"]:
-            reason = config.image["lacks"].get(
-                bundle, "add it to shakedown_image's `bundles` and deploy again"
-            )
-            raise Unavailable(f"the image for {config.stack['title']} has no {bundle}: {reason}")
+            raise Unavailable(f"the image for {config.stack['title']} {_lack(config, bundle)}")
 
     def prove(self, config: Configuration, observed: Observed) -> Iterable[Claim | None]:
         yield ranks.library(config, observed.nodes)

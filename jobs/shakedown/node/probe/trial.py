@@ -56,10 +56,15 @@ def _try_mount(site: SiteDict, path: str) -> str:
         container["options"] = options
         command = launch.container_command(container, path, [site["directory"]])
         done = _call(site, [*command, "cat", "/proc/self/uid_map", "/proc/self/mountinfo"])
+        if done.returncode:
+            continue
+        in_namespace = done.stdout.split()[:3] != ["0", "0", "4294967295"]
         # Without FUSE, Apptainer unpacks a SIF afresh for every rank, and says so only in passing.
-        if done.returncode == 0 and (os.path.isdir(path) or "/rootfs-" not in done.stdout):
-            container["user_namespace"] = done.stdout.split()[:3] != ["0", "0", "4294967295"]
+        if os.path.isdir(path) or "/rootfs-" not in done.stdout:
+            container["user_namespace"] = in_namespace
             return ""
+        if in_namespace:  # Asking for one would only unpack it again.
+            break
     return done.stderr.strip()[-400:] or "it can't be mounted, only unpacked for each rank"
 
 
