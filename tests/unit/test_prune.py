@@ -21,7 +21,8 @@ from shakedown.plan.write import write
 
 WORKLOAD = {
     "name": "step",
-    "command": "echo took 1",
+    "command": "echo {says}",
+    "parameters": {"says": "took 1"},
     "metrics": {"time": {"unit": "s", "better": "lower", "pattern": r"took (\d+)"}},
     "mpi": False,
     "runs_in": "host",
@@ -89,7 +90,7 @@ def test_it_lists_first_and_then_removes_only_what_nothing_uses(shared):
     listed = shared.prune()
     assert shared.images == {unused, planned, current, "mine.sif"}
     keeps, removes = listed.split(" remove ")
-    assert "site.json uses it" in keeps and "not finished: networks" in keeps
+    assert "site.json uses it" in keeps and "may still run it: networks" in keeps
     assert removes.startswith(unused[:12]) and "Add --delete to free 1.0" in removes
 
     assert "Removed 1 image" in shared.prune("--delete", "--finished")
@@ -109,20 +110,30 @@ def test_it_lists_first_and_then_removes_only_what_nothing_uses(shared):
     ],
 )
 def test_a_campaign_keeps_its_image_wherever_it_is_found(shared, out, named):
-    unused, planned = shared.deploy("first"), shared.deploy("second")
+    shared.deploy("first")
+    planned = shared.deploy("second")
     shared.plan(out)
     current = shared.deploy("third")
     shared.prune(*named, "--delete")
-    assert shared.images == {planned, current} and unused not in shared.images
+    assert shared.images == {planned, current}
+
+
+def run(campaign):
+    (script,) = campaign.glob("*.sbatch")
+    start_task(script, job=1).wait(60)
+    return script
 
 
 def test_a_finished_campaign_keeps_its_image_unless_asked_and_while_a_retry_may_wait(shared, monkeypatch):
-    old = shared.deploy("first")
-    campaign = shared.plan("campaigns/done")
-    (script,) = campaign.glob("*.sbatch")
-    assert start_task(script, job=1).wait(60) == 0
-    current = shared.deploy("second")
+    done = shared.deploy("first")
+    run(campaign := shared.plan("campaigns/done"))
+    old = shared.deploy("second")
+    script = run(shared.plan("campaigns/failed", factors={"nodes": 2, "param.says": "nothing"}))
+    current = shared.deploy("third")
     assert "--finished would free" in shared.prune("--delete")
+    assert shared.images == {done, old, current}
+    shared.prune("--finished", "--delete")
+    assert shared.images == {old, current}, "without squeue, a retry can't be ruled out"
 
     def squeue(command, *_):
         if not state:

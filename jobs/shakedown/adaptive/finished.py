@@ -9,11 +9,12 @@ from shakedown.core.errors import InputError
 from shakedown.node import campaign_jobs
 
 
-def _may_be_queued(campaign: Campaign) -> bool:
-    """A retry that waits in the queue has left no trace in the records."""
-    queue = campaign_jobs.queue_of(campaign)
-    if not queue.has("squeue"):
-        return any(run["status"] != "ok" for run in campaign.runs)
+def _may_await_a_retry(campaign: Campaign) -> bool:
+    """One that waits in the queue has left no trace in the records."""
+    if all(run["status"] == "ok" for run in campaign.runs):
+        return False
+    if not (queue := campaign_jobs.queue_of(campaign)).has("squeue"):
+        return True
     try:
         return any(not job.has_ended for job in campaign_jobs.by_block(queue.jobs(), campaign).values())
     except InputError:
@@ -27,4 +28,4 @@ def is_finished(campaign: Campaign) -> bool:
         return False
     if "search" in header and "confirm_from" not in header["search"]:
         return False
-    return not ("adaptive" in header and undecided(campaign)) and not _may_be_queued(campaign)
+    return not ("adaptive" in header and undecided(campaign)) and not _may_await_a_retry(campaign)

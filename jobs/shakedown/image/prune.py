@@ -31,7 +31,7 @@ from shakedown.spec import site
 _PART = re.compile(
     rf"({SHA256})\.(?:sif|(?:root|programs)(?:\.fingerprint)?)|\.({SHA256})\.(?:root|programs)\.\w+"
 )
-_ONLY_FINISHED = "only finished campaigns use it"
+_UNFINISHED, _ONLY_FINISHED = "campaigns may still run it", "only finished campaigns use it"
 IsFinished = Callable[[Campaign], bool]
 
 
@@ -85,7 +85,7 @@ def _judge(users: Users, is_new: bool, is_finished: IsFinished, keep_finished: b
     if is_new:
         return True, f"it is newer than {nearby.SITE}, so a deployment may be under way"
     if unfinished := [campaign for campaign in users.campaigns if not is_finished(campaign)]:
-        return True, f"not finished: {_names(unfinished)}"
+        return True, f"{_UNFINISHED}: {_names(unfinished)}"
     if users.campaigns:
         return keep_finished, f"{_ONLY_FINISHED}: {_names(users.campaigns)}"
     return False, "nothing uses it"
@@ -165,6 +165,8 @@ def _advice(images: Sequence[Stored], going: Sequence[Stored], campaigns: int, d
         )
     else:
         yield "There is nothing to remove."
+    if any(image.why.startswith(_UNFINISHED) for image in images):
+        yield "To free the image of a campaign that you will never run, delete that campaign."
     if spare := [image for image in images if image.is_kept and image.why.startswith(_ONLY_FINISHED)]:
         yield (
             f"--finished would free another {formatting.size(sum(image.size for image in spare))}. Those campaigns "
