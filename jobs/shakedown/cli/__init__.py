@@ -30,7 +30,7 @@ TASKS = {
         **{name: name for name in ("report", "monitor", "timeline")},
         **dict.fromkeys(("export", "import"), "transfer"),
     },
-    "Keep house": {"list": "list", **dict.fromkeys(("note", "exclude", "reread"), "amend")},
+    "Keep house": {"list": "list", **dict.fromkeys(("note", "exclude", "reread"), "amend"), "prune": "prune"},
     "Without a cluster": {"demo": "demo", "lab": "lab"},
 }
 COMMANDS = {name: module for commands in TASKS.values() for name, module in commands.items()}

@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import stat
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
@@ -144,7 +143,7 @@ def _table(images: Sequence[Stored]) -> list[str]:
         (
             "keep" if image.is_kept else "remove",
             image.name,
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(image.written)) if image.written else "",
+            formatting.minute(image.written) if image.written else "",
             formatting.size(image.size),
             image.why,
         )
