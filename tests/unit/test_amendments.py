@@ -9,8 +9,8 @@ from bench.synthetic import write_campaign
 from local_cluster import Job
 
 from shakedown.amend import by_hand
-from shakedown.amend.reread import reread
-from shakedown.core import progress
+from shakedown.amend.reread import keep, reread
+from shakedown.core import left_out, progress
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.run import patterns
@@ -33,7 +33,7 @@ def values(campaign):
 def apply(job, *files):
     campaign = job.campaign
     made = reread(campaign, files)
-    campaign.amendments.add(made.entries)
+    keep(campaign, made)
     return made
 
 
@@ -61,6 +61,7 @@ def test_a_wrong_pattern_costs_three_runs_and_is_mended_with_no_new_one(tmp_path
     assert [(block.state, block.reason) for block in waiting[2:]] == [("done", ""), ("queued", "Priority")]
     job.run("--retry", task=3)
     assert values(job.campaign) == [7] * 4 and not job.campaign.stopped
+    assert list(left_out.cautions(job.campaign)) == []
 
 
 def failing(reason, **more):
@@ -105,6 +106,18 @@ def test_a_corrected_check_can_fail_a_run_and_each_node_alone_is_read_again(tmp_
     made = apply(job, tmp_path / "w.yml")
     assert not made.is_good and "the change to `command` is not applied" in made.lines[0]
     assert list(job.campaign.runs[0]["alone"]) == ["b"] and frozen.changes(job.campaign)
+
+
+def test_a_run_that_was_under_way_while_the_patterns_changed_is_pointed_out(tmp_path):
+    job = Job(tmp_path, "touch begun; until [ -e go ]; do sleep 0.05; done; echo took 12", ["1"])
+    running = job.start()
+    job.wait_for("begun")
+    job.correct(metrics={"time": RIGHT["time"] | {"pattern": r"took 1(\d)"}})
+    apply(job)
+    (tmp_path / "go").touch()
+    assert running.wait(60) == 0 and values(job.campaign) == [12]
+    assert "step's earlier patterns read r000001" in next(left_out.cautions(job.campaign))
+    assert apply(job).is_good and values(job.campaign) == [2] and not list(left_out.cautions(job.campaign))
 
 
 def test_a_pattern_that_never_ends_fails_its_run(monkeypatch):

@@ -1,6 +1,7 @@
 """Applying a workload's corrected `metrics` and `check` to the output that a campaign has stored."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +15,9 @@ from shakedown.core.errors import InputError, suggest
 from shakedown.core.factors import configure
 from shakedown.core.integrity import sha256
 from shakedown.core.model.plan import Plan
-from shakedown.core.model.workload import PatternsDict
+from shakedown.core.model.workload import PatternsDict, WorkloadDict
 from shakedown.core.schema import Run
+from shakedown.node.runner.streaks import FAILURES
 from shakedown.plan.write import adopt_inputs
 from shakedown.spec import workload as workload_file
 
@@ -48,6 +50,10 @@ def _files(campaign: Campaign, plan: Plan, given: Sequence[Path]) -> dict[str, P
     return found
 
 
+def _patterns_of(workload: WorkloadDict) -> PatternsDict:
+    return {"metrics": workload["metrics"], "check": workload["check"]}
+
+
 def _first_records(campaign: Campaign) -> dict[str, Run]:
     return {run["run"]: run for each in campaign.attempts for run in read_attempt(each.path).runs}
 
@@ -70,6 +76,7 @@ def _read(campaign: Campaign, plan: Plan, name: str, runs: Sequence[Run], made: 
         elif campaign.output(run) and (
             found := reading.again(configure(plan, name, run["factors"]), run, campaign.printed(run))
         ):
+            found["patterns"] = amendments.checksum(_patterns_of(plan["workloads"][name]))
             now.append({**run, **found})
             made.entries.append(("reading", amendments.naming(run) | {"reading": found}))
         elif run["status"] == "ok":
@@ -84,7 +91,7 @@ def _read(campaign: Campaign, plan: Plan, name: str, runs: Sequence[Run], made: 
 
 
 def reread(campaign: Campaign, given: Sequence[Path]) -> Rereading:
-    """Nothing is written yet. Patterns that are as they were planned undo an earlier correction."""
+    """Nothing is written yet. `keep` does that."""
     if not (campaign.directory / PLAN).exists():
         raise InputError(f"{campaign.directory}: holds imported results; import them again, with --replace")
     plan, made, first = campaign.plan(), Rereading(), _first_records(campaign)
@@ -93,7 +100,7 @@ def reread(campaign: Campaign, given: Sequence[Path]) -> Rereading:
         loaded, current = workload_file.load(path).as_dict(), plan["workloads"][name]
         adopt_inputs([loaded])
         others = [k for k, v in loaded.items() if k not in _NOT_COMPARED and v != dict(current).get(k)]
-        corrected: PatternsDict = {"metrics": loaded["metrics"], "check": loaded["check"]}
+        corrected = _patterns_of(loaded)
         if others:
             keys = formatting.series(f"`{key}`" for key in others)
             made.lines.append(f"{path}: the change to {keys} is not applied; that takes a new campaign")
@@ -106,3 +113,13 @@ def reread(campaign: Campaign, given: Sequence[Path]) -> Rereading:
         made.entries.append(("patterns", {"workload": name, "patterns": corrected, "sha256": digest}))
         _read(campaign, plan, name, [run for run in first.values() if run["workload"] == name], made)
     return made
+
+
+def keep(campaign: Campaign, made: Rereading) -> None:
+    """The blocks that have yet to begin then try again what kept failing."""
+    if made.entries:
+        campaign.amendments.add(made.entries)
+        shutil.rmtree(campaign.directory / FAILURES, ignore_errors=True)
+        made.lines += ["`shakedown resume --retry` makes the runs that were not launched."] * bool(
+            campaign.stopped
+        )

@@ -65,14 +65,12 @@ def reread_command(campaign: Path, files: tuple[Path, ...], dry_run: bool) -> No
     shakedown reread latest
     shakedown reread networks apps/solver.yml --dry-run
     """
-    from shakedown.amend.reread import reread
+    from shakedown.amend.reread import keep, reread
     from shakedown.core.campaign import Campaign
 
     opened = Campaign(campaign)
     made = reread(opened, files)
-    if made.entries and not dry_run:
-        opened.amendments.add(made.entries)
-        if opened.stopped:
-            made.lines.append("`shakedown resume --retry` makes the runs that were not launched.")
+    if not dry_run:
+        keep(opened, made)
     terminal.say(terminal.page([*made.lines, *["Nothing was changed."] * dry_run]))
     sys.exit(0 if made.is_good else 1)

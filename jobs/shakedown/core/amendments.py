@@ -5,7 +5,9 @@ Each is a line added to one file. The records are never changed, so everything h
 
 from __future__ import annotations
 
+import json
 import time
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,6 +36,11 @@ def key_of(run: Run) -> RecordKey:
 
 def naming(run: Run) -> dict[str, str]:
     return dict(zip(("run", "attempt"), key_of(run)))
+
+
+def checksum(patterns: PatternsDict) -> str:
+    """By which a record says which corrected patterns read it."""
+    return f"{zlib.crc32(json.dumps(patterns, sort_keys=True).encode()):08x}"
 
 
 class Amendments:
@@ -66,10 +73,8 @@ class Amendments:
         elif kind == "patterns":
             self.patterns[entry["workload"]] = entry["patterns"]
             self.digests[entry["workload"]] = entry["sha256"]
-        elif kind == "reading" and entry["reading"]:
-            self.readings[key] = entry["reading"]
         elif kind == "reading":
-            self.readings.pop(key, None)
+            self.readings[key] = entry["reading"]
 
     def add(self, entries: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
         """Each with its kind. The line break before them ends any line that a crash has cut."""

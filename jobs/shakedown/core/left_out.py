@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from shakedown.core import formatting
+from shakedown.core import amendments, formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.progress import STOPPED, WHY_STOPPED
 
@@ -26,6 +26,14 @@ def exclusions(campaign: Campaign) -> Iterator[str]:
 def of_amendments(campaign: Campaign) -> Iterator[str]:
     amended = campaign.amendments
     yield from (f"{campaign.directory}: excluded by hand: {text}" for text in exclusions(campaign))
+    for name, patterns in amended.patterns.items():
+        current = amendments.checksum(patterns)
+        ok = (run for run in campaign.runs if run["workload"] == name and run["status"] == "ok")
+        if stale := [run["run"] for run in ok if run.get("patterns") != current]:
+            yield (
+                f"{campaign.directory}: {name}'s earlier patterns read {formatting.series(stale)}, so their values "
+                "may mean something else than the rest; run `shakedown reread` again"
+            )
     if amended.damaged:
         yield f"{amended.path}: line {amended.damaged[0]} is damaged, so {LOST_AMENDMENTS}"
 

@@ -81,6 +81,7 @@ class RunResult(_RunResult, total=False):
     seconds: float  # Wall time of the launch, start-up included.
     shape: Shape
     provenance: dict[str, str]  # kernel, cpu, mpi, ucx, image, firmware, source...
+    patterns: str  # The checksum of the corrected patterns that read it, if any did.
     counters: dict[str, float]  # Over all its nodes. A counter that the nodes lack is absent, never zero.
 
 
@@ -91,6 +92,7 @@ class Reading(_RunResult, total=False):
     check: Check
     alone: dict[str, NodeStatus]
     flags: dict[str, str]
+    patterns: str
 
 
 class RunIdentity(TypedDict):

@@ -21,8 +21,9 @@ def changes(campaign: Campaign) -> list[str]:
     """Of the workloads' files that can be seen from here."""
     edited: dict[str, None] = {}
     for name, source in campaign.header.get("sources", {}).items():
+        path, known = Path(source["path"]), campaign.amendments.digests.get(name, source["sha256"])
         with contextlib.suppress(OSError):
-            if sha256(Path(source["path"])) != campaign.amendments.digests.get(name, source["sha256"]):
+            if path.is_file() and sha256(path) != known:
                 edited[source["path"]] = None
     said = [f"{path} has changed, but this campaign runs the copy that was planned." for path in edited]
     return [*said, _advice(campaign)] if said else []

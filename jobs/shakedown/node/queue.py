@@ -192,7 +192,8 @@ def describe(campaign: Campaign, blocks: list[BlockProgress]) -> Iterator[str]:
     bad = [run for run in campaign.runs if run["status"] != "ok"]
     yield from run_faults.lines(campaign, bad)
     yield from _warnings(campaign, states)
-    yield from (f"  {text}" for text in frozen.changes(campaign))
+    if bad or campaign.stopped or set(states) - {"done"}:
+        yield from (f"  {text}" for text in frozen.changes(campaign))
     yield _next_step(campaign, states, len(bad) + len(campaign.stopped))
 
 

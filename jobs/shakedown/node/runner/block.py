@@ -14,7 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from shakedown.core import formatting, hostlist, progress, records, slurm, terminal
+from shakedown.core import amendments, formatting, hostlist, progress, records, slurm, terminal
 from shakedown.core.campaign import (
     HEARTBEAT_SECONDS,
     MANIFEST,
@@ -26,7 +26,6 @@ from shakedown.core.campaign import (
 from shakedown.core.errors import InputError
 from shakedown.core.factors import configure
 from shakedown.core.integrity import ImageGuard
-from shakedown.core.model.plan import Plan
 from shakedown.core.schema import (
     AttemptOutcome,
     Begin,
@@ -181,9 +180,8 @@ def _planned(directory: Path, block: str) -> list[PlannedRun]:
         return [run for run in (json.loads(line) for line in lines if mark in line) if run["block"] == block]
 
 
-def _run_all(
-    directory: Path, plan: Plan, runs: list[PlannedRun], recorder: Recorder, streaks: Streaks | None
-) -> bool:
+def _run_all(campaign: Campaign, runs: list[PlannedRun], recorder: Recorder, streaks: Streaks | None) -> bool:
+    directory, plan, corrected = campaign.directory.resolve(), campaign.plan(), campaign.amendments.patterns
     guard, all_ok, continued = ImageGuard(), True, []
     require_cluster(plan["site"])
     signal.signal(signal.SIGCONT, lambda *_: continued.append(True))
@@ -204,6 +202,8 @@ def _run_all(
             timeline = plan["timeline"] if run.get("profiled") else None
             watching = Watching(keep=partial(recorder.keep_output, run))
             result = execute(config, collectors, directory, timeline, watching)
+            if run["workload"] in corrected:
+                result.record["patterns"] = amendments.checksum(corrected[run["workload"]])
             if continued:
                 result.record |= {"status": "invalid", "reason": SUSPENDED}
             if result.record["status"] != "ok":

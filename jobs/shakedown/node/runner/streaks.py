@@ -17,6 +17,8 @@ from pathlib import Path
 from shakedown.core.run.failures import telling_line
 from shakedown.core.schema import MOST_FAILURES, PlannedRun, RunResult
 
+FAILURES = "failures"
+
 
 def _way(result: RunResult, output: str, hosts: list[str]) -> str:
     """The same on any nodes, and whatever the numbers. An exit status may be that of a task that srun ended."""
@@ -30,7 +32,7 @@ class Streaks:
     """A retry counts only the failures of its own job array."""
 
     def __init__(self, campaign: Path, hosts: list[str], attempt: str, is_retry: bool) -> None:
-        self._directory, self._hosts, self._attempt = campaign / "failures", hosts, attempt
+        self._directory, self._hosts, self._attempt = campaign / FAILURES, hosts, attempt
         self._job, self._is_retry = os.environ.get("SLURM_ARRAY_JOB_ID", ""), is_retry
 
     def is_hopeless(self, run: PlannedRun) -> bool:

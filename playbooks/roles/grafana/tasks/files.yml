@@ -46,7 +46,7 @@
 # Grafana expands $NAME in these files, and takes $$ for a dollar sign.
 - name: Provision the dashboards and the data source
   shakedown_files:
-    files: "{{ grafana_dashboard_files + grafana_provisioning_files }}"
+    files: "{{ [grafana_dashboard_files, grafana_provisioning_files] | flatten(1) }}"
   vars:
     grafana_provisioning_files:
       - path: "{{ grafana_provider_file }}"
