@@ -231,7 +231,7 @@ def test_the_tasks_install_that_same_profile(ran):
     assert found == settings(say("findings", directory, "--format", "tuned"))
     assert found["main"]["include"] == "latency-performance"
     assert found["net_eth2"] == {"type": "net", "devices": "eth2", "dynamic": "false", "mtu": "2200"}
-    assert install["vars"]["shakedown_tuned_wanted"] == ["shakedown-quiet"]
+    assert install["vars"]["winning_tuned_wanted"] == ["shakedown-quiet"]
     named = [note.split(": ")[1] for note in left["ansible.builtin.debug"]["msg"]]
     assert named == ["irq_affinity=0-1", "drop_caches=on"]
 

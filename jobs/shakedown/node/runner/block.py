@@ -257,9 +257,7 @@ def main(argv: list[str]) -> int:
     )  # Its failures are findings, and the other nodes must be tried.
     try:
         try:
-            all_ok = _run_all(
-                directory, campaign.plan(), runs, recorder, None if seeks_bad_nodes else streaks
-            )
+            all_ok = _run_all(campaign, runs, recorder, None if seeks_bad_nodes else streaks)
         except (CollectorLost, InputError, OSError) as error:
             outcome, reason = "error", str(error)
             time.sleep(2)  # The collectors may have gone only because Slurm is ending the job.
