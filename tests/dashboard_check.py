@@ -38,7 +38,8 @@ def tour(browser, campaign, run):
     home = browser.open(address("campaign", campaign=campaign))
     seen = {"Campaign": home, **{title: browser.open(link) for title, link in home.links.items()}}
     seen["Run"] = browser.open(run_link(home, run))
-    assert {title: each.faults for title, each in seen.items() if each.faults} == {}
+    faults = {title: each.faults for title, each in seen.items() if each.faults}
+    assert not faults, faults
     return seen
 
 

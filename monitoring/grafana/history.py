@@ -57,7 +57,7 @@ def board() -> Json:
             [results],
             [
                 Column("start", "Began", 170, {"unit": "dateTimeAsIso"}),
-                Column("campaign", "Campaign", 320),
+                Column("campaign", "Campaign"),
                 Column("config", "Configuration"),
                 Column("Value", "Median", 110, number()),
                 Column("unit", "Unit", 110),

@@ -85,6 +85,7 @@ def test_systemd_understands_every_line_of_the_tuners_unit(tmp_path):
     assert "shakedown-" not in analyze("verify", unit)
 
 
+@pytest.mark.extended
 def test_a_second_play_changes_nothing(site):
     before = site.pids()
     assert re.findall(r"changed=(\d+)", site.play()) == ["0", "0"]
@@ -173,6 +174,7 @@ def has_local_disk():
     return subprocess.run(command, capture_output=True).returncode == 0
 
 
+@pytest.mark.extended
 def test_on_a_local_disk_prometheus_can_write_its_data_and_nothing_else(tmp_path, programs):
     if not has_local_disk() or programs.is_relative_to("/tmp"):
         pytest.skip("/var/lib must be on a local disk, and the checkout outside /tmp")
