@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import textwrap
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
 from shakedown import nearby
@@ -38,51 +40,58 @@ def _is_plainly_done(campaign: Campaign) -> bool:
 
 
 class _Queues:
-    """Each cluster is asked once."""
+    """Each cluster is asked once, while the other campaigns are being read."""
 
-    def __init__(self) -> None:
-        self._jobs: dict[object, list[Job] | None] = {}
+    def __init__(self, pool: Executor) -> None:
+        self._pool, self._asked = pool, dict[object, Future[list[Job]]]()
 
-    def jobs_of(self, campaign: Campaign) -> dict[str, Job] | None:
+    def ask(self, campaign: Campaign) -> Future[list[Job]]:
         cluster = campaign.header.get("system", {}).get("name")
-        if cluster not in self._jobs:
-            queue, self._jobs[cluster] = campaign_jobs.queue_of(campaign), None
-            with contextlib.suppress(InputError):
-                self._jobs[cluster] = [job for job in queue.jobs() if not job.has_ended]
-        jobs = self._jobs[cluster]
-        return None if jobs is None else campaign_jobs.by_block(jobs, campaign)
+        if cluster not in self._asked:
+            self._asked[cluster] = self._pool.submit(campaign_jobs.queue_of(campaign).jobs)
+        return self._asked[cluster]
 
 
-def _state(campaign: Campaign, queues: _Queues) -> tuple[str, str]:
-    """And its runs."""
-    if _is_plainly_done(campaign):
-        state, runs = "done", f"{campaign.header['runs']:,} ok"
-    else:
-        blocks, tally = progress.blocks(campaign, time.time(), None), progress.tally(campaign)
-        if any(block.state != "done" for block in blocks) and (jobs := queues.jobs_of(campaign)) is not None:
-            blocks = progress.blocks(campaign, time.time(), jobs)
-        states = Counter(block.state for block in blocks)
-        to_go = sum(len(block.planned) for block in blocks) - tally.total()
-        runs = formatting.tally([*tally.most_common(), ("to go", max(to_go, 0))])
-        active = (
-            each for each in ("running", "queued", progress.HELD, progress.NEVER_STARTS) if states[each]
-        )
-        alike = {"done": "done", "new": "not begun"}.get(next(iter(states)), "") if len(states) == 1 else ""
-        state = next(active, alike or "unfinished") if blocks else "imported"
-    is_searching = "confirm_from" not in campaign.header.get("search", {"confirm_from": 0})
-    return "between rounds" if state == "done" and is_searching else state, runs
+def _described(campaign: Campaign, blocks: list[progress.BlockProgress]) -> tuple[str, str]:
+    """Its state and its runs."""
+    states, tally = Counter(block.state for block in blocks), progress.tally(campaign)
+    to_go = sum(len(block.planned) for block in blocks) - tally.total()
+    runs = formatting.tally([*tally.most_common(), ("to go", max(to_go, 0))])
+    active = (each for each in ("running", "queued", progress.HELD, progress.NEVER_STARTS) if states[each])
+    alike = {"done": "done", "new": "not begun"}.get(next(iter(states)), "") if len(states) == 1 else ""
+    return next(active, alike or "unfinished") if blocks else "imported", runs
 
 
-def _row(path: Path, directory: Path, queues: _Queues) -> list[str]:
-    name = str(path).removeprefix(f"{directory}/")
-    try:
-        campaign = Campaign(path, brief=True)
-        state, runs = _state(campaign, queues)
-        question = " ".join(campaign.header.get("question", "").split())
-    except (InputError, OSError):
-        state, runs, question = "unreadable", "", "`shakedown status` says why"
-    short = question if len(question) <= _WIDEST_QUESTION else question[: _WIDEST_QUESTION - 3] + "..."
-    return [formatting.minute(nearby.planned_at(path)), name, state, runs, short]
+class _Row:
+    def __init__(self, path: Path, directory: Path, queues: _Queues) -> None:
+        self._naming = formatting.minute(nearby.planned_at(path)), str(path).removeprefix(f"{directory}/")
+        self._state, self._question = ("unreadable", ""), "`shakedown status` says why"
+        self._waiting: tuple[Campaign, Future[list[Job]]] | None = None
+        self._is_searching = False
+        with contextlib.suppress(InputError, OSError):
+            self._read(Campaign(path, brief=True), queues)
+
+    def _read(self, campaign: Campaign, queues: _Queues) -> None:
+        header = campaign.header
+        if _is_plainly_done(campaign):
+            self._state = "done", f"{header['runs']:,} ok"
+        else:
+            blocks = progress.blocks(campaign, time.time(), None)
+            self._state = _described(campaign, blocks)
+            if any(block.state != "done" for block in blocks):
+                self._waiting = campaign, queues.ask(campaign)
+        self._is_searching = "search" in header and "confirm_from" not in header["search"]
+        self._question = textwrap.shorten(header.get("question", ""), _WIDEST_QUESTION, placeholder="...")
+
+    def cells(self) -> list[str]:
+        if self._waiting:
+            campaign, asked = self._waiting
+            with contextlib.suppress(InputError):  # Without Slurm, the files tell all that is known.
+                jobs = campaign_jobs.by_block((job for job in asked.result() if not job.has_ended), campaign)
+                self._state = _described(campaign, progress.blocks(campaign, time.time(), jobs))
+        state, runs = self._state
+        state = "between rounds" if state == "done" and self._is_searching else state
+        return [*self._naming, state, runs, self._question]
 
 
 def lines(directory: Path) -> Iterator[str]:
@@ -91,6 +100,10 @@ def lines(directory: Path) -> Iterator[str]:
         raise InputError(
             f"{directory}: holds no campaign; name the directory that does, or {nearby.WHERE_TO_BE}"
         )
-    queues = _Queues()
-    rows = [_row(path, directory, queues) for path in reversed(found)]
-    yield from terminal.columns([["planned", "campaign", "state", "runs", "question"], *rows])
+    with ThreadPoolExecutor() as pool:
+        queues = _Queues(pool)
+        rows = [
+            _Row(path, directory, queues) for path in found
+        ]  # The newest are likeliest to be in the queue.
+        cells = [row.cells() for row in reversed(rows)]
+    yield from terminal.columns([["planned", "campaign", "state", "runs", "question"], *cells])

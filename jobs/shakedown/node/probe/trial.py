@@ -68,6 +68,14 @@ def _try_mount(site: SiteDict, path: str) -> str:
     return done.stderr.strip()[-400:] or "it can't be mounted, only unpacked for each rank"
 
 
+def _why_no_mount(site: SiteDict) -> str:
+    """Where that is plain without trying, which would unpack the whole image."""
+    if os.geteuid() == 0 or os.access("/dev/fuse", os.R_OK | os.W_OK):
+        return ""
+    built = _call(site, [site["container"]["program"], "buildcfg"]).stdout
+    return "it can't be mounted, with no setuid and no right to /dev/fuse" * ("_SUID_INSTALL=0" in built)
+
+
 def _unpack(site: SiteDict, image: ImageDict, whole: bool) -> None:
     """Shakedown's own files are always unpacked, for native runs and for programs from elsewhere."""
     target = Path(image["path"]).with_suffix(".root" if whole else ".programs")
@@ -95,7 +103,7 @@ def _unpack(site: SiteDict, image: ImageDict, whole: bool) -> None:
 def _settle_container(site: SiteDict) -> None:
     container, images = site["container"], list(site["images"].values())
     if container["mode"] in ("sif", ""):
-        fault = _try_mount(site, images[0]["path"])
+        fault = _why_no_mount(site) or _try_mount(site, images[0]["path"])
         if fault and container["mode"] == "sif":
             raise InputError(
                 f"shakedown_container.mode is sif, but {fault}; remove it, or set it to unpacked"
