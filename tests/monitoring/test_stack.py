@@ -96,6 +96,21 @@ def stack(tmp_path_factory, programs, mirror):
         site.stop()
 
 
+# The tree's counters that never rise. A graph leaves out a line that stays at zero.
+AT_ZERO = (
+    "Link errors",
+    "Ports with errors",
+    "Packets dropped",
+    "TCP segments sent again",
+    "Ticks waiting to send",
+    "Cores slowed for heat",
+    "Time with a task kept waiting",
+    "Pages placed off their NUMA domain",
+    "Transparent huge pages",
+)
+NOT_IN_THIS_CAMPAIGN = ("Time left", "Counters that differ most", "Changes", "Proof")
+
+
 def test_the_dashboards_show_what_the_real_rules_and_exporters_give(stack):
     eventually(lambda: stack.prometheus.query("shakedown_effect and on () shakedown_history_result"))
     with browsing(stack.prometheus) as browser:
@@ -111,9 +126,9 @@ def test_the_dashboards_show_what_the_real_rules_and_exporters_give(stack):
     assert {"n1 mlx5_0:1", "n1 eth0"} <= set(seen["Run"]["Sent"].lines)
     for name in ("Run", "Fabric", "Nodes and noise"):
         assert list(seen[name]["Not measured"].lines) == ["nothing: every counter is there"]
-    assert not {
-        f"Run/{title}" for title in ("Package power", "CPU frequency, the lowest", "CPU temperature")
-    } & empty(seen)
+    devices = {line.split()[1] for line in seen["Fabric"]["Sent"].lines}
+    assert {device for device in devices if ":" in device} == {"mlx5_0:1"}
+    assert {name.partition("/")[2] for name in empty(seen)} <= {*AT_ZERO, *NOT_IN_THIS_CAMPAIGN}
 
 
 def test_a_ports_bytes_are_counted_once_in_bytes(stack):
