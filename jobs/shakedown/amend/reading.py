@@ -4,7 +4,7 @@ import re
 
 from shakedown.core import results
 from shakedown.core.configuration import Configuration
-from shakedown.core.run.assessment import NEEDED_WITNESS, Ending, judge, needs_witness
+from shakedown.core.run.assessment import NEEDED_WITNESS, Ending, exited_badly, judge, needs_witness
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import NodeStatus, Reading, Run, RunResult
 from shakedown.node.runner import per_node
@@ -15,7 +15,7 @@ _FLAGGED = "Its output was read again by `shakedown reread`, with patterns that 
 
 def _ended_well(told: Run | NodeStatus) -> bool:
     """Whether nothing but its output stood, or could have stood, against it."""
-    return told["status"] in ("ok", "failed", "truncated") and "exit status" not in told.get("reason", "")
+    return told["status"] in ("ok", "failed", "truncated") and not exited_badly(told.get("reason", ""))
 
 
 def _assessed(config: Configuration, run: Run, output: str) -> RunResult:

@@ -1,6 +1,5 @@
 """Applying a workload's corrected `metrics` and `check` to the output that a campaign has stored."""
 
-import json
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,6 +54,8 @@ def _patterns_of(workload: WorkloadDict) -> PatternsDict:
 
 
 def _first_records(campaign: Campaign) -> dict[str, Run]:
+    if not campaign.amendments.readings:
+        return campaign.recorded
     return {run["run"]: run for each in campaign.attempts for run in read_attempt(each.path).runs}
 
 
@@ -70,13 +71,14 @@ def _outcome(name: str, now: Sequence[Run], untouched: Counter[str]) -> Iterator
 def _read(campaign: Campaign, plan: Plan, name: str, runs: Sequence[Run], made: Rereading) -> None:
     now: list[Run] = []
     untouched: Counter[str] = Counter()
+    checksum = amendments.checksum(_patterns_of(plan["workloads"][name]))
     for run in runs:
         if not reading.can_change(run):
             untouched["no pattern can mend an exit status, a time-out or a refuted proof"] += 1
         elif campaign.output(run) and (
             found := reading.again(configure(plan, name, run["factors"]), run, campaign.printed(run))
         ):
-            found["patterns"] = amendments.checksum(_patterns_of(plan["workloads"][name]))
+            found["patterns"] = checksum
             now.append({**run, **found})
             made.entries.append(("reading", amendments.naming(run) | {"reading": found}))
         elif run["status"] == "ok":
@@ -95,7 +97,6 @@ def reread(campaign: Campaign, given: Sequence[Path]) -> Rereading:
     if not (campaign.directory / PLAN).exists():
         raise InputError(f"{campaign.directory}: holds imported results; import them again, with --replace")
     plan, made, first = campaign.plan(), Rereading(), _first_records(campaign)
-    planned = json.loads((campaign.directory / PLAN).read_bytes())["workloads"]
     for name, path in _files(campaign, plan, given).items():
         loaded, current = workload_file.load(path).as_dict(), plan["workloads"][name]
         adopt_inputs([loaded])
@@ -104,8 +105,7 @@ def reread(campaign: Campaign, given: Sequence[Path]) -> Rereading:
         if others:
             keys = formatting.series(f"`{key}`" for key in others)
             made.lines.append(f"{path}: the change to {keys} is not applied; that takes a new campaign")
-        is_as_planned = all(planned[name][key] == value for key, value in corrected.items())
-        if is_as_planned and name not in campaign.amendments.patterns:
+        if corrected == _patterns_of(current) and name not in campaign.amendments.patterns:
             made.lines.append(f"{name}: `metrics` and `check` are as they were planned in {path}")
             continue
         plan["workloads"][name] = {**current, **corrected}
@@ -120,6 +120,5 @@ def keep(campaign: Campaign, made: Rereading) -> None:
     if made.entries:
         campaign.amendments.add(made.entries)
         shutil.rmtree(campaign.directory / FAILURES, ignore_errors=True)
-        made.lines += ["`shakedown resume --retry` makes the runs that were not launched."] * bool(
-            campaign.stopped
-        )
+        if campaign.stopped:
+            made.lines.append("`shakedown resume --retry` makes the runs that were not launched.")

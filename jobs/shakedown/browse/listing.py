@@ -102,8 +102,7 @@ def lines(directory: Path) -> Iterator[str]:
         )
     with ThreadPoolExecutor() as pool:
         queues = _Queues(pool)
-        rows = [
-            _Row(path, directory, queues) for path in found
-        ]  # The newest are likeliest to be in the queue.
+        # The newest come first here, since they are likeliest to be in the queue.
+        rows = [_Row(path, directory, queues) for path in found]
         cells = [row.cells() for row in reversed(rows)]
     yield from terminal.columns([["planned", "campaign", "state", "runs", "question"], *cells])

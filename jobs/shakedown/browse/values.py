@@ -9,10 +9,10 @@ from shakedown.core.amendments import EXCLUDED
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, match_name, suggest
 from shakedown.core.schema import Run
-from shakedown.core.units import in_base
+from shakedown.core.units import CommonUnits
 from shakedown.expected import Beside, Expectations
 
-_Figure = tuple[str, str, str]  # A metric, its base unit, and which way is better.
+_Figure = tuple[str, str, str]  # A metric, its unit, and which way is better.
 
 
 def chosen(campaign: Campaign, workload: str | None) -> list[Run]:
@@ -32,7 +32,7 @@ def heading(campaign: Campaign) -> Iterator[str]:
     yield from terminal.paragraph(header["id"] + (f": {question}" if question else ""), hanging="  ")
     yield f"runs: {formatting.tally(progress.tally(campaign).most_common()) or 'none yet'}"
     if header.get("system", {}).get("lab"):
-        yield "Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
+        yield results.LAB_CAUTION
     for note in campaign.amendments.notes:
         text = f"Note{note.run and ' on '}{note.run}, {formatting.day(note.time)}: {note.text}"
         yield from terminal.paragraph(text, hanging="  ")
@@ -54,18 +54,17 @@ def _in_order(campaign: Campaign, runs: Sequence[Run]) -> list[list[Run]]:
     return sorted(groups.values(), key=place)
 
 
-def _figures(runs: Sequence[Run], units: dict[_Figure, str]) -> dict[_Figure, list[float]]:
-    """`units` gains the unit in which each figure is first met, and the values are in that."""
+def _figures(runs: Sequence[Run], units: CommonUnits) -> dict[_Figure, list[float]]:
     found = defaultdict(list)
-    for each in (each for run in runs for each in results.headlines(run["measurements"])):
-        base, size = in_base(each["unit"])
-        key = each["metric"], base, each.get("better", "")
-        found[key].append(each["value"] * (size / in_base(units.setdefault(key, each["unit"]))[1]))
+    for run in runs:
+        for each in results.headlines(run["measurements"]):
+            unit, multiple = units.of(run["workload"], each["metric"], each["unit"])
+            found[each["metric"], unit, each.get("better", "")].append(each["value"] * multiple)
     return found
 
 
 def _of_workload(campaign: Campaign, runs: Sequence[Run], expectations: Expectations) -> Iterator[str]:
-    groups, units = _in_order(campaign, runs), dict[_Figure, str]()
+    groups, units = _in_order(campaign, runs), CommonUnits()
     shared = {n: v for n, v in runs[0]["factors"].items() if all(g[0]["factors"].get(n) == v for g in groups)}
     rows: dict[_Figure, list[list[str]]] = defaultdict(list)
     lacking, sources = [], dict[str, None]()
@@ -81,13 +80,13 @@ def _of_workload(campaign: Campaign, runs: Sequence[Run], expectations: Expectat
             middle, ends = median(values), " to ".join(map(formatting.number, (min(values), max(values))))
             counted = f"{len(values):,}" + (f" of {len(tried):,}" if len(values) < len(tried) else "")
             rows[key].append([label.strip(), formatting.number(middle), ends * bool(values[1:]), counted])
-            beside = expectations.beside(good, key[0], middle, units[key]) or Beside()
+            beside = expectations.beside(good, key[0], middle, key[1]) or Beside()
             rows[key][-1] += [beside.expected, beside.share, beside.nominal]
             sources[beside.source] = None
     yield from ("", formatting.labelled(runs[0]["workload"], shared))
     table = [["metric", "configuration", "median", "range", "runs", "expected", "of that", "of nominal"]]
     for key, own in rows.items():
-        titles = [formatting.axis(key[0], units[key], key[2]), *[""] * len(own)]
+        titles = [formatting.axis(*key), *[""] * len(own)]
         table += [[title, *row] for title, row in zip(titles, own, strict=False)]
     used = [column for column in zip(*table, strict=True) if any(column[1:])]
     right = {place for place, column in enumerate(used) if column[0] in ("median", "runs", "expected")}

@@ -50,9 +50,8 @@ class Amendments:
         self.exclusions: dict[RecordKey, str] = {}  # With the reason.
         self.readings: dict[RecordKey, Reading] = {}
         self.patterns: dict[str, PatternsDict] = {}  # By workload.
-        self.digests: dict[
-            str, str
-        ] = {}  # Of a workload's file, if the patterns were all that had changed in it.
+        # Of a workload's file, if the patterns were all that had changed in it.
+        self.digests: dict[str, str] = {}
         try:
             entries, self.damaged = records.read(self.path)
         except FileNotFoundError:

@@ -19,6 +19,7 @@ ConfigurationKey = tuple[str, frozenset[tuple[str, str]]]  # A workload and its 
 ShapeKey = Literal["nodes", "ranks", "threads", "cores_per_node"]
 
 PROFILER_METRICS = ("mpi_share", "load_imbalance")  # They explain performance, and are not a measure of it.
+LAB_CAUTION = "Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
 BY_NODE = "_by_node"  # Ends the name of a metric that is given for each node.
 
 # A grind time comes before `time`, since a transport solve takes more iterations on a larger problem.

@@ -80,7 +80,7 @@ def sentences(subject: Subject) -> Iterator[str]:
     if any(each.header.get("system", {}).get("lab") for each in campaigns) or any(
         "lab" in run.get("flags", ()) for run in runs
     ):
-        yield "Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
+        yield results.LAB_CAUTION
     yield from of_results(subject)
     if differing := dict.fromkeys(
         found.what for each in overall for found in each.differences if not is_expected(found.what, each)

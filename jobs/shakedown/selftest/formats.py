@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from shakedown.core import formatting, terminal
 from shakedown.core.formatting import series
+from shakedown.core.results import LAB_CAUTION
 from shakedown.selftest.cases import LIE
 from shakedown.selftest.verdicts import Result, Speed
 
@@ -73,6 +74,6 @@ def page(result: Result) -> Iterator[str]:
     )
     yield from _speeds("The container beside native", result.runtimes)
     if result.is_lab:
-        yield "  Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
+        yield f"  {LAB_CAUTION}"
     yield ""
     yield from _ending(result)

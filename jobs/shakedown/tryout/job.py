@@ -18,6 +18,7 @@ from shakedown.core import formatting, hostlist, records, slurm, walltime
 from shakedown.core.errors import InputError
 from shakedown.core.model.workload import WorkloadDict
 from shakedown.core.run import failures
+from shakedown.core.run.assessment import exited_badly
 from shakedown.core.schema import RunResult
 from shakedown.core.slurm_queue import Queue
 from shakedown.node.probe.jobs import QUEUE_MINUTES, require_login_node, run_job
@@ -116,10 +117,8 @@ def run(site: Site, workload: str, levels: Mapping[str, str], say: Say) -> Tried
         say(remark)
     home.mkdir(exist_ok=True)
     directory = Path(tempfile.mkdtemp(prefix=".", dir=home))
-    (name, described), follower = (
-        next(iter(planned.plan["workloads"].items())),
-        _Follower(directory / LIVE, say),
-    )
+    ((name, described),) = planned.plan["workloads"].items()
+    follower = _Follower(directory / LIVE, say)
     try:
         write(planned, directory)
         follower.start()
@@ -141,7 +140,7 @@ def run(site: Site, workload: str, levels: Mapping[str, str], say: Say) -> Tried
 def page(tried: Tried) -> Iterator[str]:
     """The verdict comes last, where the eye is."""
     record, reason = tried.record, tried.record.get("reason", "")
-    was_launched, crashed = "command" in record, "exit status" in reason or record["status"] == "timeout"
+    was_launched, crashed = "command" in record, exited_badly(reason) or record["status"] == "timeout"
     if was_launched and not (crashed and not record["measurements"]):
         yield from run_page.proofs(record)
         yield from run_page.section("Metrics", list(matches.lines(tried.workload, record, tried.output)))

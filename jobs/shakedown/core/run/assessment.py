@@ -73,6 +73,11 @@ def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Cla
     return "failed" if ending.code else parsed.status, f"{what}: {cause}" if cause else what
 
 
+def exited_badly(reason: str) -> bool:
+    """A record keeps no exit status, but `judge` names any that is not zero."""
+    return "exit status" in reason
+
+
 def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
     used: dict[str, set[int]] = defaultdict(set)  # Nodes that are one kernel see each other's CPUs.
     for node in nodes.values():

@@ -252,9 +252,8 @@ def main(argv: list[str]) -> int:
     outcome: AttemptOutcome = "complete"
     reason, all_ok = "", False
     streaks = Streaks(directory, recorder.begin["hosts"], recorder.begin["attempt"], options.retry)
-    seeks_bad_nodes = (
-        "retest" in campaign.header
-    )  # Its failures are findings, and the other nodes must be tried.
+    # Its failures are findings, and the other nodes must be tried.
+    seeks_bad_nodes = "retest" in campaign.header
     try:
         try:
             all_ok = _run_all(campaign, runs, recorder, None if seeks_bad_nodes else streaks)

@@ -34,6 +34,6 @@ def main(argv: list[str]) -> int:
             )
     except CollectorLost as error:
         raise InputError(str(error)) from None
-    outcome = {"record": result.record, "output": result.output, "hosts": list(result.nodes)}
+    outcome = {"record": result.record, "output": result.output}
     records.replace(campaign.directory / OUTCOME, json.dumps(outcome).encode())
     return 0

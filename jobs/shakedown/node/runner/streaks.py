@@ -14,6 +14,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+from shakedown.core.run.assessment import exited_badly
 from shakedown.core.run.failures import telling_line
 from shakedown.core.schema import MOST_FAILURES, PlannedRun, RunResult
 
@@ -22,7 +23,7 @@ FAILURES = "failures"
 
 def _way(result: RunResult, output: str, hosts: list[str]) -> str:
     """The same on any nodes, and whatever the numbers. An exit status may be that of a task that srun ended."""
-    said = telling_line(output) if "exit status" in result["reason"] else result["reason"]
+    said = telling_line(output) if exited_badly(result["reason"]) else result["reason"]
     names, words = set(hosts), re.findall(r"[\w.-]+", f"{result['status']} {said}")
     plain = (word.removesuffix("s") for word in words if not (word in names or re.search(r"\d", word)))
     return f"{zlib.crc32(' '.join(plain).encode()):08x}"
