@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 from shakedown.core import formatting
 from shakedown.core.counters.catalog import COUNTERS, KINDS
-from shakedown.core.hostlist import expand_cpus
+from shakedown.core.proofs.tally import taken_by_others
 from shakedown.core.model import evidence
 from shakedown.core.model.node_counters import device_counts
 from shakedown.explain.result import Evidence
@@ -138,20 +138,6 @@ def _network(fast: SideRuns, slow: SideRuns) -> Iterator[Examination]:
     yield from _bandwidth(slow, curves, sizes)
 
 
-def _taken(node: evidence.NodeEvidence) -> float | None:
-    """Seconds for which the mean core of a node's ranks ran other work, including their start-up."""
-    ranks = node.get("ranks", [])
-    if not ranks or "busy_cpus" not in node or any("cpu_seconds" not in rank for rank in ranks):
-        return None
-    cpus = {cpu for rank in ranks for cpu in expand_cpus(rank["cpus"])}
-    busy = sum(node["busy_cpus"].get(str(cpu), 0) for cpu in cpus)
-    # Ranks that are not bound leave cores spare for other work.
-    if not cpus or len(cpus) > sum(rank["threads"] for rank in ranks):
-        return None
-    stolen = node["counters"].get("cpu_steal_seconds", 0) / max(len(node["busy_cpus"]), 1)
-    return float(max(busy - sum(rank["cpu_seconds"] for rank in ranks), 0) / len(cpus) + stolen)
-
-
 def _standing_out(by_run: Sequence[Mapping[str, float]], above: float) -> tuple[str, ...]:
     """The nodes whose median is over `above`; none if every node's is."""
     values = defaultdict(list)
@@ -166,7 +152,7 @@ def _others(side: SideRuns) -> list[tuple[float, dict[str, float]]]:
     """For each run, the length of its launch and the CPU time that other work took on each node."""
     found = []
     for nodes in side.nodes:
-        taken = {host: seconds for host, node in nodes.items() if (seconds := _taken(node)) is not None}
+        taken = {host: seconds for host, node in nodes.items() if (seconds := taken_by_others(node)) is not None}
         if taken and (length := max(node["seconds"] for node in nodes.values())) > 0:
             found.append((length, taken))
     return found

@@ -15,6 +15,7 @@ from typing import Any
 
 _MARK = "@wire"
 _PIECE = 800
+_FEW = 64
 
 
 def node_name() -> str:
@@ -28,8 +29,15 @@ def send(message: object) -> None:
         sys.stdout.flush()
 
 
+def _with_shared_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {sys.intern(key): value for key, value in pairs}
+
+
 class Receiver:
+    """Thousands of nodes say much the same, so their messages share keys and equal parts. Treat them as read-only."""
+
     def __init__(self) -> None:
+        self._usual: dict[str, Any] = {}
         self._pieces: dict[str, list[str]] = defaultdict(list)
         self.messages: dict[str, Any] = {}  # The latest from each node.
         self.noise: list[str] = []
@@ -42,4 +50,8 @@ class Receiver:
         self._pieces[words[1]].append(words[2])
         if words[2].endswith("."):
             text = "".join(self._pieces.pop(words[1]))[:-1]
-            self.messages[words[1]] = json.loads(zlib.decompress(base64.b64decode(text)))
+            message = json.loads(zlib.decompress(base64.b64decode(text)), object_pairs_hook=_with_shared_keys)
+            if isinstance(message, dict) and len(self.messages) >= _FEW:
+                message |= {key: part for key, part in self._usual.items() if message.get(key, ()) == part}
+                self._usual = message
+            self.messages[words[1]] = message

@@ -10,6 +10,8 @@ from shakedown.core.schema import FORMAT, Run
 from shakedown.transfer import columns
 from shakedown.transfer.columns import ExportedRow
 
+MOST_REPEATED_HOSTS = 16  # A run with more has them in its first row only, since it may have rows for each.
+
 
 def _rows_of(run: Run, campaign_id: str) -> Iterator[ExportedRow]:
     shared: ExportedRow = {
@@ -45,6 +47,8 @@ def _rows_of(run: Run, campaign_id: str) -> Iterator[ExportedRow]:
             "better": measurement.get("better"),
             **{columns.AT + name: place for name, place in measurement.get("at", {}).items()},
         }
+        if len(run.get("hosts", ())) > MOST_REPEATED_HOSTS:
+            shared.pop("run.hosts", None)
 
 
 def rows(campaign: Campaign) -> list[ExportedRow]:

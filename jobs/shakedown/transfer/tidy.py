@@ -135,8 +135,6 @@ def _new_run(place: str, row: dict[str, str], status: Status) -> Run:
         run["shape"] = Shape(nodes=nodes, ranks=ranks, threads=threads, cores_per_node=cores)
         if full:
             run["shape"]["ranks_per_full_node"] = full
-    if "run.hosts" in row:
-        run["hosts"] = row["run.hosts"].split()
     if provenance := _prefixed(row, columns.PROVENANCE):
         run["provenance"] = provenance
     if claims := row.get("run.unproved", "").split():
@@ -207,6 +205,8 @@ def to_runs(table: TidyTable, decimal: str | None) -> list[Run]:
         key = (owner, row.get("run.profiled"), 0 if all(name) else repeats[series])
         if key not in runs:
             runs[key] = _new_run(place, row, status)
+        if "run.hosts" in row and "hosts" not in runs[key]:
+            runs[key]["hosts"] = row["run.hosts"].split()
         if measurement and not (all(name) and repeats[series] and measurement in runs[key]["measurements"]):
             runs[key]["measurements"].append(measurement)
         repeats[series] += 1

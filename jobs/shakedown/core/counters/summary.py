@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.sampler import FILLED
 from shakedown.core.formatting import series
-from shakedown.core.model.node_counters import NodeCounters
+from shakedown.core.model.node_counters import BusySeconds, NodeCounters
 
 # A node is flagged as busy above any of these, if the time also exceeds LEAST_SECONDS. Start-up takes less.
 STRAY_CPUS = 0.25  # Mean number of busy CPUs among those that the run was not given.
@@ -29,14 +29,22 @@ def total(nodes: Mapping[str, NodeCounters]) -> dict[str, float]:
     return totals
 
 
-def _other_use(node: NodeCounters, used: Collection[int]) -> list[str]:
-    seconds, counters, busy = node.get("seconds", 0), node.get("counters", {}), node.get("busy_cpus", {})
+def busy_seconds(node: NodeCounters, used: Collection[int]) -> BusySeconds:
+    if "busy_seconds" in node:
+        return node["busy_seconds"]
+    busy = node.get("busy_cpus", {})
     stray = sum(spent for cpu, spent in busy.items() if int(cpu) not in used) if used else 0
+    return {"all": round(sum(busy.values()), 2), "stray": round(stray, 2)}
+
+
+def _other_use(node: NodeCounters, used: Collection[int]) -> list[str]:
+    seconds, counters, busy = node.get("seconds", 0), node.get("counters", {}), busy_seconds(node, used)
+    stray = busy["stray"]
     waited, stolen = counters.get("cpu_pressure_seconds", 0), counters.get("cpu_steal_seconds", 0)
     signs = (
         (stray, STRAY_CPUS * seconds, f"spent {stray:.1f} CPU-seconds outside the run's CPUs"),
         (waited, WAITING_SHARE * seconds, f"had tasks waiting for a CPU for {waited:.1f} s"),
-        (stolen, STOLEN_SHARE * sum(busy.values()), f"lost {stolen:.1f} CPU-seconds to its hypervisor"),
+        (stolen, STOLEN_SHARE * busy["all"], f"lost {stolen:.1f} CPU-seconds to its hypervisor"),
     )
     return [sign for amount, limit, sign in signs if amount > max(limit, LEAST_SECONDS)]
 

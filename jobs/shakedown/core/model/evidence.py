@@ -67,7 +67,38 @@ class TuningState(TypedDict):
     reason: str  # What no longer holds.
 
 
-class NodeEvidence(NodeIdentity, NodeCounters, RankReports, UcxReport):
+class RankTally(TypedDict):
+    reports: int
+    finished: int
+    distinct: int  # How many rank numbers there were.
+    first: list[int]  # The lowest few.
+    steps: list[int]  # The distinct differences between one and the next.
+    fewest_threads: int
+
+
+class Nearness(TypedDict):
+    """Whether a node's ranks used their nearest ports."""
+
+    fault: str
+    doubt: str
+    distances: list[int]
+
+
+class ReducedRanks(RankTally):
+    """What stands for `ranks` on a node of a large run."""
+
+    cpus: str
+    given_cpus: str
+    binding_fault: str
+    nearness: Nearness
+    taken: float | None
+
+
+class _Reduced(TypedDict, total=False):
+    reduced: ReducedRanks
+
+
+class NodeEvidence(NodeIdentity, NodeCounters, RankReports, UcxReport, _Reduced):
     """Release 0.1 stored no `isolated`, `switches`, `readings` or ranks' `ran_on`."""
 
     profile: TuningState

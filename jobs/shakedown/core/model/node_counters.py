@@ -9,7 +9,16 @@ from typing import TypedDict, Union
 DeviceEntry = dict[str, Union[str, float]]
 
 
-class NodeCounters(TypedDict):
+class BusySeconds(TypedDict):
+    all: float
+    stray: float  # On CPUs that the run was not given.
+
+
+class _Reduced(TypedDict, total=False):
+    busy_seconds: BusySeconds  # Stands for `busy_cpus` on a node of a large run.
+
+
+class NodeCounters(_Reduced):
     seconds: float
     counters: dict[str, float]
     devices: dict[str, DeviceEntry]

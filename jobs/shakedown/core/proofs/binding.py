@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from typing import Literal
+from collections import defaultdict
 
 from shakedown.core import formatting
 from shakedown.core.configuration import Configuration
@@ -13,21 +12,21 @@ from shakedown.core.levels.layout import Placement
 from shakedown.core.model.evidence import NodeEvidence, Nodes
 from shakedown.core.model.site import core_count
 from shakedown.core.proofs.common import SILENT, proved, refuted, seen, unknown, witnesses
+from shakedown.core.proofs.tally import folded, held_cpus, used_cpus
 from shakedown.core.schema import Claim
 
 # Threads that ended on one CPU were stuck there if they waited this share of their run time, and this long.
 STUCK_SHARE, STUCK_SECONDS = 0.5, 1.0
 
 
-def used_cpus(node: NodeEvidence, key: Literal["cpus", "given_cpus"] = "cpus") -> set[int]:
-    """Those that the ranks' working threads could run on as MPI ended; or with `given_cpus`, at first."""
-    return {cpu for rank in node["ranks"] for cpu in expand_cpus(rank[key])}
-
-
 def share_cores(nodes: Nodes) -> bool:
     """Do nodes run on one kernel, and there on the same CPUs? Virtual clusters can."""
-    users = Counter((node["boot_id"], cpu) for node in nodes.values() for cpu in used_cpus(node))
-    return any(count > 1 for count in users.values())
+    kernels = defaultdict(list)
+    for node in nodes.values():
+        kernels[node["boot_id"]].append(used_cpus(node))
+    return any(
+        len(used) > 1 and len(frozenset().union(*used)) < sum(map(len, used)) for used in kernels.values()
+    )
 
 
 def _bound_fault(place: Placement, node: NodeEvidence) -> str:
@@ -58,7 +57,7 @@ def _bound_fault(place: Placement, node: NodeEvidence) -> str:
             return f"the {place.threads} threads of rank {number} had only CPUs {rank['cpus']}"
         if place.masks and sum(1 << cpu for cpu in own) & ~place.masks[index % len(place.masks)]:
             return f"rank {number} ran on CPUs {rank['cpus']}, outside its own socket or NUMA domain"
-    held = used_cpus(node) | used_cpus(node, "given_cpus")
+    held = held_cpus(node)
     if place.threads_per_core > 1 and len({where.get(cpu) for cpu in held}) == len(held) > 1:
         return "no core ran more than one hardware thread"
     return ""
@@ -84,7 +83,9 @@ def _stuck_fault(node: NodeEvidence) -> str:
     return ""
 
 
-def _fault(config: Configuration, node: NodeEvidence) -> str:
+def fault(config: Configuration, node: NodeEvidence) -> str:
+    if "reduced" in node:
+        return node["reduced"]["binding_fault"]
     place, usual = config.placement, config.site["node"]
     if place.reserved_cpus:
         # Slurm's CPUs may be cores or hardware threads, and some may be reserved for every job.
@@ -110,12 +111,12 @@ def _fault(config: Configuration, node: NodeEvidence) -> str:
 def cpus(config: Configuration, nodes: Nodes) -> Claim:
     place = config.placement
     for host, node in nodes.items():
-        if fault := _fault(config, node):
-            return refuted("binding", f"on {host}, {fault}")
+        if found := fault(config, node):
+            return refuted("binding", f"on {host}, {found}")
     if witnesses(nodes) < place.ranks:
         return unknown("binding", SILENT)
     how = "oversubscribed as asked" if place.oversubscribed else "bound apart" if place.bind else "unbound"
-    where = series(f"{host}: {fold_cpus(used_cpus(node))}" for host, node in nodes.items())
+    where = series(f"{host}: {folded(used_cpus(node))}" for host, node in nodes.items())
     return proved("binding", f"ranks {how}, on CPUs {where}")
 
 

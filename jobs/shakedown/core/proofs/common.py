@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, overload
 
 from shakedown.core.model.evidence import Nodes
+from shakedown.core.proofs import tally
 from shakedown.core.schema import Claim
 
 # What the witness library reports from each rank, by the type of its value.
@@ -50,4 +51,4 @@ def seen_variable(nodes: Nodes, name: str) -> list[str]:
 
 
 def witnesses(nodes: Nodes) -> int:
-    return sum(len(node["ranks"]) for node in nodes.values())
+    return sum(tally.of(node)["reports"] for node in nodes.values())

@@ -9,6 +9,7 @@ from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
 from shakedown.core.model.site import MpiFamily
+from shakedown.core.proofs import tally
 from shakedown.core.proofs.common import SILENT, proved, refuted, seen, unknown, witnesses
 from shakedown.core.schema import Claim
 
@@ -50,21 +51,19 @@ def hosts(config: Configuration, nodes: Nodes) -> Claim:
     place = config.placement
     if witnesses(nodes) < place.ranks:
         return unknown("hosts", SILENT)
-    ranks = {host: sorted({rank["rank"] for rank in node["ranks"]}) for host, node in nodes.items()}
-    counts = sorted({len(numbers) for numbers in ranks.values()})
+    ranks = {host: tally.of(node) for host, node in nodes.items()}
+    counts = sorted({own["distinct"] for own in ranks.values()})
     if counts[0] == 0 or counts[-1] > place.ranks_per_node:
-        found = series(f"{len(numbers)} on {host}" for host, numbers in ranks.items())
+        found = series(f"{own['distinct']} on {host}" for host, own in ranks.items())
         return refuted(
             "hosts",
             f"the layout has {formatting.count(place.ranks_per_node, 'rank')} per node, and there were {found}",
         )
-    for host, numbers in ranks.items():
-        steps = {after - before for before, after in zip(numbers, numbers[1:])}
-        if len(counts) == 1 and steps - {place.nodes if place.cyclic else 1}:
-            order = "cyclic" if place.cyclic else "block"
-            return refuted(
-                "hosts", f"{host} had ranks {series(map(str, numbers))}, which is not {order} order"
-            )
+    for host, own in ranks.items():
+        if len(counts) == 1 and set(own["steps"]) - {place.nodes if place.cyclic else 1}:
+            order, rest = "cyclic" if place.cyclic else "block", own["distinct"] - len(own["first"])
+            numbers = series([*map(str, own["first"]), *[f"{rest:,} more"] * bool(rest)], 5)
+            return refuted("hosts", f"{host} had ranks {numbers}, which is not {order} order")
     found = (
         f"{' or '.join(map(str, counts))} {formatting.plural(counts[-1], 'rank')} on each of {series(nodes)}"
     )

@@ -10,7 +10,7 @@ from shakedown.core.formatting import series
 from shakedown.core.levels.interconnect import device_variables
 from shakedown.core.model.evidence import NodeEvidence, Nodes
 from shakedown.core.model.levels import TuningDict
-from shakedown.core.proofs import own_ports
+from shakedown.core.proofs import own_ports, tally
 from shakedown.core.proofs.common import (
     SILENT,
     TextKey,
@@ -43,7 +43,7 @@ def _in_ranks(level: TuningDict, nodes: Nodes) -> Iterator[_ReadBack]:
             (gained[0] > 0, f"a trial malloc got {gained[0]} kB of huge pages") if gained else (None, SILENT)
         )
     if level["async_progress"]:
-        threads = min((rank["threads"] for node in nodes.values() for rank in node["ranks"]), default=0)
+        threads = min((t["fewest_threads"] for t in map(tally.of, nodes.values()) if t["reports"]), default=0)
         held = seen(nodes, "thread_level") == [_THREAD_MULTIPLE] and threads > 1
         yield held if threads else None, f"{'a' if held else 'no'} progress thread ran in each rank"
     if level["cpu_frequency"].isdigit():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
 from shakedown.core.parsers.base import Parsed
-from shakedown.core.proofs import binding, network, traffic
+from shakedown.core.proofs import binding, network, tally, traffic
 from shakedown.core.proofs.common import seen
 from shakedown.core.run import failures
 from shakedown.core.schema import Claim, Status
@@ -33,7 +32,7 @@ class Ending(NamedTuple):
 
 def ended_well_but_for_clean_up(config: Configuration, ending: Ending, parsed: Parsed, nodes: Nodes) -> bool:
     """Apptainer's exit status may be that of its own clean-up. The run is whole if every rank reached its end."""
-    finished = sum(rank["finished"] for node in nodes.values() for rank in node["ranks"])
+    finished = sum(tally.of(node)["finished"] for node in nodes.values())
     is_whole = parsed.status == "ok" and finished == config.placement.ranks and not ending.expired
     return (
         bool(ending.code)
@@ -79,9 +78,10 @@ def exited_badly(reason: str) -> bool:
 
 
 def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
-    used: dict[str, set[int]] = defaultdict(set)  # Nodes that are one kernel see each other's CPUs.
+    used: dict[str, frozenset[int]] = {}  # Nodes that are one kernel see each other's CPUs.
     for node in nodes.values():
-        used[node["boot_id"]] |= binding.used_cpus(node) | binding.used_cpus(node, "given_cpus")
+        kernel, own = node["boot_id"], tally.held_cpus(node)
+        used[kernel] = used[kernel] | own if kernel in used else own
     flags = counters.flags(nodes, {host: used[node["boot_id"]] for host, node in nodes.items()})
     if config.site["lab"]:
         flags["lab"] = (

@@ -5,12 +5,14 @@ from __future__ import annotations
 import argparse
 import contextlib
 import gzip
+import io
 import json
 import os
 import signal
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -123,6 +125,16 @@ class Recorder:
     def _pack(self, value: object) -> Span:
         return self._keep("detail.gz", gzip.compress(json.dumps(value).encode() + b"\n"))
 
+    def _pack_nodes(self, nodes: Mapping[str, object]) -> Span:
+        """Node by node, so that the whole is never in memory as text."""
+        packed = io.BytesIO()
+        with gzip.open(packed, "wt", compresslevel=5) as file:
+            file.write('{"nodes": {')
+            for place, (host, node) in enumerate(nodes.items()):
+                file.write(f"{', ' if place else ''}{json.dumps(host)}: {json.dumps(node)}")
+            file.write("}}\n")
+        return self._keep("detail.gz", packed.getvalue())
+
     def start(self, run: PlannedRun) -> None:
         hosts = self.begin["hosts"]
         entry = Start(
@@ -155,7 +167,7 @@ class Recorder:
         if run.get("profiled"):
             kept["profiled"] = True
         if result.nodes:
-            kept["detail"] = self._pack({"nodes": result.nodes})
+            kept["detail"] = self._pack_nodes(result.nodes)
         if result.profile:
             kept["profile"] = self._pack(result.profile)
         self._append("run", {**identity, **result.record, **kept})

@@ -22,8 +22,10 @@ from shakedown.core import factors, modules
 from shakedown.core.counters import Sampler, relay
 from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
 from shakedown.core.model.selftest import Tree
+from shakedown.core.proofs.reduction import reduce
 from shakedown.node import hardware, messages, system_files, tuner_client
 from shakedown.node.runner import rank_reports
+from shakedown.node.runner.collector_step import Reduction
 
 # Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
 FIRST_SAMPLE_SECONDS = 1.0
@@ -102,12 +104,12 @@ class Collector:
         self._sampler.sample()
         self.next_sample = time.monotonic() + SAMPLE_SECONDS
 
-    def stop(self, abnormal: bool) -> NodeEvidence:
+    def stop(self, abnormal: bool, reduction: Reduction | None = None) -> NodeEvidence:
         counted = self._sampler.stop()
         self.next_sample = None
         if abnormal:
             _end_stragglers(self._witness)
-        return {
+        node: NodeEvidence = {
             **self._identity,
             **counted,
             **rank_reports.read_ranks(self._witness),
@@ -115,6 +117,10 @@ class Collector:
             "profile": tuner_client.status(self._tuner),
             "readings": factors.read_node(),
         }
+        if not reduction or messages.node_name() in reduction["whole"]:
+            return node
+        config = factors.configure(reduction["plan"], reduction["workload"], reduction["factors"])
+        return reduce(config, messages.node_name(), node)
 
     def identify(self) -> NodeIdentity:
         return hardware.identity()

@@ -12,13 +12,16 @@ import sys
 import threading
 import time
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 from shakedown.core import hostlist, slurm
+from shakedown.core.configuration import Configuration
 from shakedown.core.counters import relay
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
+from shakedown.core.model.plan import Plan
 from shakedown.core.model.selftest import Tree
+from shakedown.core.proofs.reduction import WHOLE_NODES
 from shakedown.node import messages
 
 ANSWER_SECONDS = 180
@@ -26,6 +29,15 @@ ANSWER_SECONDS = 180
 
 class CollectorLost(Exception):
     """A node stopped answering, so the block can't go on."""
+
+
+class Reduction(TypedDict):
+    """What a node needs to judge its own ranks."""
+
+    plan: Plan
+    workload: str
+    factors: dict[str, str]
+    whole: list[str]  # The nodes that send each rank's report.
 
 
 def on_every_node(nodes: int, *arguments: str) -> list[str]:
@@ -70,8 +82,17 @@ class Collectors:
     def start(self) -> None:
         self._order("start")
 
-    def stop(self, abnormal: bool) -> dict[str, NodeEvidence]:
-        return self._order("stop", abnormal=abnormal)
+    def stop(self, abnormal: bool, config: Configuration) -> dict[str, NodeEvidence]:
+        if len(self.hosts) <= WHOLE_NODES:
+            return self._order("stop", abnormal=abnormal)
+        name = config.workload["name"]
+        reduction = Reduction(
+            plan={**config.plan, "workloads": {name: config.workload}},
+            workload=name,
+            factors=dict(config.factors),
+            whole=self.hosts[:WHOLE_NODES],
+        )
+        return self._order("stop", abnormal=abnormal, reduction=reduction)
 
     def restore(self) -> dict[str, str]:
         """Undo the tuning profile. Why that failed, where it did."""
@@ -103,7 +124,9 @@ class Collectors:
         assert self._step.stdin and self._step.stdout
         heard, rest, deadline = messages.Receiver(), b"", time.monotonic() + ANSWER_SECONDS
         with contextlib.suppress(BrokenPipeError):
-            self._step.stdin.write(json.dumps({"do": action, **details}).encode() + b"\n")
+            order = memoryview(json.dumps({"do": action, **details}).encode() + b"\n")
+            while order:
+                order = order[self._step.stdin.write(order) :]
         while len(heard.messages) < len(self.hosts):
             ready = select.select([self._step.stdout], [], [], max(deadline - time.monotonic(), 0))[0]
             data = self._step.stdout.read(1 << 16) if ready else b""

@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from shakedown.core import modules, profile, slurm
 from shakedown.core.configuration import Configuration
@@ -39,16 +39,16 @@ from shakedown.core.run.assessment import (
 )
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import RunResult
-from shakedown.node.runner import per_node
+from shakedown.node.runner import outputs, per_node
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
 from shakedown.node.runner.input_files import copy_inputs, stage_inputs
 
-MOST_OUTPUT_BYTES = 16 << 20  # Past this, the middle is left out.
 KILL_SECONDS = 20
 CLEAN_UP_FAILED = (
     "Apptainer failed in cleaning up after every rank had ended well. "
     "`share_namespace: false` in shakedown_container avoids that, at the cost of single-copy messages."
 )
+OUTPUT_CUT = "Its output was so long that the middle was not read, and a pattern may have missed a line there."
 NO_WITNESS = "The program's C library can't load the witness, so it ran without, and its ranks told nothing."
 _INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|MV2_|OMP_|GLIBC_TUNABLES")
 
@@ -78,18 +78,6 @@ def _loaded(names: tuple[str, ...]) -> dict[str, str]:
     return modules.load(names)
 
 
-def _read_bounded(file: IO[bytes]) -> str:
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    if size <= MOST_OUTPUT_BYTES:
-        return file.read().decode(errors="replace")
-    head = file.read(MOST_OUTPUT_BYTES // 2)
-    file.seek(-MOST_OUTPUT_BYTES // 2, os.SEEK_END)
-    return (head + b"\n[%d bytes are left out]\n" % (size - MOST_OUTPUT_BYTES) + file.read()).decode(
-        errors="replace"
-    )
-
-
 def _launch(
     words: list[str], directory: Path, env: Mapping[str, str], timeout: float, live: Path | None = None
 ) -> Ending:
@@ -115,7 +103,7 @@ def _launch(
             for timer in timers:
                 timer.cancel()
             process.terminate()
-        return Ending(code, expired.is_set(), time.monotonic() - begun, _read_bounded(output))
+        return Ending(code, expired.is_set(), time.monotonic() - begun, outputs.read(output))
 
 
 def _pasteable(line: str, inputs: Path | None, campaign: Path) -> str:
@@ -147,12 +135,14 @@ def _assess(
     config: Configuration, ending: Ending, nodes: Nodes, watching: Watching = UNWATCHED
 ) -> tuple[RunResult, str]:
     """What a record says of how it went, and the output to keep."""
-    output = ending.output + "".join(
+    output = outputs.abridged(ending.output) + "".join(
         f"{host}: {line}\n" for host, node in list(nodes.items())[:8] for line in node["ucx_warnings"]
     )
     if watching.keep:
         watching.keep(output)
     parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
+    if outputs.LEFT_OUT.search(ending.output, outputs.MOST_KEPT // 2):
+        parsed.flags["output-cut"] = OUTPUT_CUT
     proof = prove(config, Observed(nodes, parsed.ranks))
     if ended_well_but_for_clean_up(config, ending, parsed, nodes):
         parsed.flags["clean-up-failed"] = CLEAN_UP_FAILED
@@ -208,7 +198,8 @@ def _observe(
         if workload["alone"]
         else (start(launched, live=watching.live), {})
     )
-    nodes = {host: node for host, node in collectors.stop(abnormal=ending.code != 0).items() if host in hosts}
+    told = collectors.stop(ending.code != 0, config)
+    nodes = {host: told[host] for host in hosts}
 
     if apart:
         fields, output = per_node.merge(
@@ -217,7 +208,7 @@ def _observe(
     else:
         if written:
             with contextlib.suppress(OSError), written.open("rb") as file:
-                ending = ending._replace(output=f"{ending.output}\n{_read_bounded(file)}")
+                ending = ending._replace(output=f"{ending.output}\n{outputs.read(file)}")
         fields, output = _assess(config, ending, nodes, watching)
     inherited = {k: v for k, v in shell.items() if _INHERITED.match(k) and not modules.is_secret(k)}
     record: RunResult = {
