@@ -1,17 +1,20 @@
-# Every run spans all the nodes, so each is measured at the same time as its like.
-# Run it with `shakedown submit --follow`, and read the result with `shakedown outliers`.
+# Run it with `shakedown submit --follow`. `shakedown outliers` gives the verdict, and `shakedown report` the certificate.
 name: acceptance
-question: Is any node, link or switch slower than its like?
+question: Is every node, port, link and switch sound?
 workloads:
-  - stream
-  - peak-flops
-  - memory-latency
-  - os-noise
-  - node-hpl
-  # Every pair of up to 64 nodes. Past that, each node meets 64 others.
+  - {name: stream, alone: true}
+  - {name: peak-flops, alone: true}
+  - {name: memory-latency, alone: true}
+  - {name: os-noise, alone: true}
+  # Once, since it is long. A node that looks slow runs it three more times.
+  - {name: node-hpl, repeats: 1, timeout: 4800}
   - {name: all-pairs, parameters: {rounds: 64, links: 8}}
+  - port-rdma
+  - port-tcp
+every_node: true
 factors:
-  nodes: [up to 100000]
+  nodes: [up to 64] # In one job.
 size: study
 repeats: 3
+timeout: 600
 retest: true

@@ -6,6 +6,7 @@ command: all-pairs --seconds {seconds} --bytes {bytes} --links {links} --rounds 
 parameters: {seconds: 1, bytes: 1048576, links: 16, rounds: 0}
 ranks: {per_node: 1}
 nodes: {min: 2}
+compares_nodes: true
 disruptive: true
 sizes:
   smoke: {seconds: 1, memory_mb_per_rank: 50, parameters: {seconds: 0.1, bytes: 65536}}

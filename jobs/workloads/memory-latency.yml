@@ -13,6 +13,6 @@ sizes:
   study: {seconds: 40, memory_mb_per_rank: 500, parameters: {seconds: 20}}
 parser: shakedown
 metrics:
-  latency_large: {unit: ns, better: lower}
+  latency_large: {unit: ns, better: lower, by_node: latency}
   cycles_large: {unit: cycles, better: lower}
 primary: [latency_large]

@@ -4,6 +4,7 @@ kind: micro
 bundle: hpcc
 command: hpcc
 alone: true
+compares_nodes: true
 traffic: false
 parameters:
   memory_fraction: 0.2 # Of a node's memory, for the matrix. HPCC's other tests also run, and must pass.

@@ -24,7 +24,7 @@ shakedown_mpi:
 
 # What the images hold beside Shakedown's own benchmarks.
 shakedown_image:
-  bundles: [hpcc, lammps, espresso, nwchem, hypre]
+  bundles: [hpcc, ports, lammps, espresso, nwchem, hypre]
 
 # Levels of your own, beside the shipped ones. If there are any, they are what `interconnect: all` means.
 # shakedown_interconnects:

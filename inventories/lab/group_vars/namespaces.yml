@@ -6,7 +6,7 @@ shakedown_dir: /var/lib/shakedown-lab/shared/shakedown
 shakedown_mpi:
   openmpi: {mpirun: mpirun.openmpi}
 shakedown_image:
-  bundles: [hpcc]
+  bundles: [hpcc, ports]
   compression: zstd
 shakedown_interconnects:
   1gbe: {summary: TCP over a link shaped to 1 Gbit/s, transport: tcp, devices: eth1}

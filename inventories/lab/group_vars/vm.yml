@@ -15,7 +15,7 @@ shakedown_mpi:
     modules: [openmpi/5.0]
     env: *gentle
 shakedown_image:
-  bundles: []
+  bundles: [ports]
   compression: zstd
 shakedown_studies: [demo-vm]
 

@@ -11,11 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from shakedown.adaptive import retest, waves
-from shakedown.core import formatting, progress, records
+from shakedown.adaptive import make_up, retest, waves
+from shakedown.core import formatting, progress, records, slurm_nodes
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.errors import InputError
-from shakedown.core.slurm_queue import Queue
 from shakedown.history import changes
 from shakedown.history.formats import describe
 from shakedown.node import campaign_jobs, queue
@@ -29,18 +28,10 @@ FINDINGS = "findings.txt"
 _STAMP = "%Y%m%dT%H%M%SZ"
 _MOST_ATTEMPTS = 3
 _REMEMBERED = 12
-# Not those that are down, drained, reserved or silent (*). A node that is powered down (~) can be woken.
-_USABLE = re.compile(r"(idle|alloc|mix|comp|plnd)[~#%!+-]?")
 
 
 def _quietly(_: str) -> None:
     """Print nothing: cron mails all output, and only findings deserve a mail."""
-
-
-def _usable_nodes(site: Site) -> int:
-    states = Queue.of(site.as_dict()["slurm"]).node_states(site.slurm.partition)
-    wanted = ("resv",) if "reservation" in site.slurm.options else ()
-    return sum(bool(_USABLE.fullmatch(state)) or state in wanted for state in states.values())
 
 
 @dataclass(frozen=True)
@@ -57,27 +48,40 @@ class Patrol:
         return sorted(path for path in found if re.fullmatch(r"\d{8}T\d{6}Z", path.name))
 
     def _begin(self, now: float) -> None:
-        """A job for all the nodes would wait for ever on one that is down, so it asks for those that are up."""
-        site = self.site.model_copy(deep=True)
-        site.slurm.nodes = min(site.slurm.nodes, _usable_nodes(site))
-        if not site.slurm.nodes:
-            raise InputError("no node is up, so nothing can be run; see `sinfo -R`")
-        if missing := self.site.slurm.nodes - site.slurm.nodes:
-            site.notes.append(f"Not tested: {formatting.count(missing, 'node')}, down, drained or reserved.")
+        planned = design(self.study, self.site, {})
+        if not planned.fleet:  # A job for all the nodes would wait for ever on one that is down.
+            site, service = self.site.model_copy(deep=True), slurm_nodes.service(planned.plan["site"]["slurm"])
+            missing = sum(map(bool, service.values()))
+            site.slurm.nodes = min(site.slurm.nodes, len(service) - missing)
+            if not site.slurm.nodes:
+                raise InputError("no node is up, so nothing can be run; see `sinfo -R`")
+            if missing:
+                site.notes.append(f"Not tested: {formatting.count(missing, 'node')}, down, drained or reserved.")
+            planned = design(self.study, site, {})
         out = self.directory / time.strftime(_STAMP, time.gmtime(now))
-        queue.submit(write(design(self.study, site, {}), out)[1], _quietly)
+        queue.submit(write(planned, out)[1], _quietly)
 
     def _go_on(self, campaign: Campaign) -> bool:
         """Whether there is more to wait for."""
+        if "fleet" in campaign.header:
+            make_up.withdraw_stuck(campaign.directory, _quietly)
+            campaign = Campaign(campaign.directory)
         blocks = campaign_jobs.survey(campaign)
         if active := [block for block in blocks if block.state in (*queue.ACTIVE, progress.UNKNOWN)]:
             # A suspect that has since been drained must not hold the findings back.
             retesting = "from" in campaign.header.get("retest", ())
             return not (retesting and all(block.reason.startswith("ReqNodeNotAvail") for block in active))
-        if not waves.is_done(campaign):
+        more = False
+        if "fleet" in campaign.header:
+            with contextlib.suppress(InputError):  # It will be told with the findings.
+                more = make_up.next_wave(campaign, self.judge)[0]
+            campaign = Campaign(campaign.directory)
+            blocks = campaign_jobs.survey(campaign)
+        if more or not waves.is_done(campaign):
             more = all(len(block.attempts) < _MOST_ATTEMPTS for block in blocks if block.state != "done")
+        elif "fleet" in campaign.header:
+            return False
         elif "retest" in campaign.header:
-            more = False
             with contextlib.suppress(InputError):  # It will be told with the findings.
                 more = (
                     "from" not in campaign.header["retest"] and retest.add(campaign, self.judge(campaign))[0]

@@ -14,6 +14,7 @@ from shakedown.core.model.plan import Plan
 from shakedown.outliers.confirmation import implicated
 from shakedown.outliers.detection import find
 from shakedown.outliers.findings import Diagnosis
+from shakedown.outliers.measurements import comparable_levels, pooled_workloads
 from shakedown.plan import batches
 from shakedown.plan.design import plan_config
 from shakedown.plan.schedule import PlannedConfig, schedule
@@ -29,8 +30,13 @@ class _Job:
     configurations: dict[results.ConfigurationKey, None] = field(default_factory=dict)
 
 
-def _jobs(campaign: Campaign, diagnosis: Diagnosis) -> list[_Job]:
-    sizes = {results.configuration_of(r): len(r.get("hosts", ())) for r in campaign.runs}
+def _jobs(campaign: Campaign, diagnosis: Diagnosis, most_nodes: int) -> list[_Job]:
+    pooled = pooled_workloads(campaign.header)
+    sizes = {
+        results.configuration_key(run["workload"], comparable_levels(run, pooled)): len(run.get("hosts", ()))
+        for run in campaign.runs
+        if not results.is_retest(campaign.header, run["block"])
+    }
     jobs: list[_Job] = []
     for nodes, reason in sorted(diagnosis.awaiting, key=lambda each: each[0]):
         factors = {
@@ -39,8 +45,8 @@ def _jobs(campaign: Campaign, diagnosis: Diagnosis) -> list[_Job]:
         configuration = results.configuration_key(reason.facts["workload"], factors)
         if configuration not in sizes:
             raise InputError("--retest: can't tell which runs to repeat across a factor; leave out --ignore")
-        alone = sizes[configuration] == 1
-        room = 1 if alone else MOST_SUSPECTS
+        alone = sizes[configuration] == 1 and configuration[0] not in pooled
+        room = 1 if alone else max(min(MOST_SUSPECTS, most_nodes // 2), 2)
         job = next((j for j in jobs[::-1] if j.alone == alone and len(j.suspects | set(nodes)) <= room), None)
         if job is None:
             jobs.append(job := _Job(alone))
@@ -66,21 +72,23 @@ def _configs(plan: Plan, job: _Job, hosts: Sequence[str], first: int) -> Iterato
         if plan["workloads"][workload]["command"][0] == "all-pairs":
             factors |= {"param.rounds": "0", "param.links": str(len(hosts))}
         config = plan_config(plan, f"t{number}", workload, factors, BLOCKS)
-        pinned = (*config.shape.options, f"--nodelist={fold(hosts)}")
-        yield replace(config, shape=config.shape._replace(options=pinned))
+        yield replace(config, shape=config.shape._replace(hosts=tuple(sorted(hosts))))
 
 
 def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
     """Whether jobs were added to the campaign, and what to tell the user. Call it when every block is done."""
+    out = set(diagnosis.out_of_service)
+    diagnosis = replace(diagnosis, awaiting=[each for each in diagnosis.awaiting if out.isdisjoint(each[0])])
     if not diagnosis.awaiting:
         return False, "No node or link awaits a retest"
+    untested = {node for each in diagnosis.findings if each.kind == "untested" for node in each.nodes}
     plan, header, configs = campaign.plan(), campaign.header, list[PlannedConfig]()
-    jobs, healthy = _jobs(campaign, diagnosis), sorted(diagnosis.nodes - implicated(diagnosis))
+    most = plan["site"]["slurm"]["nodes"]
+    jobs, healthy = _jobs(campaign, diagnosis, most), sorted(diagnosis.nodes - implicated(diagnosis) - out - untested)
     try:
         for job in jobs:
-            configs += _configs(
-                plan, job, [*job.suspects, *_controls(job, healthy, diagnosis.cpus)], len(configs) + 1
-            )
+            controls = _controls(job, healthy, diagnosis.cpus)[: max(most - len(job.suspects), 0)]
+            configs += _configs(plan, job, [*job.suspects, *controls], len(configs) + 1)
     except Unavailable as reason:
         return False, f"The suspects can't be retested on so few nodes: {reason}"
     place = batches.next_place(campaign)
@@ -93,6 +101,8 @@ def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
             f"past the budget's {formatting.number(state['budget'], 6)}",
         )
     state.setdefault("from", place[0])
+    if "fleet" in header:
+        header["fleet"]["retested"] = True
     batches.append(campaign, plan["site"], made, nodelist="")
     suspects = fold(node for job in jobs for node in job.suspects)
     return (
@@ -102,7 +112,7 @@ def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
 
 
 def add_automatically(campaign: Campaign) -> tuple[bool, str]:
-    """Add the study's one retest. The suspects come from comparing peers, without the site's limits."""
+    """Add the study's one retest. The suspects come from comparing peers, and from the campaign's own contract."""
     if "from" in campaign.header["retest"]:
         return False, "The retest is done; `shakedown outliers` gives the findings"
     return add(campaign, find(campaign))

@@ -60,6 +60,10 @@ def add_wave(directory: Path) -> tuple[bool, str]:
     """
     campaign = Campaign(directory)
     header = campaign.header
+    if "fleet" in header:
+        from shakedown.adaptive import make_up
+
+        return make_up.next_wave(campaign)
     if not (header.keys() & {"adaptive", "search", "retest"} and is_done(campaign)):
         return False, ""
     if "search" in header:

@@ -18,15 +18,17 @@ from shakedown.core.errors import InputError
 )
 @click.option("--size", help="Override the study's size: smoke, quick or study.")
 @click.option("--repeats", help="Override the study's repeats: a number, or auto.")
-def plan_command(
-    study: str, site: Path | None, out: Path | None, size: str | None, repeats: str | None
-) -> None:
+@click.option("--nodelist", metavar="LIST", help="Run on these nodes only, such as n[001-032].")
+@click.option("--contract", metavar="FILE", help="What `outliers` and the report hold the nodes to.")
+@click.option("--soak", metavar="4h", help="Add a soak of this length.")
+def plan_command(study: str, site: Path | None, out: Path | None, **given: str | None) -> None:
     """Turn a study into job arrays, and print its cost, its skips and any doubts.
 
     STUDY is a file, or a name from `shakedown list studies`.
 
     \b
     shakedown plan networks.yml
+    shakedown plan acceptance --nodelist 'n[513-576]' --contract contract.yml --soak 4h
     shakedown plan smt --size quick --site inventories/example/site.json --out /tmp/smt
     """
     from shakedown.plan import summary
@@ -35,7 +37,7 @@ def plan_command(
     from shakedown.spec import catalog
     from shakedown.spec import site as site_file
 
-    overrides = {key: value for key, value in (("size", size), ("repeats", repeats)) if value}
+    overrides = {key: value for key, value in given.items() if value}
     described = site_file.load(find_site(site))
     planned, home = (
         design(catalog.find_study(study), described, overrides),

@@ -16,7 +16,7 @@ from shakedown.core.amendments import Amendments, key_of
 from shakedown.core.errors import InputError, match_name
 from shakedown.core.integrity import sha256
 from shakedown.core.migrations import with_defaults
-from shakedown.core.schema import Begin, End, Header, PlannedRun, Run, Span, Start, Stop
+from shakedown.core.schema import Begin, End, Header, HealthCheck, PlannedRun, Run, Span, Start, Stop
 
 if TYPE_CHECKING:  # `status` has no use for them, and should start quickly.
     from shakedown.core.model.evidence import NodeEvidence
@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # `status` has no use for them, and should start quickly.
 
 HEADER = "campaign.json"
 MANIFEST = "manifest.jsonl"
+CONTRACT = "contract.yml"
 PLAN = "plan.json"
 RECORDS = "records"
 
@@ -47,6 +48,7 @@ class Attempt:
     end: End | None = None
     runs: list[Run] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
+    health: list[HealthCheck] = field(default_factory=list)
     clock_errors: dict[str, int] = field(default_factory=dict)  # Seconds, of the nodes that are far out.
     damaged: list[int] = field(default_factory=list)
 
@@ -69,6 +71,8 @@ def read_attempt(path: Path, brief: bool = False, amendments: Amendments | None 
             attempt.begin = cast(Begin, entry)
         elif kind == "stop":
             attempt.stops.append(cast(Stop, entry))
+        elif kind == "health":
+            attempt.health.append(cast(HealthCheck, entry))
         elif kind == "clocks":
             attempt.clock_errors = entry["errors"]
         elif kind == "end":
@@ -103,6 +107,11 @@ class Campaign:
                 raise InputError(f"{path}: is damaged (it has no {key}); restore it from a copy")
 
     def planned(self) -> Iterator[PlannedRun]:
+        withdrawn = set(self.header["fleet"]["withdrawn"]) if "fleet" in self.header else None
+        return (run for run in self.manifest() if run["run"] not in withdrawn) if withdrawn else self.manifest()
+
+    def manifest(self) -> Iterator[PlannedRun]:
+        """All that was ever planned."""
         path = self.directory / MANIFEST
         if not path.exists():
             return
@@ -177,10 +186,10 @@ class Campaign:
                 f"{path}: has changed since the campaign was planned, so one label would mean two things; "
                 "restore it, or plan the changed study into a new directory"
             )
-        plan = with_defaults(json.loads(path.read_bytes()))
+        plan = json.loads(path.read_bytes())
         for name, corrected in self.amendments.patterns.items():
             plan["workloads"][name] = {**plan["workloads"][name], **corrected}
-        return plan
+        return with_defaults(plan)
 
     def _read(self, span: Span) -> bytes | None:
         name = span["file"]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from shakedown.core.levels import pairs
 from shakedown.core.levels.interconnect import NetworkPath
 from shakedown.core.levels.layout import Placement
 from shakedown.core.model.levels import LayoutDict, TuningDict
@@ -81,15 +82,19 @@ class Configuration:
         }
 
     @property
-    def _step_seconds(self) -> float:
+    def step_seconds(self) -> float:
         return self.size["seconds"] + self.site["launch_seconds"]
 
     @property
     def seconds(self) -> float:
         """How long a run is expected to take."""
-        turns = math.ceil(self.placement.nodes / NODES_AT_ONCE) if self.workload["alone"] else 1
-        return turns * self._step_seconds
+        nodes = self.placement.nodes
+        if self.workload["server"]:
+            ports = len(pairs.site_ports(self.workload, self.site))
+            return 2 * ports * pairs.round_count(nodes, self.parameters) * self.step_seconds
+        return (math.ceil(nodes / NODES_AT_ONCE) if self.workload["alone"] else 1) * self.step_seconds
 
     @property
     def timeout(self) -> float:
-        return self.plan["timeout"] or 60 + 10 * self._step_seconds
+        usual = 60 + 10 * (self.step_seconds if self.workload["alone"] else self.seconds)
+        return self.workload["timeout"] or self.plan["timeout"] or usual

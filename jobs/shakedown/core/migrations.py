@@ -26,4 +26,10 @@ def with_defaults(plan: Plan) -> Plan:
         level.setdefault("nearest", False)
     for workload in plan["workloads"].values():
         workload.setdefault("primary", [])
+        workload.setdefault("server", [])
+        workload.setdefault("ports", "")
+        workload.setdefault("compares_nodes", False)
+        workload.setdefault("timeout", None)
+        for metric in workload["metrics"].values():
+            metric.setdefault("by_node", "")
     return plan

@@ -100,6 +100,12 @@ def blocks(
     return found
 
 
+def waits_for_a_node(block: BlockProgress) -> bool:
+    """Slurm's reasons for a job that needs a node which is down, drained or reserved, or perhaps only busy."""
+    signs = ("ReqNodeNotAvail", "Nodes required for job are DOWN", "PartitionNodeLimit", "PartitionConfig")
+    return block.state in ("queued", NEVER_STARTS) and any(sign in block.reason for sign in signs)
+
+
 def tally(campaign: Campaign) -> Counter[str]:
     statuses: Counter[str] = Counter(run["status"] for run in campaign.runs)
     return statuses + Counter({EXCLUDED: len(campaign.excluded), STOPPED: len(campaign.stopped)})

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal
 
-from shakedown.core.schema import Header, Measurement, PlannedRun, Run
+from shakedown.core import hostlist
+from shakedown.core.schema import FleetState, Header, Measurement, PlannedRun, Run
 from shakedown.core.units import in_base
 
 Coordinates = tuple[tuple[str, str], ...]  # A point on a curve: its coordinates, sorted by name.
@@ -20,6 +21,8 @@ ShapeKey = Literal["nodes", "ranks", "threads", "cores_per_node"]
 
 PROFILER_METRICS = ("mpi_share", "load_imbalance")  # They explain performance, and are not a measure of it.
 LAB_CAUTION = "Measured in the lab, whose nodes share one machine: this says nothing about real hardware."
+GRAVITY = ("refuted", "unknown", "proved")  # Of claims, the worst first.
+SOAK = "soak"  # The workload.
 BY_NODE = "_by_node"  # Ends the name of a metric that is given for each node.
 
 # A grind time comes before `time`, since a transport solve takes more iterations on a larger problem.
@@ -54,7 +57,27 @@ def is_confirmation(header: Header, block: str) -> bool:
 
 
 def is_retest(header: Header, block: str) -> bool:
-    return "retest" in header and _is_in_block_from(block, header["retest"].get("from"))
+    if not ("retest" in header and _is_in_block_from(block, header["retest"].get("from"))):
+        return False
+    made_up = header["fleet"]["added"] if "fleet" in header else ()
+    return not any(first <= int(block[1:]) <= last for first, last in made_up)
+
+
+def is_before_repair(header: Header, node: str, block: str) -> bool:
+    """Whether the node has been tested afresh since this block, whose results then no longer count for it."""
+    repair = header["fleet"]["again"].get(node) if "fleet" in header else None
+    return repair is not None and not _is_in_block_from(block, repair["block"])
+
+
+def out_of_service(fleet: FleetState) -> dict[str, str]:
+    """By node, why it was when last looked at."""
+    return {node: reason for reason, nodes in fleet["out"].items() for node in hostlist.expand(nodes)}
+
+
+def is_acceptance(header: Header) -> bool:
+    """Whether its question is which nodes are sound, and not which level is best."""
+    varies = any(len(levels) > 1 for levels in header.get("factors", {}).values())
+    return "fleet" in header or ("retest" in header and not varies)
 
 
 def is_selected(header: Header, block: str) -> bool:

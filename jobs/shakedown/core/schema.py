@@ -62,6 +62,12 @@ class NodeStatus(TypedDict):
     reason: str
 
 
+class FailedPair(NodeStatus):
+    node: str  # The client.
+    peer: str
+    port: str
+
+
 class _RunResult(TypedDict):
     status: Status
     measurements: list[Measurement]  # Kept whatever the status; only those of `ok` runs are ever averaged.
@@ -72,7 +78,8 @@ class RunResult(_RunResult, total=False):
 
     reason: str  # Why the status is not `ok`, with the fix if it is known.
     check: Check
-    alone: dict[str, NodeStatus]  # If it ran separately on each node: the nodes on which it was not ok.
+    alone: dict[str, NodeStatus]  # If it ran on each node alone, or in pairs: the nodes on which it was not ok.
+    pairs: list[FailedPair]  # If it ran in pairs: those that failed, though both ends worked with others.
     phases: dict[str, float]  # Seconds, on the slowest rank.
     proof: list[Claim]
     flags: dict[str, str]  # Name (lab, oversubscribed, busy-node...) to a sentence for the reader.
@@ -144,6 +151,14 @@ class Clocks(TypedDict):
     """The entry that names the nodes whose clocks are far out."""
 
     errors: dict[str, int]  # Seconds.
+    time: float
+
+
+class HealthCheck(TypedDict):
+    """The entry for a look at every node's health."""
+
+    when: Literal["before", "after"]
+    detail: Span  # Gzipped JSON: {"nodes": {host: NodeHealth}}.
     time: float
 
 
@@ -230,6 +245,7 @@ class _JobArray(TypedDict):
 
 class JobArray(_JobArray, total=False):
     node_hours: float  # As expected.
+    nodelist: str  # The nodes of a group or a retest.
 
 
 class Source(TypedDict):
@@ -285,6 +301,40 @@ class SearchState(_Search, total=False):
 RetestState = TypedDict("RetestState", {"budget": float, "from": int}, total=False)
 
 
+class Demand(TypedDict):
+    """A configuration that every node is to run."""
+
+    config: str
+    workload: str
+    factors: dict[str, str]
+    repeats: int
+    nodes: int
+    elastic: bool  # It may run on another number of nodes.
+
+
+class Repair(TypedDict):
+    """A node that was tested afresh."""
+
+    block: int  # Its results count from this block on.
+    time: float
+    was: str  # Its result until then, and why.
+
+
+class FleetState(TypedDict):
+    """Of `every_node`."""
+
+    asked: str  # The study's node list.
+    nodes: str  # All that it is to test. Empty until Slurm has been asked...
+    count: int  # ...and till then this is the site's count.
+    out: dict[str, str]  # Those that were out of service when last looked at, by the reason.
+    demands: list[Demand]
+    withdrawn: list[str]  # Planned runs that others have replaced.
+    added: list[list[int]]  # The first and last block of each wave that made up for missing results.
+    splits: dict[str, int]  # By node, how often its group was split for having failed.
+    again: dict[str, Repair]
+    retested: bool  # Since the last such wave.
+
+
 class _Header(TypedDict):
     format: int
     id: str
@@ -311,6 +361,7 @@ class Header(_Header, total=False):
     digests: dict[str, str]  # The SHA-256 of plan.json and study.yml, as they were planned.
     search: SearchState
     retest: RetestState
+    fleet: FleetState
     runs: int
     node_hours: float
     costs: dict[str, float]  # The node-hours of each workload, as first planned.

@@ -142,11 +142,23 @@ class Queue:
         """`scontrol show`, hidden partitions and their nodes included."""
         return self._call(self.clusters[0], "scontrol", "--all", "show", what, timeout=timeout)
 
-    def node_states(self, partition: str) -> dict[str, str]:
-        within = [f"--partition={partition}"] if partition else []
-        asked = ["--all", "--noheader", "--Node", "--format=%N|%t", *within]
-        lines = self._call(self.clusters[0], "sinfo", *asked).splitlines()
-        return dict(line.split("|") for line in lines if line.count("|") == 1)
+    def nodes_of(self, job: str) -> tuple[str, str]:
+        """Anyone's job's state and host list, from the controller or else from accounting."""
+        questions = (
+            ("squeue", "--all", "--states=all", "--noheader", "--format=%T|%N"),
+            ("sacct", "--noheader", "--parsable2", "--allocations", "--format=State,NodeList"),
+        )
+        for question in questions:
+            try:
+                lines = self._call(self.clusters[0], *question, f"--jobs={job}").splitlines()
+            except NoAnswer:
+                raise
+            except InputError:
+                continue
+            if rows := [line.split("|") for line in lines if line.count("|") == 1]:
+                lists = (nodes for _, nodes in rows if nodes not in ("", "None assigned"))
+                return rows[-1][0].partition(" ")[0], ",".join(lists)
+        return "", ""
 
     def jobs(self) -> list[Job]:
         """This user's jobs, an array's tasks one by one. Slurm remembers those that have ended for some minutes."""
@@ -201,6 +213,11 @@ class Queue:
         for cluster, numbers in by_cluster.items():
             self._call(cluster, "scancel", *sorted(numbers))
         return sorted(number for numbers in by_cluster.values() for number in numbers)
+
+    def cancel_tasks(self, jobs: Iterable[Job]) -> None:
+        """End these tasks, and not the rest of their arrays."""
+        for job in jobs:
+            self._call(job.cluster, "scancel", job.id)
 
     def _look_at(self, job: Job) -> Job | None:
         same = (each for each in self.jobs() if (each.id, each.cluster) == (job.id, job.cluster))

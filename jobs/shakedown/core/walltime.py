@@ -33,14 +33,16 @@ class Duration(NamedTuple):
 
     @property
     def allowance(self) -> float:
-        return (MEASURED_SLACK if self.measured else SLACK) * self.seconds + LAUNCH_SECONDS
+        """No run outlasts its timeout by much."""
+        least = MEASURED_SLACK * self.seconds
+        return LAUNCH_SECONDS + (least if self.measured else max(min(SLACK * self.seconds, self.timeout), least))
 
 
 def minutes(runs: Iterable[Duration]) -> int:
     """Enough for every run to be slow, and for one to hang."""
     total, hang = 0.0, 0.0
     for run in runs:
-        total, hang = total + run.allowance, max(hang, run.timeout)
+        total, hang = total + run.allowance, max(hang, run.timeout - run.allowance + LAUNCH_SECONDS)
     return math.ceil((BLOCK_SECONDS + total + hang) / 60)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.console import Console
@@ -10,13 +11,17 @@ from rich.text import Text
 
 from shakedown.core import progress, slurm_queue, terminal
 from shakedown.core.campaign import Campaign
+from shakedown.core.progress import BlockProgress
 from shakedown.node import campaign_jobs, queue
 
 LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
 
 
-def watch(directory: Path, interval: float) -> bool:
-    """Return whether all was done, and went well. Without squeue, a block that has not begun is taken to be queued."""
+def watch(directory: Path, interval: float, tend: Callable[[list[BlockProgress]], None] = lambda _: None) -> bool:
+    """Return whether all was done, and went well. Without squeue, a block that has not begun is taken to be queued.
+
+    `tend` is shown the blocks at each look.
+    """
     console = Console()
     waiting = (
         *queue.ACTIVE,
@@ -33,6 +38,7 @@ def watch(directory: Path, interval: float) -> bool:
                 last_news = begun
             elif progress.UNKNOWN not in states or begun - last_news > slurm_queue.PATIENCE_SECONDS:
                 break
+            tend(blocks)
             live.update(Text(terminal.page(lines[:-1])), refresh=True)
             if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
                 terminal.say(terminal.page(lines[: -1 if progress.UNKNOWN in states else 1]))

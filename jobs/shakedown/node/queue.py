@@ -135,7 +135,7 @@ def _counts(counts: Counter[str]) -> str:
     return formatting.tally(counts.most_common()) or "none yet"
 
 
-def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
+def _next_step(campaign: Campaign, blocks: list[BlockProgress], states: Counter[str], bad: int) -> str:
     where = shlex.quote(str(campaign.directory))
     if states[progress.NEVER_STARTS]:
         return (
@@ -143,6 +143,8 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
         )
     if states[progress.UNKNOWN]:
         return "Next: ask again when Slurm answers"
+    if "fleet" in campaign.header and any(map(progress.waits_for_a_node, blocks)):
+        return f"Next: shakedown resume {where}, which goes on without any node that is out of service"
     if states[progress.HELD]:
         return f"Next: release its job; or shakedown cancel {where}, and then resume"
     if states["new"] and len(states) == 1:
@@ -159,8 +161,9 @@ def _next_step(campaign: Campaign, states: Counter[str], bad: int) -> str:
         return f"Next: shakedown show {where} {campaign.runs[0]['run'] if campaign.runs else '--runs'}"
     factors = campaign.header.get("factors")  # An import lists none.
     varies = factors is None or any(len(levels) > 1 for levels in factors.values())
-    reader = "outliers" if "retest" in campaign.header else "findings" if varies else "show"
-    return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if bad else "")
+    reader = "outliers" if campaign.header.keys() & {"retest", "fleet"} else "findings" if varies else "show"
+    may_retry = bad and "fleet" not in campaign.header  # There, a failure is a finding.
+    return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if may_retry else "")
 
 
 def _warnings(campaign: Campaign, states: Counter[str]) -> Iterator[str]:
@@ -194,7 +197,7 @@ def describe(campaign: Campaign, blocks: list[BlockProgress]) -> Iterator[str]:
     yield from _warnings(campaign, states)
     if bad or campaign.stopped or set(states) - {"done"}:
         yield from (f"  {text}" for text in frozen.changes(campaign))
-    yield _next_step(campaign, states, len(bad) + len(campaign.stopped))
+    yield _next_step(campaign, blocks, states, len(bad) + len(campaign.stopped))
 
 
 def is_bad(campaign: Campaign, blocks: list[BlockProgress]) -> bool:

@@ -65,7 +65,7 @@ def append(campaign: Campaign, site: SiteDict, made: Schedule, nodelist: str | N
     pinned = header["nodelist"] if nodelist is None else nodelist
     for array in made.arrays:
         sbatch.write(campaign.directory, array, header["id"], site, header["location"], pinned)
-    planned = list(campaign.planned())[: header["runs"]]
+    planned = list(campaign.manifest())[: header["runs"]]
     records.replace(campaign.directory / MANIFEST, manifest_lines([*planned, *made.runs]))
     header["arrays"] += [
         sbatch.describe(a, header["id"], site, bool(header["nodelist"])) for a in made.arrays

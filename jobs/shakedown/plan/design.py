@@ -11,7 +11,8 @@ from shakedown.core import formatting, hostlist
 from shakedown.core.factors import configure
 from shakedown.core.levels import Unavailable
 from shakedown.core.model.plan import Plan
-from shakedown.core.schema import SearchState, Skip
+from shakedown.core.schema import FleetState, SearchState, Skip
+from shakedown.plan import every_node
 from shakedown.plan.resolve import Resolved, resolve
 from shakedown.plan.schedule import JobShape, PlannedConfig
 from shakedown.spec import yamlfile
@@ -40,6 +41,8 @@ class Design:
     notes: list[str]
     sources: dict[str, Path]  # The files of the user's own workloads.
     search: SearchState | None = None  # Its state, and then `configs` are only its first round.
+    fleet: FleetState | None = None  # With it, `configs` has each configuration once for each group.
+    contract: bytes = b""
 
 
 def plan_config(
@@ -107,14 +110,18 @@ def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -
     study = document.validate(Study)
     if overrides:
         study = Document("the options", study.model_dump(by_alias=True) | dict(overrides)).validate(Study)
-    resolved = resolve(document, study, site)
+    fleet = every_node.choose(document, study, site) if study.every_node else None
+    study = every_node.with_soak(study)
+    chosen = every_node.in_service(fleet) if fleet else len(hostlist.expand(study.nodelist))
+    resolved = every_node.adjust(document, study, resolve(document, study, site, chosen), chosen)
     configs, skipped = _cross(document, study, resolved)
+    contract, doubts = every_node.read_contract(document, study, resolved.plan, "contract" in overrides)
 
     factors: dict[str, list[str]] = {}
     for row in resolved.rows:
         for factor, levels in row.factors.items():
             factors[factor] = list(dict.fromkeys([*factors.get(factor, ()), *levels]))
-    notes, baseline = [*resolved.notes, *site.notes], {}
+    notes, baseline = [*resolved.notes, *site.notes, *doubts], {}
     several_shapes = len({config.shape for config in configs}) > 1
     for factor, levels in factors.items():
         running = {config.factors.get(factor) for config in configs}
@@ -123,7 +130,7 @@ def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -
         if baseline[factor] != wanted:
             skip = formatting.level(factor, wanted)
             notes.append(f"The baseline {skip} is skipped, so {baseline[factor]} takes its place.")
-        if several_shapes and _unpaired(configs, factor):
+        if several_shapes and not fleet and _unpaired(configs, factor):
             where = (
                 "on the study's node list"
                 if study.nodelist
@@ -133,12 +140,19 @@ def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -
                 f"Levels of {factor} need jobs of their own, so they are compared unpaired, {where}."
             )
     search = None
+    if fleet and (study.search or study.repeats == "auto"):
+        raise document.error(("every_node",), "it can't go with `search` or `repeats: auto`; keep one")
     if study.search:
         from shakedown.plan.first_round import first_round
 
         configs, search = first_round(document, study, resolved, configs, baseline)
     elif study.retest and study.repeats == "auto":
         raise document.error(("retest",), "it can't go with `repeats: auto`; give a number of repeats")
-    return Design(
-        document, study, resolved.plan, configs, skipped, factors, baseline, notes, resolved.sources, search
-    )
+    if fleet:
+        configs = every_node.cover(fleet, configs, {row.workload for row in resolved.rows if row.elastic})
+    elif (used := max(config.shape.nodes for config in configs)) < chosen:
+        notes.append(
+            f"It runs on the first {used:,} of the {chosen:,} chosen nodes; `every_node: true` takes them all in turn."
+        )
+    made = Design(document, study, resolved.plan, configs, skipped, factors, baseline, notes, resolved.sources)
+    return replace(made, search=search, fleet=fleet, contract=contract)

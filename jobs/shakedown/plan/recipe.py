@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from shakedown.core import slurm, terminal
 from shakedown.core.campaign import Campaign
 from shakedown.core.configuration import Configuration
+from shakedown.core.errors import InputError
 from shakedown.core.factors import configure
 from shakedown.core.run import launch
 from shakedown.node.runner.input_files import stage_inputs
@@ -103,6 +104,8 @@ def _job_options(config: Configuration) -> list[str]:
 def recipe(campaign: Campaign, workload: str, factors: Mapping[str, str]) -> Recipe:
     """It is the line that the runs had, less what served their proofs."""
     config = configure(campaign.plan(), workload, factors)
+    if config.workload["server"]:
+        raise InputError(f"{workload} runs as a server and a client, so no job script holds it; choose another")
     config = on_one_node(config) if config.workload["alone"] else config
     place, site, profile = config.placement, config.site, config.tuning["profile"]
     location = campaign.header["location"]

@@ -50,7 +50,7 @@ def _comparisons(configs: Sequence[PlannedConfig]) -> int:
 
 
 def lines(design: Design, earlier: Sequence[tuple[str, Run]]) -> Iterator[str]:
-    if not earlier or design.search or design.study.repeats == "auto":
+    if not earlier or design.search or design.fleet or design.study.repeats == "auto":
         return
     from shakedown.analysis.verdicts import smallest_difference
     from shakedown.analysis.workload_runs import SHARES

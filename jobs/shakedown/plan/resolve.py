@@ -9,6 +9,7 @@ from shakedown.core.errors import match_name, suggest, suggest_item
 from shakedown.core.factors.base import StudyError
 from shakedown.core.factors.size import usual_size
 from shakedown.core.model.plan import Plan
+from shakedown.core.model.site import StackDict
 from shakedown.core.schema import FORMAT
 from shakedown.image.bundles import own_bundle_name
 from shakedown.spec import catalog, workload
@@ -18,6 +19,7 @@ from shakedown.spec.workload import Workload
 from shakedown.spec.yamlfile import Document, Place
 
 L = TypeVar("L")
+GROUP = 64  # The most nodes in a job of `every_node`, unless the study says.
 _ALWAYS_KEPT = ("auto", "default", "tcp")  # Definitions that plan.json holds even if the study names none.
 
 
@@ -28,6 +30,7 @@ class Row:
     workload: str
     factors: dict[str, list[str]]
     repeats: int | None
+    elastic: bool = False  # Its `nodes` are only the most that it may have.
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,8 @@ def _without_unused_levels(plan: Plan, rows: list[Row]) -> Plan:
 
 
 class _Resolver:
-    def __init__(self, document: Document, study: Study, site: Site) -> None:
-        self.document, self.study = document, study
+    def __init__(self, document: Document, study: Study, site: Site, chosen: int) -> None:
+        self.document, self.study, self.chosen = document, study, chosen
         self.plan = whole_catalog(study, site)
         self.notes: list[str] = []
         self.sources: dict[str, Path] = {}
@@ -115,8 +118,19 @@ class _Resolver:
             "bundle": own_bundle_name(found) if found.build else found.bundle,
             "size": usual_size(found.sizes),
             "fixed": entry.parameters,
+            "timeout": entry.timeout,
         }
+        if entry.alone and found.server:
+            raise self.document.error((*place, "alone"), f"{label} runs in pairs; remove `alone`")
+        if entry.alone and found.mpi and any(each["launcher"] == "mpirun" for each in self.stacks()):
+            self.notes.append(f"{label} runs on the nodes together, since only srun can start it on each alone.")
+        elif entry.alone:
+            self.plan["workloads"][label]["alone"] = True
         return label
+
+    def stacks(self) -> list[StackDict]:
+        every = list(self.plan["site"]["mpi"].values())
+        return every if "mpi" in map(str.lower, self.study.factors) else every[:1]
 
     def choose_size(self, label: str, entry: Entry, place: Place) -> None:
         chosen = self.plan["workloads"][label]
@@ -142,8 +156,11 @@ class _Resolver:
         raise self.document.error(place, f"unknown factor '{text}'; {fix}")
 
     def level(self, factor: str, text: str, place: Place) -> list[str]:
+        site = self.plan["site"]
+        most = min(site["slurm"]["nodes"], self.chosen or site["slurm"]["nodes"])  # Where `up to` stops.
+        narrowed: Plan = {**self.plan, "site": {**site, "slurm": {**site["slurm"], "nodes": most}}}
         try:
-            return factors.find(factor).parse_level(text, self.plan)
+            return factors.find(factor).parse_level(text, narrowed)
         except StudyError as error:
             raise self.document.error(place, str(error)) from None
 
@@ -174,7 +191,14 @@ class _Resolver:
                 message = f"{label} has no {factor}; move that factor to the workload that has it"
                 raise self.document.error((*place, "factors", factor), message)
             crossed[factor] = levels
-        return Row(label, crossed, entry.repeats)
+        given = {name.strip().lower(): levels for name, levels in (self.study.factors | entry.factors).items()}
+        elastic = "nodes" in crossed and all("up to" in level.lower() for level in given["nodes"])
+        described = self.plan["workloads"][label]
+        takes_all = described["compares_nodes"] or (self.study.every_node and described["alone"])
+        if self.chosen and takes_all and not crossed.keys() & {"nodes", "ranks"}:
+            most = GROUP if self.study.every_node else self.chosen
+            crossed["nodes"], elastic = self.level("nodes", f"up to {most}", place), True
+        return Row(label, crossed, entry.repeats, elastic)
 
     def baseline(self, rows: list[Row]) -> dict[str, str]:
         chosen = {}
@@ -191,8 +215,9 @@ class _Resolver:
         return chosen
 
 
-def resolve(document: Document, study: Study, site: Site) -> Resolved:
-    resolver = _Resolver(document, study, site)
+def resolve(document: Document, study: Study, site: Site, chosen: int = 0) -> Resolved:
+    """`chosen` is how many nodes the study is for, if it names them or runs on every one."""
+    resolver = _Resolver(document, study, site, chosen)
     listed = [(entry, ("workloads", index)) for index, entry in enumerate(study.workloads)]
     entries = {resolver.add_workload(entry, place): (entry, place) for entry, place in listed}
     common = resolver.crossing(study.factors, ("factors",))

@@ -24,16 +24,19 @@ def directive(option: str) -> str:
 
 def describe(array: Array, campaign_id: str, site: SiteDict, pinned: bool) -> JobArray:
     """Its entry in the campaign's header."""
-    return {
+    entry: JobArray = {
         "file": f"b{array.first:05}-{array.shape.nodes}n.sbatch",
         "job_name": f"{campaign_id}.{array.first}",
         "first": array.first,
         "blocks": array.blocks,
         "nodes": array.shape.nodes,
         "minutes": array.minutes,
-        "throttle": 1 if pinned else site["slurm"]["throttle"],
+        "throttle": 1 if pinned or array.shape.group else site["slurm"]["throttle"],
         "node_hours": round(array.node_hours, 4),
     }
+    if array.shape.hosts:
+        entry["nodelist"] = hostlist.fold(array.shape.hosts)
+    return entry
 
 
 def with_features(settings: SlurmDict, features: tuple[str, ...]) -> SlurmDict:
@@ -56,6 +59,7 @@ def script(array: Array, campaign_id: str, site: SiteDict, location: str, nodeli
         *slurm.share(site, array.shape.options),
         *array.shape.options,
         *([f"--nodelist={','.join(hostlist.expand(nodelist)[: array.shape.nodes])}"] if nodelist else []),
+        *([f"--nodelist={entry['nodelist']}"] if "nodelist" in entry else []),
         f"--chdir={location}",
         "--output=slurm/%A_%a.out",
         "--open-mode=append",

@@ -20,6 +20,8 @@ class JobShape(NamedTuple):
     nodes: int
     options: tuple[str, ...]
     features: tuple[str, ...]
+    group: int = 0  # Counted from 1. Each of an `every_node` study's has arrays of its own.
+    hosts: tuple[str, ...] = ()  # Empty if Slurm chooses.
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,9 @@ def schedule(
             for repeat in range(max(config.repeats for group in groups for config in group)):
                 due = [[config for config in group if config.repeats > repeat] for group in groups]
                 block = order.block(due)
-                if array is None or array.blocks == most_tasks:
+                # Over thousands of nodes, a long first block must not set the others' time limit.
+                is_shorter = shape.group and array and min(_minutes(block), limit) < array.minutes
+                if array is None or array.blocks == most_tasks or is_shorter:
                     array = Array(shape, number, minutes=int(min(_minutes(block), limit)))
                     made.arrays.append(array)
                 array.blocks += 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from shakedown.core import formatting
 from shakedown.core.formatting import series
 from shakedown.core.schema import Header, Skip
-from shakedown.plan import checks, costs, resolution
+from shakedown.plan import checks, costs, every_node, resolution
 from shakedown.plan.design import Design
 from shakedown.plan.write import earlier_runs
 
@@ -26,6 +26,8 @@ def _common_levels(skips: list[Skip], header: Header) -> str:
 
 
 def sbatch_lines(header: Header) -> list[str]:
+    if "fleet" in header and len(header["arrays"]) > costs.MOST_ARRAYS:
+        return [f'for script in {shlex.quote(header["location"])}/*.sbatch; do sbatch "$script"; done']
     return [shlex.join(["sbatch", f"{header['location']}/{array['file']}"]) for array in header["arrays"]]
 
 
@@ -57,6 +59,8 @@ def summarise(header: Header, design: Design) -> Iterator[str]:
             f"{own['combinations']:,} combinations by {own['metric']}, in at most {own['runs']:,} runs "
             f"and about {formatting.number(own['node_hours'], 3)} node-hours."
         )
+    if "fleet" in header:
+        yield from (f"note: {text}" for text in every_node.describe(header["fleet"]))
     if "retest" in header:
         yield "note: `shakedown submit --follow` also retests the nodes that look slow."
     yield from checks.doubts(design)

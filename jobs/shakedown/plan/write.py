@@ -7,17 +7,17 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from shakedown import __version__
 from shakedown.core import formatting
-from shakedown.core.campaign import HEADER, MANIFEST, PLAN, RECORDS, Campaign
+from shakedown.core.campaign import CONTRACT, HEADER, MANIFEST, PLAN, RECORDS, Campaign
 from shakedown.core.errors import WHEN_UNWRITABLE, InputError
 from shakedown.core.integrity import sha256
 from shakedown.core.model.plan import Plan
-from shakedown.core.model.site import core_count
+from shakedown.core.model.site import SlurmDict, core_count
 from shakedown.core.model.workload import PlannedWorkload, WorkloadDict
 from shakedown.core.schema import FORMAT, Header, WorkloadSummary
 from shakedown.core.walltime import EarlierTimes
@@ -25,9 +25,11 @@ from shakedown.pack import node_program
 from shakedown.plan import sbatch
 from shakedown.plan.batches import in_parts, manifest_lines
 from shakedown.plan.design import FIRST_REPEATS, MORE_REPEATS, MOST_REPEATS, Design
-from shakedown.plan.schedule import Schedule, schedule
+from shakedown.plan.schedule import PlannedConfig, Schedule, schedule
 from shakedown.spec.fields import Directory
 from shakedown.spec.yamlfile import Document, Model
+
+Arrange = Callable[[Sequence[PlannedConfig], SlurmDict, str], Schedule]
 
 
 class _Location(Model):
@@ -70,6 +72,7 @@ def _costs(design: Design) -> dict[str, float]:
 
 def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> Header:
     study, site = design.study, design.plan["site"]
+    nodelist = "" if design.fleet else study.nodelist  # Each group has its own.
     notes, most = design.notes, site["slurm"]["max_submit"]
     if most and sum(array.blocks for array in made.arrays) > most:
         whose = site["slurm"]["limited_by"].get("submit", "Slurm")
@@ -97,8 +100,8 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
         },
         "skipped": design.skipped,
         "notes": notes,
-        "nodelist": study.nodelist,
-        "arrays": [sbatch.describe(array, campaign_id, site, bool(study.nodelist)) for array in made.arrays],
+        "nodelist": nodelist,
+        "arrays": [sbatch.describe(array, campaign_id, site, bool(nodelist)) for array in made.arrays],
         "runs": len(made.runs),
         "node_hours": round(made.node_hours, 4),
         "costs": _costs(design),
@@ -118,6 +121,8 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
         }
     if design.search:
         header["search"] = design.search
+    if design.fleet:
+        header["fleet"] = design.fleet
     if study.retest:
         header["retest"] = {"budget": study.budget or 0}
     return header
@@ -148,15 +153,17 @@ def _with_earlier_times(design: Design, earlier: EarlierTimes) -> Design:
 
 
 def _fill(
-    directory: Path, header: Header, plan: Plan, made: Schedule, study: bytes, inputs: dict[str, Path]
+    directory: Path, header: Header, plan: Plan, made: Schedule, design: Design, inputs: dict[str, Path]
 ) -> None:
     for name in (RECORDS, "slurm"):
         (directory / name).mkdir(parents=True)
     (directory / PLAN).write_text(json.dumps(plan, indent=1) + "\n")
     (directory / MANIFEST).write_bytes(manifest_lines(made.runs))
     (directory / "runner.pyz").write_bytes(node_program())
-    (directory / "study.yml").write_bytes(study)
-    header["digests"] = {name: sha256(directory / name) for name in (PLAN, "study.yml")}
+    copies = {"study.yml": design.document.source} | ({CONTRACT: design.contract} if design.contract else {})
+    for name, content in copies.items():
+        (directory / name).write_bytes(content)
+    header["digests"] = {name: sha256(directory / name) for name in (PLAN, *copies)}
     (directory / HEADER).write_text(json.dumps(header, indent=1) + "\n")
     for array in made.arrays:
         sbatch.write(directory, array, header["id"], plan["site"], header["location"], header["nodelist"])
@@ -186,20 +193,21 @@ def earlier_runs(design: Design, directory: Path) -> EarlierTimes:
     return EarlierTimes(plan, directory)
 
 
-def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, Path]:
+def write(design: Design, out: Path, under: str | None = None, arrange: Arrange | None = None) -> tuple[Header, Path]:
     """With `under`, the campaign is to run in a directory of that one on the cluster, and is written to a
     directory of `out`; both are named by its id."""
     plan = copy.deepcopy(design.plan)
     files = adopt_inputs(plan["workloads"].values())
     place = under or os.path.abspath(out)
     Document("--out", {"location": place}).validate(_Location)
-    content = json.dumps([design.study.model_dump(), plan, place, __version__]).encode() + node_program()
+    content = json.dumps([design.study.model_dump(), plan, place, __version__]).encode()
+    content += node_program() + design.contract
     slug = re.sub(r"[^A-Za-z0-9]+", "-", design.study.name).strip("-").lower() or "study"
     campaign_id = f"{slug}-{hashlib.sha256(content).hexdigest()[:8]}"
     out, location = (out / campaign_id, f"{under}/{campaign_id}") if under else (out, place)
 
     design = _with_earlier_times(design, EarlierTimes(plan, out.parent))
-    arrange = in_parts if design.search else schedule
+    arrange = arrange or (in_parts if design.search else schedule)
     made = arrange(design.configs, plan["site"]["slurm"], design.study.seed or campaign_id)
     if design.study.budget and made.node_hours > design.study.budget:
         raise design.document.error(
@@ -215,7 +223,7 @@ def write(design: Design, out: Path, under: str | None = None) -> tuple[Header, 
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".plan.", dir=out.parent) as scratch:
             partial = Path(scratch, "campaign")
-            _fill(partial, header, plan, made, design.document.source, files)
+            _fill(partial, header, plan, made, design, files)
             _move(partial, out)
     except OSError as error:
         raise InputError(f"{out}: can't be written ({error.strerror}); {WHEN_UNWRITABLE}") from None

@@ -6,6 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from shakedown.core import hostlist
+from shakedown.core.errors import InputError
+from shakedown.core.units import in_base
+
 
 def _matching(pattern: str, fix: str) -> AfterValidator:
     def check(text: str) -> str:
@@ -30,6 +34,28 @@ def _as_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else "" if value is None else value
 
 
+def _seconds(value: Any) -> Any:
+    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]*)", str(value).strip().lower(), re.ASCII)):
+        raise ValueError(f"'{str(value)[:80]}' is no length of time; write it like 90s, 30min or 4h")
+    base, size = in_base("min" if match[2] == "m" else match[2])
+    if base != "s":
+        raise ValueError(f"'{value}' needs a unit of time; write it like 90s, 30min or 4h")
+    return f"{float(match[1]) * size:.15g} s"
+
+
+def _hostlist(text: str) -> str:
+    try:
+        hostlist.expand(text)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return text
+
+
+def in_seconds(length: str) -> float:
+    """Of a `Length`."""
+    return float(length.removesuffix(" s"))
+
+
 Listed = BeforeValidator(_listed)
 Lower = BeforeValidator(_lower)
 Count = Annotated[int, Field(ge=1, le=100_000_000)]
@@ -46,6 +72,12 @@ Variable = Annotated[
 ]
 Text = Annotated[str, BeforeValidator(_as_text), _matching(r"[^\0]*", "holds a null character; remove it")]
 Line = Annotated[str, BeforeValidator(_as_text), _matching(r"[^\x00-\x1f]*", "must be on one line")]
+Length = Annotated[str, BeforeValidator(_seconds)]  # Of time. It keeps a unit, so that it can be read again.
+Hostlist = Annotated[
+    str,
+    _matching(r"[\w.,\[\]-]*", "is no host list; write it like n[01-04,07],gpu1, without spaces"),
+    AfterValidator(_hostlist),
+]
 Names = Annotated[list[Line], Listed]
 Environment = dict[Variable, Text]
 Directory = Annotated[

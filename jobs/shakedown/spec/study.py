@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from shakedown.spec.fields import Count, Line, Listed, Lower, Name, Text, Variable
+from shakedown.spec.fields import Count, Hostlist, Length, Line, Listed, Lower, Name, Text, Variable
 from shakedown.spec.levels import Interconnect, Layout, Tuning
 from shakedown.spec.sections import SectionName
 from shakedown.spec.yamlfile import Model
@@ -42,6 +42,8 @@ class Entry(Model):
     factors: Factors = {}
     without: Annotated[list[Line], Listed] = []
     repeats: Count | None = None
+    alone: bool = False
+    timeout: Positive | None = None
 
 
 class Study(Model):
@@ -54,6 +56,9 @@ class Study(Model):
     budget: Positive | None = None
     search: Annotated[Search | None, BeforeValidator(_switch)] = None
     retest: bool = False
+    every_node: bool = False
+    soak: Length | None = None
+    contract: Line = ""
     size: Name | None = None
     profile: Annotated[Literal["never", "once", "all"], BeforeValidator(_profile_word)] = "never"
     timeline: Annotated[str, Field(pattern=r"^(\d+\.?\d*:\d+\.?\d*)?$")] = ""
@@ -62,6 +67,6 @@ class Study(Model):
     interconnects: dict[Name, Interconnect] = {}
     tunings: dict[Name, Tuning] = {}
     layouts: dict[Name, Layout] = {}
-    nodelist: Annotated[str, Field(pattern=r"^[\w.,\[\]-]*$")] = ""
+    nodelist: Hostlist = ""
     seed: Text = ""
     sections: Annotated[list[Annotated[SectionName, Lower]], Listed] = []

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from shakedown.core import formula, parsers
 from shakedown.core.errors import suggest
+from shakedown.core.levels import pairs
 from shakedown.core.model.workload import WorkloadDict
 from shakedown.core.schema import Better, Scaling, WorkloadKind
 from shakedown.spec import yamlfile
@@ -85,6 +86,7 @@ class Metric(Model):
     pattern: Pattern = ""
     source: Line = Field("", alias="from")
     at: dict[str, Line] = {}
+    by_node: Line = ""
 
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
@@ -130,6 +132,8 @@ class Workload(Model):
     name: Name
     summary: Text = ""
     command: Annotated[list[Text], BeforeValidator(_words), Field(min_length=1)]
+    server: Annotated[list[Text], BeforeValidator(_words)] = []
+    ports: Annotated[Literal["", "tcp", "rdma"], Lower] = ""
     kind: Annotated[WorkloadKind, Lower] = "application"
     stands_for: Names = []
     runs_in: Annotated[Literal["image", "host"] | dict[Literal["image"], Line], Lower] = "image"
@@ -149,6 +153,7 @@ class Workload(Model):
     mpi: bool = True
     traffic: bool = True
     alone: bool = False
+    compares_nodes: bool = False
     disruptive: bool = False
     inputs: dict[FileName, Input] = {}
     parser: Annotated[str, Lower] = ""
@@ -163,10 +168,27 @@ class Workload(Model):
     def texts(self) -> Iterator[tuple[Place, str]]:
         """All that may hold placeholders."""
         yield from ((("command",), word) for word in self.command)
+        yield from ((("server",), word) for word in self.server)
         yield from ((("env", name), text) for name, text in self.env.items())
         yield from ((("inputs", name), source.text or "") for name, source in self.inputs.items())
         if self.check:
             yield from ((("check",), text or "") for text in (self.check.value, self.check.tolerance))
+
+
+def _faults_of_server(workload: Workload) -> Iterator[tuple[Place, str]]:
+    if not workload.server:
+        if workload.ports:
+            yield ("ports",), "`ports` are tried by a server and a client; add `server`"
+        return
+    if not any("{tcp_port}" in word for word in workload.server):
+        yield ("server",), "the client starts once the server listens; give the server {tcp_port} to listen on"
+    if not workload.metrics:
+        yield ("server",), "only listed metrics are given for each pair; add `metrics`"
+    for key in ("alone", "output_file"):
+        if getattr(workload, key):
+            yield (key,), f"`{key}` can't go with `server`; remove one"
+    for name in workload.parameters.keys() & pairs.PLACEHOLDERS[workload.ports]:
+        yield ("parameters", name), f"each pair has its own {{{name}}}; give the parameter another name"
 
 
 def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
@@ -186,6 +208,7 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
                 ("sizes", size, "parameters", name),
                 f"unknown parameter '{name}'; {suggest(name, workload.parameters)}",
             )
+    yield from _faults_of_server(workload)
     known = [*GIVEN, *workload.parameters]
     formulas: dict[Place, str] = {("requires", reason): text for reason, text in workload.requires.items()}
     formulas |= {("computed", name): text for name, text in workload.computed.items()}
@@ -205,7 +228,8 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
         except ValueError:
             used = [("", "")]
         for name, decoration in used:
-            if name not in known or decoration:
+            of_pair = workload.server and place[0] in ("command", "server")
+            if (name not in known and not (of_pair and name in pairs.PLACEHOLDERS[workload.ports])) or decoration:
                 fix = f"{suggest(name, known)} Write" if name and name not in known else "write"
                 yield place, f"unknown placeholder in {text[:60]!r}; {fix} {{{{ and }}}} for plain braces"
 
@@ -216,6 +240,10 @@ def load(path: Path) -> Workload:
     workload = document.validate(Workload)
     for place, message in _faults(workload):
         raise document.error(place, message)
+    if workload.server:
+        workload.mpi, workload.compares_nodes = False, True
+        workload.ranks = Ranks(per_node=1)
+        workload.nodes = workload.nodes.model_copy(update={"min": max(workload.nodes.min, 2)})
     for name, source in workload.inputs.items():
         if source.path and not source.path.startswith("/"):
             if not (path.parent / source.path).is_file():

@@ -56,6 +56,8 @@ def _cells(run: Run) -> Iterator[tuple[str, str]]:
 def _planned_cells(campaign: Campaign) -> Iterator[tuple[str, str]]:
     header = campaign.header
     yield "nodelist", header.get("nodelist", "")
+    if "fleet" in header:
+        yield from (("nodelist", header["fleet"][key]) for key in ("asked", "nodes"))
     yield "location", f"{header.get('location', '')}\n{campaign.directory.resolve()}"
     yield "address", header.get("system", {}).get("grafana_url") or ""
     yield from ((name, level) for name, levels in header.get("factors", {}).items() for level in levels)

@@ -131,7 +131,7 @@ def run(site: Site, workload: str, levels: Mapping[str, str], say: Say) -> Tried
         outcome = json.loads((directory / OUTCOME).read_bytes())
     finally:
         shutil.rmtree(directory, ignore_errors=True)
-    if described["alone"]:
+    if described["alone"] or described["server"]:
         say(outcome["output"].rstrip())
     records.replace(home / f"{name}.out", outcome["output"].encode(errors="replace"))
     return Tried(described, outcome["record"], outcome["output"], home / f"{name}.out")

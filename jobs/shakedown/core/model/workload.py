@@ -38,6 +38,7 @@ class MetricDict(TypedDict):
     pattern: str
     source: str
     at: dict[str, str]
+    by_node: str
 
 
 class CheckDict(TypedDict):
@@ -61,6 +62,8 @@ class WorkloadDict(TypedDict):
     name: str
     summary: str
     command: list[str]
+    server: list[str]
+    ports: Literal["", "tcp", "rdma"]
     kind: WorkloadKind
     stands_for: list[str]
     runs_in: Literal["image", "host"] | dict[Literal["image"], str]
@@ -79,6 +82,7 @@ class WorkloadDict(TypedDict):
     mpi: bool
     traffic: bool
     alone: bool
+    compares_nodes: bool
     disruptive: bool
     inputs: dict[str, InputDict]
     parser: str
@@ -91,3 +95,4 @@ class WorkloadDict(TypedDict):
 class PlannedWorkload(WorkloadDict):
     size: str  # The one that it runs at, unless `size` is a factor.
     fixed: dict[str, str]  # The parameters that the study sets.
+    timeout: float | None  # The study's, for this workload alone.

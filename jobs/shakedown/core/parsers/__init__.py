@@ -13,6 +13,8 @@ MODULES = {
     "shakedown": ".native",
     "osu": ".osu",
     "imb": ".imb",
+    "perftest": ".perftest",
+    "gpcnet": ".gpcnet",
     "hpl": ".hpl",
     "hpcc": ".hpcc",
     "hpcg": ".hpcg",

@@ -127,6 +127,12 @@ def with_program(config: Configuration, campaign: str, loaded: Mapping[str, str]
     return [*wrapper, "env", *paths, "sh", "-c", script, "sh", program]
 
 
+def pair_wrapper(config: Configuration, campaign: str, loaded: Mapping[str, str]) -> list[str]:
+    """What goes before the command of a server or a client."""
+    wrapper, env, _ = _program(config, campaign, loaded, shared=False)
+    return [*wrapper, "env", *(f"{name}={value}" for name, value in (env | config.env).items())]
+
+
 def warm_up_command(config: Configuration, campaign: str, loaded: Mapping[str, str]) -> list[str]:
     """For each node: reads the program and its libraries, from where a run would, and runs neither.
 

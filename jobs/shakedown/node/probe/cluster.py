@@ -6,10 +6,9 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
-from shakedown.core import hostlist, records, slurm
+from shakedown.core import records, slurm, slurm_nodes
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
 from shakedown.core.levels import version_tuple
@@ -33,8 +32,6 @@ from shakedown.node.runner.collector_step import on_every_node
 
 MOST_NODE_TYPES = 8
 SURVEY_MINUTES = 5
-# A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
-_UNUSABLE = re.compile(r"\b(DOWN|DRAIN|FAIL|FUTURE|INVAL|NOT_RESPONDING)|\*")
 
 
 def choose_partition(partitions: list[dict[str, str]], wanted: str) -> dict[str, str]:
@@ -46,66 +43,11 @@ def choose_partition(partitions: list[dict[str, str]], wanted: str) -> dict[str,
     return named[name]
 
 
-def _satisfies(features: set[str], constraint: str) -> bool:
-    """Slurm reads & and | from left to right. With counts, as in [a*2&b*4], a node needs only one term."""
-    if "*" in constraint:
-        return not features.isdisjoint(re.split(r"\*\d+|[][()&|,]", constraint))
-    held, operator, outer = True, "&", []
-    for word in re.findall(r"[][()&|,]|[^][()&|,\s]+", constraint):
-        if word in ("&", ",", "|"):
-            operator = word
-        elif word in ("(", "["):
-            outer.append((held, operator))
-            held, operator = True, "&"
-        else:
-            term = word in features
-            if word in (")", "]") and outer:
-                term, (held, operator) = held, outer.pop()
-            held = (held or term) if operator == "|" else (held and term)
-    return held
-
-
-def _features(node: dict[str, str]) -> set[str]:
-    return set(node.get("AvailableFeatures", "").split(",")) - {""}
-
-
-def eligible(nodes: list[dict[str, str]], partition: str, options: Mapping[str, str]) -> list[dict[str, str]]:
-    """The nodes that jobs may get."""
-    excluded = set(hostlist.expand(options.get("exclude", "")))
-    chosen = [
-        node
-        for node in nodes
-        if partition in node.get("Partitions", "").split(",")
-        and node["NodeName"] not in excluded
-        and _satisfies(_features(node), options.get("constraint", ""))
-    ]
-    if not chosen:
-        raise InputError(
-            f"partition {partition} has no node that shakedown_slurm_options allows; see `sinfo`. "
-            "Slurm may hide cloud nodes that are powered down: run a job to start two, and then deploy"
-        )
-    return chosen
-
-
-def _reserved(nodes: list[dict[str, str]], shown: list[dict[str, str]], wanted: str) -> list[dict[str, str]]:
-    """A job in a reservation gets only its nodes, unless it is flexible. `shown` are Slurm's reservations."""
-    known, names = {each["ReservationName"]: each for each in shown}, set()
-    for name in wanted.split(","):
-        if name not in known:
-            raise InputError(
-                f"shakedown_slurm_options: Slurm has no reservation '{name}'; {suggest(name, known)}"
-            )
-        if "FLEX" in known[name].get("Flags", "") or not known[name].get("Nodes"):
-            return nodes
-        names.update(hostlist.expand(known[name]["Nodes"]))
-    return [node for node in nodes if node["NodeName"] in names]
-
-
 def node_types(nodes: list[dict[str, str]]) -> list[list[str]]:
     """The usable nodes, grouped by what Slurm knows of their hardware; the commonest first."""
     types: dict[tuple[str, ...], list[str]] = {}
     for node in nodes:
-        if not _UNUSABLE.search(node["State"]):
+        if not slurm_nodes.is_out_of_service(node):
             shape = (node.get(name, "") for name in ("CPUTot", "CPUEfctv", "Sockets", "ThreadsPerCore"))
             gibibytes = round(int(node["RealMemory"]) / 1024)  # Like nodes differ by a few megabytes.
             types.setdefault((*shape, str(gibibytes)), []).append(node["NodeName"])
@@ -166,7 +108,7 @@ def describe_slurm(
         "allows_specialization": config.get("AllowSpecResourcesUsage", "").lower() in ("yes", "1"),
         "topology": config.get("TopologyPlugin", ""),
         "governors": config.get("CpuFreqGovernors", "").lower().split(","),
-        "features": sorted({feature for node in nodes for feature in _features(node)}),
+        "features": sorted({feature for node in nodes for feature in slurm_nodes.features_of(node)}),
         "reboots": "NodeFeaturesPlugins" in config,
     }
 
@@ -280,10 +222,7 @@ def probe(settings: SettingsDict) -> SiteDict:
 
     config = slurm.parse_config(patiently(lambda: queue.show("config")))
     partition = choose_partition(show("partitions", "PartitionName"), settings["slurm"]["partition"])
-    nodes = show("nodes", "NodeName")
-    if reservation := settings["slurm"]["options"].get("reservation"):
-        nodes = _reserved(nodes, show("reservations", "ReservationName"), reservation)
-    nodes = eligible(nodes, partition["PartitionName"], settings["slurm"]["options"])
+    nodes = slurm_nodes.offered(queue, partition["PartitionName"], settings["slurm"]["options"])
     described, types = describe_slurm(settings["slurm"], config, partition, nodes), node_types(nodes)
     named, forced = {node["NodeName"]: node for node in nodes}, forces_sharing(partition)
     if policy := limits.read(config, partition, settings["slurm"]["options"]):

@@ -15,6 +15,8 @@ import time
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import Literal
 
 from shakedown.core import amendments, formatting, hostlist, progress, records, slurm, terminal
 from shakedown.core.campaign import (
@@ -33,6 +35,7 @@ from shakedown.core.schema import (
     Begin,
     Clocks,
     End,
+    HealthCheck,
     JobOutput,
     PlannedRun,
     Run,
@@ -101,15 +104,25 @@ class Recorder:
             with contextlib.suppress(OSError):
                 os.utime(self.path)
 
-    def _append(self, kind: str, entry: Begin | Clocks | Start | Stop | Run | End) -> None:
+    def _append(self, kind: str, entry: Begin | Clocks | HealthCheck | Start | Stop | Run | End) -> None:
         records.append(self.path, records.encode(kind, entry))
 
-    def check_clocks(self, collectors: Collectors) -> None:
-        """Note the nodes whose clocks differ from the file server's. Nothing that is counted depends on them."""
+    def _clock_errors(self, collectors: Collectors) -> dict[str, float]:
+        """How far each node's clock is from the file server's, at the least."""
         asked = time.time() - self._clock_error
         answers = collectors.clocks()
         heard = time.time() - self._clock_error
-        errors = {host: told - min(max(told, asked), heard) for host, told in answers.items()}
+        return {host: told - min(max(told, asked), heard) for host, told in answers.items()}
+
+    def check_health(self, collectors: Collectors, when: Literal["before", "after"]) -> None:
+        errors, nodes = self._clock_errors(collectors), collectors.examine()
+        usual = median(errors.values())
+        told = {host: {**node, "clock_offset": round(errors[host] - usual, 2)} for host, node in nodes.items()}
+        self._append("health", HealthCheck(when=when, detail=self._pack_nodes(told), time=_now()))
+
+    def check_clocks(self, collectors: Collectors) -> None:
+        """Note the nodes whose clocks differ from the file server's. Nothing that is counted depends on them."""
+        errors = self._clock_errors(collectors)
         if wrong := {host: round(error) for host, error in errors.items() if abs(error) > MOST_CLOCK_ERROR}:
             self._append("clocks", Clocks(errors=wrong, time=_now()))
 
@@ -200,6 +213,8 @@ def _run_all(campaign: Campaign, runs: list[PlannedRun], recorder: Recorder, str
     collectors = Collectors(plan["site"]["privileged"]["program"])
     with contextlib.closing(collectors), relaying(collectors, recorder.path, Path(plan["site"]["directory"])):
         recorder.check_clocks(collectors)
+        if "fleet" in campaign.header:
+            recorder.check_health(collectors, "before")
         for run in runs:
             what = f"{run['run']} {formatting.labelled(run['workload'], run['factors'])}"
             if streaks and streaks.is_hopeless(run):
@@ -227,6 +242,8 @@ def _run_all(campaign: Campaign, runs: list[PlannedRun], recorder: Recorder, str
             terminal.say(f"{what} {result.record['status']} {result.record['reason']}".rstrip())
             if config.tuning["profile"]:
                 restore(collectors)
+        if "fleet" in campaign.header:
+            recorder.check_health(collectors, "after")
     return all_ok
 
 
@@ -245,6 +262,8 @@ def main(argv: list[str]) -> int:
     block = f"b{options.first + int(os.environ['SLURM_ARRAY_TASK_ID']):05}"
     paths, planned = sorted((directory / RECORDS).glob(f"{block}.*.jsonl")), _planned(directory, block)
     attempts = [read_attempt(path, True, campaign.amendments) for path in paths]
+    if "fleet" in campaign.header:
+        planned = [run for run in planned if run["run"] not in campaign.header["fleet"]["withdrawn"]]
     runs = progress.remaining(planned, attempts, options.retry)
     if not runs:
         terminal.say(f"{block} is done already")
@@ -265,7 +284,7 @@ def main(argv: list[str]) -> int:
     reason, all_ok = "", False
     streaks = Streaks(directory, recorder.begin["hosts"], recorder.begin["attempt"], options.retry)
     # Its failures are findings, and the other nodes must be tried.
-    seeks_bad_nodes = "retest" in campaign.header
+    seeks_bad_nodes = campaign.header.keys() & {"retest", "fleet"}
     try:
         try:
             all_ok = _run_all(campaign, runs, recorder, None if seeks_bad_nodes else streaks)

@@ -21,16 +21,18 @@ from typing import IO
 from shakedown.core import factors, modules
 from shakedown.core.counters import Sampler, relay
 from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
+from shakedown.core.model.health import NodeHealth
 from shakedown.core.model.selftest import Tree
 from shakedown.core.proofs.reduction import reduce
 from shakedown.node import hardware, messages, system_files, tuner_client
-from shakedown.node.runner import rank_reports
-from shakedown.node.runner.collector_step import Reduction
+from shakedown.node.runner import health, pair_end, rank_reports
+from shakedown.node.runner.collector_step import Calls, Reduction
 
 # Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
 FIRST_SAMPLE_SECONDS = 1.0
 SAMPLE_SECONDS = 30.0
 WARM_UP_SECONDS = 60
+SERVER_SECONDS = 0.3  # For a server to end by itself, once its client has.
 
 
 def _end_stragglers(witness: Path) -> None:
@@ -70,6 +72,7 @@ class Collector:
         self._sampler = Sampler()
         self._tuning_profile = ""
         self._identity = hardware.identity()
+        self._server: pair_end.End | None = None
         self.next_sample: float | None = None
 
     def prepare(self, tuning_profile: str) -> str:
@@ -122,6 +125,28 @@ class Collector:
         config = factors.configure(reduction["plan"], reduction["workload"], reduction["factors"])
         return reduce(config, messages.node_name(), node)
 
+    def serve(self, program: pair_end.Program, ports: dict[str, str]) -> dict[str, str]:
+        """How a client reaches the server, once it listens."""
+        if (port := ports.get(messages.node_name())) is None:
+            return {}
+        own, tcp_port = pair_end.own_values(port), pair_end.free_tcp_port()
+        contact = {"server": own["address"], "tcp_port": str(tcp_port)}
+        self._server = pair_end.End(program, port, own | contact)
+        return contact if self._server.wait_until_listening(tcp_port) else {}
+
+    def call(self, program: pair_end.Program, calls: Calls) -> pair_end.Told | None:
+        if messages.node_name() not in calls:
+            return None
+        port, contact = calls[messages.node_name()]
+        return pair_end.End(program, port, pair_end.own_values(port) | contact).finish(program["timeout"])
+
+    def dismiss(self) -> pair_end.Told | None:
+        server, self._server = self._server, None
+        return server.finish(SERVER_SECONDS) if server else None
+
+    def examine(self) -> NodeHealth:
+        return health.examine()
+
     def identify(self) -> NodeIdentity:
         return hardware.identity()
 
@@ -160,6 +185,7 @@ def main(argv: list[str]) -> int:
             else:
                 return 0
     finally:
+        collector.dismiss()
         collector.restore()
         shutil.rmtree(scratch, ignore_errors=True)
         lock.close()

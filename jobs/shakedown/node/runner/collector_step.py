@@ -19,12 +19,15 @@ from shakedown.core.configuration import Configuration
 from shakedown.core.counters import relay
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
+from shakedown.core.model.health import NodeHealth
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.selftest import Tree
 from shakedown.core.proofs.reduction import WHOLE_NODES
 from shakedown.node import messages
+from shakedown.node.runner.pair_end import Program, Told
 
 ANSWER_SECONDS = 180
+Calls = dict[str, tuple[str, dict[str, str]]]  # By client, its port and how to reach its server.
 
 
 class CollectorLost(Exception):
@@ -94,6 +97,20 @@ class Collectors:
         )
         return self._order("stop", abnormal=abnormal, reduction=reduction)
 
+    def serve(self, program: Program, ports: dict[str, str]) -> dict[str, dict[str, str]]:
+        """Start a server on each of these nodes' ports. How to reach those that came to listen."""
+        return self._order("serve", program["timeout"], program=program, ports=ports)
+
+    def call(self, program: Program, calls: Calls) -> dict[str, Told | None]:
+        return self._order("call", program["timeout"], program=program, calls=calls)
+
+    def dismiss(self) -> dict[str, Told | None]:
+        """End the servers."""
+        return self._order("dismiss")
+
+    def examine(self) -> dict[str, NodeHealth]:
+        return self._order("examine")
+
     def restore(self) -> dict[str, str]:
         """Undo the tuning profile. Why that failed, where it did."""
         return self._failures("restore")
@@ -115,14 +132,14 @@ class Collectors:
     def _failures(self, action: str, **details: object) -> dict[str, str]:
         return {host: failure for host, failure in self._order(action, **details).items() if failure}
 
-    def _order(self, action: str, **details: object) -> dict[str, Any]:
-        """Each node's answer, in Slurm's order of the nodes."""
+    def _order(self, action: str, takes: float = 0, /, **details: object) -> dict[str, Any]:
+        """Each node's answer, in Slurm's order of the nodes. `takes` is how long the work itself may last."""
         with self._turn:
-            return self._exchange(action, details)
+            return self._exchange(action, details, ANSWER_SECONDS + takes)
 
-    def _exchange(self, action: str, details: dict[str, object]) -> dict[str, Any]:
+    def _exchange(self, action: str, details: dict[str, object], seconds: float) -> dict[str, Any]:
         assert self._step.stdin and self._step.stdout
-        heard, rest, deadline = messages.Receiver(), b"", time.monotonic() + ANSWER_SECONDS
+        heard, rest, deadline = messages.Receiver(), b"", time.monotonic() + seconds
         with contextlib.suppress(BrokenPipeError):
             order = memoryview(json.dumps({"do": action, **details}).encode() + b"\n")
             while order:

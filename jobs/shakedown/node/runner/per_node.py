@@ -20,7 +20,6 @@ from shakedown.core.schema import Claim, Measurement, NodeStatus, RunResult
 
 _MOST_OUTPUT = 16 << 20
 CUT = "\n[the rest is left out]\n"
-_GRAVITY = ("refuted", "unknown", "proved")
 
 
 def on_one_node(config: Configuration) -> Configuration:
@@ -52,14 +51,15 @@ def launch(
 def _measurements(workload: WorkloadDict, good: Mapping[str, RunResult]) -> list[Measurement]:
     """Each listed metric by node, under a headline that is the median node's."""
     found: list[Measurement] = []
-    for metric in workload["metrics"] if good else ():
+    for metric, rule in workload["metrics"].items() if good else ():
         own = {
             host: each for host, told in good.items() if (each := results.find(told["measurements"], metric))
         }
         if not own:  # It is listed as a point of a curve.
             continue
         found.append({**next(iter(own.values())), "value": median(m["value"] for m in own.values())})
-        found += ({**m, "metric": metric + results.BY_NODE, "at": {"node": host}} for host, m in own.items())
+        by_node = (rule["by_node"] or metric) + results.BY_NODE
+        found += ({**m, "metric": by_node, "at": {"node": host}} for host, m in own.items())
     return found
 
 
@@ -69,7 +69,7 @@ def _proof(told: Mapping[str, RunResult]) -> list[Claim]:
     for host, fields in told.items():
         for claim in fields["proof"]:
             earlier = least.get(claim["claim"])
-            if not earlier or _GRAVITY.index(claim["verdict"]) < _GRAVITY.index(earlier["verdict"]):
+            if not earlier or results.GRAVITY.index(claim["verdict"]) < results.GRAVITY.index(earlier["verdict"]):
                 least[claim["claim"]] = {**claim, "detail": f"each node alone; on {host}, {claim['detail']}"}
     return list(least.values())
 

@@ -26,7 +26,7 @@ from shakedown.core.model.site import core_count
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.profile import Profile
 from shakedown.core.proofs.common import refuted
-from shakedown.core.run import failures, launch
+from shakedown.core.run import failures, launch, pair_results
 from shakedown.core.run.assessment import (
     NEEDED_WITNESS,
     Ending,
@@ -39,7 +39,7 @@ from shakedown.core.run.assessment import (
 )
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import RunResult
-from shakedown.node.runner import outputs, per_node
+from shakedown.node.runner import in_pairs, outputs, per_node
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
 from shakedown.node.runner.input_files import copy_inputs, stage_inputs
 
@@ -161,6 +161,45 @@ def _assess(
     return result, output
 
 
+def _context(config: Configuration, nodes: Nodes, shell: Mapping[str, str], fields: RunResult) -> RunResult:
+    """`fields`, with what any run's record says of its surroundings."""
+    inherited = {k: v for k, v in shell.items() if _INHERITED.match(k) and not modules.is_secret(k)}
+    return {
+        **fields,
+        "flags": fields["flags"] | describe_flags(config, nodes),
+        "shape": {
+            "nodes": len(nodes),
+            "ranks": config.placement.ranks * len(nodes) // config.placement.nodes,
+            "threads": config.placement.threads,
+            "cores_per_node": core_count(config.site["node"]),
+        },
+        "provenance": describe_provenance(config, nodes, inherited),
+        "counters": total_counters(nodes),
+    }
+
+
+def _observe_pairs(config: Configuration, collectors: Collectors, campaign: Path, work: Path) -> Execution:
+    if inputs := stage_inputs(config, campaign):
+        copy_inputs(inputs, work)
+    wrapper = launch.pair_wrapper(config, str(campaign), _loaded(tuple(config.workload["modules"])))
+    hosts, launched = collectors.hosts[: config.placement.nodes], _from_each_nodes_own_image(config, collectors, wrapper)
+    collectors.start()
+    started = time.time()
+    pairs, output, expired = in_pairs.Tournament(config, collectors, launched, str(work)).play(hosts)
+    seconds, told = time.time() - started, collectors.stop(False, config)
+    nodes, fields = {host: told[host] for host in hosts}, pair_results.merge(config.workload, hosts, pairs)
+    # The other claims are about ranks, of which it has none.
+    wanted = {"tuning", "environment", *config.factors}
+    general = [claim for claim in prove(config, Observed(nodes)) if claim["claim"] in wanted]
+    fields["proof"] += general
+    if expired or any(claim["verdict"] == "refuted" for claim in general):
+        whole = Ending(0, expired, seconds, "")
+        fields["status"], fields["reason"] = judge(config, whole, Parsed("", "ok"), general)
+    record = _context(config, nodes, {}, fields)
+    record |= {"command": in_pairs.pasteable(config, wrapper), "started": round(started, 3), "seconds": round(seconds, 3)}
+    return Execution(record, outputs.abridged(output), nodes)
+
+
 def _observe(
     config: Configuration,
     collectors: Collectors,
@@ -210,21 +249,11 @@ def _observe(
             with contextlib.suppress(OSError), written.open("rb") as file:
                 ending = ending._replace(output=f"{ending.output}\n{outputs.read(file)}")
         fields, output = _assess(config, ending, nodes, watching)
-    inherited = {k: v for k, v in shell.items() if _INHERITED.match(k) and not modules.is_secret(k)}
-    record: RunResult = {
-        **fields,
-        "flags": fields["flags"] | describe_flags(config, nodes),
+    record = _context(config, nodes, shell, fields)
+    record |= {
         "command": _pasteable(launch.shell_line(config, words), inputs, campaign),
         "started": round(started, 3),
         "seconds": round(ending.seconds, 3),
-        "shape": {
-            "nodes": place.nodes,
-            "ranks": place.nodes * place.ranks_per_node if apart else place.ranks,
-            "threads": place.threads,
-            "cores_per_node": core_count(config.site["node"]),
-        },
-        "provenance": describe_provenance(config, nodes, inherited),
-        "counters": total_counters(nodes),
     }
     if place.spills and not apart:
         record["shape"]["ranks_per_full_node"] = place.ranks_per_node
@@ -258,6 +287,8 @@ def execute(
         return Execution({"status": "invalid", "reason": detail, "measurements": [], "proof": proof})
     work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
     try:
+        if config.workload["server"]:
+            return _observe_pairs(config, collectors, campaign, work)
         observe = partial(_observe, config, collectors, campaign, work, timeline, watching)
         result = observe(preloads=True)
         if result.record["status"] == "ok" or not failures.refused_preloading(result.output):

@@ -10,7 +10,7 @@ shakedown_container: {}
 shakedown_mpi:
   default: {}
 shakedown_image:
-  bundles: [hpcc]
+  bundles: [hpcc, ports]
 shakedown_interconnects: {}
 shakedown_tunings: {}
 shakedown_layouts: {}
