@@ -14,6 +14,7 @@ import numpy as np
 
 from bench.synthetic import measurement, write_runs
 from shakedown.core.campaign import Campaign
+from shakedown.core.levels import pairs as tournament
 from shakedown.core.schema import Better, Measurement
 from shakedown.outliers.detection import find
 
@@ -32,13 +33,9 @@ NOISE, SLOW, NEAR = 0.01, 0.9, 1.2  # NEAR is the speed within a switch.
 
 def pairs(count: int, rounds: int) -> list[tuple[int, int]]:
     """Those that all-pairs measures."""
-    turning = count - 1 + count % 2
-    rounds = min(rounds or turning, turning)
-    found = []
-    for turn in (each * turning // rounds for each in range(rounds)):
-        partners = (turning if rank == turn else (2 * turn - rank) % turning for rank in range(turning))
-        found += [(rank, partner) for rank, partner in enumerate(partners) if rank < partner < count]
-    return found
+    places = list(map(str, range(count)))
+    played = tournament.rounds(places, tournament.round_count(count, {"rounds": str(rounds)}))
+    return [(int(a), int(b)) for each in played for a, b in each]
 
 
 @dataclass
@@ -74,6 +71,9 @@ class Fleet:
         links = {("link", " to ".join(link)) for link in self.slow_links}
         return {("node", node) for node in self.slow} | {("switch", s) for s in self.slow_switches} | links
 
+    def noise(self) -> float:
+        return float(self._draw.normal(1, NOISE))
+
     def _speed(self, a: str, b: str) -> float:
         ours, theirs = self.switches[a], self.switches[b]
         slow = "all-pairs" in (self.slow.get(a), self.slow.get(b)) or (a, b) in self.slow_links
@@ -97,6 +97,8 @@ class Fleet:
                 yield measurement(
                     f"{metric}_by_node", values[places[len(places) // 2]], unit, better, node=host
                 )
+            for host, places in own.items() if metric == "bandwidth" else ():
+                yield measurement("bandwidth_best_by_node", values[places[-1]], unit, better, node=host)
 
     def run(
         self, workload: str, hosts: Sequence[str], rounds: int = ROUNDS, listed: int = LISTED

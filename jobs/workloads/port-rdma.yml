@@ -17,5 +17,5 @@ sizes:
   study: {seconds: 3, parameters: {seconds: 2}}
 parser: perftest
 metrics:
-  bandwidth: {unit: Gb/s, better: higher, from: bandwidth_large}
-primary: [bandwidth]
+  rdma_bandwidth: {unit: Gb/s, better: higher, from: bandwidth_large}
+primary: [rdma_bandwidth]

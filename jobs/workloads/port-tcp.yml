@@ -12,5 +12,5 @@ sizes:
   quick: {seconds: 1.5}
   study: {seconds: 2.5, parameters: {seconds: 2}}
 metrics:
-  bandwidth: {unit: Mbit/s, better: higher, pattern: '([\d.]+) Mbits/sec +receiver'}
-primary: [bandwidth]
+  tcp_bandwidth: {unit: Mbit/s, better: higher, pattern: '([\d.]+) Mbits/sec +receiver'}
+primary: [tcp_bandwidth]

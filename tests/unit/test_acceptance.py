@@ -28,10 +28,10 @@ NODES = [f"n{place:02}" for place in range(20)]
 
 @pytest.fixture
 def directory(tmp_path):
-    asked = {"workloads": ["stream", "node-hpl", "all-pairs"]}
-    return write(design(catalog.find_study("acceptance"), site(slurm={"nodes": 20}), asked), tmp_path / "c")[
-        1
-    ]
+    """As one job of all the nodes, which is how a study without `every_node` runs."""
+    asked = {"workloads": ["stream", "node-hpl", "all-pairs"], "every_node": False}
+    planned = design(catalog.find_study("acceptance"), site(slurm={"nodes": 20}), asked)
+    return write(planned, tmp_path / "c")[1]
 
 
 def hosts_of(directory, run):
@@ -132,7 +132,7 @@ def test_a_node_whose_own_hpl_fails_is_named_and_the_others_are_still_judged(dir
             for host, figure in figures.items()
         }
         assessed = {host: (each | {"proof": [], "flags": {}}, "") for host, each in told.items()}
-        return fields | per_node.merge({"metrics": ["hpl"]}, assessed)[0]
+        return fields | per_node.merge({"metrics": {"hpl": {"by_node": ""}}}, assessed)[0]
 
     fleet = Fleet(NODES, 1, {"n09": "node-hpl"})
     run_on(directory, fleet, change=n04_fails)

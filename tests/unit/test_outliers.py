@@ -15,7 +15,9 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
 from shakedown.outliers import formats, limits, threshold, topology
+from shakedown.outliers.contract import Contract
 from shakedown.outliers.detection import find
+from shakedown.spec.contract import Terms
 
 
 def names(count):
@@ -160,10 +162,82 @@ def test_four_nodes_can_show_a_gross_fault_and_three_are_not_judged(campaign):
     assert "it takes 4 comparable nodes" in result.cautions[0]
 
 
-def test_a_slow_majority_is_pointed_out(campaign):
+@pytest.mark.parametrize("speed", [0.5, 0.9])
+@pytest.mark.parametrize("count", [10, 20, 100])
+def test_any_share_of_slow_nodes_up_to_nine_tenths_is_named(campaign, count, speed):
+    nodes = names(count)
+    for bad in sorted({1, *(count * tenths // 10 for tenths in range(1, 10))}):
+        slow = dict.fromkeys(nodes[:bad], speed)
+        result = find(campaign([stream(nodes, slow, 10 * bad + repeat) for repeat in range(3)]))
+        assert found(result) == {("node", node) for node in slow}
+
+
+def test_groups_that_overlap_and_nodes_of_every_speed_do_not_pass(campaign):
+    nodes = names(200)
+    result = find(campaign([stream(nodes, dict.fromkeys(nodes[:120], 0.9), noise=0.022)]))
+    assert result.is_bad
+    assert "the nodes form two groups" in " ".join(result.cautions)
+    assert [results(result)[node] for node in nodes[:120]].count("pass") < 5
+    spread = {node: 0.5 + place / 450 for place, node in enumerate(nodes[:180])}
+    words = results(find(campaign([stream(nodes, spread, seed) for seed in range(3)])))
+    assert "pass" not in {words[node] for node in spread}
+
+
+@pytest.mark.parametrize("count", [5, 12, 60, 500])
+def test_one_group_is_seldom_taken_for_two_whatever_its_tail(count):
+    draw = random.Random(count)
+    shapes = (lambda: draw.gauss(0, 0.05), lambda: draw.expovariate(20), lambda: -draw.expovariate(40))
+    fleets = ([shape() for _ in range(count)] for shape in shapes for _ in range(100))
+    assert sum(bool(threshold.faster_group(each, 0.05, 0.001, -(-count // 10))) for each in fleets) <= 6
+
+
+def test_a_few_nodes_that_are_far_faster_are_pointed_out(campaign):
     nodes = names(40)
-    result = find(campaign([stream(nodes, dict.fromkeys(nodes[5:], 0.7))]))
+    result = find(campaign([stream(nodes, dict.fromkeys(nodes[2:], 0.7))]))
     assert "far faster than the rest: n0000" in result.cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "failing"), [("median", {"n0000"}), ("every", {"n0000", "n0001"}), ("best", set())]
+)
+def test_a_limit_goes_by_the_stated_rule_for_repeats(campaign, rule, failing):
+    values = [(170, 179), (181, 185), (172, 186)]
+    runs = [
+        record("stream", [rate("triad_by_node", v, node=n) for n, v in zip(names(2), each, strict=True)])
+        for each in values
+    ]
+    result = find(campaign(runs), [limits.parse("triad>=180")], contract=Contract(Terms(repeats=rule)))
+    assert results(result) == {node: "fail" if node in failing else "pass" for node in names(2)}
+    assert result.is_bad == bool(failing)
+    assert "n0000,fail" in formats.as_csv(result) or "but its best meets it" in formats.as_csv(result)
+    assert ",172.0,170 181 172" in formats.as_csv(result).replace(",172,", ",172.0,")
+
+
+def test_a_node_without_a_value_has_not_met_a_limit_and_every_miss_is_told(campaign):
+    nodes = names(3)
+    runs = [stream(nodes, {"n0001": 0.5})] + [record("hpl", [rate("speed", 1)], hosts=[n]) for n in nodes[:2]]
+    result = find(campaign(runs), [limits.parse(text) for text in ("triad>=180", "triad>=150", "speed>=1")])
+    assert results(result) == {"n0000": "pass", "n0001": "fail", "n0002": "untested"}
+    assert len(formats.sheet(result)["n0001"][1]) == 2
+
+
+def test_an_applications_limit_holds_for_its_nodes_together(campaign):
+    nodes = names(8)
+    runs = [record("cg", [rate("speed", value)], hosts=nodes[n : n + 4]) for n, value in ((0, 9), (4, 5))]
+    result = find(campaign([stream(nodes), *runs]), [limits.parse("cg:speed @ nodes=4 >= 8")])
+    assert found(result) == {("group", "n[0004-0007]")}
+    assert list(results(result).values()) == ["pass"] * 4 + ["suspect"] * 4
+
+
+def test_a_wrong_answer_in_a_soak_fails_its_own_node(campaign):
+    nodes = names(6)
+    wrong = [
+        {"metric": "wrong_answers_by_node", "value": n == "n0002", "unit": "", "at": {"node": n}}
+        for n in nodes
+    ]
+    figures = [rate("memory_by_node", 100, node=node) for node in nodes]
+    result = find(campaign([record("soak", wrong + figures, hosts=nodes, status="failed")]))
+    assert results(result) == dict.fromkeys(nodes, "pass") | {"n0002": "fail"}
 
 
 def test_nodes_are_compared_within_their_model_and_differences_are_notes(campaign):
@@ -231,13 +305,23 @@ def test_a_topology_gives_leaf_switches_and_its_faults_have_a_line(tmp_path):
     for line in (
         "SwitchName=b Nodes=n7",
         "SwitchName=b Nodes=n[1-",
-        "BlockName=b Nodes=x",
+        "RingName=b Nodes=x",
         "SwitchName=b",
         "SwitchName=b Nodes=x, y",
     ):
         path.write_text(text + line)
         with pytest.raises(InputError, match=r"topology\.conf:5: "):
             topology.read(path)
+
+
+def test_the_blocks_of_a_block_topology_are_groups(tmp_path):
+    lines = [
+        "BlockName=rack1 Nodes=n[1-2]",
+        "BlockName=r2 BlockIndex=1 Nodes=n3 BlockSize=2",
+        "BlockSizes=2,4",
+    ]
+    (tmp_path / "t").write_text("\n".join([*lines, "AggregatedBlock=rack1,r2 BlockIndex=2 Nodes=n[1-3]"]))
+    assert topology.read(tmp_path / "t") == {"n1": "rack1", "n2": "rack1", "n3": "r2"}
 
 
 @given(st.sets(st.from_regex(r"(n|r1b|login)[019]{0,3}", fullmatch=True)))

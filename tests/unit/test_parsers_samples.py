@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 
 import pytest
@@ -127,3 +128,46 @@ def test_the_samples_and_the_published_tables_import_and_export(samples, expecte
         (float(row["value"]), row["unit"]) for rows in expected.values() for row in rows if row["value"]
     }
     assert wanted | {(1513.1, "s"), (12.7, "GUP/s")} <= exported
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "values"),
+    [
+        (
+            "perftest/read-lat-cpu-frequency-warning",
+            "ok",
+            {"latency_small": (1.8, "us"), "latency_typical": (1.79, "us")},
+        ),
+        # It prints MB/sec, but 0.002905 million messages of 8,388,608 bytes a second are 23,240 MiB/s.
+        ("perftest/write-bw-both-ends-interleaved", "ok", {"bandwidth_large": (23240.68, "MiB/s")}),
+        ("perftest/write-bw-gpu-memory", "ok", {"bandwidth_large": (140.4, "Gb/s")}),
+        ("perftest/write-bw-completion-error", "failed", {}),
+        (
+            "gpcnet/load-test-64-nodes",
+            "ok",
+            {
+                "rr_two_sided_bw_sync": (4061.4, "MiB/s/rank"),
+                "rr_two_sided_bw_sync_congested": (4057.7, "MiB/s/rank"),
+                "rr_two_sided_lat_impact": (1.0, "x"),
+            },
+        ),
+        (
+            "gpcnet/network-test-64-nodes",
+            "ok",
+            {
+                "rr_two_sided_lat": (2.9, "us"),
+                "multiple_allreduce": (25.3, "us"),
+                "multiple_allreduce_p99": (27.7, "us"),
+            },
+        ),
+        ("gpcnet/network-test-cancelled", "truncated", {}),
+        ("gpcnet/too-few-nodes-no-banner", "failed", {}),
+    ],
+)
+def test_perftest_and_gpcnet(samples, name, status, values):
+    text = (samples / f"more-outputs/{name}.txt").read_text()
+    (result,) = results_of(text)
+    assert result.status == status
+    assert {m["metric"]: (m["value"], m["unit"]) for m in result.measurements}.items() >= values.items()
+    last_row = max(match.start() for match in re.finditer(r"\d\.\d+[X ]", text)) if values else 0
+    assert all(each.status != "ok" for each in results_of(text[: text.rfind("\n", 0, last_row) // 2]))

@@ -12,19 +12,26 @@ from shakedown.core import slurm
 from shakedown.core.campaign import Campaign
 from shakedown.outliers.detection import find
 
-STATES = ["idle", "alloc", "mix-", "idle~", "comp", "idle*", "drain", "drng", "down*", "resv"]
+STATES = ["IDLE", "ALLOCATED", "MIXED+PLANNED", "IDLE+POWERED_DOWN", "IDLE+COMPLETING"]
+STATES += ["IDLE*", "IDLE+DRAIN", "ALLOCATED+DRAIN", "DOWN+NOT_RESPONDING", "IDLE+RESERVED"]
 WEEK, START = 604800, 1.7e9
 
 
 @pytest.fixture
 def patrol(tmp_path, monkeypatch):
     def call(command, *_):
-        answers = {"sinfo": "".join(f"n{n}|{state}\n" for n, state in enumerate(STATES)), "sbatch": "1\n"}
+        entry = "NodeName=n{} AvailableFeatures={} State={} Partitions=" + site().slurm.partition + "\n"
+        nodes = [
+            *(entry.format(n, "a", state) for n, state in enumerate(STATES)),
+            entry.format(10, "b", "IDLE"),
+        ]
+        answers = {"scontrol": "".join(nodes), "sbatch": "1\n"}
         return subprocess.CompletedProcess(command, 0, answers.get(command[0], ""))
 
     monkeypatch.setattr(slurm, "call", call)
     (tmp_path / "s.yml").write_text("{name: s, workloads: stream, factors: {nodes: up to 99}, retest: true}")
-    return Patrol(tmp_path / "s.yml", site(slurm={"nodes": 10}), tmp_path, WEEK, find, print)
+    where = site(slurm={"nodes": 10, "options": {"constraint": "a"}})
+    return Patrol(tmp_path / "s.yml", where, tmp_path, WEEK, find, print)
 
 
 def test_it_runs_on_the_nodes_that_are_up_speaks_once_and_waits_for_the_next_week(patrol, capsys):

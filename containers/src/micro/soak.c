@@ -201,9 +201,9 @@ int main(int argc, char **argv)
     report_by_node("wrong_answers_by_node", (double)wrong, "", SD_NEITHER);
     long long elements = sd_total(s.wrong[MEMORY]), sums = sd_total(s.wrong[ARITHMETIC]);
     long long damaged = sd_total(r->wrong), messages = sd_total(r->received);
-    if (sd_check(!wrong, "wrong: %lld elements, %lld sums, and %lld of %lld messages", elements, sums, damaged,
-                 messages))
-        report(&s);
+    report(&s); /* Before the check, so that one node's wrong answer doesn't cost the others their figures. */
+    sd_check(!wrong, "wrong: %lld elements, %lld sums, and %lld of %lld messages", elements, sums, damaged,
+             messages);
     free(r->outgoing);
     free(r->incoming);
     free(s.cores.cpus);

@@ -28,6 +28,4 @@ def is_finished(campaign: Campaign) -> bool:
         return False
     if "search" in header and "confirm_from" not in header["search"]:
         return False
-    if "fleet" in header:  # Any node may yet be repaired, and tested again with the same image.
-        return False
     return not ("adaptive" in header and undecided(campaign)) and not _may_await_a_retry(campaign)

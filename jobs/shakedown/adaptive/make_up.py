@@ -11,6 +11,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from shakedown.adaptive import retest
@@ -39,7 +40,7 @@ _BROKEN = ("error", "node failed", "lost", progress.NOT_LAUNCHED)  # Not what a 
 
 def _hosts(campaign: Campaign) -> dict[str, list[str]]:
     """Of each block whose job names its nodes."""
-    found = {}
+    found: dict[str, list[str]] = {}
     for array in (each for each in campaign.header["arrays"] if "nodelist" in each):
         names = (f"b{array['first'] + task:05}" for task in range(array["blocks"]))
         found |= dict.fromkeys(names, hostlist.expand(array["nodelist"]))
@@ -67,6 +68,7 @@ def _withdraw(campaign: Campaign, blocks: Sequence[BlockProgress]) -> None:
 def withdraw_stuck(directory: Path, say: Say) -> None:
     """Those blocks that need a node which is out of service; and those that name none, once there are names."""
     campaign = Campaign(directory, brief=True)
+    before = campaign.header["fleet"].copy()
     _look(campaign)
     fleet, hosts = campaign.header["fleet"], _hosts(campaign)
     out, stuck = results.out_of_service(fleet), []
@@ -76,7 +78,8 @@ def withdraw_stuck(directory: Path, say: Say) -> None:
             is_unnamed or not out.keys().isdisjoint(hosts.get(block.name, ()))
         ):
             stuck.append(block)
-    _withdraw(campaign, stuck)
+    if stuck or fleet != before:
+        _withdraw(campaign, stuck)
     if lost := out.keys() & {host for block in stuck for host in hosts.get(block.name, ())}:
         say(f"Going on without {formatting.series(f'{node}, {out[node]}' for node in sorted(lost))}")
 
@@ -114,9 +117,9 @@ class _Shortfall:
                 if not run:
                     is_coming = planned["run"] not in campaign.recorded and not is_broken
                     self.had[planned["config"]].update(own if is_coming else ())
-                elif results.is_ok(run) or (run["status"] == "failed" and "alone" in run):
+                elif (bad := results.failed_nodes(run)) is not None:
                     self.had[planned["config"]].update(own)
-                    self.sound[planned["config"]].update(set(own) - run.get("alone", {}).keys())
+                    self.sound[planned["config"]].update(set(own) - bad.keys())
                 elif block.name >= since:
                     self.failed.append(own)
             if is_broken:
@@ -128,7 +131,9 @@ class _Shortfall:
 
 
 class _Wave:
-    def __init__(self, campaign: Campaign, shortfall: _Shortfall, nodes: Sequence[str], persists: bool) -> None:
+    def __init__(
+        self, campaign: Campaign, shortfall: _Shortfall, nodes: Sequence[str], persists: bool
+    ) -> None:
         """`nodes` are those that may run. `persists` gives another try to those that have had their last."""
         self._plan, self._fleet = campaign.plan(), campaign.header["fleet"]
         self._shortfall, self._nodes, self._persists = shortfall, nodes, persists
@@ -147,20 +152,26 @@ class _Wave:
             size = math.ceil(len(nodes) / math.ceil(len(nodes) / most))
             yield from every_node.groups_of(nodes, size)
 
+    def _others(self, part: Sequence[str], sound: Collection[str]) -> Iterator[str]:
+        """From the part's own place in the list on, so that jobs seldom want the same ones."""
+        start, own = self._nodes.index(part[-1]), set(part)
+        order = [node for node in (*self._nodes[start:], *self._nodes[:start]) if node not in own]
+        yield from (node for node in order if node in sound)
+        yield from (node for node in order if node not in sound)
+
     def _config(self, demand: Demand, part: Sequence[str], repeats: int) -> PlannedConfig | None:
         """Other nodes fill the job up to a count that the workload takes: sound ones, as far as there are any."""
         workload, sound = self._plan["workloads"][demand["workload"]], self._shortfall.sound[demand["config"]]
         least = 1 if workload["alone"] else min(FEWEST, demand["nodes"], len(self._nodes))
         least = max(least, len(part)) if demand["elastic"] else demand["nodes"]
-        start = self._nodes.index(part[-1])
-        others = (node for node in (*self._nodes[start:], *self._nodes[:start]) if node not in part)
-        spare = sorted(others, key=lambda node: node not in sound)
         for count in range(least, min(least + FEWEST * demand["elastic"], len(self._nodes)) + 1):
-            hosts = tuple(sorted([*part, *spare[: count - len(part)]]))
+            hosts = tuple(sorted([*part, *islice(self._others(part, sound), count - len(part))]))
             factors = demand["factors"] | ({"nodes": str(count)} if demand["elastic"] else {})
             with contextlib.suppress(Unavailable):
                 config = plan_config(self._plan, demand["config"], demand["workload"], factors, repeats)
-                return every_node.in_group(config, self._numbers.setdefault(hosts, len(self._numbers) + 1), hosts)
+                return every_node.in_group(
+                    config, self._numbers.setdefault(hosts, len(self._numbers) + 1), hosts
+                )
         return None
 
     def configs(self) -> list[PlannedConfig]:
@@ -221,7 +232,11 @@ def _start_afresh(campaign: Campaign, nodelist: str) -> None:
     for node in nodes:
         word, remarks = sheet[node]
         was = f"{word}: {remarks[0]}" if remarks else word
-        fleet["again"][node] = {"block": batches.next_place(campaign)[0], "time": round(time.time()), "was": was}
+        fleet["again"][node] = {
+            "block": batches.next_place(campaign)[0],
+            "time": round(time.time()),
+            "was": was,
+        }
         fleet["splits"].pop(node, None)
 
 
@@ -243,12 +258,18 @@ def before_submitting(directory: Path, afresh: str, say: Say) -> None:
 
 def next_wave(campaign: Campaign, judge: Judge = find) -> tuple[bool, str]:
     """As `waves.add_wave`: first the missing results, and then the retest."""
-    if any(block.state not in ("done", progress.NEVER_STARTS, *_BROKEN) for block in campaign_jobs.survey(campaign)):
+    if any(
+        block.state not in ("done", progress.NEVER_STARTS, *_BROKEN)
+        for block in campaign_jobs.survey(campaign)
+    ):
         return False, ""
     withdraw_stuck(campaign.directory, lambda _: None)
     if news := _add(Campaign(campaign.directory), judge, persists=False):
         return True, news
     campaign = Campaign(campaign.directory)
     if "retest" not in campaign.header or campaign.header["fleet"]["retested"]:
-        return False, "It is done; `shakedown outliers` gives the verdict, and `shakedown report` the certificate"
+        return (
+            False,
+            "It is done; `shakedown outliers` gives the verdict, and `shakedown report` the certificate",
+        )
     return retest.add(campaign, judge(campaign))

@@ -50,13 +50,18 @@ class Patrol:
     def _begin(self, now: float) -> None:
         planned = design(self.study, self.site, {})
         if not planned.fleet:  # A job for all the nodes would wait for ever on one that is down.
-            site, service = self.site.model_copy(deep=True), slurm_nodes.service(planned.plan["site"]["slurm"])
+            site, service = (
+                self.site.model_copy(deep=True),
+                slurm_nodes.service(planned.plan["site"]["slurm"]),
+            )
             missing = sum(map(bool, service.values()))
             site.slurm.nodes = min(site.slurm.nodes, len(service) - missing)
             if not site.slurm.nodes:
                 raise InputError("no node is up, so nothing can be run; see `sinfo -R`")
             if missing:
-                site.notes.append(f"Not tested: {formatting.count(missing, 'node')}, down, drained or reserved.")
+                site.notes.append(
+                    f"Not tested: {formatting.count(missing, 'node')}, down, drained or reserved."
+                )
             planned = design(self.study, site, {})
         out = self.directory / time.strftime(_STAMP, time.gmtime(now))
         queue.submit(write(planned, out)[1], _quietly)
@@ -110,7 +115,7 @@ class Patrol:
             lines += ["Some findings have had no retest; see `shakedown outliers --retest`."] * bool(
                 diagnosis.awaiting
             )
-            is_well &= not any(finding.is_bad for finding in diagnosis.findings)
+            is_well &= not diagnosis.is_bad
         except InputError as error:
             lines, is_well = [*lines, str(error)], False
         past = changes.trace(self._campaigns()[-_REMEMBERED:])

@@ -20,11 +20,13 @@ TASKS = {
         "try": "tryout",
         "plan": "plan",
         **dict.fromkeys(("submit", "status", "cancel", "resume"), "queue"),
-        "patrol": "outliers",
+    },
+    "Check the nodes": {
+        "diagnose": "diagnose",
+        **dict.fromkeys(("outliers", "contract", "patrol"), "outliers"),
     },
     "Get the answer": {
-        name: name
-        for name in ("show", "findings", "compare", "search", "explain", "predict", "outliers", "history")
+        name: name for name in ("show", "findings", "compare", "search", "explain", "predict", "history")
     },
     "Look closer, and share": {
         **{name: name for name in ("report", "monitor", "timeline")},

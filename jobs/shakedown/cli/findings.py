@@ -36,7 +36,8 @@ def findings_command(
 ) -> None:
     """Say in a few sentences what the runs show, and which configuration to use.
 
-    Two campaigns without --by are compared with each other, the first being the baseline.
+    Two campaigns without --by are compared with each other, the first being the baseline. Of an acceptance,
+    this says what `outliers` does.
 
     \b
     shakedown findings networks
@@ -46,6 +47,15 @@ def findings_command(
     """
     if workload and form != "sbatch":
         raise InputError("--workload chooses what the job script runs; add --format sbatch")
+    if len(campaigns) == 1 and not by and form in ("text", "json"):
+        from shakedown.core import results
+        from shakedown.core.campaign import Campaign
+
+        if results.is_acceptance((only := Campaign(campaigns[0])).header):
+            from shakedown.cli.outliers import tell
+            from shakedown.outliers.detection import find
+
+            tell(only, find(only, margin=margin or 0.05), "json" if form == "json" else "table")
     start_quickly()
     from shakedown import findings
     from shakedown.analysis.gaps import cautions, why_empty

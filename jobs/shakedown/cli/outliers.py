@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -28,6 +28,13 @@ margin_option = click.option(
 )
 _CRITERIA = (
     click.option(
+        "--contract",
+        "contract_file",
+        metavar="FILE",
+        type=_FILE,
+        help="What each kind of node must have and measure.  [default: the campaign's]",
+    ),
+    click.option(
         "--limit",
         metavar="'METRIC>=VALUE'",
         multiple=True,
@@ -46,25 +53,27 @@ _CRITERIA = (
 )
 
 
-def _criteria(command: Callable[..., None]) -> Callable[..., None]:
+def criteria_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_CRITERIA):
         command = option(command)
     return command
 
 
-def _judge(
+def judge_by(
+    contract_file: Path | None,
     limit: tuple[str, ...],
     limit_file: Path | None,
     topology_file: Path | None,
     ignore: tuple[str, ...],
     **rest: Any,
 ) -> "Callable[[Campaign], Diagnosis]":
-    from shakedown.outliers import limits, topology
+    from shakedown.outliers import contract, limits, topology
     from shakedown.outliers.detection import find
 
     thresholds = [*map(limits.parse, limit), *(limits.read(limit_file) if limit_file else ())]
     switches = topology.read(topology_file) if topology_file else None
-    return partial(find, limits=thresholds, switches=switches, ignored=ignore, **rest)
+    terms = contract.read(contract_file) if contract_file else None
+    return partial(find, limits=thresholds, switches=switches, ignored=ignore, contract=terms, **rest)
 
 
 def _retest(campaign: "Campaign", diagnosis: "Diagnosis") -> None:
@@ -89,19 +98,19 @@ def _retest(campaign: "Campaign", diagnosis: "Diagnosis") -> None:
 
 @click.command("outliers")
 @campaign_argument
-@_criteria
+@criteria_options
 @click.option("--retest", is_flag=True, help="Queue fresh jobs on what looks slow, and give no findings yet.")
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["table", "json", "csv", "hostlist", "svg"]),
+    type=click.Choice(["table", "json", "csv", "hostlist", "scontrol", "svg"]),
     default="table",
     show_default=True,
 )
 def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -> None:
-    """Name slow nodes, links and switches.
+    """Name faulty or slow nodes, ports, links and switches.
 
-    The exit status is 1 if any is named, or if a failed run left nodes untested. No node is drained.
+    The exit status is 1 if any is named, or if any node is untested. No node is drained.
 
     \b
     shakedown outliers acceptance --topology /etc/slurm/topology.conf --format svg > heat.svg
@@ -109,12 +118,17 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     sbatch --exclude="$(shakedown outliers acceptance --format hostlist)" job.sbatch
     """
     from shakedown.core.campaign import Campaign
-    from shakedown.outliers.formats import FORMATS
 
-    judge, opened = _judge(**criteria), Campaign(campaign)
+    judge, opened = judge_by(**criteria), Campaign(campaign)
     diagnosis = judge(opened)
     if retest:
         return _retest(opened, diagnosis)
+    return tell(opened, diagnosis, form)
+
+
+def tell(opened: "Campaign", diagnosis: "Diagnosis", form: str) -> NoReturn:
+    from shakedown.outliers.formats import FORMATS
+
     if diagnosis.awaiting and opened.header.get("arrays"):
         diagnosis.cautions.insert(0, "some findings have had no retest; add --retest to queue one")
     for caution in diagnosis.cautions[:_MOST_CAUTIONS]:
@@ -131,7 +145,26 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
         terminal.write_data(FORMATS[form](diagnosis) + "\n")
     else:
         terminal.say(FORMATS[form](diagnosis))
-    sys.exit(int(any(finding.is_bad for finding in diagnosis.findings)))
+    sys.exit(int(diagnosis.is_bad))
+
+
+@click.command("contract")
+@campaign_argument
+@click.argument("nodes", metavar="[NODE]...", nargs=-1)
+@click.option(
+    "--margin", metavar="5%", default="5%", callback=parse_fraction, help="How far short the limits are."
+)
+def contract_command(campaign: Path, nodes: tuple[str, ...], margin: float) -> None:
+    """Draft a contract from healthy nodes of an acceptance: one for each kind, by default the most typical.
+
+    \b
+    shakedown contract acceptance > contract.yml
+    shakedown contract acceptance n001 bigmem01 --margin 3%
+    """
+    from shakedown.core.campaign import Campaign
+    from shakedown.outliers.draft import draft
+
+    terminal.write_data(draft(Campaign(campaign), nodes, margin))
 
 
 def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> float:
@@ -149,7 +182,7 @@ def _parse_period(ctx: click.Context, option: click.Parameter, text: str) -> flo
 @click.option(
     "--every", metavar="7d", default="7d", callback=_parse_period, help="The time between campaigns' starts."
 )
-@_criteria
+@criteria_options
 def patrol_command(study: str, site: Path | None, into: Path, every: float, **criteria: Any) -> None:
     """For cron: take the next step in running a study again and again, and end.
 
@@ -167,7 +200,7 @@ def patrol_command(study: str, site: Path | None, into: Path, every: float, **cr
         site_file.load(find_site(site)),
         into,
         every,
-        _judge(**criteria),
+        judge_by(**criteria),
         terminal.say,
     )
     sys.exit(0 if patrol.step(time.time()) else 1)

@@ -108,7 +108,9 @@ class Campaign:
 
     def planned(self) -> Iterator[PlannedRun]:
         withdrawn = set(self.header["fleet"]["withdrawn"]) if "fleet" in self.header else None
-        return (run for run in self.manifest() if run["run"] not in withdrawn) if withdrawn else self.manifest()
+        return (
+            (run for run in self.manifest() if run["run"] not in withdrawn) if withdrawn else self.manifest()
+        )
 
     def manifest(self) -> Iterator[PlannedRun]:
         """All that was ever planned."""

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Literal
 
 from shakedown.core import hostlist
-from shakedown.core.schema import FleetState, Header, Measurement, PlannedRun, Run
+from shakedown.core.schema import FleetState, Header, Measurement, NodeStatus, PlannedRun, Run
 from shakedown.core.units import in_base
 
 Coordinates = tuple[tuple[str, str], ...]  # A point on a curve: its coordinates, sorted by name.
@@ -86,6 +86,24 @@ def is_selected(header: Header, block: str) -> bool:
     A search's rounds favour the combinations that were lucky, and a retest runs on nodes that looked slow.
     """
     return not is_confirmation(header, block) if "search" in header else is_retest(header, block)
+
+
+def failed_nodes(run: Run) -> dict[str, NodeStatus] | None:
+    """The nodes on which a run was not ok, if it tells of each: the others' results then stand. Else None."""
+    if run["status"] != "failed":
+        return {} if is_ok(run) else None
+    if "alone" in run:
+        return run["alone"]
+    wrong = (m for m in run["measurements"] if m["metric"] == "wrong_answers" + BY_NODE and m["value"])
+    hosts = set(run.get("hosts", ()))
+    found: dict[str, NodeStatus] = {
+        str(each["at"]["node"]).partition(".")[0]: {
+            "status": "failed",
+            "reason": f"wrong answers: {each['value']:,.0f}",
+        }
+        for each in wrong
+    }
+    return found if found and hosts.issuperset(found) else None
 
 
 def unknown_claims(run: Run) -> list[str]:

@@ -15,7 +15,13 @@ if TYPE_CHECKING:
 
 # A node that is powered down, or about to be, is resumed for a job. A star marks one that does not respond.
 _UNUSABLE = re.compile(r"\b(DOWN|DRAIN|FAIL|FUTURE|INVAL|NOT_RESPONDING)|\*")
-_WORDS = {"DOWN": "down", "DRAIN": "drained", "FAIL": "failing", "FUTURE": "not in use yet", "INVAL": "invalid"}
+_WORDS = {
+    "DOWN": "down",
+    "DRAIN": "drained",
+    "FAIL": "failing",
+    "FUTURE": "not in use yet",
+    "INVAL": "invalid",
+}
 
 
 def _satisfies(features: set[str], constraint: str) -> bool:

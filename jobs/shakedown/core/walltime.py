@@ -35,7 +35,9 @@ class Duration(NamedTuple):
     def allowance(self) -> float:
         """No run outlasts its timeout by much."""
         least = MEASURED_SLACK * self.seconds
-        return LAUNCH_SECONDS + (least if self.measured else max(min(SLACK * self.seconds, self.timeout), least))
+        return LAUNCH_SECONDS + (
+            least if self.measured else max(min(SLACK * self.seconds, self.timeout), least)
+        )
 
 
 def minutes(runs: Iterable[Duration]) -> int:

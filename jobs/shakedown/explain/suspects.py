@@ -7,9 +7,8 @@ from statistics import fmean, median
 
 from shakedown.core import formatting
 from shakedown.core.counters.catalog import COUNTERS, KINDS
-from shakedown.core.proofs.tally import taken_by_others
-from shakedown.core.model import evidence
 from shakedown.core.model.node_counters import device_counts
+from shakedown.core.proofs.tally import taken_by_others
 from shakedown.explain.result import Evidence
 from shakedown.explain.sides import SideRuns
 from shakedown.predict import benchmarks
@@ -152,7 +151,9 @@ def _others(side: SideRuns) -> list[tuple[float, dict[str, float]]]:
     """For each run, the length of its launch and the CPU time that other work took on each node."""
     found = []
     for nodes in side.nodes:
-        taken = {host: seconds for host, node in nodes.items() if (seconds := taken_by_others(node)) is not None}
+        taken = {
+            host: seconds for host, node in nodes.items() if (seconds := taken_by_others(node)) is not None
+        }
         if taken and (length := max(node["seconds"] for node in nodes.values())) > 0:
             found.append((length, taken))
     return found

@@ -17,7 +17,9 @@ from shakedown.node import campaign_jobs, queue
 LOG_SECONDS = 20  # Between lines, where the output is a log and not a terminal.
 
 
-def watch(directory: Path, interval: float, tend: Callable[[list[BlockProgress]], None] = lambda _: None) -> bool:
+def watch(
+    directory: Path, interval: float, tend: Callable[[list[BlockProgress]], None] = lambda _: None
+) -> bool:
     """Return whether all was done, and went well. Without squeue, a block that has not begun is taken to be queued.
 
     `tend` is shown the blocks at each look.

@@ -48,7 +48,7 @@ def by_block(jobs: Iterable[Job], campaign: Campaign) -> dict[str, Job]:
 
 def _own_jobs(campaign: Campaign, queue: Queue) -> dict[str, Job]:
     """Those that have ended count only since the campaign was written: a deleted campaign's had the same names."""
-    planned = int((campaign.directory / HEADER).stat().st_ctime)
+    planned = int((campaign.directory / (PLAN if "fleet" in campaign.header else HEADER)).stat().st_ctime)
     found = by_block((job for job in queue.jobs() if not job.has_ended or job.submitted >= planned), campaign)
     begun = {path.name.partition(".")[0] for path in (campaign.directory / RECORDS).glob("*.jsonl")}
     if all(job.has_ended for job in found.values()) and _submittable(campaign) - begun - found.keys():

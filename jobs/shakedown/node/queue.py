@@ -81,8 +81,9 @@ def _unwritable(campaign: Campaign) -> Path | None:
     return next((path for path in needed if not os.access(path, os.W_OK)), None)
 
 
-def submit(directory: Path, say: Say, retry: bool = False) -> int:
-    """Queue every block that is neither done nor queued, and return how many."""
+def submit(directory: Path, say: Say, retry: bool = False, keeps_time: bool = False) -> int:
+    """Queue every block that is neither done nor queued, and return how many. With `keeps_time`, they ask for the
+    time that was planned."""
     campaign = Campaign(directory)
     if not campaign.header.get("arrays"):
         raise InputError(f"{directory}: holds imported results, so there is nothing to submit")
@@ -107,7 +108,11 @@ def submit(directory: Path, say: Say, retry: bool = False) -> int:
         due = {task: wanted.get(f"b{array['first'] + task:05}") for task in range(array["blocks"])}
         tasks = {task: block for task, block in due.items() if block}
         options = []
-        if tasks and not fixed_time and (earlier or any(block.attempts for block in tasks.values())):
+        if (
+            tasks
+            and not (fixed_time or keeps_time)
+            and (earlier or any(block.attempts for block in tasks.values()))
+        ):
             # Of the blocks that have not begun, the first has the most runs, so it stands for them all.
             begun = [block for block in tasks.values() if block.attempts]
             fresh = [block for block in tasks.values() if not block.attempts][:1]
@@ -163,7 +168,9 @@ def _next_step(campaign: Campaign, blocks: list[BlockProgress], states: Counter[
     varies = factors is None or any(len(levels) > 1 for levels in factors.values())
     reader = "outliers" if campaign.header.keys() & {"retest", "fleet"} else "findings" if varies else "show"
     may_retry = bad and "fleet" not in campaign.header  # There, a failure is a finding.
-    return f"Next: shakedown {reader} {where}" + (f", or shakedown resume --retry {where}" if may_retry else "")
+    return f"Next: shakedown {reader} {where}" + (
+        f", or shakedown resume --retry {where}" if may_retry else ""
+    )
 
 
 def _warnings(campaign: Campaign, states: Counter[str]) -> Iterator[str]:

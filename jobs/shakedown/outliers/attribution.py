@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from statistics import median
 
 from shakedown.core import formatting
 from shakedown.core.formatting import series
+from shakedown.core.hostlist import fold
 from shakedown.outliers import peers
 from shakedown.outliers.findings import Diagnosis, Reason
-from shakedown.outliers.limits import Limit
+from shakedown.outliers.limits import misses
 from shakedown.outliers.measurements import FleetData, NodeMetric, Samples, Subject
-from shakedown.outliers.peers import SlowSubject
+from shakedown.outliers.peers import Criteria, PeerComparison, SlowSubject
 from shakedown.outliers.threshold import FEWEST
 
+BEST_LINK = "bandwidth_best"  # Of all-pairs.
 _FEWEST_LINKS = 3  # So that one slow link can't move a node's median.
 _MOST = 0.75  # The share of a switch's nodes that must be slow for the switch to be named.
 _NETWORK = re.compile(
@@ -42,20 +44,18 @@ def _node_medians(links: Samples) -> Samples:
 
 class Attribution:
     def __init__(
-        self,
-        metric: NodeMetric,
-        fleet: FleetData,
-        limits: Sequence[Limit],
-        margin: float,
-        chance: float,
-        diagnosis: Diagnosis,
+        self, metric: NodeMetric, fleet: FleetData, criteria: Criteria, diagnosis: Diagnosis, is_fleet: bool
     ) -> None:
-        self._metric, self._limits, self._margin, self._chance = metric, limits, margin, chance
+        self._metric, self._criteria, self._limits = metric, criteria, diagnosis.limits.get(metric, [])
+        self._has_neighbours = is_fleet  # Its groups keep neighbours together.
+        self._retested = fleet.retested.get(metric, {})
         self._diagnosis, self._switches = diagnosis, fleet.switches
         self._cpus = fleet.traits.get("cpu", {})
         samples = fleet.metrics[metric]
         self._links: Samples = {subject: values for subject, values in samples.items() if len(subject) == 2}
         reported: Samples = {subject: values for subject, values in samples.items() if len(subject) == 1}
+        if is_fleet and self._links and len(reported) == 2:  # Two nodes can't tell which end is at fault.
+            reported = {}
         self._nodes = reported or _node_medians(self._links)
         # all-pairs gives each node's median itself, and lists only the worst links.
         self._only_worst = bool(reported) and 2 * len(self._links) < len(reported) * (len(reported) - 1)
@@ -71,6 +71,10 @@ class Attribution:
         self._centres: list[float] = []
 
     def run(self) -> None:
+        if self._metric.name == BEST_LINK and not self._limits:
+            if self._has_neighbours:
+                self._look_for_groups()
+            return
         slow = self._judge(self._nodes, "nodes", self._class_of_node())
         self._attribute_to_nodes(slow)
         at_fault = {subject[0] for subject, each in slow.items() if each.named}
@@ -78,7 +82,7 @@ class Attribution:
         hidden = (
             {end for link in self._links for end in link} - at_fault - {e for link in links for e in link}
         )
-        if self._only_worst and hidden:
+        if self._only_worst and hidden and not self._metric.port:
             self._diagnosis.cautions.append(
                 f"{self._metric}: the worst links of {formatting.count(len(hidden), 'node')} all lead to slow "
                 "nodes, and may hide a slow link; run it again once those nodes are fixed"
@@ -90,6 +94,28 @@ class Attribution:
         self._attribute_to_links(
             {link: each for link, each in slow_links.items() if each.named or passing.isdisjoint(link)}
         )
+
+    def _look_for_groups(self) -> None:
+        """A node without a near neighbour has a slower best link, so that alone names nobody."""
+        classes: dict[str, Samples] = defaultdict(dict)
+        for subject, values in self._nodes.items():
+            classes[self._cpus.get(subject[0], "")][subject] = values
+        for samples in (each for each in classes.values() if not self._obstacle(each, "nodes")):
+            compared = peers.against_peers(self._metric, samples, self._criteria, self._repeats)
+            if (compared.healthy or len(compared.faster) > 1) and (slow := self._slower(samples, compared)):
+                text = (
+                    f"{self._metric}: the nodes form two groups by their best link, and these {len(slow):,} of "
+                    f"{len(samples):,} are the slower; they are slow with every partner, unless only the others "
+                    "have a partner on their own switch"
+                )
+                self._diagnosis.add(
+                    "group", fold(slow), slow, Reason(text, {"workload": self._metric.workload})
+                )
+
+    @staticmethod
+    def _slower(samples: Samples, compared: PeerComparison) -> tuple[str, ...]:
+        ranked = sorted(samples, key=compared.losses.__getitem__)
+        return tuple(sorted(subject[0] for subject in ranked[compared.healthy or len(compared.faster) :]))
 
     def _class_of_node(self) -> Callable[[Subject], str]:
         """Peers have the same CPU model. If one switch holds most nodes, those are peers only of each other, since
@@ -125,31 +151,59 @@ class Attribution:
                 if not self._limits and (noun == "nodes" or not self._nodes):
                     diagnosis.unjudged |= dict.fromkeys(ends, f"{title}: {obstacle}")
                 continue
-            compared = peers.against_peers(
-                metric, peer_group, self._margin, self._chance, self._repeats, centre
-            )
+            compared = peers.against_peers(metric, peer_group, self._criteria, self._repeats, centre)
             slow |= compared.slow
             diagnosis.judged |= ends
             if noun == "nodes":
                 losses = diagnosis.losses.setdefault(str(metric), {})
                 losses.update((subject[0], loss) for subject, loss in compared.losses.items())
             self._centres.append(compared.centre)
-            if compared.resolution > 2 * self._margin:
+            if compared.resolution > 2 * self._criteria.margin:
                 diagnosis.cautions.append(
                     f"{title}: the {noun} are so few or so scattered that only one "
                     f"{formatting.share(compared.resolution)} slower would be named"
                 )
-            if compared.faster and noun == "nodes":
+            if compared.healthy:
+                self._tell_of_groups(title, peer_group, compared)
+            elif compared.faster and noun == "nodes":
                 diagnosis.cautions.append(
                     f"{title}: far faster than the rest: {series(each[0] for each in compared.faster)}; "
                     "if that is the right speed, most nodes are slow, which --limit will show"
                 )
-        if self._limits:
-            diagnosis.judged.update(end for subject in samples for end in subject)
-        for subject, each in peers.against_limits(metric, samples, self._limits, self._repeats).items():
-            if each.named or subject not in slow:
-                slow[subject] = each
+        self._hold_to_limits(samples, slow)
         return slow
+
+    def _tell_of_groups(self, title: str, samples: Samples, compared: PeerComparison) -> None:
+        slower = self._slower(samples, compared)
+        loss = formatting.share(median(compared.losses[node,] for node in slower))
+        text = f"{title}: the nodes form two groups, and {len(slower):,} of {len(samples):,} are about {loss} slower"
+        self._diagnosis.cautions.append(f"{text}; if they are two kinds of node, plan each with --nodelist")
+        if self._links:
+            self._diagnosis.cautions.append(
+                f"{title}: a sound node whose partners are mostly slow is named too"
+            )
+        unsure = tuple(n for n in slower if (n,) not in compared.slow or not compared.slow[n,].named)
+        if len(unsure) == len(slower):  # Else it would go unreported, since a suspect is no fault.
+            reason = Reason(text, {"workload": self._metric.workload, "metric": self._metric.name})
+            self._diagnosis.add("group", fold(unsure), unsure, reason)
+
+    def _hold_to_limits(self, samples: Samples, slow: dict[Subject, SlowSubject]) -> None:
+        """Retests count as further repeats."""
+        for limit in self._limits:
+            for subject, first in samples.items():
+                if not limit.covers(subject):
+                    continue
+                self._diagnosis.judged.update(subject)
+                again = self._retested.get(subject) or self._retested.get(subject[::-1], [])
+                repeats = self._repeats[subject] + len(again)
+                miss = misses(self._metric, limit, [*first, *again], repeats, self._diagnosis.rule)
+                if miss and miss.fails:
+                    known = slow.get(subject)
+                    slow[subject] = SlowSubject(
+                        True, miss.reason, known.reasons if known and known.named else ()
+                    )
+                elif miss and len(subject) == 1:
+                    self._diagnosis.add("cleared", subject[0], subject, miss.reason)
 
     def _obstacle(self, peer_group: Samples, noun: str) -> str:
         if len(peer_group) < FEWEST:
@@ -159,7 +213,7 @@ class Attribution:
         return ""
 
     def _attribute_to_nodes(self, slow: Mapping[Subject, SlowSubject]) -> None:
-        named = {subject[0]: each.reason for subject, each in slow.items() if each.named}
+        named = {subject[0]: each.reasons for subject, each in slow.items() if each.named}
         is_network = self._links or _NETWORK.search(self._metric.workload.lower())
         whole = {
             switch: sorted(nodes & named.keys())
@@ -170,14 +224,14 @@ class Attribution:
         for switch, nodes in whole.items() if len(whole) < len(self._members) else ():
             share = f"{len(nodes)} of its {len(self._members[switch])} nodes are slow"
             if is_network:
-                reasons = [named.pop(node) for node in nodes]
+                reasons = [named.pop(node)[0] for node in nodes]
                 reason = Reason(f"{share}, such as {nodes[0]}: {reasons[0].text}", reasons[0].facts)
                 self._diagnosis.add("switch", switch, tuple(sorted(self._members[switch])), reason)
             else:
                 self._diagnosis.cautions.append(
                     f"{self._metric}: on switch {switch}, {share}; look for a shared cause"
                 )
-        for node, reason in named.items():
+        for node, reason in ((node, reason) for node, own in named.items() for reason in own):
             self._diagnosis.add("node", node, (node,), reason)
         for subject, each in slow.items():
             if not each.named:
@@ -204,6 +258,7 @@ class Attribution:
                 continue
             for link in links:
                 pair = tuple(sorted(link))
-                self._diagnosis.add(
-                    "link" if slow[link].named else "suspect", " to ".join(pair), pair, slow[link].reason
-                )
+                for reason in slow[link].reasons:
+                    self._diagnosis.add(
+                        "link" if slow[link].named else "suspect", " to ".join(pair), pair, reason
+                    )

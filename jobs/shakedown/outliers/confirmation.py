@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from statistics import median
 
+from shakedown.core import results
 from shakedown.outliers.findings import Diagnosis, Finding, Kind, Reason
-from shakedown.outliers.limits import Limit
-from shakedown.outliers.measurements import FleetData, Levels, NodeMetric, Subject
+from shakedown.outliers.measurements import FleetData, NodeMetric, Subject, kept_in_retest
 from shakedown.outliers.peers import slowness
 
-RESIZED = ("nodes", "param.rounds", "param.links")  # What a retest may change of a configuration.
 FEWEST = 2  # The fewest retests that can change a finding.
 
 
@@ -27,17 +27,13 @@ def implicated(diagnosis: Diagnosis) -> set[str]:
     return set().union(*found, *(nodes for nodes, _ in diagnosis.awaiting))
 
 
-def _kept(factors: Levels | Mapping[str, str]) -> dict[str, str]:
-    return {name: level for name, level in dict(factors).items() if name not in RESIZED}
-
-
 class _Retests:
-    def __init__(
-        self, fleet: FleetData, diagnosis: Diagnosis, limits: Sequence[Limit], margin: float
-    ) -> None:
-        self._runs, self._cpus = fleet.retests, fleet.traits.get("cpu", {})
+    def __init__(self, fleet: FleetData, diagnosis: Diagnosis, margin: float) -> None:
+        self._cpus, self._runs = fleet.traits.get("cpu", {}), defaultdict(list)
+        for run in fleet.retests:
+            for node in run.nodes:
+                self._runs[node].append(run)
         self._implicated, self._least = implicated(diagnosis), -math.log1p(-margin)
-        self._limits = {limit.text: limit for limit in limits}
 
     def _excess(
         self, run: FleetData, metric: NodeMetric, subject: Subject, typical: float
@@ -57,29 +53,37 @@ class _Retests:
     def _shows(self, run: FleetData, subject: Subject, reason: Reason, named: bool) -> bool | None:
         """Whether one retest shows the fault again; None if it can't say."""
         facts = reason.facts
-        wanted = facts["workload"], _kept(facts["factors"])
+        wanted = facts["workload"], kept_in_retest(facts["factors"])
         if "metric" not in facts:
-            if any((f.workload, _kept(f.factors), f.hosts) == (*wanted, subject) for f in run.failures):
+            failures = (*run.failures, *(failure for failure, _ in run.broken_links))
+            if any(
+                (f.workload, kept_in_retest(f.factors), {*f.hosts}) == (*wanted, {*subject}) for f in failures
+            ):
                 return True
             passed = (
-                hosts for (name, levels), hosts in run.passed.items() if (name, _kept(levels)) == wanted
+                hosts
+                for (name, levels), hosts in run.passed.items()
+                if (name, kept_in_retest(levels)) == wanted
             )
             return False if any(all((node,) in hosts for node in subject) for hosts in passed) else None
         same_metric = (
-            f for f in run.metrics if (f.workload, _kept(f.factors), f.name) == (*wanted, facts["metric"])
+            f
+            for f in run.metrics
+            if (f.workload, kept_in_retest(f.factors), f.name) == (*wanted, facts["metric"])
         )
         metric = next(same_metric, None)
         values = metric and (run.metrics[metric].get(subject) or run.metrics[metric].get(subject[::-1]))
         if not metric or not values:
             return None
-        if "limit" in facts:
-            return not self._limits[facts["limit"]].allows(median(values), metric.unit)
+        if "limit" in facts:  # The rule for repeats has counted this value already.
+            return True
         over_controls, over_fleet = self._excess(run, metric, subject, facts["typical"])
         # Noise must neither clear a named node that is just past the margin, nor name a suspect.
         return over_controls > self._least / 2 if named else min(over_controls, over_fleet) > self._least
 
     def of(self, finding: Finding, reason: Reason) -> list[bool]:
-        shown = (self._shows(run, finding.nodes, reason, finding.kind != "suspect") for run in self._runs)
+        runs = self._runs[finding.nodes[0]]
+        shown = (self._shows(run, finding.nodes, reason, finding.kind != "suspect") for run in runs)
         return [each for each in shown if each is not None]
 
 
@@ -89,6 +93,10 @@ def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: 
         if promised and finding.kind != "suspect" and facts.get("repeats") == 1:
             return "untested", Reason(f"{text}, and awaits its retest", facts)
         return finding.kind, reason
+    if "limit" in facts:
+        return finding.kind, Reason(
+            f"{text}, with its {len(shown)} retests", {**facts, "retests": len(shown)}
+        )
     kind: Kind = "suspect"
     if all(shown):
         kind = "node" if len(finding.nodes) == 1 else "link"
@@ -99,16 +107,15 @@ def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: 
     return kind, Reason(text, {**facts, "slow_retests": sum(shown), "retests": len(shown)})
 
 
-def revise(
-    fleet: FleetData, diagnosis: Diagnosis, limits: Sequence[Limit], margin: float, promised: bool
-) -> None:
+def revise(fleet: FleetData, diagnosis: Diagnosis, margin: float, promised: bool) -> None:
     """`promised` is whether the study asks for retests: if so, a single measurement names no node."""
-    retests = _Retests(fleet, diagnosis, limits, margin)
+    retests = _Retests(fleet, diagnosis, margin)
     first, diagnosis.found = diagnosis.found, {}
     for finding in first.values():
         for reason in finding.reasons:
             kind, told = finding.kind, reason
-            if can_be_retested(finding):
+            # A check of health needs no retest, and a soak is its own.
+            if can_be_retested(finding) and reason.facts.get("workload", results.SOAK) != results.SOAK:
                 kind, told = _revised(finding, reason, shown := retests.of(finding, reason), promised)
                 if len(shown) < FEWEST:
                     diagnosis.awaiting.append((finding.nodes, reason))

@@ -3,52 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from statistics import median
 
 from shakedown.analysis.gaps import cautions
-from shakedown.core import formatting
+from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.formatting import series
 from shakedown.core.hostlist import fold
-from shakedown.outliers import confirmation, peers
+from shakedown.outliers import confirmation, failures, health, layers, peers
+from shakedown.outliers import contract as contracts
 from shakedown.outliers import nominal as nominal_rates
 from shakedown.outliers.attribution import Attribution
-from shakedown.outliers.findings import Diagnosis, Reason, ReasonFacts
-from shakedown.outliers.limits import Limit
+from shakedown.outliers.contract import Contract
+from shakedown.outliers.findings import Diagnosis, Reason
+from shakedown.outliers.limits import Limit, misses
 from shakedown.outliers.measurements import TRAITS, FleetData, NodeMetric, gather
 
 FALSE_ALARMS = 0.01  # Shared among all the nodes, links and metrics of a campaign.
-_ENDINGS = {"failed": "failed", "timeout": "timed out", "invalid": "is invalid", "truncated": "is unfinished"}
-
-
-def _add_failures(fleet: FleetData, diagnosis: Diagnosis) -> None:
-    lone: dict[object, set[str]] = defaultdict(set)
-    for failure in fleet.failures:
-        if len(failure.hosts) == 1:
-            lone[failure.workload, failure.factors].update(failure.hosts)
-    for workload, factors, hosts, status, why in fleet.failures:
-        passed = fleet.passed[workload, factors]
-        facts: ReasonFacts = {"workload": workload, "factors": dict(factors), "status": status}
-        text = f"{workload}: a run {_ENDINGS[status]}" + (f" ({why})" if why else "")
-        if not hosts:
-            diagnosis.cautions.append(f"{text}, and it names no node")
-        elif hosts in passed or (len(hosts) > 2 and all((host,) in passed for host in hosts)):
-            diagnosis.add("suspect", fold(hosts), hosts, Reason(f"{text}; another was ok", facts))
-        elif (
-            len(hosts) == 1
-            and status in ("failed", "timeout")
-            and len(passed) >= len(lone[workload, factors])
-        ):
-            diagnosis.add(
-                "node",
-                hosts[0],
-                hosts,
-                Reason(f"{text}; it was ok on {formatting.count(len(passed), 'other node')}", facts),
-            )
-        else:
-            left = tuple(host for host in hosts if len(hosts) <= 2 or (host,) not in passed)
-            diagnosis.add("untested", fold(left), left, Reason(text, facts))
 
 
 def _add_differences(fleet: FleetData, diagnosis: Diagnosis) -> None:
@@ -64,20 +37,7 @@ def _add_differences(fleet: FleetData, diagnosis: Diagnosis) -> None:
                 diagnosis.add("differs", fold(nodes), tuple(nodes), reason)
 
 
-def find(
-    campaign: Campaign,
-    limits: Sequence[Limit] = (),
-    switches: Mapping[str, str] | None = None,
-    margin: float = 0.05,
-    ignored: Collection[str] = (),
-    nominal: float | None = None,
-) -> Diagnosis:
-    """`nominal` is the share of its link's rate that a bandwidth must reach."""
-    peers.require_margin(margin)
-    fleet = gather(campaign, ignored)
-    diagnosis = Diagnosis(fleet.nodes, margin=margin, switches=fleet.switches, cpus=fleet.traits["cpu"])
-    diagnosis.cautions += [*cautions([campaign]), *fleet.cautions]
-    diagnosis.notes += fleet.coverage
+def _place_on_switches(fleet: FleetData, switches: Mapping[str, str] | None, diagnosis: Diagnosis) -> None:
     if switches:
         if fleet.nodes.isdisjoint(switches):
             raise InputError(
@@ -85,26 +45,111 @@ def find(
                 "give this cluster's file"
             )
         fleet.switches |= switches
-    if fleet.switches and (loose := fleet.nodes - fleet.switches.keys()):
+    if fleet.switches and (loose := fleet.nodes - fleet.switches.keys() - diagnosis.out_of_service.keys()):
         diagnosis.cautions.append(f"on no known switch: {series(sorted(loose))}")
-    held: dict[NodeMetric, list[Limit]] = defaultdict(list)
-    for limit in limits if fleet.metrics else ():
-        for metric in limit.select(fleet.metrics):
-            held[metric].append(limit)
+
+
+def _nominal_limits(
+    campaign: Campaign, fleet: FleetData, share: float | None, diagnosis: Diagnosis
+) -> Iterator[tuple[NodeMetric, Limit]]:
     rated = nominal_rates.ratings(campaign, fleet)
     nominal_rates.describe(fleet, rated, diagnosis)
-    if nominal is not None and not rated and fleet.failures:  # The failures are the news, and must be told.
+    if share is not None and not rated and fleet.failures:  # The failures are the news, and must be told.
         diagnosis.cautions.append(
             "--nominal: nothing was checked against it, since no metric has a known link rate"
         )
-    elif nominal is not None:
-        for metric, limit in nominal_rates.as_limits(rated, nominal):
-            held[metric].append(limit)
-    comparisons = sum(map(len, fleet.metrics.values()))
+    elif share is not None:
+        yield from nominal_rates.as_limits(rated, share)
+
+
+def _judge_groups(fleet: FleetData, diagnosis: Diagnosis) -> None:
+    """An application's figure is that of all its nodes together, so a miss names none of them."""
+    for metric, samples in fleet.of_groups.items():
+        for hosts, values in samples.items():
+            for limit in (each for each in diagnosis.limits.get(metric, ()) if each.covers(hosts)):
+                diagnosis.judged.update(hosts)
+                if (miss := misses(metric, limit, values, len(values), diagnosis.rule)) and miss.fails:
+                    diagnosis.add("group", fold(hosts), hosts, miss.reason)
+
+
+def _keep_values(fleet: FleetData, diagnosis: Diagnosis) -> None:
+    for metric, samples in fleet.metrics.items():
+        again = fleet.retested.get(metric, {})
+        if own := {
+            each[0]: [*values, *again.get(each, ())] for each, values in samples.items() if len(each) == 1
+        }:
+            diagnosis.values[metric] = own
+            if (metric.workload, metric.name) == (results.SOAK, "sustained"):
+                kept = median(map(median, own.values()))
+                told = diagnosis.cautions if kept < 100 * (1 - diagnosis.margin) else diagnosis.notes
+                told.append(
+                    f"{metric.workload}: the typical node kept {formatting.percent(kept)} of its speed when cold"
+                )
+    for metric, samples in fleet.of_groups.items():
+        for hosts, values in samples.items() if metric in diagnosis.limits else ():
+            for host in hosts:
+                diagnosis.values.setdefault(metric, {}).setdefault(host, []).extend(values)
+
+
+def _what_was_not_run(campaign: Campaign) -> Iterator[str]:
+    for skip in campaign.header.get("skipped", ()) if results.is_acceptance(campaign.header) else ():
+        yield f"{skip['workload']} was not run: {skip['reason']}"
+
+
+def examine(
+    campaign: Campaign,
+    fleet: FleetData,
+    contract: Contract,
+    margin: float = 0.05,
+    limits: Sequence[Limit] = (),
+    switches: Mapping[str, str] | None = None,
+    nominal: float | None = None,
+    derived: Sequence[tuple[NodeMetric, Limit]] = (),
+) -> Diagnosis:
+    """As `find`, on what has been gathered. `derived` are limits that are each for one metric."""
+    header, is_fleet = campaign.header, "fleet" in campaign.header
+    diagnosis = Diagnosis(fleet.nodes, contract, margin=margin, switches=fleet.switches, health=fleet.health)
+    diagnosis.cpus = fleet.traits["cpu"]
+    diagnosis.out_of_service = results.out_of_service(header["fleet"]) if is_fleet else {}
+    diagnosis.cautions += [*cautions([campaign]), *fleet.cautions]
+    diagnosis.notes += [*fleet.coverage, *_what_was_not_run(campaign)]
+    _place_on_switches(fleet, switches, diagnosis)
+    every = [*fleet.metrics, *fleet.of_groups]
+    held = {limit: limit.select(every) for limit in (*limits, *contract.limits(fleet.nodes)) if every}
+    pairs = [(metric, limit) for limit, metrics in held.items() for metric in metrics]
+    for metric, limit in (*pairs, *derived, *_nominal_limits(campaign, fleet, nominal, diagnosis)):
+        diagnosis.limits.setdefault(metric, []).append(limit)
+    _keep_values(fleet, diagnosis)
+
+    chances = (
+        FALSE_ALARMS / max(sum(map(len, fleet.metrics.values())), 1),
+        FALSE_ALARMS / max(len(fleet.metrics), 1),
+    )
     for metric in fleet.metrics:
-        Attribution(metric, fleet, held[metric], margin, FALSE_ALARMS / comparisons, diagnosis).run()
-    _add_failures(fleet, diagnosis)
-    applied = [limit for each in held.values() for limit in each]
-    confirmation.revise(fleet, diagnosis, applied, margin, "retest" in campaign.header)
+        Attribution(metric, fleet, peers.Criteria(margin, *chances), diagnosis, is_fleet).run()
+    _judge_groups(fleet, diagnosis)
+    health.judge(
+        diagnosis, is_shared=bool(fleet.health) and not campaign.plan()["site"]["slurm"]["exclusive"]
+    )
+    failures.add_failures(fleet, diagnosis, is_fleet)
+    confirmation.revise(fleet, diagnosis, margin, "retest" in header)
+    unfinished = failures.add_unfinished(header, fleet, diagnosis) if is_fleet else set()
+    failures.add_unmeasured(fleet, held, diagnosis, unfinished)
+    layers.add(fleet, diagnosis)
     _add_differences(fleet, diagnosis)
     return diagnosis
+
+
+def find(
+    campaign: Campaign,
+    limits: Sequence[Limit] = (),
+    switches: Mapping[str, str] | None = None,
+    margin: float = 0.05,
+    ignored: Collection[str] = (),
+    nominal: float | None = None,
+    contract: Contract | None = None,
+) -> Diagnosis:
+    """`nominal` is the share of its link's rate that a bandwidth must reach. `contract` replaces the campaign's."""
+    peers.require_margin(margin)
+    fleet = gather(campaign, ignored)
+    return examine(campaign, fleet, contract or contracts.of(campaign), margin, limits, switches, nominal)

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Literal, TypedDict
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from shakedown.core import formatting
 
-Kind = Literal["node", "switch", "link", "untested", "suspect", "cleared", "differs"]
+if TYPE_CHECKING:
+    from shakedown.outliers.contract import Contract
+    from shakedown.outliers.health_records import HealthRecord
+    from shakedown.outliers.limits import Limit
+    from shakedown.outliers.measurements import NodeMetric
+    from shakedown.spec.contract import Rule
+
+Kind = Literal["node", "switch", "link", "group", "untested", "suspect", "cleared", "differs"]
 
 
 class ReasonFacts(TypedDict, total=False):
@@ -30,6 +37,9 @@ class ReasonFacts(TypedDict, total=False):
     retests: int
     trait: str  # For a node whose hardware or software differs from most.
     usual: str
+    check: str  # The check of health that it failed.
+    port: str
+    layer: str  # For a fault over MPI: `fabric` if the ports show it without MPI too, and else `mpi`.
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Finding:
 @dataclass
 class Diagnosis:
     nodes: set[str]
+    contract: Contract
     judged: set[str] = field(default_factory=set)  # Compared with their peers, or with a limit.
     unjudged: dict[str, str] = field(default_factory=dict)  # By node, why a metric could not be compared.
     cautions: list[str] = field(default_factory=list)
@@ -63,6 +74,19 @@ class Diagnosis:
     losses: dict[str, dict[str, float]] = field(default_factory=dict)  # Slowdown, by metric and node.
     awaiting: list[tuple[tuple[str, ...], Reason]] = field(default_factory=list)  # What has had no retest.
     found: dict[tuple[Kind, str, tuple[str, ...]], Finding] = field(default_factory=dict)
+    values: dict[NodeMetric, dict[str, list[float]]] = field(default_factory=dict)  # Retests' too, by node.
+    limits: dict[NodeMetric, list[Limit]] = field(default_factory=dict)
+    health: dict[str, HealthRecord] = field(default_factory=dict)
+    out_of_service: dict[str, str] = field(default_factory=dict)
+    unnamed: int = 0  # Nodes that no job has had, so that their names aren't known.
+
+    @property
+    def rule(self) -> Rule:
+        return self.contract.terms.repeats
+
+    @property
+    def is_bad(self) -> bool:
+        return any(finding.is_bad for finding in self.found.values())
 
     def add(self, kind: Kind, name: str, nodes: tuple[str, ...], reason: Reason) -> None:
         reasons = self.found.setdefault((kind, name, nodes), Finding(kind, name, nodes)).reasons
@@ -71,9 +95,13 @@ class Diagnosis:
 
     @property
     def findings(self) -> list[Finding]:
-        """The gravest first. What is named is not also listed as a suspect."""
-        order = ("switch", "node", "link", "untested", "suspect", "cleared", "differs")
-        named = {each.nodes for each in self.found.values() if each.kind in ("node", "link")}
-        lesser = ("suspect", "cleared")
-        listed = (each for each in self.found.values() if each.kind not in lesser or each.nodes not in named)
+        """The gravest first. What is named is not also listed as a suspect: those reasons join its own."""
+        order = ("switch", "node", "link", "group", "untested", "suspect", "cleared", "differs")
+        listed = [replace(each, reasons=[*each.reasons]) for each in self.found.values()]
+        named = {each.nodes: each for each in listed if each.kind in ("node", "link")}
+        for lesser in (each for each in listed if each.kind == "suspect" and each.nodes in named):
+            named[lesser.nodes].reasons += lesser.reasons
+        listed = [
+            each for each in listed if each.kind not in ("suspect", "cleared") or each.nodes not in named
+        ]
         return sorted(listed, key=lambda each: (order.index(each.kind), formatting.natural(each.name)))

@@ -9,16 +9,21 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shakedown.core import formatting, results
+from shakedown.core import formatting, hostlist, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
+from shakedown.core.levels import pairs
 from shakedown.core.model.evidence import Nodes
 from shakedown.core.proofs.traffic import device_bytes
-from shakedown.core.schema import Run
+from shakedown.core.run import pair_results
+from shakedown.core.schema import Demand, Header, Run
 from shakedown.core.units import CommonUnits
+from shakedown.outliers import health_records
+from shakedown.outliers.health_records import HealthRecord
 
 TRAITS = ("cpu", "kernel", "microcode", "memory", "link_rate", "firmware", "bios")
+_RESIZED = ("nodes", "param.rounds", "param.links")  # What a retest may change of a configuration.
 _PLACES = ("node", "peer", "switch")
 _REPEATS = ("repeat", "rep", "trial", "iteration", "run")
 
@@ -36,8 +41,12 @@ class NodeMetric(NamedTuple):
     better: str
     factors: Levels
 
+    @property
+    def port(self) -> str:
+        return dict(self.factors).get("at.port", "")
+
     def __str__(self) -> str:
-        levels = ", ".join(formatting.level(*pair) for pair in self.factors)
+        levels = ", ".join(f"port {v}" if n == "at.port" else formatting.level(n, v) for n, v in self.factors)
         return f"{self.workload} {self.name}" + (f" ({levels})" if levels else "")
 
 
@@ -49,34 +58,72 @@ class Failure(NamedTuple):
     reason: str
 
 
+def _by_metric() -> dict[NodeMetric, Samples]:
+    return defaultdict(lambda: defaultdict(list))
+
+
 @dataclass
 class FleetData:
-    metrics: dict[NodeMetric, Samples] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
+    metrics: dict[NodeMetric, Samples] = field(default_factory=_by_metric)
+    of_groups: dict[NodeMetric, Samples] = field(default_factory=_by_metric)  # Of whole runs, by their nodes.
     failures: list[Failure] = field(default_factory=list)
+    broken_links: list[tuple[Failure, str]] = field(default_factory=list)  # Each with its port.
     passed: dict[tuple[str, Levels], set[Subject]] = field(default_factory=lambda: defaultdict(set))
+    # How many runs told of each node, for good or ill.
+    tried: dict[tuple[str, Levels], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     traits: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # By trait and node.
+    health: dict[str, HealthRecord] = field(default_factory=dict)
     switches: dict[str, str] = field(default_factory=dict)  # By node.
     nodes: set[str] = field(default_factory=set)
     cautions: list[str] = field(default_factory=list)
     moved: dict[tuple[str, Levels], Counter[str]] = field(default_factory=dict)  # Bytes, by device.
-    coverage: dict[str, None] = field(default_factory=dict)  # Which pairs were measured, in words.
+    coverage: list[str] = field(default_factory=list)  # Which pairs were measured, in words.
     retests: list[FleetData] = field(
         default_factory=list
     )  # One for each run. The fields above leave them out.
+    retested: dict[NodeMetric, Samples] = field(
+        default_factory=_by_metric
+    )  # Their values, by the first metric.
 
 
-def _coverage(run: Run) -> str:
+def pooled_workloads(header: Header) -> set[str]:
+    """Those whose groups may have any number of nodes, which then is no factor."""
+    demands = header["fleet"]["demands"] if "fleet" in header else ()
+    return {demand["workload"] for demand in demands if demand["elastic"]}
+
+
+def comparable_levels(run: Run | Demand, pooled: Collection[str]) -> dict[str, str]:
+    is_pooled = run["workload"] in pooled
+    return {name: level for name, level in run["factors"].items() if not (is_pooled and name == "nodes")}
+
+
+def kept_in_retest(factors: Levels | Mapping[str, str]) -> dict[str, str]:
+    return {name: level for name, level in dict(factors).items() if name not in _RESIZED}
+
+
+def _rounds(run: Run) -> int | None:
     """all-pairs runs in rounds, in each of which a node meets one other."""
     given = re.search(r"\brounds=(\d+)", run.get("provenance", {}).get("parameters", ""))
-    rounds, count = run["factors"].get("param.rounds", given[1] if given else ""), len(run.get("hosts", ()))
-    if not rounds.isdecimal() or count < 2:
-        return ""
-    pairs, every = count * (count - 1) // 2, count - 1 + count % 2
-    if not 0 < int(rounds) < every:
-        return f"{run['workload']}: every pair was measured ({pairs:,} in all)"
+    rounds = run["factors"].get("param.rounds", given[1] if given else "")
+    return int(rounds) if rounds.isdecimal() and len(run.get("hosts", ())) > 1 else None
+
+
+def _coverage(workload: str, groups: Mapping[Subject, int]) -> str:
+    """`groups` has the rounds of each set of nodes that ran together."""
+    count, met, most = len(set().union(*groups)), set[frozenset[str]](), 0
+    every = count * (count - 1) // 2
+    whole = f"{workload}: every pair was measured ({every:,} in all)"
+    for hosts, asked in groups.items():
+        rounds = pairs.round_count(len(hosts), {"rounds": str(asked)})
+        if len(hosts) == count and rounds >= count - 1 + count % 2:
+            return whole
+        met.update(frozenset(pair) for each in pairs.rounds(hosts, rounds) for pair in each)
+        most = max(most, min(rounds, len(hosts) - 1))
+    if len(met) == every:
+        return whole
     return (
-        f"{run['workload']}: a sample of {int(rounds) * (count // 2):,} of the {pairs:,} pairs was measured, "
-        f"{rounds} per node; a fault that affects only an unmeasured pair is not seen"
+        f"{workload}: a sample of {len(met):,} of the {every:,} pairs was measured, "
+        f"{most} per node; a fault that affects only an unmeasured pair is not seen"
     )
 
 
@@ -84,6 +131,9 @@ def _slurm_names(run: Run, detail: Nodes) -> dict[str, str]:
     """A program knows a node by its host name, which may have a domain, or differ from Slurm's name for it."""
     hosts = set(run.get("hosts", ()))
     by_rank = {rank["rank"]: host for host, node in detail.items() for rank in node.get("ranks", ())}
+    by_rank |= {
+        n: host for host, node in detail.items() if "reduced" in node for n in node["reduced"]["first"]
+    }
     in_rank_order = dict.fromkeys(
         results.coordinate(each["at"]["node"])
         for each in run["measurements"]
@@ -135,30 +185,45 @@ class _FleetReader:
         self._units = CommonUnits()
         self._trait_columns = trait_columns
         self._no_factors = {*_PLACES, *_REPEATS, *self._trait_columns, *ignored}
+        self._pooled = pooled_workloads(campaign.header)
         self.strangers: set[str] = set()
+        self.groups: dict[str, dict[Subject, int]] = defaultdict(dict)  # For `_coverage`, by workload.
 
     def add(self, run: Run) -> None:
         factors = run["factors"]
         labelled = tuple(factors[name] for name in ("node", "peer") if name in factors and "node" in factors)
         hosts = labelled or tuple(run.get("hosts", ()))
-        levels = tuple(sorted(pair for pair in factors.items() if pair[0] not in self._no_factors))
-        detail = self._campaign.evidence(run)
-        self.fleet.nodes.update(hosts)
-        self._describe(run, hosts, detail)
-        if run["status"] == "failed" and (bad := run.get("alone")):
-            self.fleet.failures += (Failure(run["workload"], levels, (host,), **bad[host]) for host in bad)
-            self.fleet.passed[run["workload"], levels].update((host,) for host in hosts if host not in bad)
-            self._measure(run, labelled, levels, {})
-        elif not results.is_ok(run):
-            failure = Failure(run["workload"], levels, hosts, run["status"], run.get("reason", ""))
-            self.fleet.failures.append(failure)
-        elif results.is_timed(run):
-            self.fleet.passed[run["workload"], levels].update([hosts], ((host,) for host in hosts))
-            self._measure(run, labelled, levels, _slurm_names(run, detail))
-            if any("peer" in each.get("at", ()) for each in run["measurements"]):
-                self.fleet.coverage.update(dict.fromkeys(filter(None, [_coverage(run)])))
+        kept = comparable_levels(run, self._pooled).items()
+        levels = tuple(sorted(pair for pair in kept if pair[0] not in self._no_factors))
+        header, fleet, key = self._campaign.header, self.fleet, (run["workload"], levels)
+        # A study of every node knows their traits from its checks of health.
+        detail = {} if "fleet" in header and "alone" in run else self._campaign.evidence(run)
+        fleet.nodes.update(hosts)
+        repaired = {host for host in hosts if results.is_before_repair(header, host, run["block"])}
+        self._describe(run, hosts, {host: node for host, node in detail.items() if host not in repaired})
+        current, bad = tuple(host for host in hosts if host not in repaired), results.failed_nodes(run)
+        if bad is None:
+            if current == hosts:  # Else the node that has been repaired since is the likely cause.
+                fleet.failures.append(Failure(*key, hosts, run["status"], run.get("reason", "")))
+        elif not run.get("profiled"):
+            fleet.failures += (Failure(*key, (host,), **bad[host]) for host in current if host in bad)
+            for pair in (
+                each for each in run.get("pairs", ()) if repaired.isdisjoint((each["node"], each["peer"]))
+            ):
+                why = f"{pair['node']} to {pair['peer']}{pair_results.on(pair['port'])}: {pair['reason']}"
+                fleet.broken_links.append(
+                    (Failure(*key, (pair["node"], pair["peer"]), pair["status"], why), pair["port"])
+                )
+            fleet.passed[key].update([] if bad else [hosts], ((host,) for host in current if host not in bad))
+            fleet.tried[key].update(current)
+            self._measure(
+                run, labelled, levels, _slurm_names(run, detail) if "alone" not in run else {}, repaired
+            )
+            if "pairs" not in run and any("peer" in each.get("at", ()) for each in run["measurements"]):
+                if (rounds := _rounds(run)) is not None:
+                    self.groups[run["workload"]][hosts] = rounds
                 moved = device_bytes({host: node for host, node in detail.items() if "devices" in node})
-                self.fleet.moved.setdefault((run["workload"], levels), Counter()).update(moved)
+                fleet.moved.setdefault(key, Counter()).update(moved)
 
     def _describe(self, run: Run, hosts: Subject, detail: Nodes) -> None:
         factors = run["factors"]
@@ -177,23 +242,61 @@ class _FleetReader:
                     "make the `switch` column that of `node` in every row, and import it with --replace"
                 )
 
-    def _measure(self, run: Run, labelled: Subject, levels: Levels, names: Mapping[str, str]) -> None:
-        hosts = set(run.get("hosts", ()))
-        for each in results.one_each(run["measurements"]):
-            at = dict(results.point(each))
+    def _measure(
+        self, run: Run, labelled: Subject, levels: Levels, names: Mapping[str, str], repaired: set[str]
+    ) -> None:
+        hosts, measurements = set(run.get("hosts", ())), results.one_each(run["measurements"])
+        by_node = {
+            m["metric"].removesuffix(results.BY_NODE) for m in measurements if "node" in m.get("at", ())
+        }
+        for each in (each for each in measurements if "better" in each):
+            at, name, into = (
+                dict(results.point(each)),
+                each["metric"].removesuffix(results.BY_NODE),
+                self.fleet.metrics,
+            )
+            own = levels
             if "node" in at:
                 ends = [at.pop(name) for name in ("node", "peer") if name in at]
                 subject = tuple(names.get(end, end) for end in ends)
                 self.fleet.nodes.update(subject)
                 self.strangers.update(end for end in subject if hosts and end not in hosts)
+            elif labelled:
+                subject = labelled
+            elif at or name in by_node or "alone" in run:
+                continue
             else:
-                subject = labelled or (tuple(hosts) if len(hosts) == 1 and not at else ())
-            if subject and "better" in each and len(set(subject)) == len(subject):
-                name = each["metric"].removesuffix(results.BY_NODE)
+                subject = tuple(sorted(hosts))
+                if len(hosts) > 1:  # Its value may well depend on how many they are.
+                    into, own = (
+                        self.fleet.of_groups,
+                        tuple(sorted({**dict(levels), "nodes": str(len(hosts))}.items())),
+                    )
+            if subject and len(set(subject)) == len(subject) and repaired.isdisjoint(subject):
                 unit, multiple = self._units.of(run["workload"], name, each["unit"])
                 point = tuple(sorted((f"at.{axis}", value) for axis, value in at.items()))
-                metric = NodeMetric(run["workload"], name, unit, each["better"], levels + point)
-                self.fleet.metrics[metric][subject].append(each["value"] * multiple)
+                metric = NodeMetric(run["workload"], name, unit, each["better"], own + point)
+                into[metric][subject].append(each["value"] * multiple)
+
+
+def _pool_retests(fleet: FleetData) -> None:
+    def key(metric: NodeMetric) -> NodeMetric:
+        return metric._replace(factors=tuple(kept_in_retest(metric.factors).items()))
+
+    first = {key(metric): metric for metric in fleet.metrics}
+    for metric, samples in (pair for run in fleet.retests for pair in run.metrics.items()):
+        for subject, values in samples.items() if key(metric) in first else ():
+            fleet.retested[first[key(metric)]][subject] += values
+
+
+def _add_health(campaign: Campaign, fleet: FleetData) -> None:
+    fleet.health = health_records.read(campaign)
+    fleet.nodes.update(hostlist.expand(campaign.header["fleet"]["nodes"]), fleet.health)
+    for node, record in fleet.health.items():
+        for trait in record.traits.keys() & TRAITS:
+            fleet.traits[trait][node] = record.traits[trait]
+        if record.switch:
+            fleet.switches[node] = record.switch
 
 
 def read(campaign: Campaign, ignored: Collection[str] = ()) -> FleetData:
@@ -205,6 +308,10 @@ def read(campaign: Campaign, ignored: Collection[str] = ()) -> FleetData:
             reader.fleet.retests.append(apart.fleet)
         else:
             reader.add(run)
+    _pool_retests(reader.fleet)
+    reader.fleet.coverage += (_coverage(*pair) for pair in reader.groups.items())
+    if "fleet" in campaign.header:
+        _add_health(campaign, reader.fleet)
     if strangers := series(sorted(reader.strangers)):
         reader.fleet.cautions.append(
             f"these host names match none of Slurm's, and stand as they are: {strangers}"
@@ -219,7 +326,7 @@ def gather(campaign: Campaign, ignored: Collection[str] = ()) -> FleetData:
             f"--ignore {name}: {campaign.directory} has no such factor; {suggest(name, factors)}"
         )
     fleet = read(campaign, ignored)
-    if not fleet.metrics and not any(failure.hosts for failure in fleet.failures):
+    if not (fleet.metrics or any(failure.hosts for failure in fleet.failures) or "fleet" in campaign.header):
         raise InputError(
             f"{campaign.directory}: has no result of a single node or link; "
             "run the `acceptance` study, or import a table with a column named `node`"

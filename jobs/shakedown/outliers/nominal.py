@@ -9,6 +9,7 @@ from typing import NamedTuple
 from shakedown.core import formatting
 from shakedown.core.campaign import PLAN, Campaign
 from shakedown.core.errors import InputError
+from shakedown.core.model.levels import SOCKET_KINDS
 from shakedown.core.model.site import DeviceDict
 from shakedown.core.units import in_base
 from shakedown.outliers.findings import Diagnosis
@@ -22,6 +23,7 @@ _LOW, _IMPOSSIBLE = 0.6, 1.05
 class Rating(NamedTuple):
     text: str
     value: float  # In the metric's unit.
+    is_of_one_stream: bool = False  # Of TCP, which a core can't drive at a fast port's rate.
 
     def is_exceeded_by(self, value: float) -> bool:
         """No link carries so much, so its rate is misreported."""
@@ -46,7 +48,7 @@ def in_unit(rate_gbit_s: float, unit: str) -> float:
     return rate_gbit_s * in_base("Gbit/s")[1] / in_base(unit)[1]
 
 
-def _typical(samples: Samples) -> float:
+def typical(samples: Samples) -> float:
     """The median node's, or else the median link's."""
     return median([median(v) for s, v in samples.items() if len(s) == 1] or map(median, samples.values()))
 
@@ -57,11 +59,15 @@ def ratings(campaign: Campaign, fleet: FleetData) -> dict[NodeMetric, Rating]:
     found = {}
     for metric, samples in fleet.metrics.items():
         ports = carriers(fleet.moved.get((metric.workload, metric.factors), {}), devices)
+        if metric.port:
+            ports = [device for device in devices if device["name"] == metric.port]
         is_of_links = any(len(each) == 2 for each in samples)
         if in_base(metric.unit)[0] == "B/s" and is_of_links and (rate := gbit_s(ports)):
             names = " and ".join(port["name"] for port in ports)
             text = f"the nominal {formatting.number(rate, 6)} Gbit/s of {names}"
-            found[metric] = Rating(text, in_unit(rate, metric.unit))
+            found[metric] = Rating(
+                text, in_unit(rate, metric.unit), bool(metric.port) and ports[0]["kind"] in SOCKET_KINDS
+            )
     return found
 
 
@@ -70,6 +76,7 @@ def as_limits(rated: Mapping[NodeMetric, Rating], share: float) -> Iterator[tupl
         raise InputError(
             f"--nominal: {formatting.share(share, 6)} is not between 0 and 100%; write it like 80% or 0.8"
         )
+    rated = {metric: rating for metric, rating in rated.items() if not rating.is_of_one_stream}
     if not rated:
         raise InputError("--nominal: no metric here has a known link rate; give the rate itself with --limit")
     for metric, rating in rated.items():
@@ -79,7 +86,7 @@ def as_limits(rated: Mapping[NodeMetric, Rating], share: float) -> Iterator[tupl
 
 def _flops(fleet: FleetData, workload: str) -> dict[object, float]:
     return {
-        metric.factors: _typical(samples) * in_base(metric.unit)[1]
+        metric.factors: typical(samples) * in_base(metric.unit)[1]
         for metric, samples in fleet.metrics.items()
         if metric.workload == workload and in_base(metric.unit)[0] == "flop/s"
     }
@@ -87,15 +94,15 @@ def _flops(fleet: FleetData, workload: str) -> dict[object, float]:
 
 def describe(fleet: FleetData, rated: Mapping[NodeMetric, Rating], diagnosis: Diagnosis) -> None:
     for metric, rating in rated.items():
-        typical = _typical(fleet.metrics[metric])
+        usual = typical(fleet.metrics[metric])
         text = (
-            f"{metric}: typically {formatting.number(typical, 5)} {metric.unit}, "
-            f"{formatting.share(typical / rating.value)} of {rating.text}"
+            f"{metric}: typically {formatting.number(usual, 5)} {metric.unit}, "
+            f"{formatting.share(usual / rating.value)} of {rating.text}"
         )
         diagnosis.notes.append(text)
-        if rating.is_exceeded_by(typical):
+        if rating.is_exceeded_by(usual):
             diagnosis.cautions.append(f"{text}, which no such link can carry; its rate is misreported")
-        elif typical < _LOW * rating.value:
+        elif usual < _LOW * rating.value and not rating.is_of_one_stream:
             diagnosis.cautions.append(
                 f"{text}; TCP, a narrow PCIe slot or a blocking fabric can each do that, and --nominal fails it"
             )

@@ -154,5 +154,7 @@ def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -
         notes.append(
             f"It runs on the first {used:,} of the {chosen:,} chosen nodes; `every_node: true` takes them all in turn."
         )
-    made = Design(document, study, resolved.plan, configs, skipped, factors, baseline, notes, resolved.sources)
+    made = Design(
+        document, study, resolved.plan, configs, skipped, factors, baseline, notes, resolved.sources
+    )
     return replace(made, search=search, fleet=fleet, contract=contract)

@@ -42,7 +42,9 @@ def look(fleet: FleetState, site: SiteDict) -> None:
 
 def usable(fleet: FleetState) -> list[str]:
     out = results.out_of_service(fleet)
-    return sorted((node for node in hostlist.expand(fleet["nodes"]) if node not in out), key=formatting.natural)
+    return sorted(
+        (node for node in hostlist.expand(fleet["nodes"]) if node not in out), key=formatting.natural
+    )
 
 
 def in_service(fleet: FleetState) -> int:
@@ -98,7 +100,9 @@ def adjust(document: Document, study: Study, resolved: Resolved, chosen: int) ->
     rows = []
     for row in resolved.rows:
         if len(row.factors.get("nodes", ())) > 1:
-            raise document.error(("every_node",), f"`nodes` is the size of a group; give {row.workload} one level")
+            raise document.error(
+                ("every_node",), f"`nodes` is the size of a group; give {row.workload} one level"
+            )
         groups = math.ceil(chosen / int(row.factors["nodes"][0])) if row.elastic else 0
         even = {"nodes": [str(math.ceil(chosen / groups))]} if groups else {}
         rows.append(replace(row, factors=row.factors | even))
@@ -129,7 +133,9 @@ def in_group(config: PlannedConfig, number: int, hosts: Sequence[str]) -> Planne
     return replace(config, shape=config.shape._replace(group=number, hosts=tuple(hosts)))
 
 
-def cover(fleet: FleetState, configs: Sequence[PlannedConfig], elastic: Collection[str]) -> list[PlannedConfig]:
+def cover(
+    fleet: FleetState, configs: Sequence[PlannedConfig], elastic: Collection[str]
+) -> list[PlannedConfig]:
     """Each configuration in as many groups as hold every node that is in service."""
     fleet["demands"] = [
         {
@@ -145,7 +151,9 @@ def cover(fleet: FleetState, configs: Sequence[PlannedConfig], elastic: Collecti
     ]
     nodes, sizes = usable(fleet), {config.shape.nodes for config in configs}
     if nodes and max(sizes) > len(nodes):
-        raise InputError(f"it needs {max(sizes)} nodes, and {len(nodes)} of those chosen are up; see `sinfo -R`")
+        raise InputError(
+            f"it needs {max(sizes)} nodes, and {len(nodes)} of those chosen are up; see `sinfo -R`"
+        )
     groups: Mapping[int, list[tuple[str, ...]]] = {
         size: groups_of(nodes, size) if nodes else [()] * math.ceil(fleet["count"] / size) for size in sizes
     }

@@ -105,7 +105,9 @@ def recipe(campaign: Campaign, workload: str, factors: Mapping[str, str]) -> Rec
     """It is the line that the runs had, less what served their proofs."""
     config = configure(campaign.plan(), workload, factors)
     if config.workload["server"]:
-        raise InputError(f"{workload} runs as a server and a client, so no job script holds it; choose another")
+        raise InputError(
+            f"{workload} runs as a server and a client, so no job script holds it; choose another"
+        )
     config = on_one_node(config) if config.workload["alone"] else config
     place, site, profile = config.placement, config.site, config.tuning["profile"]
     location = campaign.header["location"]

@@ -123,7 +123,9 @@ class _Resolver:
         if entry.alone and found.server:
             raise self.document.error((*place, "alone"), f"{label} runs in pairs; remove `alone`")
         if entry.alone and found.mpi and any(each["launcher"] == "mpirun" for each in self.stacks()):
-            self.notes.append(f"{label} runs on the nodes together, since only srun can start it on each alone.")
+            self.notes.append(
+                f"{label} runs on the nodes together, since only srun can start it on each alone."
+            )
         elif entry.alone:
             self.plan["workloads"][label]["alone"] = True
         return label
@@ -191,7 +193,9 @@ class _Resolver:
                 message = f"{label} has no {factor}; move that factor to the workload that has it"
                 raise self.document.error((*place, "factors", factor), message)
             crossed[factor] = levels
-        given = {name.strip().lower(): levels for name, levels in (self.study.factors | entry.factors).items()}
+        given = {
+            name.strip().lower(): levels for name, levels in (self.study.factors | entry.factors).items()
+        }
         elastic = "nodes" in crossed and all("up to" in level.lower() for level in given["nodes"])
         described = self.plan["workloads"][label]
         takes_all = described["compares_nodes"] or (self.study.every_node and described["alone"])

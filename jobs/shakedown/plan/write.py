@@ -193,7 +193,9 @@ def earlier_runs(design: Design, directory: Path) -> EarlierTimes:
     return EarlierTimes(plan, directory)
 
 
-def write(design: Design, out: Path, under: str | None = None, arrange: Arrange | None = None) -> tuple[Header, Path]:
+def write(
+    design: Design, out: Path, under: str | None = None, arrange: Arrange | None = None
+) -> tuple[Header, Path]:
     """With `under`, the campaign is to run in a directory of that one on the cluster, and is written to a
     directory of `out`; both are named by its id."""
     plan = copy.deepcopy(design.plan)

@@ -2,17 +2,23 @@
 
 import gc
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shakedown.analysis.selected import without_selected
 from shakedown.analysis.sources import CampaignSource, factor_levels, open_all
-from shakedown.core import formatting, records
+from shakedown.core import formatting, records, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError, suggest
 from shakedown.report import outline
 from shakedown.report.dataset import Dataset
+
+if TYPE_CHECKING:
+    from shakedown.outliers.findings import Diagnosis
+
+Judge = Callable[[Campaign], "Diagnosis"]
 
 
 def _set_baselines(campaigns: Mapping[str, Campaign], baselines: Mapping[str, str]) -> None:
@@ -39,13 +45,34 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _assemble(campaigns: dict[str, Campaign], mask: bool, expect: Path | None) -> str:
+def _assemble(campaigns: dict[str, Campaign], mask: bool, expect: Path | None, judge: Judge | None) -> str:
+    def page() -> str:
+        if not judge:
+            return outline.assemble(Dataset(campaigns, expect))
+        from shakedown.report import certificate
+
+        (campaign,) = campaigns.values()
+        return certificate.render(campaign, judge(campaign))
+
     if not mask:
-        return outline.assemble(Dataset(campaigns, expect))
+        return page()
     from shakedown.report import masked
 
     aliases = masked.prepare(campaigns.values())
-    return masked.page(outline.assemble(Dataset(campaigns, expect)), aliases)
+    return masked.page(page(), aliases)
+
+
+def _judge(campaigns: Mapping[str, Campaign], certificate: bool | Judge | None) -> Judge | None:
+    """How the nodes are judged, if the report is to be a certificate."""
+    if certificate is None:
+        certificate = len(campaigns) == 1 and results.is_acceptance(next(iter(campaigns.values())).header)
+    if certificate and len(campaigns) > 1:
+        raise InputError(f"{', '.join(campaigns)}: a certificate is of one campaign; name one")
+    if certificate is True:
+        from shakedown.outliers.detection import find
+
+        return find
+    return certificate or None
 
 
 def write(
@@ -54,16 +81,20 @@ def write(
     baselines: Mapping[str, str] | None = None,
     mask: bool = False,
     expect: str | os.PathLike[str] | None = None,
+    certificate: bool | Judge | None = None,
 ) -> Path:
     """Write the report of one or more campaigns to `out`. `baselines` overrides the studies' own.
 
     `mask` hides the names of hosts and people. `expect` is a file of expected values, or another campaign.
+    An acceptance's report is its certificate, unless `certificate` is False. That may also be what judges the nodes.
     """
     out = Path(out)
     if out.is_dir():
         raise InputError(f"{out}: is a directory; name a file, such as {out / 'report.html'}")
     # Opened afresh, since the baselines are set in their headers.
-    named = {name: without_selected(Campaign(each.directory)) for name, each in open_all(campaigns).items()}
+    named = {name: Campaign(each.directory) for name, each in open_all(campaigns).items()}
+    if not (judge := _judge(named, certificate)):
+        named = {name: without_selected(each) for name, each in named.items()}
     if len({each.directory.resolve() for each in named.values()}) < len(named):
         raise InputError(f"{', '.join(named)}: one campaign is named twice; name each once")
     if out.suffix not in (".html", ".htm") and out.is_file():
@@ -74,7 +105,7 @@ def write(
         )
     with _without_garbage_collection():
         _set_baselines(named, baselines or {})
-        page = _assemble(named, mask, Path(expect) if expect else None).encode(errors="replace")
+        page = _assemble(named, mask, Path(expect) if expect else None, judge).encode(errors="replace")
     try:
         records.save(out, page)
     except OSError as error:

@@ -30,16 +30,19 @@ def _csv_rows(table: Table) -> Sequence[CsvRow]:
     return [dict(zip(columns, row, strict=True)) for row in texts]
 
 
-def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: Packs, runs: int) -> str:
-    """`runs` is the pack that lists the runs."""
-    environment = jinja2.Environment(
+def style(*names: str) -> str:
+    return "".join((_ASSETS / name).read_text(encoding="utf-8") for name in names)
+
+
+def environment(packs: Packs) -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
+    made.filters.update(
         pack=packs.add,
         csv=as_csv,
         csv_rows=_csv_rows,
@@ -47,15 +50,24 @@ def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: 
         kind=lambda element: type(element).__name__,
         count=formatting.count,
     )
+    return made
+
+
+def render(title: str, lead: Sequence[str], sections: Sequence[Section], packs: Packs, runs: int) -> str:
+    """`runs` is the pack that lists the runs."""
     script = (_ASSETS / "report.js").read_text(encoding="utf-8")
-    return environment.get_template("page.html.j2").render(
-        title=title,
-        lead=lead,
-        sections=[section for section in sections if section.elements],
-        packs=packs,
-        runs=runs,
-        version=__version__,
-        style=(_ASSETS / "report.css").read_text(encoding="utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    return (
+        environment(packs)
+        .get_template("page.html.j2")
+        .render(
+            title=title,
+            lead=lead,
+            sections=[section for section in sections if section.elements],
+            packs=packs,
+            runs=runs,
+            version=__version__,
+            style=style("report.css"),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )

@@ -31,8 +31,8 @@ def trial_workloads(pingpong_parameters: dict[str, str]) -> tuple[PlannedWorkloa
     pingpong, solver = (workload.load(shipped("workloads")[name]) for name in ("pingpong", "cg"))
     pingpong.ranks, pingpong.nodes = workload.Ranks(), workload.Counts()
     return (
-        {**pingpong.as_dict(), "size": "smoke", "fixed": pingpong_parameters},
-        {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}},
+        {**pingpong.as_dict(), "size": "smoke", "fixed": pingpong_parameters, "timeout": None},
+        {**solver.as_dict(), "size": "smoke", "fixed": {"cells": "16x16x16"}, "timeout": None},
     )
 
 

@@ -35,7 +35,9 @@ def _as_text(value: Any) -> Any:
 
 
 def _seconds(value: Any) -> Any:
-    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]*)", str(value).strip().lower(), re.ASCII)):
+    if not (
+        match := re.fullmatch(r"(\d{1,6}(?:\.\d{1,6})?) ?([a-z]*)", str(value).strip().lower(), re.ASCII)
+    ):
         raise ValueError(f"'{str(value)[:80]}' is no length of time; write it like 90s, 30min or 4h")
     base, size = in_base("min" if match[2] == "m" else match[2])
     if base != "s":

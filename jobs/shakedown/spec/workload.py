@@ -181,7 +181,10 @@ def _faults_of_server(workload: Workload) -> Iterator[tuple[Place, str]]:
             yield ("ports",), "`ports` are tried by a server and a client; add `server`"
         return
     if not any("{tcp_port}" in word for word in workload.server):
-        yield ("server",), "the client starts once the server listens; give the server {tcp_port} to listen on"
+        yield (
+            ("server",),
+            "the client starts once the server listens; give the server {tcp_port} to listen on",
+        )
     if not workload.metrics:
         yield ("server",), "only listed metrics are given for each pair; add `metrics`"
     for key in ("alone", "output_file"):
@@ -229,7 +232,9 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
             used = [("", "")]
         for name, decoration in used:
             of_pair = workload.server and place[0] in ("command", "server")
-            if (name not in known and not (of_pair and name in pairs.PLACEHOLDERS[workload.ports])) or decoration:
+            if (
+                name not in known and not (of_pair and name in pairs.PLACEHOLDERS[workload.ports])
+            ) or decoration:
                 fix = f"{suggest(name, known)} Write" if name and name not in known else "write"
                 yield place, f"unknown placeholder in {text[:60]!r}; {fix} {{{{ and }}}} for plain braces"
 

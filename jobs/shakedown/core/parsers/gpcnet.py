@@ -24,7 +24,9 @@ def _add_row(result: RunBuilder, name: str, columns: list[str], cells: list[str]
     unit = {"usec": "us", "": "x"}.get(printed := values.get("Units", ""), printed)
     better: Better = "lower" if unit in ("us", "x") else "higher"
     for column, suffix in (("Avg", ""), ("99%", "_p99")):
-        result.need(name + suffix, values[column].removesuffix("X") if column in values else None, unit, better)
+        result.need(
+            name + suffix, values[column].removesuffix("X") if column in values else None, unit, better
+        )
 
 
 def read(text: str) -> list[RunBuilder]:

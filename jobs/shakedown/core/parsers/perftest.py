@@ -8,6 +8,7 @@ from shakedown.core.parsers.reading import Program, RunBuilder, first, is_numeri
 from shakedown.core.schema import Better
 
 _TITLE = r"(?:RDMA_Write|RDMA_Read|Send|Atomic \w+)(?:_imm)? +(?:Bidirectional +)?(?:Post List +)?(?:BW|Latency) Test"
+_SERVER = r"\* Waiting for client to connect"
 _HEADER = r"#bytes +#iterations"
 _COLUMN = re.compile(r"(?:BW peak|BW average|MsgRate|t_\w+|[\d.]+% percentile)\[([^\]]+)\]|tps average")
 _METRICS: dict[str, tuple[str, Better]] = {
@@ -20,6 +21,7 @@ _METRICS: dict[str, tuple[str, Better]] = {
 }
 # What older releases call MB/sec is 2^20 bytes a second, as its own message rate shows.
 _UNITS = {"MB/sec": "MiB/s", "MiB/sec": "MiB/s", "Gb/sec": "Gb/s", "usec": "us", "Mpps": "Mpps"}
+_CLOSED = r"^\d[\d. ]*\n(?:[^\d\n].*\n){0,9}?-{9}"  # A rule follows the last row.
 _ERROR = r"Completion with error|Failed status \d|^(?:Failed to|Couldn't|Unable to) |Port number \d+ state is"
 
 
@@ -59,10 +61,11 @@ def read(text: str) -> list[RunBuilder]:
     _add_rows(result, header[0] if header else "", table)
     if error := line_with(_ERROR, text):
         result.fail(error)
-    elif not re.search(r"^\d[\d. ]*\n(?:[^\d\n].*\n)*?-{9}", table, re.MULTILINE) or not result.measurements:
-        if header or "Waiting for client" not in text:
-            result.stop_short(text, "the end of its table")
-    return [result] if header or result.status != "ok" or title != "Test" else []
+    elif not header and re.match(_SERVER, text):  # The client's output has broken into the server's.
+        return []
+    elif not (result.measurements and re.search(_CLOSED, table, re.MULTILINE)):
+        result.stop_short(text, "the end of its table")
+    return [result]
 
 
-PROGRAM = Program(read, opens=(r"-{9,}\n *" + _TITLE,), inner=(_HEADER,))
+PROGRAM = Program(read, opens=(_SERVER, _TITLE), inner=(_HEADER,))

@@ -74,7 +74,7 @@ def _measurements(name: str, by_node: str, pairs: Sequence[Pair]) -> list[Measur
 
 def _at_fault(pairs: Sequence[Pair]) -> dict[str, NodeStatus]:
     """The nodes that never worked on some rail, as a client or as a server."""
-    worked, failed = set(), {}
+    worked, failed = set(), dict[tuple[str, str, str], Pair]()
     for pair in pairs:
         for role in ((pair.client, pair.rail, "client"), (pair.server, pair.rail, "server")):
             if pair.status == "ok":
@@ -91,7 +91,10 @@ def _at_fault(pairs: Sequence[Pair]) -> dict[str, NodeStatus]:
 def merge(workload: WorkloadDict, hosts: Sequence[str], pairs: Sequence[Pair]) -> RunResult:
     good, bad = [p for p in pairs if p.status == "ok"], [p for p in pairs if p.status != "ok"]
     nodes, met = _at_fault(pairs), {host for pair in pairs for host in pair[:2]}
-    lonely: NodeStatus = {"status": "truncated", "reason": "it had no partner with a working port like its own"}
+    lonely: NodeStatus = {
+        "status": "truncated",
+        "reason": "it had no partner with a working port like its own",
+    }
     nodes |= {host: lonely for host in hosts if host not in met}
     links: list[FailedPair] = [
         {"node": p.client, "peer": p.server, "port": p.rail, "status": p.status, "reason": p.reason}

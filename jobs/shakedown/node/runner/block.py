@@ -117,7 +117,9 @@ class Recorder:
     def check_health(self, collectors: Collectors, when: Literal["before", "after"]) -> None:
         errors, nodes = self._clock_errors(collectors), collectors.examine()
         usual = median(errors.values())
-        told = {host: {**node, "clock_offset": round(errors[host] - usual, 2)} for host, node in nodes.items()}
+        told = {
+            host: {**node, "clock_offset": round(errors[host] - usual, 2)} for host, node in nodes.items()
+        }
         self._append("health", HealthCheck(when=when, detail=self._pack_nodes(told), time=_now()))
 
     def check_clocks(self, collectors: Collectors) -> None:

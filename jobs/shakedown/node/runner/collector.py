@@ -112,7 +112,7 @@ class Collector:
         self.next_sample = None
         if abnormal:
             _end_stragglers(self._witness)
-        node: NodeEvidence = {
+        node: NodeEvidence = {  # type: ignore[typeddict-item]  # mypy expects `reduced` of the parts.
             **self._identity,
             **counted,
             **rank_reports.read_ranks(self._witness),

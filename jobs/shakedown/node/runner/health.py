@@ -20,7 +20,9 @@ from shakedown.node.hardware import ROOT, read
 
 IDLE_SECONDS, MOUNT_SECONDS, NHC_SECONDS = 0.5, 5, 60
 _LEAST_CPUS = 0.1
-_STORAGE = re.compile(r"nfs4?|lustre|gpfs|beegfs|ceph|cifs|panfs|wekafs|virtiofs|9p|ext[234]|xfs|btrfs|zfs|autofs")
+_STORAGE = re.compile(
+    r"nfs4?|lustre|gpfs|beegfs|ceph|cifs|panfs|wekafs|virtiofs|9p|ext[234]|xfs|btrfs|zfs|autofs"
+)
 # NHC would else drain or resume the node, or answer from its last run. Its configuration can undo MARK_OFFLINE.
 _NHC_SETTINGS = ("MARK_OFFLINE=0", "NHC_RM=none", "OFFLINE_NODE=true", "ONLINE_NODE=true", "DETACHED_MODE=0")
 
@@ -63,7 +65,9 @@ def _offline_memory_mb(root: Path) -> int:
 def _pcie(device: Path) -> PcieLink | None:
     """A virtual function tells a width of 0, and a speed that is unknown."""
     names = ("current_link_width", "current_link_speed", "max_link_width", "max_link_speed")
-    told = [float(each[0]) if (each := re.match(r"\d+(\.\d+)?", read(device / name))) else 0 for name in names]
+    told = [
+        float(each[0]) if (each := re.match(r"\d+(\.\d+)?", read(device / name))) else 0 for name in names
+    ]
     if not all(told) or told[2] == 255:
         return None
     return {"width": int(told[0]), "speed": told[1], "most_width": int(told[2]), "most_speed": told[3]}
@@ -81,7 +85,8 @@ def rdma_mtus(listing: str) -> dict[str, int]:
 def _ports(root: Path) -> dict[str, PortHealth]:
     devices = hardware.interfaces({}, root) + hardware.rdma_devices(root)
     has_rdma = root == ROOT and any(":" in device["name"] for device in devices)
-    mtus, ports = rdma_mtus((has_rdma and _ask("ibv_devinfo") or (0, ""))[1]), dict[str, PortHealth]()
+    listing = _ask("ibv_devinfo") if has_rdma else None
+    mtus, ports = rdma_mtus(listing[1] if listing else ""), dict[str, PortHealth]()
     for device in devices:
         name, _, number = device["name"].partition(":")
         is_interface = device["kind"] in SOCKET_KINDS
@@ -114,20 +119,17 @@ def _mounts(root: Path) -> tuple[dict[str, str], list[str]]:
     mounts, asked, answered = {}, {}, set()
 
     def ask(path: str) -> None:
-        with contextlib.suppress(PermissionError):
-            os.statvfs(root / path.lstrip("/"))
-        answered.add(path)
-
-    def ask_quietly(path: str) -> None:
         with contextlib.suppress(OSError):
-            ask(path)
+            with contextlib.suppress(PermissionError):
+                os.statvfs(root / path.lstrip("/"))
+            answered.add(path)
 
     for _, point, kind, options, *_ in map(str.split, read(root / "proc/self/mounts").splitlines()):
         path = re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), point)
         if _STORAGE.fullmatch(kind) and not path.startswith(("/proc/", "/sys/", "/run/")):
             mounts[path] = options.partition(",")[0]
             if kind != "autofs" and path not in asked:
-                asked[path] = threading.Thread(target=ask_quietly, args=(path,), daemon=True)
+                asked[path] = threading.Thread(target=ask, args=(path,), daemon=True)
                 asked[path].start()
     deadline = time.monotonic() + MOUNT_SECONDS
     for thread in asked.values():
@@ -152,7 +154,9 @@ def _other_work(root: Path) -> tuple[float, list[Process]]:
     after, one_cpu = _ticks(root), (time.monotonic() - begun) * os.sysconf("SC_CLK_TCK")
     shares = sorted(((after[key] - before[key]) / one_cpu, *key) for key in before.keys() & after)[::-1]
     return round(busy, 2), [
-        {"pid": pid, "name": name, "cpus": round(cpus, 2)} for cpus, pid, name in shares[:8] if cpus >= _LEAST_CPUS
+        {"pid": pid, "name": name, "cpus": round(cpus, 2)}
+        for cpus, pid, name in shares[:8]
+        if cpus >= _LEAST_CPUS
     ]
 
 

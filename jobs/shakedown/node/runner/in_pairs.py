@@ -21,7 +21,9 @@ _START_SECONDS = 10  # With five times its estimate, the longest that one pair m
 
 def pasteable(config: Configuration, wrapper: Sequence[str]) -> str:
     """What differs from pair to pair is left as a placeholder."""
-    values = config.placeholders | {name: f"{{{name}}}" for name in pairs.PLACEHOLDERS[config.workload["ports"]]}
+    values = config.placeholders | {
+        name: f"{{{name}}}" for name in pairs.PLACEHOLDERS[config.workload["ports"]]
+    }
     server, client = (
         shlex.join([*wrapper, *(word.format_map(values) for word in words)])
         for words in (config.workload["server"], config.workload["command"])
@@ -69,7 +71,9 @@ class Tournament:
     ) -> Iterator[tuple[Pair, str]]:
         """`servers` gives each client's. All the pairs run at once."""
         workload = self.config.workload
-        ready = self.collectors.serve(self._program(workload["server"]), {h: ports[h] for h in servers.values()})
+        ready = self.collectors.serve(
+            self._program(workload["server"]), {h: ports[h] for h in servers.values()}
+        )
         calls = {host: (ports[host], ready[server]) for host, server in servers.items() if ready[server]}
         clients = self.collectors.call(self._program(workload["command"]), calls)
         ended = self.collectors.dismiss()
@@ -87,7 +91,9 @@ class Tournament:
         steps = [
             (rail, ports, {pair[way]: pair[1 - way] for pair in each})
             for rail, ports in pairs.rails(config.workload["ports"], config.site, devices).items()
-            for each in pairs.rounds([h for h in hosts if h in ports], pairs.round_count(len(ports), config.parameters))
+            for each in pairs.rounds(
+                [h for h in hosts if h in ports], pairs.round_count(len(ports), config.parameters)
+            )
             for way in (0, 1)
         ]
         played: list[tuple[Pair, str]] = []

@@ -90,7 +90,7 @@ class End:
             cwd=program["directory"],
             env=modules.environment_with(program["env"]),
             start_new_session=True,
-            preexec_fn=partial(os.sched_setaffinity, 0, _nearest_cpus(port)),  # noqa: PLW1509
+            preexec_fn=partial(os.sched_setaffinity, 0, _nearest_cpus(port)),
         )
 
     def wait_until_listening(self, tcp_port: int) -> bool:

@@ -69,7 +69,9 @@ def _proof(told: Mapping[str, RunResult]) -> list[Claim]:
     for host, fields in told.items():
         for claim in fields["proof"]:
             earlier = least.get(claim["claim"])
-            if not earlier or results.GRAVITY.index(claim["verdict"]) < results.GRAVITY.index(earlier["verdict"]):
+            if not earlier or results.GRAVITY.index(claim["verdict"]) < results.GRAVITY.index(
+                earlier["verdict"]
+            ):
                 least[claim["claim"]] = {**claim, "detail": f"each node alone; on {host}, {claim['detail']}"}
     return list(least.values())
 

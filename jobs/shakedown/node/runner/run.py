@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import shlex
 import shutil
@@ -48,7 +47,9 @@ CLEAN_UP_FAILED = (
     "Apptainer failed in cleaning up after every rank had ended well. "
     "`share_namespace: false` in shakedown_container avoids that, at the cost of single-copy messages."
 )
-OUTPUT_CUT = "Its output was so long that the middle was not read, and a pattern may have missed a line there."
+OUTPUT_CUT = (
+    "Its output was so long that the middle was not read, and a pattern may have missed a line there."
+)
 NO_WITNESS = "The program's C library can't load the witness, so it ran without, and its ranks told nothing."
 _INHERITED = re.compile(r"UCX_|OMPI_MCA_|PMIX_MCA_|I_MPI_|FI_|MPIR_CVAR_|MPICH_|MV2_|OMP_|GLIBC_TUNABLES")
 
@@ -182,7 +183,10 @@ def _observe_pairs(config: Configuration, collectors: Collectors, campaign: Path
     if inputs := stage_inputs(config, campaign):
         copy_inputs(inputs, work)
     wrapper = launch.pair_wrapper(config, str(campaign), _loaded(tuple(config.workload["modules"])))
-    hosts, launched = collectors.hosts[: config.placement.nodes], _from_each_nodes_own_image(config, collectors, wrapper)
+    hosts, launched = (
+        collectors.hosts[: config.placement.nodes],
+        _from_each_nodes_own_image(config, collectors, wrapper),
+    )
     collectors.start()
     started = time.time()
     pairs, output, expired = in_pairs.Tournament(config, collectors, launched, str(work)).play(hosts)
@@ -196,7 +200,11 @@ def _observe_pairs(config: Configuration, collectors: Collectors, campaign: Path
         whole = Ending(0, expired, seconds, "")
         fields["status"], fields["reason"] = judge(config, whole, Parsed("", "ok"), general)
     record = _context(config, nodes, {}, fields)
-    record |= {"command": in_pairs.pasteable(config, wrapper), "started": round(started, 3), "seconds": round(seconds, 3)}
+    record |= {
+        "command": in_pairs.pasteable(config, wrapper),
+        "started": round(started, 3),
+        "seconds": round(seconds, 3),
+    }
     return Execution(record, outputs.abridged(output), nodes)
 
 

@@ -1,0 +1,1 @@
+"""`shakedown diagnose`: why is this job slow? docs/diagnose.md describes it."""
