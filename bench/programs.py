@@ -73,9 +73,9 @@ def build_altered(name: str, file: str, old: str, new: str, scratch: Path) -> Pa
         raise ValueError(f"{file} holds {old!r} {text.count(old)} times; name text that it holds once")
     source, directory = scratch / "src", scratch / "build"
     shutil.copytree(SOURCE, source, ignore=shutil.ignore_patterns("build"))
-    (source / file).write_text(text.replace(old, new))
     if file.endswith(".c"):  # Then every other object of the true build still holds.
         shutil.copytree(build(name).parents[1], directory, ignore=_what_others_build(name))
+    (source / file).write_text(text.replace(old, new))  # Now, so that it is newer than any object.
     make([name], directory, f"MPICC={tool('mpicc')}", "CPPFLAGS=-w", OPTIMIZED, source=source)
     return directory / "bin" / name
 

@@ -5,10 +5,10 @@ bundle: ports
 ports: rdma
 server: >-
   ib_write_bw --ib-dev={device} --ib-port={device_port} --port={tcp_port} --size={bytes} --duration={seconds}
-  --CPU-freq --report_gbits
+  --gid-index={gid_index} --CPU-freq --report_gbits
 command: >-
   ib_write_bw --ib-dev={device} --ib-port={device_port} --port={tcp_port} --size={bytes} --duration={seconds}
-  --CPU-freq --report_gbits {server}
+  --gid-index={gid_index} --CPU-freq --report_gbits {server}
 # Each node meets `rounds` others, in both directions.
 parameters: {seconds: 1, bytes: 65536, rounds: 3}
 sizes:

@@ -2,6 +2,7 @@ import pytest
 import yaml
 from bench.programs import ROOT, SOURCE
 
+from shakedown.core import formula
 from shakedown.core.results import main_metric
 
 PROGRAMS = {source.stem for source in SOURCE.glob("micro/*.c")}
@@ -16,12 +17,19 @@ def test_every_program_is_in_the_catalog():
 @pytest.mark.parametrize("workload", OURS, ids=lambda workload: workload["name"])
 def test_the_smoke_size_gives_the_promised_metrics_under_the_sanitizers(run, pretend, workload):
     parameters = workload["parameters"] | workload["sizes"]["smoke"]["parameters"]
+    parameters |= formula.as_words(
+        workload.get("computed", {}), {"memory_mb": "800", **{k: str(v) for k, v in parameters.items()}}
+    )
     command = workload["command"].format(**parameters).split()
     ranks, threads = (2, 2) if workload.get("threads") == "fill" else (4, 1)
     result = run(*command, ranks=ranks, threads=threads, sanitize=True, env=pretend(node_ranks=1))
     compared = [m for m in result.measurements if "at" not in m and "better" in m]
     assert result.workload == workload["name"]
-    assert {m["metric"]: {"unit": m["unit"], "better": m["better"]} for m in compared} == workload["metrics"]
+    assert {m["metric"]: {"unit": m["unit"], "better": m["better"]} for m in compared} == {
+        name: {"unit": rule["unit"], "better": rule["better"]} for name, rule in workload["metrics"].items()
+    }
+    by_node = {rule["by_node"] + "_by_node" for rule in workload["metrics"].values() if "by_node" in rule}
+    assert by_node <= {m["metric"] for m in result.measurements}
     assert main_metric(m["metric"] for m in compared) == main_metric(workload["metrics"])
 
 

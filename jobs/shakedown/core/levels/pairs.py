@@ -15,7 +15,7 @@ KINDS = {"tcp": SOCKET_KINDS, "rdma": ("infiniband", "roce")}
 PLACEHOLDERS = {
     "": ("server", "tcp_port"),
     "tcp": ("server", "tcp_port", "device", "address"),
-    "rdma": ("server", "tcp_port", "device", "device_port"),
+    "rdma": ("server", "tcp_port", "device", "device_port", "gid_index"),
 }
 
 

@@ -23,7 +23,7 @@ HOST_PROGRAMS = {
     "mke2fs": "e2fsprogs",
     "cc": "gcc",
 }
-BOOT_SECONDS = 1200
+BOOT_SECONDS, _START_SECONDS = 1200, 300
 
 _HOME_DISK = layout.VM / "home.raw"
 # What must not be saved running: /home is another disk at each resume, and Slurm would see the clock jump.
@@ -124,8 +124,9 @@ def _resume(lab: control.Launch) -> None:
     for guest in GUESTS:
         qemu.ask(guest.name, "cont")
     _as_root([HEAD], f"{_SET_CLOCK}; systemctl start {_HEAD_UNITS}")
-    _as_root(COMPUTE, f"{_SET_CLOCK}; systemctl start {_NODE_UNITS}")
-    lab.wait_for_slurm(len(COMPUTE), 300)
+    for node in COMPUTE:  # In turn: when both mount at once, the head's NFS server can leave one waiting for ever.
+        _as_root([node], f"{_SET_CLOCK}; timeout {_START_SECONDS} systemctl start {_NODE_UNITS}")
+    lab.wait_for_slurm(len(COMPUTE), _START_SECONDS)
 
 
 def up(say: Callable[[str], None]) -> None:

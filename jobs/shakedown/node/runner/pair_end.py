@@ -68,7 +68,13 @@ def own_values(port: str) -> dict[str, str]:
     """The placeholders that name this node's port. Without an address of its own, the host's name reaches it."""
     device, _, number = port.partition(":")
     addresses = hardware.ipv4_addresses().get(port) if port and not number else None
-    return {"device": device, "device_port": number, "address": (addresses or [os.uname().nodename])[0]}
+    gids = (each["gid_index"] for each in hardware.rdma_devices() if each["name"] == port)
+    return {
+        "device": device,
+        "device_port": number,
+        "address": (addresses or [os.uname().nodename])[0],
+        **{"gid_index": str(index) for index in gids if index is not None},
+    }
 
 
 def _is_listened_on(tcp_port: int) -> bool:
@@ -79,7 +85,10 @@ def _is_listened_on(tcp_port: int) -> bool:
 
 class End:
     def __init__(self, program: Program, port: str, values: dict[str, str]) -> None:
-        words = [word.format_map(program["values"] | values) for word in program["words"]]
+        known = program["values"] | values  # Only RoCE has a GID to choose.
+        words = [
+            w.format_map(known) for w in program["words"] if "gid_index" in known or "{gid_index}" not in w
+        ]
         self._output, self._before = tempfile.TemporaryFile(), _traffic()  # noqa: SIM115
         self._begun, self._timeout = time.monotonic(), program["timeout"]
         self._process = subprocess.Popen(
