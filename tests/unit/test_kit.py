@@ -105,7 +105,7 @@ def test_settings_come_from_the_site_then_from_set():
     wanted = settings.read(site, ["shakedown_image={bundles: [nwchem]}", "prometheus_version=3.10"])
     assert (wanted.image.bundles, wanted.image.compression) == (["nwchem"], "zstd")
     assert wanted.releases["prometheus"].release_url.endswith("/download/v3.10")
-    assert settings.read(sites.site(), []).image.bundles == ["hpcc"]
+    assert settings.read(sites.site(), []).image.bundles == ["hpcc", "ports"]
 
 
 def test_a_monitoring_program_comes_through_the_proxy_once_and_must_match_its_checksum(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from machines import Machine
 
-from shakedown.core import slurm
+from shakedown.core import slurm, slurm_nodes
 from shakedown.core.errors import InputError
 from shakedown.node import hardware, messages, tuner_client
 from shakedown.node.probe import cluster as probe
@@ -68,12 +68,12 @@ def test_the_partition_is_the_named_or_the_default_one():
 def test_constraints_and_exclusions_narrow_the_nodes(options, names):
     nodes = [entry("n01", "amd,ib"), entry("n02", "amd"), entry("n03", "intel,ib"), entry("n04")]
     nodes.append(entry("other", "amd,ib", Partitions="pp,q"))
-    assert [each["NodeName"] for each in probe.eligible(nodes, "p", options)] == names.split()
+    assert [each["NodeName"] for each in slurm_nodes.eligible(nodes, "p", options)] == names.split()
 
 
 def test_options_that_leave_no_node_are_refused():
     with pytest.raises(InputError, match="no node that shakedown_slurm_options allows"):
-        probe.eligible([entry("n1", "amd")], "p", {"constraint": "intel"})
+        slurm_nodes.eligible([entry("n1", "amd")], "p", {"constraint": "intel"})
 
 
 def test_only_nodes_that_can_start_a_job_are_probed():

@@ -10,6 +10,7 @@ from sites import site
 
 from shakedown.cli import shakedown
 from shakedown.core import slurm
+from shakedown.core.migrations import with_defaults
 from shakedown.core.proofs import binding, network, ranks, settings
 from shakedown.core.proofs.common import proved, refuted
 from shakedown.node import hardware
@@ -112,6 +113,7 @@ def test_on_infiniband_it_tries_each_fabric_and_says_what_it_leaves():
 def test_names_and_addresses_are_masked_and_versions_are_not():
     text = LAB.read_text().replace("host-1", "nid001").replace('"/shakedown', '"/scratch/ann/x')
     found = json.loads(text)
+    with_defaults(found["plan"])
     found["plan"]["site"]["slurm"]["options"] = {"account": "physics"}
     found["outcomes"][0] |= {
         "output": "ann@nid001: connect(172.16.4.7:80) failed in /opt/mpich/8.1.22.12/lib"

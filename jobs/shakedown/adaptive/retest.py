@@ -38,6 +38,9 @@ def _jobs(campaign: Campaign, diagnosis: Diagnosis, most_nodes: int) -> list[_Jo
         if not results.is_retest(campaign.header, run["block"])
     }
     jobs: list[_Job] = []
+    most_suspects = (
+        MOST_SUSPECTS if most_nodes >= len(diagnosis.nodes) else min(MOST_SUSPECTS, max(most_nodes // 2, 2))
+    )
     for nodes, reason in sorted(diagnosis.awaiting, key=lambda each: each[0]):
         factors = {
             name: level for name, level in reason.facts["factors"].items() if not name.startswith("at.")
@@ -46,7 +49,7 @@ def _jobs(campaign: Campaign, diagnosis: Diagnosis, most_nodes: int) -> list[_Jo
         if configuration not in sizes:
             raise InputError("--retest: can't tell which runs to repeat across a factor; leave out --ignore")
         alone = sizes[configuration] == 1 and configuration[0] not in pooled
-        room = 1 if alone else max(min(MOST_SUSPECTS, most_nodes // 2), 2)
+        room = 1 if alone else most_suspects
         job = next((j for j in jobs[::-1] if j.alone == alone and len(j.suspects | set(nodes)) <= room), None)
         if job is None:
             jobs.append(job := _Job(alone))

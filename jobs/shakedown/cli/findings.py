@@ -55,7 +55,7 @@ def findings_command(
             from shakedown.cli.outliers import tell
             from shakedown.outliers.detection import find
 
-            tell(only, find(only, margin=margin or 0.05), "json" if form == "json" else "table")
+            tell(only, find(only, margin=margin), "json" if form == "json" else "table")
     start_quickly()
     from shakedown import findings
     from shakedown.analysis.gaps import cautions, why_empty

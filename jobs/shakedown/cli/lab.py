@@ -124,7 +124,7 @@ def fetch(path: str) -> None:
 
 
 @lab_command.command()
-@click.argument("kind", type=click.Choice(["throttle", "delay", "loss", "hog", "imbalance"]))
+@click.argument("kind", type=click.Choice(["throttle", "delay", "loss", "hog", "down", "imbalance"]))
 @click.option("--node", default="n2", show_default=True)
 @click.option(
     "--amount", type=float, help="Mbit/s, ms, % of packets, processes per CPU, or multiple of the work."

@@ -48,7 +48,12 @@ _CRITERIA = (
         help="The share of the link's rate that a bandwidth must reach.",
     ),
     click.option("--topology", "topology_file", metavar="FILE", type=_FILE, help="Slurm's topology.conf."),
-    margin_option,
+    click.option(
+        "--margin",
+        metavar="5%",
+        callback=parse_fraction,
+        help="Ignore slowdowns smaller than this.  [default: the contract's, or 5%]",
+    ),
     click.option("--ignore", metavar="FACTOR", multiple=True, help="Compare across this factor's levels."),
 )
 

@@ -93,7 +93,12 @@ def limits(campaign: Campaign, fleet: FleetData, margin: float) -> Iterator[tupl
                 and peers.is_comparable(metric)
                 and metric.name != BEST_LINK
             ):
-                share = 1 / LATENCY_MULTIPLE if in_base(metric.unit)[0] == "s" else 1
+                is_of_links = any(len(subject) == 2 for subject in fleet.metrics[metric])
+                share = (
+                    1
+                    / fleet.turns
+                    / (LATENCY_MULTIPLE if is_of_links and in_base(metric.unit)[0] == "s" else 1)
+                )
                 bound = peers.slowed(metric, then.value, share * (1 - min(MARGINS * margin, 0.9)))
                 why = f"set by the typical {formatting.number(then.value)} in {then.campaign}"
                 known.add(metric)

@@ -29,6 +29,7 @@ KINDS = {
     "delay": AmountRange("ms", 1, 1, 100),
     "loss": AmountRange("% of packets", 4, 0.01, 20),
     "hog": AmountRange("processes per CPU", 1, 1, 8),
+    "down": AmountRange("port", 1, 1, 1),
     "imbalance": AmountRange("times the work", 2, 1.1, 10),
 }
 
@@ -59,6 +60,7 @@ def _actions(kind: str, amount: float, node: str, others: list[str]) -> list[Act
     actions: dict[str, Action] = {
         "delay": ("head", ["delay", port, DEVICE, amount]),
         "loss": (node, ["loss", DEVICE, round(amount * 1e4)]),
+        "down": ("head", ["unplug", port]),
         "hog": (node, ["hog", round(amount)]),
         "imbalance": (node, ["share", SHARE_FILE, round(100 * amount)]),
     }

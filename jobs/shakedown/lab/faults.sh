@@ -66,6 +66,11 @@ loss() { # DEVICE PARTS_A_MILLION
     on_exit nft delete table inet loss
 }
 
+unplug() { # PORT
+    ip link set "$1" down
+    on_exit ip link set "$1" up
+}
+
 hog() { # PROCESSES_A_CPU
     for cpu in $(python3 -c 'import os; print(*os.sched_getaffinity(0))'); do
         for ((copy = 0; copy < $1; copy++)); do

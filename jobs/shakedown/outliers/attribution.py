@@ -159,10 +159,7 @@ class Attribution:
                 losses.update((subject[0], loss) for subject, loss in compared.losses.items())
             self._centres.append(compared.centre)
             if compared.resolution > 2 * self._criteria.margin:
-                diagnosis.cautions.append(
-                    f"{title}: the {noun} are so few or so scattered that only one "
-                    f"{formatting.share(compared.resolution)} slower would be named"
-                )
+                diagnosis.coarse[f"{title}{' between two nodes' * (noun == 'links')}"] = compared.resolution
             if compared.healthy:
                 self._tell_of_groups(title, peer_group, compared)
             elif compared.faster and noun == "nodes":

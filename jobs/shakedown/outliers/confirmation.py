@@ -35,20 +35,15 @@ class _Retests:
                 self._runs[node].append(run)
         self._implicated, self._least = implicated(diagnosis), -math.log1p(-margin)
 
-    def _excess(
-        self, run: FleetData, metric: NodeMetric, subject: Subject, typical: float
-    ) -> tuple[float, float]:
-        """How much slower it is than the healthy nodes of the same retest, and than the whole fleet."""
-        samples = run.metrics[metric]
-        own = slowness(metric, median(samples.get(subject) or samples[subject[::-1]]))
-        controls = [
+    def _controls(self, run: FleetData, metric: NodeMetric, subject: Subject) -> list[float]:
+        """The values of the healthy nodes of the same retest."""
+        return [
             median(values)
-            for (node, *peer), values in samples.items()
+            for (node, *peer), values in run.metrics[metric].items()
             if not peer
             and node not in self._implicated
             and self._cpus.get(node) == self._cpus.get(subject[0])
         ]
-        return own - slowness(metric, median(controls or [typical])), own - slowness(metric, typical)
 
     def _shows(self, run: FleetData, subject: Subject, reason: Reason, named: bool) -> bool | None:
         """Whether one retest shows the fault again; None if it can't say."""
@@ -77,7 +72,13 @@ class _Retests:
             return None
         if "limit" in facts:  # The rule for repeats has counted this value already.
             return True
-        over_controls, over_fleet = self._excess(run, metric, subject, facts["typical"])
+        controls, typical = self._controls(run, metric, subject), facts["typical"]
+        over_controls, over_fleet = (
+            slowness(metric, median(values)) - slowness(metric, other)
+            for other in (median(controls or [typical]), typical)
+        )
+        if facts.get("of_fastest") and not controls and over_fleet > self._least:
+            return None  # They were picked for being fast, so only fresh runs beside them can name another.
         # Noise must neither clear a named node that is just past the margin, nor name a suspect.
         return over_controls > self._least / 2 if named else min(over_controls, over_fleet) > self._least
 

@@ -91,6 +91,14 @@ def _keep_values(fleet: FleetData, diagnosis: Diagnosis) -> None:
                 diagnosis.values.setdefault(metric, {}).setdefault(host, []).extend(values)
 
 
+def _tell_what_is_coarse(diagnosis: Diagnosis) -> None:
+    if coarse := sorted(diagnosis.coarse.items(), key=lambda pair: -pair[1]):
+        listed = series((f"{formatting.share(least)} in {title}" for title, least in coarse), 20)
+        diagnosis.cautions.append(
+            f"the nodes are so few or so scattered that only one this much slower is named: {listed}"
+        )
+
+
 def _what_was_not_run(campaign: Campaign) -> Iterator[str]:
     for skip in campaign.header.get("skipped", ()) if results.is_acceptance(campaign.header) else ():
         yield f"{skip['workload']} was not run: {skip['reason']}"
@@ -113,6 +121,11 @@ def examine(
     diagnosis.out_of_service = results.out_of_service(header["fleet"]) if is_fleet else {}
     diagnosis.cautions += [*cautions([campaign]), *fleet.cautions]
     diagnosis.notes += [*fleet.coverage, *_what_was_not_run(campaign)]
+    if fleet.turns > 1:
+        diagnosis.margin = margin = 1 - (1 - margin) / fleet.turns
+        diagnosis.cautions.append(
+            f"{fleet.turns} nodes share each core, so only what is {formatting.share(margin)} slower than its peers is named"
+        )
     _place_on_switches(fleet, switches, diagnosis)
     every = [*fleet.metrics, *fleet.of_groups]
     held = {limit: limit.select(every) for limit in (*limits, *contract.limits(fleet.nodes)) if every}
@@ -127,6 +140,7 @@ def examine(
     )
     for metric in fleet.metrics:
         Attribution(metric, fleet, peers.Criteria(margin, *chances), diagnosis, is_fleet).run()
+    _tell_what_is_coarse(diagnosis)
     _judge_groups(fleet, diagnosis)
     health.judge(
         diagnosis, is_shared=bool(fleet.health) and not campaign.plan()["site"]["slurm"]["exclusive"]
@@ -144,12 +158,12 @@ def find(
     campaign: Campaign,
     limits: Sequence[Limit] = (),
     switches: Mapping[str, str] | None = None,
-    margin: float = 0.05,
+    margin: float | None = None,
     ignored: Collection[str] = (),
     nominal: float | None = None,
     contract: Contract | None = None,
 ) -> Diagnosis:
     """`nominal` is the share of its link's rate that a bandwidth must reach. `contract` replaces the campaign's."""
-    peers.require_margin(margin)
-    fleet = gather(campaign, ignored)
-    return examine(campaign, fleet, contract or contracts.of(campaign), margin, limits, switches, nominal)
+    contract = contract or contracts.of(campaign)
+    peers.require_margin(margin := contract.terms.margin if margin is None else margin)
+    return examine(campaign, gather(campaign, ignored), contract, margin, limits, switches, nominal)

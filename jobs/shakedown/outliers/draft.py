@@ -153,7 +153,13 @@ def draft(campaign: Campaign, asked: Sequence[str], margin: float) -> str:
         f"{formatting.share(margin, 6)} short of what was measured.",
         "# Check it against the order: a fault that those nodes have is written here as right.",
     )
-    terms = {"title": "", "repeats": "median", "kinds": kinds, "health": Allowances().model_dump()}
+    terms = {
+        "title": "",
+        "repeats": "median",
+        "margin": "5%",
+        "kinds": kinds,
+        "health": Allowances().model_dump(),
+    }
     body = yaml.dump(
         terms, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110
     )

@@ -29,6 +29,7 @@ class ReasonFacts(TypedDict, total=False):
     value: float | str  # The measurement, or the trait.
     limit: str  # The site's limit that it missed; or else the next three.
     typical: float
+    of_fastest: bool  # `typical` is the fastest nodes' value, since no value is typical.
     slower_by: float
     like: int  # How many peers were compared, itself included.
     slow_repeats: int
@@ -78,6 +79,9 @@ class Diagnosis:
     limits: dict[NodeMetric, list[Limit]] = field(default_factory=dict)
     health: dict[str, HealthRecord] = field(default_factory=dict)
     out_of_service: dict[str, str] = field(default_factory=dict)
+    coarse: dict[str, float] = field(
+        default_factory=dict
+    )  # The least slowdown that is named, where that is much.
     unnamed: int = 0  # Nodes that no job has had, so that their names aren't known.
 
     @property
@@ -105,3 +109,23 @@ class Diagnosis:
             each for each in listed if each.kind not in ("suspect", "cleared") or each.nodes not in named
         ]
         return sorted(listed, key=lambda each: (order.index(each.kind), formatting.natural(each.name)))
+
+
+def describe(
+    metric: NodeMetric, value: float, clause: str, slow: int, repeats: int, facts: ReasonFacts
+) -> Reason:
+    retest = f"in {slow} of {repeats} repeats" if repeats > 1 else "measured once, not retested"
+    common: ReasonFacts = {
+        "workload": metric.workload,
+        "metric": metric.name,
+        "unit": metric.unit,
+        "better": metric.better,
+        "factors": dict(metric.factors),
+        "value": value,
+    }
+    if metric.port:
+        common["port"] = metric.port
+    return Reason(
+        f"{metric}: {formatting.number(value, 5)} {metric.unit}, {clause}; {retest}",
+        {**common, **facts, "slow_repeats": slow, "repeats": repeats},
+    )

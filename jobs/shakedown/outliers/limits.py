@@ -13,9 +13,8 @@ from typing import NamedTuple
 from shakedown.core import formatting, results
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.units import in_base
-from shakedown.outliers.findings import Reason
+from shakedown.outliers.findings import Reason, describe
 from shakedown.outliers.measurements import NodeMetric
-from shakedown.outliers.peers import describe
 from shakedown.outliers.sitefile import statements
 from shakedown.spec.contract import Rule
 

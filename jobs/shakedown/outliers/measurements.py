@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
 from collections import Counter, defaultdict
@@ -15,6 +16,7 @@ from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
 from shakedown.core.levels import pairs
 from shakedown.core.model.evidence import Nodes
+from shakedown.core.model.site import core_count
 from shakedown.core.proofs.traffic import device_bytes
 from shakedown.core.run import pair_results
 from shakedown.core.schema import Demand, Header, Run
@@ -73,6 +75,7 @@ class FleetData:
     tried: dict[tuple[str, Levels], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     traits: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # By trait and node.
     health: dict[str, HealthRecord] = field(default_factory=dict)
+    turns: int = 1  # How many nodes share a core. Those of a virtual cluster may be one kernel.
     switches: dict[str, str] = field(default_factory=dict)  # By node.
     nodes: set[str] = field(default_factory=set)
     cautions: list[str] = field(default_factory=list)
@@ -292,7 +295,14 @@ def _pool_retests(fleet: FleetData) -> None:
 def _add_health(campaign: Campaign, fleet: FleetData) -> None:
     fleet.health = health_records.read(campaign)
     fleet.nodes.update(hostlist.expand(campaign.header["fleet"]["nodes"]), fleet.health)
+    cores, kernels = (
+        core_count(campaign.plan()["site"]["node"]),
+        Counter(r.boot_id for r in fleet.health.values()),
+    )
     for node, record in fleet.health.items():
+        if (sharing := kernels[record.boot_id]) > 1:
+            present = sum(domain["cores"] for domain in record.states[-1].numa)
+            fleet.turns = max(fleet.turns, math.ceil(sharing * cores / present))
         for trait in record.traits.keys() & TRAITS:
             fleet.traits[trait][node] = record.traits[trait]
         if record.switch:

@@ -11,13 +11,10 @@ from typing import NamedTuple
 from shakedown.core import formatting, results
 from shakedown.core.errors import InputError
 from shakedown.outliers import threshold
-from shakedown.outliers.findings import Reason, ReasonFacts
+from shakedown.outliers.findings import Reason, ReasonFacts, describe
 from shakedown.outliers.measurements import NodeMetric, Samples, Subject
 from shakedown.outliers.threshold import Threshold
 
-FEWEST_HEALTHY = (
-    0.1  # The least share of the nodes that is taken for the healthy ones, and not for lucky ones.
-)
 _TINY = 1e-30
 
 
@@ -81,24 +78,9 @@ def is_comparable(metric: NodeMetric) -> bool:
     return _is_noise(metric) if metric.workload == "os-noise" else metric.unit != "cycles"
 
 
-def describe(
-    metric: NodeMetric, value: float, clause: str, slow: int, repeats: int, facts: ReasonFacts
-) -> Reason:
-    retest = f"in {slow} of {repeats} repeats" if repeats > 1 else "measured once, not retested"
-    common: ReasonFacts = {
-        "workload": metric.workload,
-        "metric": metric.name,
-        "unit": metric.unit,
-        "better": metric.better,
-        "factors": dict(metric.factors),
-        "value": value,
-    }
-    if metric.port:
-        common["port"] = metric.port
-    return Reason(
-        f"{metric}: {formatting.number(value, 5)} {metric.unit}, {clause}; {retest}",
-        {**common, **facts, "slow_repeats": slow, "repeats": repeats},
-    )
+def _fewest_healthy(count: int) -> int:
+    """Fewer than a tenth of the nodes are taken for lucky ones, and not for the only healthy ones."""
+    return -(-count // 10)
 
 
 def _thresholds(
@@ -113,7 +95,7 @@ def _thresholds(
     of_medians, healthy = threshold.fit(list(middles.values()), least, criteria.chance), 0
     if of_nodes:
         bulk = [value for value in middles.values() if value <= of_medians.centre + of_medians.limit]
-        fewest = math.ceil(FEWEST_HEALTHY * len(ranked) - 1e-9)
+        fewest = _fewest_healthy(len(ranked))
         if healthy := threshold.faster_group(bulk, least, criteria.chance_of_groups, fewest):
             of_medians = threshold.of_group(bulk, healthy, least, criteria.chance)
     usual = median_high(map(len, slownesses.values()))
@@ -132,7 +114,7 @@ def _add_steadily_slow(
     """Where nodes are too few or too unlike for a threshold, one whose every run is far behind the fastest tenth
     must still not pass."""
     ranked = sorted(slownesses.values(), key=median)
-    reference = ranked[math.ceil(FEWEST_HEALTHY * len(ranked) - 1e-9) - 1]
+    reference = ranked[max(_fewest_healthy(len(ranked)), 2) - 1]  # The very fastest is likely lucky.
     typical = _value(metric, median(reference))
     for subject, own in slownesses.items():
         is_steady = min(len(own), len(reference)) > 1 and min(own) - max(reference) > least
@@ -143,7 +125,12 @@ def _add_steadily_slow(
         ):
             loss = -math.expm1(-excess)
             clause = f"{formatting.percent(100 * loss)} slower than the fastest nodes' {formatting.number(typical, 5)}"
-            facts: ReasonFacts = {"typical": typical, "slower_by": loss, "like": len(ranked)}
+            facts: ReasonFacts = {
+                "typical": typical,
+                "slower_by": loss,
+                "like": len(ranked),
+                "of_fastest": True,
+            }
             reason = describe(metric, median(samples[subject]), clause, len(own), len(own), facts)
             into.slow[subject] = SlowSubject(False, reason)
 

@@ -1,5 +1,6 @@
 """A contract's file: what each kind of node must have, and must measure. docs/acceptance.md describes it."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -19,6 +20,11 @@ def _rejoined(value: Any) -> Any:
         if isinstance(value, dict) and len(value) == 1
         else value
     )
+
+
+def _fraction(value: Any) -> Any:
+    match = re.fullmatch(r"(\d{1,3}(?:\.\d{1,9})?) ?%", str(value))
+    return float(match[1]) / 100 if match else value
 
 
 def _writable(value: Any) -> Any:
@@ -69,6 +75,7 @@ class Allowances(Model):
 class Terms(Model):
     title: Line = ""
     repeats: Annotated[Rule, Lower] = "median"
+    margin: Annotated[float, BeforeValidator(_fraction), Field(gt=0, lt=1)] = 0.05
     kinds: dict[Name, Kind] = {}
     limits: Limits = []
     health: Allowances = Allowances()

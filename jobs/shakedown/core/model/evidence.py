@@ -94,15 +94,15 @@ class ReducedRanks(RankTally):
     taken: float | None
 
 
-class _Reduced(TypedDict, total=False):
-    reduced: ReducedRanks
-
-
-class NodeEvidence(NodeIdentity, NodeCounters, RankReports, UcxReport, _Reduced):
+class WholeEvidence(NodeIdentity, NodeCounters, RankReports, UcxReport):
     """Release 0.1 stored no `isolated`, `switches`, `readings` or ranks' `ran_on`."""
 
     profile: TuningState
     readings: dict[str, dict[str, str]]  # By factor, what its `read_node` gave.
+
+
+class NodeEvidence(WholeEvidence, total=False):
+    reduced: ReducedRanks
 
 
 Nodes = Mapping[str, NodeEvidence]  # By host.

@@ -16,11 +16,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from shakedown.core import factors, modules
 from shakedown.core.counters import Sampler, relay
-from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
+from shakedown.core.model.evidence import NodeEvidence, NodeIdentity, WholeEvidence
 from shakedown.core.model.health import NodeHealth
 from shakedown.core.model.selftest import Tree
 from shakedown.core.proofs.reduction import reduce
@@ -112,7 +112,7 @@ class Collector:
         self.next_sample = None
         if abnormal:
             _end_stragglers(self._witness)
-        node: NodeEvidence = {  # type: ignore[typeddict-item]  # mypy expects `reduced` of the parts.
+        whole: WholeEvidence = {
             **self._identity,
             **counted,
             **rank_reports.read_ranks(self._witness),
@@ -120,6 +120,7 @@ class Collector:
             "profile": tuner_client.status(self._tuner),
             "readings": factors.read_node(),
         }
+        node = cast(NodeEvidence, whole)
         if not reduction or messages.node_name() in reduction["whole"]:
             return node
         config = factors.configure(reduction["plan"], reduction["workload"], reduction["factors"])
