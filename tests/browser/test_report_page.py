@@ -5,7 +5,9 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from bench.fleets import Fleet
 from playwright.sync_api import expect, sync_playwright
+from pretend_slurm import Cluster
 from report_campaigns import HOSTILE, hostile, networks
 from synthetic import write_sized
 
@@ -143,3 +145,16 @@ def test_ten_thousand_runs_are_paged_filtered_and_opened(visit, tmp_path):
     page.keyboard.press("Escape")
     page.fill("#search", "no such run")
     expect(shown).to_have_text("No run matches")
+
+
+def test_a_certificate_prints_with_every_column_on_the_page(browser, tmp_path, monkeypatch):
+    slurm = Cluster(monkeypatch, tmp_path, 12)
+    slurm.plan(fleet=Fleet(slurm.nodes, slow={"n003": "stream"}), repeats=2).run()
+    page = browser.new_page(viewport={"width": 700, "height": 990})  # A4, within its margins.
+    page.goto(report.write(slurm.run.directory, tmp_path / "certificate.html").as_uri())
+    page.emulate_media(media="print")
+    expect(page.locator("h1")).to_have_text("11 pass, 1 fail, 0 untested")
+    expect(page.locator("#signatures")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert 3 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 6
+    page.close()

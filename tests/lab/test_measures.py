@@ -91,3 +91,15 @@ def test_a_program_that_the_profiler_cannot_attach_to_still_runs_and_says_so(dep
     (run,) = deployed.run(study, files).runs
     assert run["status"] == "ok"
     assert "did not attach" in run["flags"]["no-profile"]
+
+
+def test_each_port_is_measured_without_mpi_and_health_is_read_before_and_after(deployed):
+    study = {"name": "ports", "workloads": "port-tcp", "every_node": True, "nodelist": "n[1-2]", "repeats": 1}
+    campaign = deployed.run(study)
+    (run,), (attempt,) = campaign.runs, campaign.attempts
+    assert (run["status"], {claim["verdict"] for claim in run["proof"]}) == ("ok", {"proved"}), run["reason"]
+    rates = {each["at"]["port"]: each["value"] for each in run["measurements"] if each["at"].keys() == {"port"}}
+    assert rates.keys() == {"eth0", "eth1", "eth2", "eth3"}
+    assert rates["eth1"] < 1000 < rates["eth3"]
+    assert [check["when"] for check in attempt.health] == ["before", "after"]
+    assert campaign.unpack(attempt.health[1]["detail"])["nodes"]["n2"]["ports"]["eth1"]["mtu"] == 1500

@@ -4,6 +4,7 @@ import io
 
 import evidence
 import pytest
+from bench import large_runs
 from bench.fleets import Fleet
 from bench.synthetic import write_runs
 from sites import configuration
@@ -16,6 +17,7 @@ from shakedown.core.proofs.reduction import reduce
 from shakedown.core.proofs.tally import taken_by_others
 from shakedown.core.run.assessment import describe_flags
 from shakedown.node.runner import outputs
+from shakedown.paths import ROOT
 from shakedown.transfer import exporting, importing
 
 
@@ -67,3 +69,12 @@ def test_an_export_grows_with_the_nodes_and_keeps_the_hosts(tmp_path):
     (tmp_path / "sorted.csv").write_bytes(b"".join([heading, *reversed(rows)]))
     importing.import_files([tmp_path / "sorted.csv"], tmp_path / "again")
     assert [run["hosts"] for run in Campaign(tmp_path / "again").runs] == [nodes]
+
+
+def test_past_64_nodes_the_runner_gets_reduced_evidence_and_proves_the_same():
+    run = large_runs.measure(ROOT, 66).run
+    claims = {claim["claim"]: claim for claim in run["proof"]}
+    assert {claims[name]["verdict"] for name in ("world-size", "hosts", "binding")} == {"proved"}
+    assert claims["hosts"]["detail"].startswith(
+        "128 ranks on each of n00000, n00001, n00002, n00003 and 62 more"
+    )

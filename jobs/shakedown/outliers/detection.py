@@ -124,7 +124,8 @@ def examine(
     if fleet.turns > 1:
         diagnosis.margin = margin = 1 - (1 - margin) / fleet.turns
         diagnosis.cautions.append(
-            f"{fleet.turns} nodes share each core, so only what is {formatting.share(margin)} slower than its peers is named"
+            f"{fleet.turns} nodes share each core, so only what is {formatting.share(margin)} slower "
+            "than its peers is named"
         )
     _place_on_switches(fleet, switches, diagnosis)
     every = [*fleet.metrics, *fleet.of_groups]

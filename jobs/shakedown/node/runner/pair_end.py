@@ -68,13 +68,9 @@ def own_values(port: str) -> dict[str, str]:
     """The placeholders that name this node's port. Without an address of its own, the host's name reaches it."""
     device, _, number = port.partition(":")
     addresses = hardware.ipv4_addresses().get(port) if port and not number else None
-    gids = (each["gid_index"] for each in hardware.rdma_devices() if each["name"] == port)
-    return {
-        "device": device,
-        "device_port": number,
-        "address": (addresses or [os.uname().nodename])[0],
-        **{"gid_index": str(index) for index in gids if index is not None},
-    }
+    gid = next((each["gid_index"] for each in hardware.rdma_devices() if each["name"] == port), None)
+    own = {"device": device, "device_port": number, "address": (addresses or [os.uname().nodename])[0]}
+    return own if gid is None else own | {"gid_index": str(gid)}
 
 
 def _is_listened_on(tcp_port: int) -> bool:
