@@ -9,12 +9,11 @@ workloads:
   # Once, since it is long. A node that looks slow runs it three more times.
   - {name: node-hpl, repeats: 1, timeout: 4800}
   - {name: all-pairs, parameters: {rounds: 64, links: 8}}
-  - port-rdma
-  - port-tcp
+  - {name: port-rdma, timeout: 600}
+  - {name: port-tcp, timeout: 600}
 every_node: true
 factors:
   nodes: [up to 64] # In one job.
 size: study
 repeats: 3
-timeout: 600
 retest: true
