@@ -20,7 +20,7 @@ from shakedown.core.model.levels import DeviceKind
 from shakedown.core.model.plan import Plan
 from shakedown.core.run import pair_results
 from shakedown.core.run.pair_results import Pair
-from shakedown.core.schema import PlannedRun, RunResult, Span
+from shakedown.core.schema import Measurement, PlannedRun, RunResult, Span
 from shakedown.node.runner import per_node
 
 PORT_SHARE = {"rdma": 0.95, "tcp": 0.1}  # Of a fast port's rate.
@@ -69,20 +69,19 @@ class Acceptance:
     directory: Path
     fleet: Fleet
     slow_ports: Mapping[tuple[str, str], float] = field(default_factory=dict)  # The speed, by node and port.
-    ailments: Mapping[str, Callable[[NodeHealth, str], None]] = field(
-        default_factory=dict
-    )  # Told `before` or `after`.
-    breaks_mpi: set[str] = field(
-        default_factory=set
-    )  # Any run of several nodes fails with one of these in it.
+    # Each is told `before` or `after`.
+    ailments: Mapping[str, Callable[[NodeHealth, str], None]] = field(default_factory=dict)
+    breaks_mpi: set[str] = field(default_factory=set)  # Any run of several nodes fails with one of these.
     crashes: Mapping[str, str] = field(default_factory=dict)  # The workload that fails on a node.
 
     def _alone(self, plan: Plan, name: str, hosts: Sequence[str]) -> RunResult:
-        workload, figures = plan["workloads"][name], defaultdict(list)
+        workload = plan["workloads"][name]
+        figures: dict[str, list[Measurement]] = defaultdict(list)
         listed = {rule["by_node"] or metric: metric for metric, rule in workload["metrics"].items()}
         for each in self.fleet.run(name, hosts)["measurements"]:
-            headline = {**each, "metric": listed[each["metric"].removesuffix("_by_node")]}
-            figures[headline.pop("at")["node"]].append(headline)
+            headline = each.copy()
+            headline["metric"] = listed[each["metric"].removesuffix("_by_node")]
+            figures[str(headline.pop("at")["node"])].append(headline)
         told: dict[str, tuple[RunResult, str]] = {}
         for host in hosts:
             own = figures[host] if name in NODE_FIGURES else [measurement("noise_share", 0.02, "%", "lower")]
@@ -126,10 +125,8 @@ class Acceptance:
         for host in self.ailments.keys() & nodes:
             nodes[host] = copy.deepcopy(nodes[host])
             self.ailments[host](nodes[host], when)
-        packed, name = (
-            gzip.compress(json.dumps({"nodes": nodes}).encode(), 1),
-            f"{RECORDS}/{block}.001.detail.gz",
-        )
+        packed = gzip.compress(json.dumps({"nodes": nodes}).encode(), 1)
+        name = f"{RECORDS}/{block}.001.detail.gz"
         with (self.directory / name).open("ab") as file:
             span = Span(file=name, offset=file.tell(), length=file.write(packed))
         return records.encode("health", {"when": when, "detail": span, "time": START})

@@ -86,10 +86,8 @@ def _as_collectors(program: str, scratch: str) -> None:
     )
     collecting = importlib.import_module("shakedown.node.runner.collector")
     Path(scratch).mkdir()
-    collector, hosts = (
-        collecting.Collector(Path(scratch), ""),
-        hostlist.expand(os.environ["SLURM_JOB_NODELIST"]),
-    )
+    collector = collecting.Collector(Path(scratch), "")
+    hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
     for order in map(json.loads, sys.stdin):
         action, reduction = order.pop("do"), order.pop("reduction", None)
         first = getattr(collector, action)(**order)

@@ -98,7 +98,9 @@ def test_each_port_is_measured_without_mpi_and_health_is_read_before_and_after(d
     campaign = deployed.run(study)
     (run,), (attempt,) = campaign.runs, campaign.attempts
     assert (run["status"], {claim["verdict"] for claim in run["proof"]}) == ("ok", {"proved"}), run["reason"]
-    rates = {each["at"]["port"]: each["value"] for each in run["measurements"] if each["at"].keys() == {"port"}}
+    rates = {
+        each["at"]["port"]: each["value"] for each in run["measurements"] if each["at"].keys() == {"port"}
+    }
     assert rates.keys() == {"eth0", "eth1", "eth2", "eth3"}
     assert rates["eth1"] < 1000 < rates["eth3"]
     assert [check["when"] for check in attempt.health] == ["before", "after"]

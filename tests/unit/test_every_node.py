@@ -182,7 +182,8 @@ def test_one_bad_rail_in_eight_is_named_and_told_from_a_fault_of_mpi(cluster):
 def test_a_soak_is_added_once_with_time_for_its_length(tmp_path):
     planned = design(ACCEPTANCE, site(slurm={"nodes": 8}), {"soak": "4h"})
     (soak,) = (each for each in planned.configs if each.workload == "soak")
-    assert (soak.repeats, soak.shape.nodes, soak.seconds // 600, soak.timeout // 600) == (1, 8, 24, 25)
+    assert (soak.repeats, soak.shape.nodes) == (1, 8)
+    assert 4 * 3600 < soak.seconds < soak.timeout == 4 * 3600 + 300
     header = write(planned, tmp_path / "c")[0]
     assert re.search(r"soak 3[23]", "\n".join(summary.summarise(header, planned)))
     with pytest.raises(InputError, match="needs a unit of time"):

@@ -50,10 +50,7 @@ class Patrol:
     def _begin(self, now: float) -> None:
         planned = design(self.study, self.site, {})
         if not planned.fleet:  # A job for all the nodes would wait for ever on one that is down.
-            site, service = (
-                self.site.model_copy(deep=True),
-                slurm_nodes.service(planned.plan["site"]["slurm"]),
-            )
+            site, service = self.site.model_copy(deep=True), slurm_nodes.service(self.site.as_dict()["slurm"])
             missing = sum(map(bool, service.values()))
             site.slurm.nodes = min(site.slurm.nodes, len(service) - missing)
             if not site.slurm.nodes:
@@ -66,6 +63,18 @@ class Patrol:
         out = self.directory / time.strftime(_STAMP, time.gmtime(now))
         queue.submit(write(planned, out)[1], _quietly)
 
+    def _add_wave(self, campaign: Campaign) -> bool:
+        """The suspects are chosen by the patrol's own limits."""
+        header = campaign.header
+        if not header.keys() & {"fleet", "retest"}:
+            return waves.add_wave(campaign.directory)[0]
+        with contextlib.suppress(InputError):  # It will be told with the findings.
+            if "fleet" in header:
+                return make_up.next_wave(campaign, self.judge)[0]
+            if waves.is_done(campaign) and "from" not in header["retest"]:
+                return retest.add(campaign, self.judge(campaign))[0]
+        return False
+
     def _go_on(self, campaign: Campaign) -> bool:
         """Whether there is more to wait for."""
         if "fleet" in campaign.header:
@@ -76,23 +85,10 @@ class Patrol:
             # A suspect that has since been drained must not hold the findings back.
             retesting = "from" in campaign.header.get("retest", ())
             return not (retesting and all(block.reason.startswith("ReqNodeNotAvail") for block in active))
-        more = False
-        if "fleet" in campaign.header:
-            with contextlib.suppress(InputError):  # It will be told with the findings.
-                more = make_up.next_wave(campaign, self.judge)[0]
-            campaign = Campaign(campaign.directory)
-            blocks = campaign_jobs.survey(campaign)
-        if more or not waves.is_done(campaign):
-            more = all(len(block.attempts) < _MOST_ATTEMPTS for block in blocks if block.state != "done")
-        elif "fleet" in campaign.header:
-            return False
-        elif "retest" in campaign.header:
-            with contextlib.suppress(InputError):  # It will be told with the findings.
-                more = (
-                    "from" not in campaign.header["retest"] and retest.add(campaign, self.judge(campaign))[0]
-                )
-        else:
-            more = waves.add_wave(campaign.directory)[0]
+        more = self._add_wave(campaign)
+        if not more and not waves.is_done(campaign := Campaign(campaign.directory)):
+            unfinished = (block for block in campaign_jobs.survey(campaign) if block.state != "done")
+            more = all(len(block.attempts) < _MOST_ATTEMPTS for block in unfinished)
         if more:
             queue.submit(campaign.directory, _quietly)
         return more

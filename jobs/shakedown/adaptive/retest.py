@@ -87,10 +87,8 @@ def add(campaign: Campaign, diagnosis: Diagnosis) -> tuple[bool, str]:
     untested = {node for each in diagnosis.findings if each.kind == "untested" for node in each.nodes}
     plan, header, configs = campaign.plan(), campaign.header, list[PlannedConfig]()
     most = plan["site"]["slurm"]["nodes"]
-    jobs, healthy = (
-        _jobs(campaign, diagnosis, most),
-        sorted(diagnosis.nodes - implicated(diagnosis) - out - untested),
-    )
+    jobs = _jobs(campaign, diagnosis, most)
+    healthy = sorted(diagnosis.nodes - implicated(diagnosis) - out - untested)
     try:
         for job in jobs:
             controls = _controls(job, healthy, diagnosis.cpus)[: max(most - len(job.suspects), 0)]

@@ -127,8 +127,9 @@ def outliers_command(campaign: Path, retest: bool, form: str, **criteria: Any) -
     judge, opened = judge_by(**criteria), Campaign(campaign)
     diagnosis = judge(opened)
     if retest:
-        return _retest(opened, diagnosis)
-    return tell(opened, diagnosis, form)
+        _retest(opened, diagnosis)
+    else:
+        tell(opened, diagnosis, form)
 
 
 def tell(opened: "Campaign", diagnosis: "Diagnosis", form: str) -> NoReturn:

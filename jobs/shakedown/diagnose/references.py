@@ -15,10 +15,10 @@ from shakedown.core import formatting, results
 from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.units import in_base
-from shakedown.outliers import measurements, nominal, peers
+from shakedown.outliers import nominal, peers, reading
 from shakedown.outliers.attribution import BEST_LINK
 from shakedown.outliers.limits import Limit
-from shakedown.outliers.measurements import FleetData, NodeMetric, kept_in_retest
+from shakedown.outliers.measurements import FleetData, NodeMetric
 from shakedown.outliers.threshold import FEWEST
 
 MOST_CAMPAIGNS = 5
@@ -45,10 +45,6 @@ def _problems(campaign: Campaign) -> dict[str, str]:
     return {name: re.sub(r"\b(seconds|rounds|links)=\S+ ?", "", text) for name, text in told.items()}
 
 
-def _key(metric: NodeMetric) -> NodeMetric:
-    return metric._replace(factors=tuple(kept_in_retest(metric.factors).items()))
-
-
 def _acceptances(campaign: Campaign) -> Iterator[Campaign]:
     for path in nearby.campaigns_in(campaign.directory.parent):
         with contextlib.suppress(InputError, OSError):  # Somebody else's may be closed to us.
@@ -65,16 +61,16 @@ def _earlier(campaign: Campaign, cpu: str) -> dict[NodeMetric, _Earlier]:
     been looking for this very fault."""
     found, problems = dict[NodeMetric, _Earlier](), _problems(campaign)
     for other in islice(_acceptances(campaign), MOST_CAMPAIGNS):
-        fleet, theirs = measurements.read(other), _problems(other)
+        fleet, theirs = reading.read(other), _problems(other)
         for metric, samples in fleet.metrics.items():
             own = [
                 median(v) for s, v in samples.items() if len(s) == 1 and fleet.traits["cpu"].get(s[0]) == cpu
             ]
             if own and theirs.get(metric.workload) == problems.get(metric.workload):
-                value, known = median(own), found.get(_key(metric))
+                value, known = median(own), found.get(metric.at_any_size())
                 new = _Earlier(len(own) >= FEWEST, peers.slowness(metric, value), value, other.directory.name)
                 if not known or (not known.is_of_many and (new.is_of_many or new.slowness < known.slowness)):
-                    found[_key(metric)] = new
+                    found[metric.at_any_size()] = new
     return found
 
 
@@ -89,7 +85,7 @@ def limits(campaign: Campaign, fleet: FleetData, margin: float) -> Iterator[tupl
         earlier, nodes = _earlier(campaign, cpu), frozenset(node for node in cpus if cpus[node] == cpu)
         for metric in fleet.metrics:
             if (
-                (then := earlier.get(_key(metric)))
+                (then := earlier.get(metric.at_any_size()))
                 and peers.is_comparable(metric)
                 and metric.name != BEST_LINK
             ):

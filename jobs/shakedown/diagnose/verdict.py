@@ -13,7 +13,7 @@ from shakedown.outliers.attribution import BEST_LINK
 from shakedown.outliers.contract import Contract
 from shakedown.outliers.detection import examine
 from shakedown.outliers.findings import Diagnosis, Finding
-from shakedown.outliers.measurements import gather
+from shakedown.outliers.reading import gather
 
 
 def judge(campaign: Campaign, margin: float) -> Diagnosis:

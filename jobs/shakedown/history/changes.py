@@ -19,8 +19,9 @@ from shakedown.core import formatting, left_out
 from shakedown.core.campaign import HEADER, Campaign
 from shakedown.core.units import CommonUnits
 from shakedown.history import drifts, outages, steps
-from shakedown.outliers import measurements, peers
+from shakedown.outliers import peers
 from shakedown.outliers.measurements import NodeMetric
+from shakedown.outliers.reading import read as read_fleet
 from shakedown.outliers.threshold import FEWEST
 
 DATE = "%Y-%m-%d %H:%M"  # In UTC.
@@ -122,7 +123,7 @@ def campaigns_in(paths: Iterable[Path]) -> list[Path]:
 
 
 def _read(campaign: Campaign, started: float) -> _Reading:
-    reading, found = _Reading(campaign.directory.name, started), measurements.read(campaign)
+    reading, found = _Reading(campaign.directory.name, started), read_fleet(campaign)
     for metric, samples in found.metrics.items():
         own = {node: median(values) for (node, *peer), values in samples.items() if not peer}
         if own and peers.is_comparable(metric):

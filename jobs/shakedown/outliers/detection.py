@@ -19,7 +19,8 @@ from shakedown.outliers.attribution import Attribution
 from shakedown.outliers.contract import Contract
 from shakedown.outliers.findings import Diagnosis, Reason
 from shakedown.outliers.limits import Limit, misses
-from shakedown.outliers.measurements import TRAITS, FleetData, NodeMetric, gather
+from shakedown.outliers.measurements import TRAITS, FleetData, NodeMetric
+from shakedown.outliers.reading import gather
 
 FALSE_ALARMS = 0.01  # Shared among all the nodes, links and metrics of a campaign.
 

@@ -20,7 +20,8 @@ from shakedown.outliers.contract import Contract
 from shakedown.outliers.detection import examine
 from shakedown.outliers.findings import Diagnosis
 from shakedown.outliers.health_records import Hardware, describe_hardware
-from shakedown.outliers.measurements import FleetData, NodeMetric, gather
+from shakedown.outliers.measurements import FleetData, NodeMetric
+from shakedown.outliers.reading import gather
 from shakedown.spec.contract import Allowances
 
 _SOUND = ("pass", "not judged")

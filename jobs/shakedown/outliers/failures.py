@@ -95,6 +95,8 @@ def add_unfinished(header: Header, fleet: FleetData, diagnosis: Diagnosis) -> se
     _add_untested(
         diagnosis, {n: own for n, own in lacking.items() if n not in failing}, "it lacks runs of {}"
     )
+    unread = fleet.nodes - fleet.health.keys() - lacking.keys()
+    _add_untested(diagnosis, dict.fromkeys(unread, ()), "its checks of health are missing from the records")
     if (unseen := header["fleet"]["count"] - len(fleet.nodes)) > 0:
         diagnosis.unnamed = unseen
         reason = Reason("no job has run on them yet; `shakedown resume` names them", {"status": "missing"})

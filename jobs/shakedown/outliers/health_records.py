@@ -110,10 +110,8 @@ def _port(port: PortHealth) -> str:
 def describe_hardware(state: Hardware) -> Iterator[tuple[str, str]]:
     yield from state.versions.items()
     for number, domain in enumerate(state.numa):
-        cores, threads = (
-            formatting.count(domain["cores"], "core"),
-            formatting.count(domain["threads"], "thread"),
-        )
+        cores = formatting.count(domain["cores"], "core")
+        threads = formatting.count(domain["threads"], "thread")
         yield f"NUMA domain {number}", f"{cores}, {threads}, {gibibytes(domain['memory_mb'])}"
     yield from ((f"port {name}", _port(port)) for name, port in state.ports.items())
     yield (

@@ -183,10 +183,8 @@ def _observe_pairs(config: Configuration, collectors: Collectors, campaign: Path
     if inputs := stage_inputs(config, campaign):
         copy_inputs(inputs, work)
     wrapper = launch.pair_wrapper(config, str(campaign), _loaded(tuple(config.workload["modules"])))
-    hosts, launched = (
-        collectors.hosts[: config.placement.nodes],
-        _from_each_nodes_own_image(config, collectors, wrapper),
-    )
+    hosts = collectors.hosts[: config.placement.nodes]
+    launched = _from_each_nodes_own_image(config, collectors, wrapper)
     collectors.start()
     started = time.time()
     pairs, output, expired = in_pairs.Tournament(config, collectors, launched, str(work)).play(hosts)
