@@ -134,6 +134,27 @@ def test_a_sick_node_is_no_model(slurm):
         draft(Campaign(slurm.run.directory), ["n002"], 0.05)
 
 
+def test_a_draft_from_under_one_switch_passes_a_fleet_of_several_and_retests_cross_them_too(
+    monkeypatch, tmp_path
+):
+    few = Cluster(monkeypatch, tmp_path, 8)
+    few.plan("few", workloads=FEW)
+    few.follow()
+    text = draft(Campaign(few.run.directory), [], 0.05)
+    many = Cluster(monkeypatch, tmp_path, 128)
+    many.plan("drafted", workloads=FEW)
+    many.follow()
+    assert not many.not_passing(contract=written(tmp_path, text))
+
+    # Links under one switch have 21,600 MB/s, and those across switches 18,000.
+    assert "# limits:\n# - all-pairs:bandwidth >= 20" in text
+    written(tmp_path, "limits: [all-pairs:bandwidth >= 19000 MB/s]")
+    many.plan("strict", workloads=["all-pairs"], contract=str(tmp_path / "contract.yml"))
+    assert many.follow() == 2
+    assert formats.tally(many.diagnosis()) == "Nodes: 128 fail."
+    assert "none of 128 nodes meets all-pairs:bandwidth >= 19000 MB/s" in " ".join(many.diagnosis().cautions)
+
+
 def test_each_kind_has_its_own_limits_and_a_node_of_no_kind_is_untested(slurm, tmp_path):
     slurm.plan(workloads=FEW)
     slurm.follow()
@@ -195,7 +216,7 @@ def test_the_certificate_opens_with_the_count_and_its_checksum_can_be_checked(mi
     assert digest in text
     assert "limits: [stream:triad >= 190]" in text
     assert re.search(
-        r"misses the limit stream:triad >= 190.*Runs: 1\S+, 1\S+ 1\S+ Retests: 1\S+, 1\S+ 1", text
+        r"misses the limit stream:triad >= 190.*Runs: 1\S+; 1\S+ 1\S+ Retests: 1\S+; 1\S+ 1", text
     )
     assert len(re.findall(r'<td class="worse">\N{MULTIPLICATION SIGN} 1[78]\d', text)) == 1
     assert all(f"<tr><td>{node}</td>" in page for node in mixed.nodes)

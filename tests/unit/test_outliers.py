@@ -347,6 +347,18 @@ def test_the_command_reads_an_imported_table(cli, tmp_path):
     assert list(csv.reader(io.StringIO(done.stdout)))[1][:2] == ["'=1+1", "pass"]
 
 
+@pytest.mark.parametrize(
+    ("case", "options", "tally"),
+    [
+        ("half-slow", [], "50 pass, 50 fail"),
+        ("missing-result", ["--limit", "hpl>=1.8"], "9 pass, 1 untested"),
+    ],
+)
+def test_the_sample_fleets_that_must_not_pass(cli, samples, tmp_path, case, options, tally):
+    cli("import", samples / f"cases/{case}.csv", "--into", tmp_path / "c")
+    assert f"Nodes: {tally}." in cli("outliers", tmp_path / "c", *options, expect=1).stdout
+
+
 def test_a_campaign_without_nodes_is_refused(campaign):
     with pytest.raises(InputError, match="a column named `node`"):
         find(campaign([record("cg", [rate("speed", 1)], hosts=names(2))]))

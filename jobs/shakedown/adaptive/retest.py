@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -41,7 +42,11 @@ def _jobs(campaign: Campaign, diagnosis: Diagnosis, most_nodes: int) -> list[_Jo
     most_suspects = (
         MOST_SUSPECTS if most_nodes >= len(diagnosis.nodes) else min(MOST_SUSPECTS, max(most_nodes // 2, 2))
     )
-    for nodes, reason in sorted(diagnosis.awaiting, key=lambda each: each[0]):
+    # Each job takes suspects from all over the list. Neighbours alone would meet across no switch, and look well.
+    subjects = sorted({nodes for nodes, _ in diagnosis.awaiting})
+    stride = math.ceil(len(subjects) / most_suspects)
+    order = {nodes: (place % stride, place) for place, nodes in enumerate(subjects)}
+    for nodes, reason in sorted(diagnosis.awaiting, key=lambda each: order[each[0]]):
         factors = {
             name: level for name, level in reason.facts["factors"].items() if not name.startswith("at.")
         }

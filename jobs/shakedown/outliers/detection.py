@@ -21,6 +21,7 @@ from shakedown.outliers.findings import Diagnosis, Reason
 from shakedown.outliers.limits import Limit, misses
 from shakedown.outliers.measurements import TRAITS, FleetData, NodeMetric
 from shakedown.outliers.reading import gather
+from shakedown.outliers.threshold import FEWEST
 
 FALSE_ALARMS = 0.01  # Shared among all the nodes, links and metrics of a campaign.
 
@@ -92,6 +93,18 @@ def _keep_values(fleet: FleetData, diagnosis: Diagnosis) -> None:
                 diagnosis.values.setdefault(metric, {}).setdefault(host, []).extend(values)
 
 
+def _doubt_limits_that_none_meets(diagnosis: Diagnosis) -> None:
+    for metric, limits in diagnosis.limits.items():
+        for limit in limits:
+            held = [own for node, own in diagnosis.values.get(metric, {}).items() if limit.covers([node])]
+            found = (misses(metric, limit, own, len(own), diagnosis.rule) for own in held)
+            if len(held) >= FEWEST and all(miss and miss.fails for miss in found):
+                diagnosis.cautions.append(
+                    f"none of {len(held):,} nodes meets {limit.text}, so check that limit and what they all share; "
+                    f"the typical one has {formatting.number(median(map(median, held)))} {metric.unit}"
+                )
+
+
 def _tell_what_is_coarse(diagnosis: Diagnosis) -> None:
     if coarse := sorted(diagnosis.coarse.items(), key=lambda pair: -pair[1]):
         listed = series((f"{formatting.share(least)} in {title}" for title, least in coarse), 20)
@@ -143,6 +156,7 @@ def examine(
     for metric in fleet.metrics:
         Attribution(metric, fleet, peers.Criteria(margin, *chances), diagnosis, is_fleet).run()
     _tell_what_is_coarse(diagnosis)
+    _doubt_limits_that_none_meets(diagnosis)
     _judge_groups(fleet, diagnosis)
     health.judge(
         diagnosis, is_shared=bool(fleet.health) and not campaign.plan()["site"]["slurm"]["exclusive"]

@@ -100,6 +100,11 @@ def _rounded(bound: float, better: str) -> str:
     return f"{(math.floor if better == 'higher' else math.ceil)(bound / step) * step:.9g}"
 
 
+def _across_the_fabric(fleet: FleetData) -> set[str]:
+    """The workloads whose value for a node is that of its typical link, and so depends on who its partners are."""
+    return {metric.workload for metric in fleet.metrics if metric.name == BEST_LINK and not metric.port}
+
+
 def _limits(fleet: FleetData, node: str, margin: float) -> Iterator[str]:
     """From the worst of its medians, since a limit on a link's metric holds for every link and level."""
     by_node = {metric.workload for metric in fleet.metrics}
@@ -141,11 +146,15 @@ def draft(campaign: Campaign, asked: Sequence[str], margin: float) -> str:
     for node in states:
         members[min((distance(node, model), model) for model in models)[1]].append(node)
     models.sort(key=lambda model: -len(members[model]))
+    limits, distant = (
+        {model: list(_limits(fleet, model, margin)) for model in models},
+        _across_the_fabric(fleet),
+    )
     kinds = {
         f"like {model}": {
             **({"nodes": fold(members[model])} if place else {}),  # The commonest is for all other nodes.
             **_hardware(states[model], [states[node] for node in members[model]]),
-            "limits": list(_limits(fleet, model, margin)),
+            "limits": [each for each in limits[model] if each.partition(":")[0] not in distant],
         }
         for place, model in enumerate(models)
     }
@@ -164,7 +173,10 @@ def draft(campaign: Campaign, asked: Sequence[str], margin: float) -> str:
     body = yaml.dump(
         terms, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110
     )
-    return f"{terminal.page(heading)}\n{body}"
+    offered = [f"# - {each}" for each in limits[models[0]] if each.partition(":")[0] in distant]
+    advice = "# MPI is slower across switches than under one. Use these only if those nodes were far apart:"
+    ending = terminal.page([advice, "# limits:", *offered]) + "\n" if offered else ""
+    return f"{terminal.page(heading)}\n{body}{ending}"
 
 
 class _Dumper(yaml.SafeDumper):

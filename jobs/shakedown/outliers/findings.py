@@ -79,9 +79,7 @@ class Diagnosis:
     limits: dict[NodeMetric, list[Limit]] = field(default_factory=dict)
     health: dict[str, HealthRecord] = field(default_factory=dict)
     out_of_service: dict[str, str] = field(default_factory=dict)
-    coarse: dict[str, float] = field(
-        default_factory=dict
-    )  # The least slowdown that is named, where that is much.
+    coarse: dict[str, float] = field(default_factory=dict)  # The least slowdown that is named, if much.
     unnamed: int = 0  # Nodes that no job has had, so that their names aren't known.
 
     @property

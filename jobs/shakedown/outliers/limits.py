@@ -33,9 +33,8 @@ class Limit:
     unit: str  # Empty for the metric's own.
     where: str = ""  # What follows an @: a port, or FACTOR=LEVEL.
     nodes: frozenset[str] | None = None  # Those that it is for, if not all.
-    is_strict: bool = (
-        True  # It is an error if no metric matches. A contract's then leaves its nodes untested.
-    )
+    # It is an error if no metric matches. A contract's then leaves its nodes untested.
+    is_strict: bool = True
 
     def covers(self, nodes: Iterable[str]) -> bool:
         return self.nodes is None or self.nodes.issuperset(nodes)

@@ -156,9 +156,8 @@ def against_peers(
     compared = PeerComparison(
         healthy=healthy, centre=centre, resolution=-math.expm1(-of_medians.limit - bias)
     )
-    gap = (
-        sorted(middles.values())[healthy - 1] - centre if healthy else math.inf
-    )  # Where the faster group ends.
+    # Where the faster group ends.
+    gap = sorted(middles.values())[healthy - 1] - centre if healthy else math.inf
     for subject, own in slownesses.items():
         excess = middles[subject] - centre
         compared.losses[subject] = -math.expm1(-excess)

@@ -110,7 +110,7 @@ def _evidence(diagnosis: Diagnosis) -> Iterator[tuple[str, str, list[tuple[str, 
             first = len(own) - min(facts.get("retests", 0), len(own))
             parts = (("Runs", own[:first]), ("Retests", own[first:]))
             told = (
-                f"{what}: {', '.join(map(formatting.number, values))}." for what, values in parts if values
+                f"{what}: {'; '.join(map(formatting.number, values))}." for what, values in parts if values
             )
             reasons.append((reason.text, " ".join(told)))
         name = f"switch {finding.name} ({fold(finding.nodes)})" if finding.kind == "switch" else finding.name
