@@ -22,20 +22,20 @@ _COLOURS = ("#e9eef3", "#fbe3a3", "#f5a653", "#d5502b", "#7a1030")
 _MARKS = {"fail": "\N{MULTIPLICATION SIGN}", "suspect": "?", "untested": "!"}
 _CELL, _LABEL, _GAP = 14, 82, 8
 _MOST_ROWS, _MOST_COLUMNS = 25, 12
+_CAPTION = 400  # Letters. The canvas would cut a longer one in the middle of a figure.
 
 
 class _HeatMap:
-    def __init__(self, diagnosis: Diagnosis) -> None:
+    def __init__(self, diagnosis: Diagnosis, with_notes: bool) -> None:
         self._diagnosis, self._sheet = diagnosis, sheet(diagnosis)
         self._worst: dict[str, tuple[float, str]] = {}
         for title, losses in diagnosis.losses.items():
             for node, loss in losses.items():
                 self._worst[node] = max(self._worst.get(node, (loss, title)), (loss, title))
-        self.canvas = Canvas(
-            FULL,
-            "Each node by its worst metric, compared with its peers",
-            " ".join([tally(diagnosis), *(f"{note}." for note in diagnosis.notes)]),
-        )
+        caption = tally(diagnosis)
+        for note in diagnosis.notes if with_notes else ():
+            caption += f" {note}." * (len(caption) + len(note) < _CAPTION)
+        self.canvas = Canvas(FULL, "Each node by its worst metric, compared with its peers", caption)
 
     def _shade(self, loss: float | None) -> tuple[str, str]:
         """A cell's colour, and that of text on it."""
@@ -145,10 +145,10 @@ class _HeatMap:
         return y
 
 
-def as_svg(diagnosis: Diagnosis) -> str:
+def as_svg(diagnosis: Diagnosis, with_notes: bool = True) -> str:
     if not diagnosis.nodes:
         raise InputError("--format svg: there is no node to draw; use --format table")
-    drawn = _HeatMap(diagnosis)
+    drawn = _HeatMap(diagnosis, with_notes)
     drawn.legend()
     svg = drawn.canvas.finish(drawn.worst(drawn.fleet()) + EDGE).svg
     return svg.encode("ascii", "xmlcharrefreplace").decode()  # Whatever the terminal's encoding.

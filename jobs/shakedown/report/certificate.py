@@ -113,6 +113,8 @@ def _evidence(diagnosis: Diagnosis) -> Iterator[tuple[str, str, list[tuple[str, 
                 f"{what}: {'; '.join(map(formatting.number, values))}." for what, values in parts if values
             )
             reasons.append((reason.text, " ".join(told)))
+        last = {values: text for text, values in reasons}  # Reasons of one metric share its values.
+        reasons = [(text, values if last[values] == text else "") for text, values in reasons]
         name = f"switch {finding.name} ({fold(finding.nodes)})" if finding.kind == "switch" else finding.name
         yield _MARKS.get(finding.kind, finding.kind), name, reasons
 
@@ -123,15 +125,16 @@ def _health(diagnosis: Diagnosis) -> Iterator[tuple[str, list[tuple[str, str]]]]
     for node, record in diagnosis.health.items():
         for name, value in (*describe_hardware(record.states[-1]), *describe_events(record)):
             found[name][value or "not told"].append(node)
+    every = f"all {len(diagnosis.health):,}"
     for name, values in found.items():
         if name.startswith("clock"):
             worst = max(values, key=lambda text: abs(float(text)))
-            yield "clock offset", [(f"within {abs(float(worst)):g} s", "all")]
+            yield "clock offset", [(f"within {abs(float(worst)):g} s", every)]
         else:
             ranked = sorted(values.items(), key=lambda pair: -len(pair[1]))
             yield (
                 name,
-                [(value, "all" if len(own) == len(diagnosis.health) else fold(own)) for value, own in ranked],
+                [(value, every if len(own) == len(diagnosis.health) else fold(own)) for value, own in ranked],
             )
 
 
@@ -202,7 +205,7 @@ def render(campaign: Campaign, diagnosis: Diagnosis) -> str:
             findings=list(_evidence(diagnosis)),
             drain=_drain_lines(diagnosis),
             again=[(node, _day(repair["time"]), repair["was"]) for node, repair in again.items()],
-            heat_map=heatmap.as_svg(diagnosis) if diagnosis.nodes else "",
+            heat_map=heatmap.as_svg(diagnosis, with_notes=False) if diagnosis.nodes else "",
             contract=diagnosis.contract.text,
             limits=[text for text in dict.fromkeys(stated) if text not in of_contract],
             rule=_RULES[diagnosis.rule],
