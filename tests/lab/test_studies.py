@@ -1,4 +1,7 @@
-"""Each shipped study runs whole on the lab at its smallest size, and its report has its sections."""
+"""Each shipped study runs whole on the lab at its smallest size, and its report has its sections.
+
+`acceptance` needs more nodes, and has a file of its own.
+"""
 
 import pytest
 from bench.cluster import measurement
@@ -20,7 +23,7 @@ def run_whole(deployed, name, **changes):
     return campaign
 
 
-@pytest.mark.parametrize("name", ["quick", "smt", "balance", "os", "acceptance"])
+@pytest.mark.parametrize("name", ["quick", "smt", "balance", "os"])
 def test_a_study_runs_whole_with_every_one_of_its_applications(with_applications, name):
     campaign = run_whole(with_applications, name)
     applications = {key for key, each in campaign.header["workloads"].items() if each["kind"] != "micro"}

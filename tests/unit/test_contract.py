@@ -216,7 +216,7 @@ def test_the_certificate_opens_with_the_count_and_its_checksum_can_be_checked(mi
     assert digest in text
     assert "limits: [stream:triad >= 190]" in text
     assert re.search(
-        r"misses the limit stream:triad >= 190.*Runs: 1\S+; 1\S+ 1\S+ Retests: 1\S+; 1\S+ 1", text
+        r"(?s)misses the limit stream:triad >= 190.*Runs: 1\S+; 1\S+ 1\S+ Retests: 1\S+; 1\S+ 1", text
     )
     assert len(re.findall(r'<td class="worse">\N{MULTIPLICATION SIGN} 1[78]\d', text)) == 1
     assert all(f"<tr><td>{node}</td>" in page for node in mixed.nodes)

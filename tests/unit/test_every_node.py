@@ -148,6 +148,18 @@ def test_a_repaired_node_is_tested_afresh_into_the_same_verdict(cluster):
             slurm.submit(afresh=nodelist)
 
 
+@pytest.mark.parametrize(("count", "again"), [(3, 3), (12, 4)])
+def test_what_a_node_did_to_its_few_partners_is_set_aside_with_its_own(cluster, count, again):
+    slurm = cluster(count)
+    run = slurm.plan(fleet=Fleet(slurm.nodes, slow={"n002": "all-pairs"}), workloads=["all-pairs"])
+    slurm.follow()
+    run.fleet.slow = {}
+    slurm.follow(afresh="n002")
+    assert len(Campaign(run.directory).runs[-1]["hosts"]) == again
+    (values,) = (own for metric, own in slurm.diagnosis().values.items() if metric.name == "bandwidth")
+    assert len(values) == count and min(map(min, values.values())) > 0.97 * 21_600
+
+
 def test_a_plan_from_elsewhere_gets_its_nodes_when_it_is_submitted(cluster, tmp_path):
     slurm = cluster(10)
     slurm.site.directory, slurm.states = str(tmp_path / "shared"), {"n004": "DOWN"}

@@ -113,7 +113,10 @@ class _Shortfall:
             for planned in block.planned:
                 run = counted.get(planned["run"])
                 own = run.get("hosts", []) if run else hosts.get(block.name, [])
-                own = [host for host in own if not results.is_before_repair(header, host, block.name)]
+                aside = results.set_aside(header, run) if run else ()
+                own = [
+                    h for h in own if h not in aside and not results.is_before_repair(header, h, block.name)
+                ]
                 if not run:
                     is_coming = planned["run"] not in campaign.recorded and not is_broken
                     self.had[planned["config"]].update(own if is_coming else ())

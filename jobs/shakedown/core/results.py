@@ -69,6 +69,19 @@ def is_before_repair(header: Header, node: str, block: str) -> bool:
     return repair is not None and not _is_in_block_from(block, repair["block"])
 
 
+def set_aside(header: Header, run: Run) -> set[str]:
+    """The nodes for which a run no longer counts: those tested afresh since, and those whose values they made.
+
+    A node's value is that of its median link, or else that of all the run's nodes together.
+    """
+    hosts = set(run.get("hosts", ()))
+    repaired = {host for host in hosts if is_before_repair(header, host, run["block"])}
+    if not repaired or "alone" in run:
+        return repaired
+    is_by_node = any("node" in each.get("at", ()) for each in run["measurements"])
+    return repaired if is_by_node and 2 * len(repaired) < len(hosts) - 1 else hosts
+
+
 def out_of_service(fleet: FleetState) -> dict[str, str]:
     """By node, why it was when last looked at."""
     return {node: reason for reason, nodes in fleet["out"].items() for node in hostlist.expand(nodes)}

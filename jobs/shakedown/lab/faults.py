@@ -55,7 +55,8 @@ def _actions(kind: str, amount: float, node: str, others: list[str]) -> list[Act
         return [
             (node, ["throttle", DEVICE, rate, burst, packet]),
             ("head", ["shape", port, rate, burst]),
-            *((other, ["packets", DEVICE, packet]) for other in others),
+            # Small packets cost a sender most of its rate, which would slow the links among further nodes.
+            *((other, ["packets", DEVICE, packet]) for other in others if len(others) == 1),
         ]
     actions: dict[str, Action] = {
         "delay": ("head", ["delay", port, DEVICE, amount]),

@@ -101,7 +101,7 @@ def _revised(finding: Finding, reason: Reason, shown: Sequence[bool], promised: 
     kind: Kind = "suspect"
     if all(shown):
         kind = "node" if len(finding.nodes) == 1 else "link"
-    elif not any(shown) and finding.kind == "suspect":
+    elif not any(shown) and (finding.kind == "suspect" or facts.get("repeats") == 1):
         kind = "cleared"
     text = text.replace(", which could be chance", "").replace("; measured once", "; in its one run")
     text = f"{text}, and in {sum(shown)} of {len(shown)} retests"

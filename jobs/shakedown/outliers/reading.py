@@ -104,7 +104,7 @@ class _FleetReader:
         header, key = self._campaign.header, (run["workload"], levels)
         # A study of every node knows their traits from its checks of health.
         detail = {} if "fleet" in header and "alone" in run else self._campaign.evidence(run)
-        repaired = {host for host in hosts if results.is_before_repair(header, host, run["block"])}
+        repaired = results.set_aside(header, run)
         self.fleet.nodes.update(hosts)
         self._describe(run, hosts, {host: node for host, node in detail.items() if host not in repaired})
         if (bad := results.failed_nodes(run)) is None:
