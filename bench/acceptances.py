@@ -73,6 +73,7 @@ class Acceptance:
     ailments: Mapping[str, Callable[[NodeHealth, str], None]] = field(default_factory=dict)
     breaks_mpi: set[str] = field(default_factory=set)  # Any run of several nodes fails with one of these.
     crashes: Mapping[str, str] = field(default_factory=dict)  # The workload that fails on a node.
+    has_topology: bool = False  # Slurm tells each node its switch.
 
     def _alone(self, plan: Plan, name: str, hosts: Sequence[str]) -> RunResult:
         workload = plan["workloads"][name]
@@ -121,7 +122,10 @@ class Acceptance:
 
     def _health(self, plan: Plan, block: str, hosts: Sequence[str], when: str) -> bytes:
         usual = healthy(plan, "")
-        nodes: dict[str, NodeHealth] = {host: {**usual, "boot_id": host} for host in hosts}
+        nodes: dict[str, NodeHealth] = {
+            host: {**usual, "boot_id": host, "switch": self.fleet.switches[host] * self.has_topology}
+            for host in hosts
+        }
         for host in self.ailments.keys() & nodes:
             nodes[host] = copy.deepcopy(nodes[host])
             self.ailments[host](nodes[host], when)

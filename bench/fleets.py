@@ -97,8 +97,7 @@ class Fleet:
                 yield measurement(
                     f"{metric}_by_node", values[places[len(places) // 2]], unit, better, node=host
                 )
-            for host, places in own.items() if metric == "bandwidth" else ():
-                yield measurement("bandwidth_best_by_node", values[places[-1]], unit, better, node=host)
+                yield measurement(f"{metric}_best_by_node", values[places[-1]], unit, better, node=host)
 
     def run(
         self, workload: str, hosts: Sequence[str], rounds: int = ROUNDS, listed: int = LISTED

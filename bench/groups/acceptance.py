@@ -1,6 +1,8 @@
 """An acceptance of 10,000 nodes: what it asks of Slurm, of the block runner, and of the commands that read it."""
 
+import random
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +12,11 @@ from bench.cost import cost
 from bench.fleets import Fleet
 from bench.harness import Row, against_limit, paired
 from bench.last_release import RELEASE, check_out
+from shakedown.core import formatting
 from shakedown.core.campaign import Campaign
 from shakedown.core.hostlist import fold
+from shakedown.outliers import formats
+from shakedown.outliers.detection import find
 from shakedown.paths import ROOT
 from shakedown.plan import costs
 from shakedown.plan.design import design
@@ -21,18 +26,21 @@ from shakedown.spec import catalog, site
 FEW, MANY, PAIRS = 1000, 10_000, 2
 
 
-def _finished(scratch: Path, count: int) -> Path:
-    """One node in a hundred is slow."""
-    where, nodes = site.load(ROOT / "inventories/example/site.json"), large_runs.names(count)
-    where.slurm.nodes, where.slurm.max_minutes = count, 720
-    planned = design(catalog.find_study("acceptance"), where, {"nodelist": fold(nodes)})
-    directory = write(planned, scratch / str(count) / "campaign")[1]
-    Acceptance(directory, Fleet(nodes, slow=dict.fromkeys(nodes[::100], "stream"))).run()
+def _finished(directory: Path, fleet: Fleet, **study: object) -> Path:
+    where = site.load(ROOT / "inventories/example/site.json")
+    where.slurm.nodes, where.slurm.max_minutes = len(fleet.nodes), 720
+    planned = design(catalog.find_study("acceptance"), where, {"nodelist": fold(fleet.nodes), **study})
+    directory = write(planned, directory)[1]
+    Acceptance(directory, fleet, has_topology=True).run()
     return directory
 
 
 def _reading(scratch: Path) -> Iterator[Row]:
-    campaigns = {count: _finished(scratch, count) for count in (FEW, MANY)}
+    """One node in a hundred is slow."""
+    campaigns = {}
+    for nodes in map(large_runs.names, (FEW, MANY)):
+        fleet = Fleet(nodes, slow=dict.fromkeys(nodes[::100], "stream"))
+        campaigns[len(nodes)] = _finished(scratch / str(len(nodes)) / "campaign", fleet)
     for count, directory in campaigns.items():
         campaign = Campaign(directory)
         hours = sum(
@@ -71,7 +79,24 @@ def _running(scratch: Path) -> Iterator[Row]:
     )
 
 
+def _shares(scratch: Path) -> Iterator[Row]:
+    """From one node to nine in ten are a tenth slow, in memory or on the network."""
+    for workload in ("stream", "all-pairs"):
+        slow, sound = Counter[str](), Counter[str]()
+        for count in (20, 50, 200, 1000):
+            nodes = large_runs.names(count)
+            for bad in {1, *(count * tenths // 10 for tenths in range(1, 10))}:
+                fleet = Fleet(nodes, bad, slow=dict.fromkeys(random.Random(bad).sample(nodes, bad), workload))
+                directory = _finished(scratch / f"{workload}-{bad}-of-{count}", fleet, workloads=[workload])
+                for node, (word, _) in formats.sheet(find(Campaign(directory))).items():
+                    (slow if node in fleet.slow else sound)[word] += 1
+        for nodes_are, found, word in (("slow", slow, "pass"), ("sound", sound, "fail")):
+            title = f"outliers: {nodes_are} nodes that don't {word} in {workload}, of {formatting.tally(found.items())}"
+            yield against_limit(title, "%", [100 - 100 * found[word] / found.total()], "at least", 100)
+
+
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
+        yield from _shares(Path(scratch))
         yield from _running(Path(scratch))
         yield from _reading(Path(scratch))

@@ -1,5 +1,6 @@
 """An acceptance on the nodes that are up: its groups, its cost, and how it goes on past dead and broken nodes."""
 
+import random
 import re
 from collections import Counter
 
@@ -158,6 +159,32 @@ def test_what_a_node_did_to_its_few_partners_is_set_aside_with_its_own(cluster, 
     assert len(Campaign(run.directory).runs[-1]["hosts"]) == again
     (values,) = (own for metric, own in slurm.diagnosis().values.items() if metric.name == "bandwidth")
     assert len(values) == count and min(map(min, values.values())) > 0.97 * 21_600
+
+
+@pytest.mark.parametrize("has_topology", [False, True])
+def test_the_nodes_of_a_smaller_switch_do_not_fail_for_being_far(cluster, has_topology):
+    """18 nodes meet most of the others across a switch, and 32 meet most under their own."""
+    slurm = cluster(50)
+    slurm.plan(
+        fleet=Fleet(slurm.nodes, slow={"n040": "all-pairs"}), workloads=["all-pairs"]
+    ).has_topology = has_topology
+    slurm.follow()
+    far = {} if has_topology else dict.fromkeys(slurm.nodes[32:], "suspect")
+    assert words(slurm) == far | {"n040": "fail"}
+    assert has_topology or "give --topology" in slurm.not_passing()["n033"][1]
+
+
+@pytest.mark.parametrize(
+    ("count", "tenths"), [(10, 5), (10, 8), (50, 2), (50, 4), (50, 9), (200, 6), (200, 9)]
+)
+def test_no_share_of_nodes_that_are_slow_on_the_network_passes(cluster, count, tenths):
+    slurm, bad = cluster(count), count * tenths // 10
+    slow = dict.fromkeys(random.Random(bad).sample(slurm.nodes, bad), "all-pairs")
+    slurm.plan(fleet=Fleet(slurm.nodes, bad, slow), workloads=["all-pairs"]).has_topology = True
+    slurm.follow()
+    found = words(slurm)
+    assert slurm.diagnosis().is_bad and found.keys() >= slow.keys()
+    assert "fail" not in {found[node] for node in found.keys() - slow.keys()}
 
 
 def test_a_plan_from_elsewhere_gets_its_nodes_when_it_is_submitted(cluster, tmp_path):

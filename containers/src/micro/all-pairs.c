@@ -86,11 +86,9 @@ static void report(int measure, int bytes, link_time links[], int count, int lis
     report_links(measure, bytes, links, SD_MIN(count, listed));
     double median = (links[(count - 1) / 2].seconds + links[count / 2].seconds) / 2;
     report_by_node(l->node, figure(measure, bytes, median, links->spread).value, l->unit, l->better);
-    /* Where most nodes are slow, so is a sound node's median link. Its best is one to another sound node. */
-    if (measure == BANDWIDTH)
-        report_by_node("bandwidth_best_by_node",
-                       figure(measure, bytes, links[count - 1].seconds, links->spread).value, l->unit,
-                       l->better);
+    /* A sound node's median link is slow where most nodes are slow, or far away. Its best is not. */
+    report_by_node(measure == LATENCY ? "latency_best_by_node" : "bandwidth_best_by_node",
+                   figure(measure, bytes, links[count - 1].seconds, links->spread).value, l->unit, l->better);
 
     stopwatch over_links = {0};
     for (int i = 0; i < count; i++)

@@ -16,7 +16,6 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.errors import InputError
 from shakedown.core.units import in_base
 from shakedown.outliers import nominal, peers, reading
-from shakedown.outliers.attribution import BEST_LINK
 from shakedown.outliers.limits import Limit
 from shakedown.outliers.measurements import FleetData, NodeMetric
 from shakedown.outliers.threshold import FEWEST
@@ -87,7 +86,7 @@ def limits(campaign: Campaign, fleet: FleetData, margin: float) -> Iterator[tupl
             if (
                 (then := earlier.get(metric.at_any_size()))
                 and peers.is_comparable(metric)
-                and metric.name != BEST_LINK
+                and not metric.is_best_link
             ):
                 is_of_links = any(len(subject) == 2 for subject in fleet.metrics[metric])
                 share = (

@@ -9,7 +9,6 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.hostlist import fold
 from shakedown.diagnose import references
 from shakedown.outliers import formats, peers
-from shakedown.outliers.attribution import BEST_LINK
 from shakedown.outliers.contract import Contract
 from shakedown.outliers.detection import examine
 from shakedown.outliers.findings import Diagnosis, Finding
@@ -38,7 +37,7 @@ def _conclusion(diagnosis: Diagnosis) -> Iterator[str]:
     unjudged = [
         f"{metric}"
         for metric in diagnosis.values
-        if peers.is_comparable(metric) and metric.name != BEST_LINK
+        if peers.is_comparable(metric) and not metric.is_best_link
         if str(metric) not in diagnosis.losses and metric not in diagnosis.limits
     ]
     if named:

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 
 from shakedown.core import formatting
 from shakedown.core.formatting import series
 from shakedown.core.hostlist import fold
-from shakedown.outliers import peers
+from shakedown.outliers import best_links, peers
 from shakedown.outliers.findings import Diagnosis, Reason
 from shakedown.outliers.limits import misses
 from shakedown.outliers.measurements import FleetData, NodeMetric, Samples, Subject
 from shakedown.outliers.peers import Criteria, PeerComparison, SlowSubject
 from shakedown.outliers.threshold import FEWEST
 
-BEST_LINK = "bandwidth_best"  # Of all-pairs.
 _FEWEST_LINKS = 3  # So that one slow link can't move a node's median.
 _MOST = 0.75  # The share of a switch's nodes that must be slow for the switch to be named.
 _NETWORK = re.compile(
@@ -49,7 +48,7 @@ class Attribution:
         self._metric, self._criteria, self._limits = metric, criteria, diagnosis.limits.get(metric, [])
         self._has_neighbours = is_fleet  # Its groups keep neighbours together.
         self._retested = fleet.retested.get(metric, {})
-        self._diagnosis, self._switches = diagnosis, fleet.switches
+        self._diagnosis, self._fleet, self._switches = diagnosis, fleet, fleet.switches
         self._cpus = fleet.traits.get("cpu", {})
         samples = fleet.metrics[metric]
         self._links: Samples = {subject: values for subject, values in samples.items() if len(subject) == 2}
@@ -71,8 +70,8 @@ class Attribution:
         self._centres: list[float] = []
 
     def run(self) -> None:
-        if self._metric.name == BEST_LINK and not self._limits:
-            if self._has_neighbours:
+        if self._metric.is_best_link and not self._limits:
+            if self._metric.better == "higher":  # A latency always depends on the path.
                 self._look_for_groups()
             return
         slow = self._judge(self._nodes, "nodes", self._class_of_node())
@@ -96,21 +95,30 @@ class Attribution:
         )
 
     def _look_for_groups(self) -> None:
-        """A node without a near neighbour has a slower best link, so that alone names nobody."""
+        """A node without a near neighbour has a slower best link. That names nobody, and few such are no sign."""
         classes: dict[str, Samples] = defaultdict(dict)
         for subject, values in self._nodes.items():
             classes[self._cpus.get(subject[0], "")][subject] = values
         for samples in (each for each in classes.values() if not self._obstacle(each, "nodes")):
             compared = peers.against_peers(self._metric, samples, self._criteria, self._repeats)
-            if (compared.healthy or len(compared.faster) > 1) and (slow := self._slower(samples, compared)):
+            slow = tuple(sorted(subject[0] for subject, each in compared.slow.items() if each.named))
+            if compared.healthy or len(compared.faster) > 1:
+                slow = self._slower(samples, compared)
+            named = {each.name for each in self._diagnosis.found.values() if each.kind == "node"}
+            on_slow_switches = (
+                each.nodes for each in self._diagnosis.found.values() if each.kind == "switch"
+            )
+            if 10 * len(set(slow).difference(named, *on_slow_switches)) > len(samples):
                 text = (
                     f"{self._metric}: the nodes form two groups by their best link, and these {len(slow):,} of "
                     f"{len(samples):,} are the slower; they are slow with every partner, unless only the others "
                     "have a partner on their own switch"
                 )
-                self._diagnosis.add(
-                    "group", fold(slow), slow, Reason(text, {"workload": self._metric.workload})
-                )
+                if self._has_neighbours:
+                    reason = Reason(text, {"workload": self._metric.workload})
+                    self._diagnosis.add("group", fold(slow), slow, reason)
+                else:
+                    self._diagnosis.cautions.append(f"{text}: {fold(slow)}")
 
     @staticmethod
     def _slower(samples: Samples, compared: PeerComparison) -> tuple[str, ...]:
@@ -217,8 +225,11 @@ class Attribution:
             for switch, nodes in self._members.items()
             if len(nodes & named.keys()) >= max(2, _MOST * len(nodes))
         }
-        # A limit that every switch misses says nothing of any one of them.
-        for switch, nodes in whole.items() if len(whole) < len(self._members) else ():
+        # What every switch has says nothing of any one; nor do medians, where most nodes' partners are slow.
+        is_telling = len(whole) < len(self._members) and not (
+            self._links and 2 * len(named) > len(self._nodes)
+        )
+        for switch, nodes in whole.items() if is_telling else ():
             share = f"{len(nodes)} of its {len(self._members[switch])} nodes are slow"
             if is_network:
                 reasons = [named.pop(node)[0] for node in nodes]
@@ -228,11 +239,29 @@ class Attribution:
                 self._diagnosis.cautions.append(
                     f"{self._metric}: on switch {switch}, {share}; look for a shared cause"
                 )
-        for node, reason in ((node, reason) for node, own in named.items() for reason in own):
+        far = self._tell_of_far_nodes(named)
+        for node, reason in ((node, each) for node, own in named.items() if node not in far for each in own):
             self._diagnosis.add("node", node, (node,), reason)
         for subject, each in slow.items():
             if not each.named:
                 self._diagnosis.add("suspect", subject[0], subject, each.reason)
+
+    def _tell_of_far_nodes(self, named: Mapping[str, Sequence[Reason]]) -> set[str]:
+        by_peers = {node for node, own in named.items() if "limit" not in own[0].facts}
+        far = best_links.only_far(self._metric, self._fleet, by_peers, self._criteria.margin)
+        if far:
+            loss = formatting.share(median(named[node][0].facts["slower_by"] for node in far))
+            cause = (
+                "most of their partners are slow, or their uplinks are"
+                if self._switches
+                else "they are farther from the rest, or behind slow uplinks; give --topology"
+            )
+            text = (
+                f"{self._metric}: their median links are about {loss} slower than others', "
+                f"but each has a link as fast as any, so {cause}"
+            )
+            self._diagnosis.add("group", fold(far), far, Reason(text, {"workload": self._metric.workload}))
+        return set(far)
 
     def _attribute_to_links(self, slow: Mapping[Subject, SlowSubject]) -> None:
         def route(link: Subject) -> Subject:

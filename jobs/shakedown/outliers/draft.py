@@ -15,7 +15,6 @@ from shakedown.core.errors import InputError, suggest
 from shakedown.core.hostlist import fold
 from shakedown.core.model.health import PortHealth
 from shakedown.outliers import formats, peers
-from shakedown.outliers.attribution import BEST_LINK
 from shakedown.outliers.contract import Contract
 from shakedown.outliers.detection import examine
 from shakedown.outliers.findings import Diagnosis
@@ -102,7 +101,7 @@ def _rounded(bound: float, better: str) -> str:
 
 def _across_the_fabric(fleet: FleetData) -> set[str]:
     """The workloads whose value for a node is that of its typical link, and so depends on who its partners are."""
-    return {metric.workload for metric in fleet.metrics if metric.name == BEST_LINK and not metric.port}
+    return {metric.workload for metric in fleet.metrics if metric.is_best_link}
 
 
 def _limits(fleet: FleetData, node: str, margin: float) -> Iterator[str]:
@@ -111,7 +110,7 @@ def _limits(fleet: FleetData, node: str, margin: float) -> Iterator[str]:
     whole = {metric: samples for metric, samples in fleet.of_groups.items() if metric.workload not in by_node}
     found: dict[str, list[tuple[NodeMetric, float]]] = defaultdict(list)
     for metric, samples in (*fleet.metrics.items(), *whole.items()):
-        if peers.is_comparable(metric) and metric.name != BEST_LINK:
+        if peers.is_comparable(metric) and not metric.is_best_link:
             name = f"{metric.workload}:{metric.name}" + (metric.port and f"@{metric.port}")
             found[name] += (
                 (metric, median(values)) for subject, values in samples.items() if node in subject

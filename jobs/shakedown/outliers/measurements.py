@@ -36,6 +36,11 @@ class NodeMetric(NamedTuple):
         """The same for a retest as for the first runs."""
         return self._replace(factors=tuple(kept_in_retest(self.factors).items()))
 
+    @property
+    def is_best_link(self) -> bool:
+        """`all-pairs` gives each node's best link beside its median one."""
+        return self.name in ("latency_best", "bandwidth_best")
+
     def __str__(self) -> str:
         levels = ", ".join(f"port {v}" if n == "at.port" else formatting.level(n, v) for n, v in self.factors)
         return f"{self.workload} {self.name}" + (f" ({levels})" if levels else "")

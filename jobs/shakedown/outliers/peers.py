@@ -181,7 +181,7 @@ def against_peers(
                 {"typical": typical, "slower_by": loss, "like": len(slownesses)},
             )
             compared.slow[subject] = SlowSubject(excess > limit and slow >= repeats[subject], reason)
-        elif excess < -max(limit, 2 * least):
+        elif excess < -max(limit, least if metric.port or metric.is_best_link else 2 * least):
             compared.faster.append(subject)
     if of_nodes and compared.resolution > 1.5 * criteria.margin:
         _add_steadily_slow(metric, samples, slownesses, least, compared)

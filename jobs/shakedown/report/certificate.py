@@ -15,7 +15,6 @@ from shakedown.core.errors import InputError
 from shakedown.core.hostlist import fold
 from shakedown.core.integrity import sha256
 from shakedown.outliers import formats, heatmap
-from shakedown.outliers.attribution import BEST_LINK
 from shakedown.outliers.findings import Diagnosis
 from shakedown.outliers.health_records import describe_events, describe_hardware
 from shakedown.outliers.limits import misses
@@ -73,7 +72,7 @@ def _column(metric: NodeMetric, diagnosis: Diagnosis) -> Column:
 
 
 def _shown(diagnosis: Diagnosis) -> list[NodeMetric]:
-    own = (metric for metric in diagnosis.values if metric.name != BEST_LINK or metric in diagnosis.limits)
+    own = (metric for metric in diagnosis.values if not metric.is_best_link or metric in diagnosis.limits)
     return sorted(own, key=lambda metric: (metric.workload, formatting.natural(metric.port)))
 
 
