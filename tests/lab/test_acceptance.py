@@ -87,10 +87,11 @@ def test_a_healthy_lab_passes_and_gives_a_contract_that_it_meets(six):
 
 
 def test_each_fault_is_named_and_repaired_nodes_join_the_same_verdict(six):
+    """The even nodes share a core, so the hog slows only nodes that are tested afresh."""
     with (
         faults.planted("throttle", "n2"),
-        faults.planted("hog", "n3"),
-        faults.planted("down", "n4"),
+        faults.planted("down", "n3"),
+        faults.planted("hog", "n4"),
         state("n6", "DRAIN"),
     ):
         assert "Untested for now: n6, drained (a new fan)" in typed(
@@ -101,12 +102,12 @@ def test_each_fault_is_named_and_repaired_nodes_join_the_same_verdict(six):
         typed(six, "shakedown report faulty --out faulty.html")
     assert verdicts(rows) == {"n2": "fail", "n3": "fail", "n4": "fail", "n6": "untested"}
     assert re.findall(r"tcp_bandwidth \(port (\w+)\)", rows["n2"]["remarks"]) == ["eth3"]
-    assert re.match(r"another program, sh \(process \d+\)", rows["n3"]["remarks"])
-    assert "port eth3 is down, and is up on its like" in rows["n4"]["remarks"]
+    assert re.match(r"another program, sh \(process \d+\)", rows["n4"]["remarks"])
+    assert "port eth3 is down, and is up on its like" in rows["n3"]["remarks"]
     assert rows["n6"]["remarks"] == "it is drained (a new fan)"
     assert shell("sinfo", "-h", "-o", "%t").split() == ["idle"]
     typed(six, f"shakedown resume {FOLLOW} faulty --nodelist 'n[2-4]'", None)
-    # The hog shared its core with other nodes, and HPL at this size runs once, for milliseconds.
+    # HPL runs once, and at this size for milliseconds, so a neighbour on the core can make it a suspect.
     for row in sheet(six, "faulty", 0).values():
         assert row["result"] == "pass" or (row["result"], row["remarks"][:8]) == ("suspect", "node-hpl"), row
 
