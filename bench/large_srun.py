@@ -1,12 +1,13 @@
 """Stands in for srun on a cluster of any size, whose nodes have 128 cores.
 
 One real collector, from the campaign's own runner.pyz, answers for them all: each node gets its answer with that
-node's name and ranks. So this serves any release.
+node's name and ranks.
 """
 
-import importlib
+import importlib.util
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -78,32 +79,32 @@ def _evidence(first: dict[str, Any], place: int) -> dict[str, Any]:
     }
 
 
+def _module(name: str) -> Any:
+    return importlib.import_module(f"shakedown.{name}")
+
+
 def _as_collectors(program: str, scratch: str) -> None:
+    """Release 0.1 has other names for the modules, gives an order whole, and never asks for a reduction."""
     sys.path.insert(0, program)
-    hostlist, factors, messages = map(
-        importlib.import_module,
-        (f"shakedown.{name}" for name in ("core.hostlist", "core.factors", "node.messages")),
-    )
-    collecting = importlib.import_module("shakedown.node.runner.collector")
+    is_first = importlib.util.find_spec("shakedown.node.wire") is not None
+    names = ("node.collector", "node.wire") if is_first else ("node.runner.collector", "node.messages")
+    collecting, messages = map(_module, names)
     Path(scratch).mkdir()
     collector = collecting.Collector(Path(scratch), "")
-    hosts = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
+    hosts = _module("core.hostlist").expand(os.environ["SLURM_JOB_NODELIST"])
     for order in map(json.loads, sys.stdin):
         action, reduction = order.pop("do"), order.pop("reduction", None)
-        first = getattr(collector, action)(**order)
-        config = reduction and factors.configure(
+        first = getattr(collector, action)(order) if is_first else getattr(collector, action)(**order)
+        config = reduction and _module("core.factors").configure(
             reduction["plan"], reduction["workload"], reduction["factors"]
         )
         for place, host in enumerate(hosts):
             os.environ["SLURMD_NODENAME"], answer = host, first
             if isinstance(first, dict):
                 answer = {**(_evidence(first, place) if action == "stop" else first), **NODE, "boot_id": host}
-            messages.send(
-                collecting.reduce(config, host, answer)
-                if config and host not in reduction["whole"]
-                else answer
-            )
-    collecting.shutil.rmtree(scratch)
+            is_reduced = config and host not in reduction["whole"]
+            messages.send(collecting.reduce(config, host, answer) if is_reduced else answer)
+    shutil.rmtree(scratch)
 
 
 def main(arguments: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import sys
 
@@ -28,6 +29,7 @@ def main() -> None:
     if name not in COMMANDS:
         print(f"usage: python3 {sys.argv[0]} {'|'.join(QUEUE_COMMANDS)} CAMPAIGN", file=sys.stderr)
         sys.exit(2)
+    gc.set_threshold(100_000)  # The evidence of thousands of nodes has no cycles to find.
     command = importlib.import_module(f"shakedown.node.{COMMANDS[name]}").main
     try:
         sys.exit(command(sys.argv[1:] if name in QUEUE_COMMANDS else sys.argv[2:]))

@@ -29,15 +29,22 @@ def send(message: object) -> None:
         sys.stdout.flush()
 
 
-def _with_shared_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {sys.intern(key): value for key, value in pairs}
+def _sharing(new: Any, usual: Any) -> Any:
+    """`new`, made of `usual`'s keys and equal parts where it can be."""
+    if new == usual:
+        return usual
+    if not (isinstance(new, dict) and isinstance(usual, dict) and list(new) == list(usual)):
+        return new
+    if {dict, list}.isdisjoint(map(type, new.values())):
+        return dict(zip(usual, new.values()))
+    return dict(zip(usual, map(_sharing, new.values(), usual.values())))
 
 
 class Receiver:
     """Thousands of nodes say much the same, so their messages share keys and equal parts. Treat them as read-only."""
 
     def __init__(self) -> None:
-        self._usual: dict[str, Any] = {}
+        self._usual: Any = None
         self._pieces: dict[str, list[str]] = defaultdict(list)
         self.messages: dict[str, Any] = {}  # The latest from each node.
         self.noise: list[str] = []
@@ -50,8 +57,7 @@ class Receiver:
         self._pieces[words[1]].append(words[2])
         if words[2].endswith("."):
             text = "".join(self._pieces.pop(words[1]))[:-1]
-            message = json.loads(zlib.decompress(base64.b64decode(text)), object_pairs_hook=_with_shared_keys)
-            if isinstance(message, dict) and len(self.messages) >= _FEW:
-                message |= {key: part for key, part in self._usual.items() if message.get(key, ()) == part}
-                self._usual = message
+            message = json.loads(zlib.decompress(base64.b64decode(text)))
+            if len(self.messages) >= _FEW:
+                message = self._usual = _sharing(message, self._usual)
             self.messages[words[1]] = message

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from operator import itemgetter
 
 from shakedown.core.counters.catalog import COUNTERS, DEVICE_COUNTERS
 from shakedown.core.counters.sampler import FILLED
@@ -16,14 +17,16 @@ STOLEN_SHARE = 0.05  # The share of the busy CPU time that a hypervisor took.
 LEAST_SECONDS = 2.0
 
 _SHOWN = 3
+_LINK_ERRORS = [(each.name, each.label) for each in DEVICE_COUNTERS.values() if each.is_link_error]
 
 
 def total(nodes: Mapping[str, NodeCounters]) -> dict[str, float]:
     """Combine the counters that every node has. A sum over only some nodes would be mistaken for the whole."""
-    totals = {}
+    totals, counted = {}, [node.get("counters", {}) for node in nodes.values()]
+    common = set(COUNTERS).intersection(*counted) if counted else ()
     for name, counter in COUNTERS.items():
-        values = [node["counters"][name] for node in nodes.values() if name in node.get("counters", {})]
-        if values and len(values) == len(nodes):
+        if name in common:
+            values = list(map(itemgetter(name), counted))
             combined = {"sum": sum(values), "mean": sum(values) / len(values), "max": max(values)}
             totals[name] = round(combined[counter.over_nodes], 6)
     return totals
@@ -50,12 +53,12 @@ def _other_use(node: NodeCounters, used: Collection[int]) -> list[str]:
 
 
 def _link_errors(node: NodeCounters) -> list[str]:
-    found = []
+    found, filled = [], {name for name, why in node.get("unavailable", {}).items() if why == FILLED}
     for name, device in node.get("devices", {}).items():
-        for counter, label in ((c.name, c.label) for c in DEVICE_COUNTERS.values() if c.is_link_error):
+        for counter, label in _LINK_ERRORS:
             if device.get(counter):
                 found.append(f"{name} ({label}: {device[counter]:.0f})")
-            elif node.get("unavailable", {}).get(f"{name}/{counter}") == FILLED:
+            elif filled and f"{name}/{counter}" in filled:
                 found.append(f"{name} ({label}: enough to fill the counter)")
     return found
 

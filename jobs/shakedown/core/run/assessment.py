@@ -110,11 +110,10 @@ def describe_flags(config: Configuration, nodes: Nodes) -> dict[str, str]:
 def total_counters(nodes: Nodes) -> dict[str, float]:
     """Nodes that are one kernel, as in the lab, have networks of their own, and all else in common."""
     kernels = {node["boot_id"]: node for node in nodes.values()}
-    own = {
-        name: total
-        for name, total in counters.total(nodes).items()
-        if counters.COUNTERS[name].scope == "network"
-    }
+    every = counters.total(nodes)
+    if len(kernels) == len(nodes):
+        return every
+    own = {name: total for name, total in every.items() if counters.COUNTERS[name].scope == "network"}
     return counters.total(kernels) | own
 
 
