@@ -17,6 +17,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import sys
 from typing import Any, cast
 
 from shakedown.core.parsers.base import Parsed
@@ -24,6 +25,11 @@ from shakedown.core.parsers.reading import Program, RunBuilder
 from shakedown.core.schema import FORMAT, Measurement
 
 _LINE = re.compile(r"@shakedown (\{.*)")
+# The lines share their keys, which would else be a third of the memory of a run on 10,000 nodes.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=lambda pairs: {sys.intern(key): value for key, value in pairs},
+    parse_constant=lambda _: None,
+)
 
 
 def _finite(value: Any) -> bool:
@@ -47,7 +53,7 @@ def parse(text: str) -> list[Parsed]:
     results: list[Parsed] = []
     for match in _LINE.finditer(text):
         try:
-            entry = json.loads(match[1], parse_constant=lambda _: None)
+            entry = _DECODER.decode(match[1])
             if entry["kind"] == "begin":
                 result = Parsed(str(entry["benchmark"]), "truncated")
                 result.ranks, result.threads = int(entry["ranks"]), int(entry["threads"])
