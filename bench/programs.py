@@ -2,8 +2,10 @@
 
 import fcntl
 import os
+import re
 import shutil
 import subprocess
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -14,7 +16,9 @@ from shakedown.core.results import find
 
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "containers" / "src"
-BUILD = ROOT / "build" / "programs"
+# Objects are built for this processor, and those of two vector widths crash when they are linked together.
+_FEATURES = re.findall(r"^(?:flags|Features).*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[:1]
+BUILD = ROOT / "build" / "programs" / f"{zlib.crc32(str(_FEATURES).encode()):08x}"
 OPTIMIZED = "CFLAGS=-O3 -g1"  # Line numbers alone: tracking variables makes a build far slower.
 
 Mpi = Literal["openmpi", "mpich"]

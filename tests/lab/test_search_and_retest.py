@@ -37,11 +37,9 @@ def test_hpl_runs_on_each_node_alone_and_a_retest_overturns_one_slow_run(deploye
     assert "Retest of n2: 3 runs" in cli(*judge, "--retest").stdout
     deployed.finish(directory)
     (finding,) = json.loads(cli(*judge, "--format", "json").stdout)
-    assert (finding["kind"], finding["nodes"], finding["reasons"][0]["slow_retests"]) == (
-        "suspect",
-        ["n2"],
-        0,
-    )
+    (reason,) = finding["reasons"]
+    assert (finding["kind"], finding["nodes"]) == ("cleared", ["n2"])
+    assert (reason["slow_repeats"], reason["repeats"]) == (1, 4)
 
 
 @pytest.mark.extended
