@@ -97,7 +97,7 @@ def test_a_patrol_runs_retests_and_reports_a_link_far_below_its_nominal_rate(dep
         (directory,) = into.glob("*Z")
         deployed.finish(directory)
     assert "misses the limit 50% of the nominal 10 Gbit/s of eth1" in cli(*call, expect=1).stdout
-    assert "in 3 of 3 retests" in (directory / "sheet.csv").read_text()
-    assert (directory / "exclude.txt").read_text() == "n[1-2]\n"
+    assert "in 4 of 4 repeats, with its 3 retests" in (directory / "sheet.csv").read_text()
+    assert (directory / "exclude.txt").read_text() == "\n"  # Two nodes can't tell which end is at fault.
     assert cli(*call).stdout == ""
     assert list(into.glob("*Z")) == [directory]

@@ -13,7 +13,7 @@ from shakedown.outliers.peers import slowness
 def only_far(metric: NodeMetric, fleet: FleetData, slow: Collection[str], margin: float) -> tuple[str, ...]:
     """Those of the `slow` nodes whose best link is as fast as the other nodes' faster ones."""
     samples = fleet.metrics.get(metric._replace(name=f"{metric.name}_best"), {})
-    best = {node: slowness(metric, median(values)) for (node,), values in samples.items()}
+    best = {node: slowness(metric, median(values)) for (node, *peer), values in samples.items() if not peer}
     others = sorted(value for node, value in best.items() if node not in slow)
     if not others:
         return ()
