@@ -145,10 +145,8 @@ def draft(campaign: Campaign, asked: Sequence[str], margin: float) -> str:
     for node in states:
         members[min((distance(node, model), model) for model in models)[1]].append(node)
     models.sort(key=lambda model: -len(members[model]))
-    limits, distant = (
-        {model: list(_limits(fleet, model, margin)) for model in models},
-        _across_the_fabric(fleet),
-    )
+    limits = {model: list(_limits(fleet, model, margin)) for model in models}
+    distant = _across_the_fabric(fleet)
     kinds = {
         f"like {model}": {
             **({"nodes": fold(members[model])} if place else {}),  # The commonest is for all other nodes.

@@ -34,7 +34,8 @@ class _HeatMap:
                 self._worst[node] = max(self._worst.get(node, (loss, title)), (loss, title))
         caption = tally(diagnosis)
         for note in diagnosis.notes if with_notes else ():
-            caption += f" {note}." * (len(caption) + len(note) < _CAPTION)
+            if len(caption) + len(note) < _CAPTION:
+                caption += f" {note}."
         self.canvas = Canvas(FULL, "Each node by its worst metric, compared with its peers", caption)
 
     def _shade(self, loss: float | None) -> tuple[str, str]:
