@@ -136,6 +136,11 @@ def parsed(done: subprocess.CompletedProcess[str], expect: int = 0) -> Parsed:
     return results[0]
 
 
+def parsed_text(output: str) -> Parsed:
+    """The same, of a program that was started in another way."""
+    return parsed(subprocess.CompletedProcess(["the program"], 0, output, ""))
+
+
 def value(result: Parsed, metric: str, **at: float | str) -> float:
     """A headline figure, or with `at` one point of a curve."""
     if found := find(result.measurements, metric, at):

@@ -16,4 +16,13 @@ def rows() -> Iterator[Row]:
         "at least",
         0.127,
     )
+    yield interleave(  # A size at which a layout in several streams runs at under half the speed.
+        "cg 64x64x100: flop rate",
+        "Gflop/s",
+        lambda: figure("cg", "flop_rate", "--cells", "64x64x100"),
+        "at 100^3",
+        lambda: figure("cg", "flop_rate", "--cells", 100),
+        "at least",
+        0.8,
+    )
     yield threads_against_ranks("cg", "--cells", 100, "--scaling", "strong")

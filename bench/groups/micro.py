@@ -130,7 +130,7 @@ def imb_row(what: str, name: str, theirs: str, power: int, iterations: int, in_t
     launcher = INTEL / "bin" / "mpiexec.hydra", "-launcher", "fork", "-hosts", "localhost", "-n", 2
     size = 2**power
     commands = (
-        [programs.build(name, mpi="mpich"), "--seconds", 1.5, "--min-bytes", size, "--max-bytes", size],
+        [programs.build(name, mpi="mpich"), "--seconds", 0.15, "--min-bytes", size, "--max-bytes", size],
         [
             INTEL / "bin/IMB-MPI1",
             theirs,
@@ -150,8 +150,7 @@ def imb_row(what: str, name: str, theirs: str, power: int, iterations: int, in_t
         else:
             texts = [output(*launcher, *command, env=intel_environment()) for command in commands[::order]]
         mine, other = texts[::order]
-        result = programs.parsed(subprocess.CompletedProcess([name], 0, mine, ""))
-        return programs.value(result, "bandwidth", bytes=size), imb_rate(other)
+        return programs.value(programs.parsed_text(mine), "bandwidth", bytes=size), imb_rate(other)
 
     return until_decided(
         pair, judging(f"{what}, Intel MPI", "MB/s", f"IMB {theirs}", "at least", AT_LEAST), 120
@@ -159,10 +158,10 @@ def imb_row(what: str, name: str, theirs: str, power: int, iterations: int, in_t
 
 
 def imb_rows() -> Iterator[Row]:
-    yield imb_row("8-byte ping-pong", "pingpong", "PingPong", 3, 1_000_000)
-    yield imb_row("1 MiB ping-pong", "pingpong", "PingPong", 20, 8000)
+    yield imb_row("8-byte ping-pong", "pingpong", "PingPong", 3, 200_000)
+    yield imb_row("1 MiB ping-pong", "pingpong", "PingPong", 20, 1000)
     # Being stopped costs Uniband far more than the time for which it is stopped.
-    yield imb_row("1 MiB streaming", "bandwidth", "Uniband", 20, 250, in_turns=False)
+    yield imb_row("1 MiB streaming", "bandwidth", "Uniband", 20, 30, in_turns=False)
 
 
 @contextlib.contextmanager
@@ -181,8 +180,7 @@ def node_run(name: str, *arguments: object) -> Parsed:
     """On every core: started without a launcher or OMP_NUM_THREADS, it takes them all."""
     environment = {key: text for key, text in os.environ.items() if not key.startswith("OMP_")}
     command = programs.build(name), "--curve=false", "--rate=mean", *arguments
-    text = output(*command, env=environment | programs.LOCAL_ONLY)
-    return programs.parsed(subprocess.CompletedProcess([name], 0, text, ""))
+    return programs.parsed_text(output(*command, env=environment | programs.LOCAL_ONLY))
 
 
 def likwid(kernel: str, kilobytes: int, cores: int, iterations: int, figure: str) -> float:

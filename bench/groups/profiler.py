@@ -1,5 +1,6 @@
 """What the MPI profiler costs: time added to a call, time on cg, and memory."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from bench import programs
-from bench.harness import Row, against_limit, interleave
+from bench.duet import local_duet
+from bench.harness import Row, against_limit, interleave, judging, until_decided
 from shakedown import profiles
 from shakedown.core import profile
 
@@ -72,6 +74,17 @@ class _Bench:
     def cg_seconds(self, env: Mapping[str, str]) -> float:
         return programs.timed_seconds(self.cg, *CG, ranks=2, env=env)
 
+    def cg_in_turns(self, watched_first: bool) -> tuple[float, float]:
+        """Its seconds with the profiler and without."""
+        plain, order = [self.cg, *CG, "--solves", 2], 1 if watched_first else -1
+        watched = ["env", *(f"{name}={value}" for name, value in self.attached.items()), *plain]
+        env = os.environ | programs.LOCAL_ONLY | programs.OWNING_CORES | {"OMP_NUM_THREADS": "1"}
+        launcher = programs.tool("mpirun"), "--bind-to", "core", "-n", 2
+        texts = local_duet(launcher, [watched, plain][::order], env, 0.005)[::order]
+        self.take_profile()
+        ours, theirs = (programs.value(programs.parsed_text(text), "time") for text in texts)
+        return ours, theirs
+
     def cg_calls_a_second(self) -> float:
         self.cg_seconds(self.attached)
         found = self.take_profile()
@@ -103,9 +116,9 @@ def rows() -> Iterator[Row]:
             costs.append(row.ours)
             yield row
 
-        watched, plain = partial(bench.cg_seconds, bench.attached), partial(bench.cg_seconds, {})
-        yield interleave(
-            "profiler: cg", "s", watched, "unprofiled", plain, "at most", 1 + PERCENT_ON_CG / 100
+        limit = 1 + PERCENT_ON_CG / 100
+        yield until_decided(
+            bench.cg_in_turns, judging("profiler: cg", "s", "unprofiled", "at most", limit), 90
         )
         # 1% is finer than most machines' noise. This is steadier, but blind to effects on the caches.
         rate = bench.cg_calls_a_second()

@@ -6,7 +6,7 @@
 #include "common.h"
 #include "vector.h"
 
-enum { PARTS = SLICE / LANES, BANKS = 4, DOUBLES_A_PAGE = 512, COLUMNS_AHEAD = 128 };
+enum { PARTS = SLICE / LANES, VALUES_AHEAD = 1024, COLUMNS_AHEAD = 128 };
 
 typedef struct {
     int steps;
@@ -47,11 +47,6 @@ static int columns_per_step(const slice *s)
     return s->consecutive ? 1 : SLICE;
 }
 
-static inline double *values_of(const matrix *a, size_t step)
-{
-    return a->values + step % BANKS * a->bank_length + step / BANKS * SLICE;
-}
-
 matrix matrix_assemble(int rows, row_source *source, const void *context)
 {
     matrix a = {.rows = rows, .slice_count = (rows + SLICE - 1) / SLICE};
@@ -70,9 +65,7 @@ matrix matrix_assemble(int rows, row_source *source, const void *context)
         steps += s->steps;
         columns += s->steps * columns_per_step(s);
     }
-    /* Staggered within the page, so that the banks don't compete for cache sets. */
-    a.bank_length = (steps * SLICE / BANKS / DOUBLES_A_PAGE + 1) * DOUBLES_A_PAGE + DOUBLES_A_PAGE / BANKS;
-    a.values = sd_alloc_untouched(BANKS * a.bank_length, sizeof *a.values);
+    a.values = sd_alloc_untouched(steps * SLICE + VALUES_AHEAD, sizeof *a.values);
     a.columns = sd_alloc_untouched(columns + COLUMNS_AHEAD + 2 * SLICE, sizeof *a.columns);
     a.bytes = steps * SLICE * sizeof(double) + columns * sizeof(int32_t) + a.slice_count * sizeof(slice);
 
@@ -83,10 +76,9 @@ matrix matrix_assemble(int rows, row_source *source, const void *context)
         loose_slice loose;
         read_slice(rows, source, context, index, &loose);
         int kept = columns_per_step(s);
-        for (int step = 0; step < s->steps; step++) {
-            memcpy(values_of(&a, s->first_step + step), loose.values[step], sizeof loose.values[step]);
+        memcpy(a.values + s->first_step * SLICE, loose.values, s->steps * sizeof *loose.values);
+        for (int step = 0; step < s->steps; step++)
             memcpy(a.columns + s->first_column + step * kept, loose.columns[step], kept * sizeof *a.columns);
-        }
     }
     return a;
 }
@@ -112,21 +104,21 @@ static inline vector gather(const double *x, const int32_t *at)
 static inline void multiply_slice(const matrix *a, const slice *s, const double *x, vector sums[PARTS])
 {
     const int32_t *columns = a->columns + s->first_column;
-    int64_t end = s->first_step + s->steps;
+    const double *values = a->values + s->first_step * SLICE, *end = values + s->steps * SLICE;
     if (s->consecutive) {
         __builtin_prefetch(columns + COLUMNS_AHEAD);
         __builtin_prefetch(columns + COLUMNS_AHEAD + 2 * SLICE);
-        for (int64_t step = s->first_step; step < end; step++, columns++) {
-            const vector *values = (const vector *)values_of(a, step);
+        for (; values < end; values += SLICE, columns++) {
+            __builtin_prefetch(values + VALUES_AHEAD);
             for (int part = 0; part < PARTS; part++)
-                sums[part] += values[part] * ((const vector *)(x + *columns))[part];
+                sums[part] += ((const vector *)values)[part] * ((const vector *)(x + *columns))[part];
         }
     } else {
-        for (int64_t step = s->first_step; step < end; step++, columns += SLICE) {
-            const vector *values = (const vector *)values_of(a, step);
+        for (; values < end; values += SLICE, columns += SLICE) {
+            __builtin_prefetch(values + VALUES_AHEAD);
             __builtin_prefetch(columns + COLUMNS_AHEAD);
             for (int part = 0; part < PARTS; part++)
-                sums[part] += values[part] * gather(x, columns + part * LANES);
+                sums[part] += ((const vector *)values)[part] * gather(x, columns + part * LANES);
         }
     }
 }

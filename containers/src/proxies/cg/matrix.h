@@ -6,8 +6,8 @@
  * step's first. That spares the gathers, which would otherwise bind the product to the core and not to
  * memory.
  *
- * The steps' values are dealt in turn to a few banks that lie far apart. Prefetchers fetch only so far ahead
- * in one stream, so a core draws more bandwidth from several. */
+ * The values are read as one stream, with explicit prefetches. Several streams draw as much bandwidth without
+ * those, but at some distances between them they mislead a stride prefetcher, and cost up to 3 times. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,7 +29,6 @@ typedef struct {
     int rows, slice_count;
     slice *slices;
     double *values;
-    size_t bank_length;
     int32_t *columns;
     int64_t bytes;
 } matrix;
