@@ -174,6 +174,96 @@ Task  AppTime  MPITime  MPI%
 @--- End of Report ---
 """
 
+GROMACS = """   :-) GROMACS - gmx mdrun, 2024.2 (-:
+   nsteps      = 500
+Using 6 MPI processes
+There are: 3000 Atoms
+   Energies (kJ/mol)
+        LJ (SR)      Potential   Total Energy    Temperature
+    9.00000e+03   -4.50000e+04   -3.75000e+04    3.00000e+02
+     R E A L   C Y C L E   A N D   T I M E   A C C O U N T I N G
+ Force                  6    1        501       3.000         54.000  75.0
+ Total                                          4.000         72.000 100.0
+       Time:       24.000        4.000      600.0
+Performance:       21.643        1.109
+Finished mdrun on rank 0
+"""
+
+CP2K = """  **** **** ******  **  PROGRAM STARTED AT    2025-01-01 00:00:00.000
+ GLOBAL| Total number of message passing processes       6
+ ENERGY| Total FORCE_EVAL ( QS ) energy [hartree]      -137.125
+ CP2K                     1  1.0    0.01    0.02    8.25    8.50
+ fft_wrap_pw1pw2         50 10.0    0.01    0.02    2.00    2.25
+  **** **** ******  **  PROGRAM ENDED AT      2025-01-01 00:00:09.000
+"""
+
+OPENFOAM = """Build  : 11-0123
+Exec   : foamRun -parallel
+nProcs : 6
+GAMG:  Solving for p, Initial residual = 0.25, Final residual = 0.001, No Iterations 4
+ExecutionTime = 1.5 s  ClockTime = 2 s
+ExecutionTime = 2.25 s  ClockTime = 2 s
+End
+"""
+
+VASP = """ vasp.6.5.0 1Jan25 (build Jan 01 2025) complex
+ executed on  LinuxGNU date 2025.01.01
+ running    6 mpi-ranks, with    2 threads/rank, on    1 nodes
+      LOOP:  cpu time      1.5000: real time      1.7500
+  free  energy   TOTEN  =       -21.50000000 eV
+                         Elapsed time (sec):       12.750
+"""
+
+NAMD = """Info: NAMD 3.0 for Linux-x86_64-MPI-smp
+Info: Running on 14 processors, 2 nodes, 2 physical nodes.
+Info: Benchmark time: 14 CPUs 0.02 s/step 8.64 ns/day 200 MB memory
+ETITLE: TS KINETIC TOTAL
+ENERGY: 500 100.5 -900.25
+WallClock: 11.500000  CPUTime: 11.250000  Memory: 200 MB
+"""
+
+WRF = """taskid: 0 hostname: n1
+ Ntasks in X  2 , ntasks in Y  3
+WRF V4.5 MODEL
+Timing for main: time 2020-01-01_00:00:20 on domain   2:    0.25000 elapsed seconds
+Timing for main: time 2020-01-01_00:01:00 on domain   1:    1.50000 elapsed seconds
+Timing for main (dt= 60.00): time 2020-01-01_00:02:00 on domain   1:    1.25000 elapsed seconds
+d01 2020-01-01_00:02:00 wrf: SUCCESS COMPLETE WRF
+"""
+
+IOR = """IOR-4.0.0: MPI Coordinated Test of Parallel I/O
+Command line        : ior -w -e -C
+TestID              : 0
+ordering inter file : constant task offset
+tasks               : 6
+clients per node    : 3
+access bw(MiB/s) IOPS Latency(s) block(KiB) xfer(KiB) open(s) wr/rd(s) close(s) total(s) iter
+write  1200      1200 0.004      1024       1024      0.01    0.5      0.01     0.52     0
+Summary of all tests:
+Operation Max(MiB) Min(MiB) Mean(MiB) StdDev Test# #Tasks
+write     1200.25  1200.25  1200.25   0.00   0     6
+Finished            : Wed
+"""
+
+MDTEST = """mdtest-4.0.0 was launched with 6 total task(s) on 2 node(s)
+6 tasks, 6000 files
+SUMMARY rate: (of 2 iterations)
+   Operation        Max       Min       Mean     Std Dev
+   File creation    5200.000  4800.000  5000.500  200.000
+   File read        0.000     0.000     0.000     0.000
+-- finished at 01/01/2025
+"""
+
+FIO = """seq: (g=0): rw=write, bs=(R) 1024KiB-1024KiB, (W) 1024KiB-1024KiB, ioengine=psync, iodepth=1
+...
+fio-3.36
+seq: (groupid=0, jobs=1): err= 0: pid=11: Wed
+  write: IOPS=1.5k, BW=1500MiB/s (1573MB/s)(1024MiB/683msec)
+seq: (groupid=0, jobs=1): err= 0: pid=12: Wed
+  write: IOPS=1024, BW=1GiB/s (1074MB/s)(1024MiB/1000msec)
+Run status group 0 (all jobs):
+"""
+
 
 @dataclass(frozen=True)
 class Case:
@@ -206,5 +296,26 @@ CASES = {
     "milc": Case(MILC, "milc", ("time", 7.25, "s"), ("OK converged", "NOT converged"), "exit:"),
     "espresso": Case(ESPRESSO, "espresso", ("time", 62.5, "s"), ("has been", "NOT"), "JOB DONE"),
     "nwchem": Case(NWCHEM, "nwchem", ("dft_energy", -152.75, "hartree"), ("-152.75", "NaN"), "33.5s"),
+    "gromacs": Case(
+        GROMACS, "gromacs", ("total_energy", -37500, "kJ/mol"), ("-3.75000e+04", "-nan"), "1.109"
+    ),
+    "cp2k": Case(CP2K, "cp2k", ("time", 8.5, "s"), ("-137.125", "NaN"), "ENDED AT"),
+    "openfoam": Case(OPENFOAM, "openfoam", ("step_time", 0.75, "s"), ("= 0.001", "= nan"), "End"),
+    "vasp": Case(VASP, "vasp", ("time", 12.75, "s"), ("-21.50000000", "************"), "12.750"),
+    "namd": Case(
+        NAMD, "namd", ("benchmark_rate", 8.64, "ns/day"), ("-900.25", "-99999999999.9999"), "CPUTime"
+    ),
+    "wrf": Case(WRF, "wrf", ("time", 2.75, "s"), ("wrf: SUCCESS", "FATAL CALLED FROM FILE:"), "COMPLETE WRF"),
+    "ior": Case(
+        IOR,
+        "ior",
+        ("write_bandwidth", 1200.25, "MiB/s"),
+        ("Summary", "WARNING: Incorrect data on write\nSummary"),
+        "Finished            :",
+    ),
+    "mdtest": Case(MDTEST, "mdtest", ("file_creation", 5000.5, "ops/s"), ("5000.500", "-nan"), "finished at"),
+    "fio": Case(
+        FIO, "fio", ("write_bandwidth", 2524, "MiB/s"), ("err= 0: pid=12", "err=28: pid=12"), "status group"
+    ),
     "mpip": Case(MPIP, "mpip", ("mpi_share", 25, "%"), ("25.00", "nan"), "End of Report"),
 }

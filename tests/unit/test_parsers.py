@@ -228,7 +228,7 @@ def test_ranks_threads_and_phases_are_read(name, shape, phases):
 
 def test_energies_are_neither_better_nor_worse():
     energies = [row for r in results_of(WHOLE_LOG) for row in r.measurements if "energy" in row["metric"]]
-    assert [row.get("better") for row in energies] == [None] * 3
+    assert [row.get("better") for row in energies] == [None] * 7
 
 
 def test_what_snap_prints_to_the_screen_is_not_a_second_run():

@@ -13,6 +13,22 @@ from shakedown.transfer import importing
 
 # Words of an expected value's description, and the metric that they mean. The first match counts.
 METRICS = {
+    "total time": "time",
+    "Max Write": "write_bandwidth",
+    "write bandwidth": "write_bandwidth",
+    "Max Read": "read_bandwidth",
+    "read bandwidth": "read_bandwidth",
+    "write IOPS": "write_iops",
+    "read IOPS": "read_iops",
+    "file creation": "file_creation",
+    "file stat": "file_stat",
+    "file removal": "file_removal",
+    "days per ns": "benchmark_time",
+    "ExecutionTime": "execution_time",
+    "ClockTime": "clock_time",
+    "TOTEN": "total_energy",
+    "sum of all Timing": "time",
+    "number of Timing": "steps",
     "HPL performance": "hpl",
     "StarSTREAM": "stream_triad",
     "ring latency": "ring_latency",
@@ -54,9 +70,11 @@ def rounded(results):
 @pytest.fixture(scope="module")
 def expected(samples):
     by_file = defaultdict(list)
-    with (samples / "outputs/expected.tsv").open() as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            by_file[samples / "outputs" / row["file"]].append(row)
+    for directory in samples / "outputs", samples / "more-outputs":
+        with (directory / "expected.tsv").open() as file:
+            for row in csv.DictReader(file, delimiter="\t"):
+                if not row["file"].startswith(("gpcnet/", "perftest/", "nccl/")):
+                    by_file[directory / row["file"]].append(row)
     return by_file
 
 
@@ -70,6 +88,8 @@ def candidates(results, what):
         results = results[:1]
     elif "second run" in what or "last run" in what:
         results = results[-1:]
+    if results[0].workload == "fio" and ": " in what:
+        results = [result for result in results if what.startswith(f"{result.parameters['job']}: ")]
     if " processes" in what:
         results = [result for result in results if f" {result.ranks} processes" in what]
     metric = next(metric for words, metric in METRICS.items() if words in what)

@@ -26,6 +26,15 @@ MODULES = {
     "milc": ".milc",
     "espresso": ".espresso",
     "nwchem": ".nwchem",
+    "gromacs": ".gromacs",
+    "cp2k": ".cp2k",
+    "openfoam": ".openfoam",
+    "vasp": ".vasp",
+    "namd": ".namd",
+    "wrf": ".wrf",
+    "ior": ".ior",
+    "mdtest": ".mdtest",
+    "fio": ".fio",
     "mpip": ".mpip",
 }
 

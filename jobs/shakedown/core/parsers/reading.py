@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Better, Measurement
 
+UNCONVERGED = {"unconverged": "Its last SCF did not converge, as when a benchmark fixes the number of steps."}
 COUNT = r"(\d{1,18})\b"
 
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eEdD][-+]?\d+)?", re.ASCII)
