@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,10 @@ def test_bad_input_is_refused_once_with_the_cure(refusal, probe, arguments, mess
 
 def test_help_needs_no_launcher(probe):
     assert "(default 13x11x9x7)" in subprocess.check_output([probe, "--help"], text=True)
+
+
+def test_a_benchmark_marks_the_end_of_its_timed_part_by_the_collectors_clock(run, tmp_path):
+    begun = time.monotonic()
+    result = run("cg", "--cells", 16, env={"SHAKEDOWN_WITNESS": tmp_path})
+    ended, mark = time.monotonic(), float((tmp_path / "timed.0").read_text())
+    assert begun + programs.value(result, "time") < mark < ended

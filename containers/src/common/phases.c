@@ -1,6 +1,8 @@
 #include "phases.h"
 
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "report.h"
@@ -16,6 +18,7 @@ typedef struct {
 static phase phases[PHASES];
 static int phase_count;
 static bool in_trial;
+static double timed_until;
 
 static phase *find(const char *name)
 {
@@ -52,6 +55,7 @@ void sd_phase_end(const char *name)
     if (!left || !left->open)
         sd_abort("the phase '%s' ends without having begun", name);
     left->seconds += now - left->began;
+    timed_until = now;
     left->open = false;
     left->unreported = true;
     MPI_Pcontrol(-1, left->name);
@@ -65,8 +69,10 @@ void sd_trial_begin(void)
 
 void sd_trial_end(void)
 {
+    double before = timed_until;
     in_trial = false;
     sd_phase_end("check");
+    timed_until = before;
 }
 
 void sd_phases_reset(void)
@@ -84,9 +90,25 @@ double sd_phase_seconds(const char *name)
     return found ? found->seconds : 0;
 }
 
+/* Tells the node's collector when the timed part ended, so that it can count that part's energy. */
+static void mark_timed_end(void)
+{
+    const char *directory = getenv("SHAKEDOWN_WITNESS");
+    char path[PATH_MAX];
+    if (!(directory && timed_until))
+        return;
+    snprintf(path, sizeof path, "%s/timed.%d", directory, sd_rank());
+    FILE *mark = fopen(path, "w");
+    if (mark) {
+        fprintf(mark, "%.6f\n", timed_until);
+        fclose(mark);
+    }
+}
+
 /* Ranks may know different phases, so the lowest that still has one names the next. */
 void sd_phases_report(void)
 {
+    mark_timed_end();
     for (int next = 0;;) {
         while (next < phase_count && !phases[next].unreported)
             next++;

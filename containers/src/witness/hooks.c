@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -92,6 +93,9 @@ static void testify(const char *name, bool finished)
     if (!out)
         return;
     fprintf(out, "{\"finished\":%s", finished ? "true" : "false");
+    struct timespec now;
+    if (finished && !clock_gettime(CLOCK_MONOTONIC, &now))
+        fprintf(out, ",\"ended\":%lld.%06ld", (long long)now.tv_sec, now.tv_nsec / 1000);
     if (mpi.size > 0)
         fprintf(out, ",\"rank\":%d,\"world\":%d", mpi.rank, mpi.size);
     if (mpi.started) {

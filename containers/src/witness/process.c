@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -122,6 +123,8 @@ void put_process(FILE *out)
     fputs(",\"libraries\":[", out);
     dl_iterate_phdr(put_library, out);
     fputs("\"\"]", out);
+    if (getauxval(AT_EXECFN))
+        put_text(out, "program", (const char *)getauxval(AT_EXECFN));
     put_text(out, "glibc", gnu_get_libc_version());
     fprintf(out, ",\"container\":%s", access("/.singularity.d", F_OK) ? "false" : "true");
     put_field(out, "thp_enabled", "/proc/self/status", "THP_enabled:");
