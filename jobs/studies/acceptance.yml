@@ -11,6 +11,9 @@ workloads:
   - {name: all-pairs, parameters: {rounds: 64, links: 8}}
   - {name: port-rdma, timeout: 600}
   - {name: port-tcp, timeout: 600}
+  # Where the inventory names file systems: each node's own disks, and what all nodes share.
+  - {name: storage-stream, as: local-storage, alone: true, size: quick, factors: {filesystem: all local}}
+  - {name: storage-stream, as: shared-storage, size: quick, factors: {filesystem: all shared}}
 every_node: true
 factors:
   nodes: [up to 64] # In one job.

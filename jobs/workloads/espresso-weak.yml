@@ -1,6 +1,7 @@
 name: espresso-weak
 summary: Quantum ESPRESSO's plane-wave DFT on a silicon crystal, with a k-point for each rank
 bundle: espresso
+site_program: pw.x
 command: espresso-pools {atoms} {ranks}
 # `energy` is the reference for `atoms`, in Ry, as in espresso.yml.
 parameters: {atoms: 64, energy: -506.515569, tolerance: 0.00001}

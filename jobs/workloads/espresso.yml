@@ -2,6 +2,7 @@ name: espresso
 summary: Quantum ESPRESSO's plane-wave DFT on a silicon crystal; 3-D FFTs and dense algebra
 stands_for: [MiniDFT, PARATEC]
 bundle: espresso
+site_program: pw.x
 command: espresso-silicon {atoms}
 # `energy` is the reference for `atoms`, in Ry. docs/applications/espresso.md says where each comes from.
 parameters: {atoms: 64, energy: -506.515569, tolerance: 0.00001}

@@ -2,6 +2,7 @@ name: hpcc
 summary: HPC Challenge, which runs HPL, PTRANS, STREAM, RandomAccess, FFT and ring tests, and checks each
 kind: micro
 bundle: hpcc
+site_program: hpcc
 command: hpcc
 parameters:
   memory_fraction: 0.5 # Of the nodes' memory, for HPL's matrix. The other tests size themselves from it.

@@ -1,6 +1,7 @@
 name: lammps-weak
 summary: LAMMPS' rhodopsin benchmark, with a copy of its 32,000 atoms for each rank
 bundle: lammps
+site_program: lmp
 command: rhodopsin {steps} {ranks}
 # `energy` is one copy's reference after `steps`, in kcal/mol, as in lammps.yml.
 parameters: {steps: 20, energy: -25344.15}

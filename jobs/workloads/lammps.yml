@@ -1,6 +1,7 @@
 name: lammps
 summary: LAMMPS' rhodopsin benchmark, a protein in a membrane, with 32,000 atoms shared among the ranks
 bundle: lammps
+site_program: lmp
 command: rhodopsin {steps} 1
 # `energy` is the reference after `steps`, in kcal/mol. docs/applications/lammps.md says where each comes from.
 parameters: {steps: 20, energy: -25344.15}

@@ -2,6 +2,7 @@ name: node-hpl
 summary: HPC Challenge's HPL on every node alone, to find a slow or faulty node
 kind: micro
 bundle: hpcc
+site_program: hpcc
 command: hpcc
 alone: true
 compares_nodes: true

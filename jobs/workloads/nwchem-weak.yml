@@ -1,6 +1,7 @@
 name: nwchem-weak
 summary: NWChem's Hartree-Fock energy and gradient of n molecules far apart, on n x n ranks
 bundle: nwchem
+site_program: nwchem
 command: nwchem-molecule {molecule}-{copies}
 # `energy` is one molecule's reference, in hartree, as in nwchem.yml.
 parameters: {molecule: benzene, energy: -230.7029599, side: 1}

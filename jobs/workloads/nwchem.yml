@@ -2,6 +2,7 @@ name: nwchem
 summary: NWChem's Hartree-Fock energy and gradient of a molecule, over one-sided communication
 stands_for: [GAMESS]
 bundle: nwchem
+site_program: nwchem
 command: nwchem-molecule {molecule}
 # `energy` is the reference for `molecule`, in hartree. docs/applications/nwchem.md says where each comes from.
 parameters: {molecule: benzene, energy: -230.7029599, tolerance: 0.000001}

@@ -38,7 +38,8 @@ def deployed(lab):
 @pytest.fixture(scope="session")
 def with_applications(lab):
     """A deployment whose image has every bundle."""
-    image = {"bundles": ["espresso", "hpcc", "hypre", "lammps", "nwchem"], "compression": "zstd"}
+    bundles = ["cp2k", "espresso", "fio", "gromacs", "hpcc", "hypre", "lammps", "nwchem", "openfoam"]
+    image = {"bundles": bundles, "compression": "zstd"}
     deployment = Deployment("applications site", shakedown_image=image, shakedown_studies=[])
     if not (KEEP and (deployment.directory / "site.json").exists()):
         deployment.wipe()

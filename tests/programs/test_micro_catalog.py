@@ -13,7 +13,7 @@ OURS = [one for one in CATALOG if one.get("kind") == "micro" and one.get("parser
 def smoke_command(workload, given, **changed):
     parameters = workload["parameters"] | workload["sizes"]["smoke"]["parameters"] | changed
     texts = {name: str(value) for name, value in parameters.items()}
-    parameters |= formula.as_words(workload.get("computed", {}), given | texts)
+    parameters |= formula.as_words(workload.get("computed", {}), {"ranks_per_node": "4"} | given | texts)
     return workload["command"].format(**parameters).split()
 
 
@@ -22,10 +22,12 @@ def test_every_program_is_in_the_catalog():
 
 
 @pytest.mark.parametrize("workload", OURS, ids=lambda workload: workload["name"])
-def test_the_smoke_size_gives_the_promised_metrics_under_the_sanitizers(run, pretend, workload):
+def test_the_smoke_size_gives_the_promised_metrics_under_the_sanitizers(run, pretend, workload, tmp_path):
     command = smoke_command(workload, {"memory_mb": "800"})
     ranks, threads = (2, 2) if workload.get("threads") == "fill" else (4, 1)
-    result = run(*command, ranks=ranks, threads=threads, sanitize=True, env=pretend(node_ranks=1))
+    result = run(
+        *command, ranks=ranks, threads=threads, sanitize=True, env=pretend(node_ranks=1), cwd=tmp_path
+    )
     compared = [m for m in result.measurements if "at" not in m and "better" in m]
     assert result.workload == workload["name"]
     assert {m["metric"]: {"unit": m["unit"], "better": m["better"]} for m in compared} == {

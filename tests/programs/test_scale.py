@@ -96,6 +96,10 @@ def micro_memory(workload, ranks):
         "bytes": 64,
         "array_bytes": 8192,
         "rounds": 8,
+        "api": "posix",
+        "transfer": 16,
+        "mb_per_node": 0.001,
+        "files_per_node": 8,
     }
     least["max_bytes"] = {"memory-latency": 4096, "overlap": 1024}.get(workload["name"], 16)
     command = smoke_command(workload, {"memory_mb": "100"}, **least)

@@ -33,7 +33,7 @@ OUTPUTS = {
     "osu-alltoall": osu("All-to-All Personalized Exchange Latency", "Avg Latency(us)"),
     **{f"imb-{name.lower()}": imb(name) for name in ("PingPong", "Allreduce", "Alltoall")},
     "stream-reference": outputs.stream(),
-    **{name: outputs.CASES[name].text for name in ("hpl", "hpcc", "hpcg", "minife")},
+    **{name: outputs.CASES[name].text for name in ("hpl", "hpcc", "hpcg", "minife", "vasp", "namd", "wrf")},
     **{f"{name}-reference": outputs.CASES[name].text for name in ("hpccg", "snap", "milc")},
 }
 

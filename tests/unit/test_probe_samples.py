@@ -108,6 +108,7 @@ def test_scontrol_config(read):
         "topology": "topology/tree",
         "governors": ["ondemand", "performance", "userspace"],
         "features": ["amd_7h12", "compute", "cpu", "largemem"],
+        "energy": None,
         "reboots": False,
     }
     assert (config["PropagateResourceLimits"], config.get("PropagateResourceLimitsExcept")) == ("ALL", None)

@@ -82,7 +82,7 @@ def test_a_whole_run_is_kept_and_flagged_when_only_apptainers_clean_up_fails(out
     for node in found.values():
         for rank in node["ranks"]:
             rank["finished"] = finished
-    record, _ = run._assess(config, Ending(148, False, 1, output), found)
+    record, _ = run._assess(config, Ending(148, False, 1, output), found, {})
     assert (record["status"], "clean-up-failed" in record["flags"]) == (status, status == "ok")
 
 

@@ -31,6 +31,11 @@ shakedown_image:
 #   10gbe: {transport: tcp, devices: [eno1]}
 #   hdr: {transport: rc, devices: ["mlx5_0:1"]}
 
+# Where `storage` and `acceptance` may write. `findmnt -T DIRECTORY` shows the type.
+# shakedown_filesystems:
+#   scratch: {directory: /scratch/me, type: lustre}
+#   local: {directory: /tmp, type: xfs}
+
 # Root's tunings. This alone needs sudo on the compute nodes: see docs/administration.md.
 # shakedown_tuning_profiles: [throughput, low-latency, quiet, powersave]
 # tuning_users: ["%benchmarkers"]

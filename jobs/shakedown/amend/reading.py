@@ -58,10 +58,12 @@ def again(config: Configuration, run: Run, output: str) -> Reading | None:
     if found is None:
         return None
     profilers = [each for each in run["measurements"] if each["metric"] in results.PROFILER_METRICS]
+    is_same_time = results.find(found["measurements"], "time") == results.find(run["measurements"], "time")
+    metered = [each for each in run["measurements"] if "source" in each and is_same_time]
     reading: Reading = {
         "status": found["status"],
         "reason": found["reason"],
-        "measurements": [*found["measurements"], *(profilers if "profile" in run else ())],
+        "measurements": [*found["measurements"], *metered, *(profilers if "profile" in run else ())],
         "flags": {**run.get("flags", {}), FLAG: _FLAGGED},
     }
     if "check" in found:

@@ -66,7 +66,7 @@ def findings_command(
     keep_until_exit(asked)
     for caution in cautions(opened):
         terminal.warn(caution)
-    found = findings.of(asked) if asked.analysis.comparisons else None
+    found = findings.of(asked) if asked.analysis.comparisons or asked.mix else None
     if form not in ("text", "json"):
         chosen, advice = (found.configuration, found.advice) if found else (None, "")
         terminal.write_data(winner.as_file(form, opened, chosen, advice, workload) + "\n")

@@ -6,7 +6,7 @@ from shakedown.cli.arguments import site_option
 from shakedown.core import terminal
 from shakedown.core.errors import InputError
 
-_LEVELS = ("tunings", "interconnects", "layouts")
+_LEVELS = ("tunings", "interconnects", "layouts", "filesystems")
 
 
 @click.command("list")

@@ -10,7 +10,7 @@ from typing import Literal
 from shakedown.core.levels import pairs
 from shakedown.core.levels.interconnect import NetworkPath
 from shakedown.core.levels.layout import Placement
-from shakedown.core.model.levels import LayoutDict, TuningDict
+from shakedown.core.model.levels import FilesystemDict, LayoutDict, TuningDict
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.site import ImageDict, SiteDict, StackDict
 from shakedown.core.model.workload import PlannedWorkload, RanksDict, SizeDict
@@ -43,6 +43,11 @@ class Configuration:
     network: NetworkPath = field(init=False)
     tuning: TuningDict = field(init=False)
     own_env: dict[str, str] = field(init=False)  # The part of `env` from the workload's file and `env.NAME`.
+    filesystem: FilesystemDict | None = field(
+        init=False, default=None
+    )  # These three are of a storage workload.
+    directory: str = field(init=False, default="")  # The level's, until a run has its own in there.
+    storage_mb_per_rank: float = field(init=False, default=0)
 
     @property
     def site(self) -> SiteDict:
@@ -82,6 +87,7 @@ class Configuration:
             "memory_mb": str(node["memory_mb"]),
             "cache_mb": f"{sum(node['caches_kb']) / 1024:g}",
             "core_cache_mb": f"{max(node['caches_kb'], default=0) / 1024:g}",
+            "directory": self.directory,
             **self.parameters,
         }
 

@@ -11,11 +11,17 @@ if TYPE_CHECKING:
 def with_defaults(plan: Plan) -> Plan:
     """Add to a stored plan the keys that release 0.1 did not write."""
     site = plan["site"]
+    plan.setdefault("energy", False)
+    plan.setdefault("filesystems", {})
+    site.setdefault("filesystems", {})
     site.setdefault("launch_seconds", 0)
     site["slurm"].setdefault("max_submit", None)
     site["slurm"].setdefault("limited_by", {})
     site["slurm"].setdefault("cluster", "")
     site["slurm"].setdefault("client_env", {})
+    site["slurm"].setdefault("energy", None)
+    site["node"].setdefault("frequencies_khz", [])
+    site["node"].setdefault("meters", [])
     site["node"].setdefault("isolated", "")
     site["node"].setdefault("caches_kb", [])
     for device in site["devices"]:
@@ -32,6 +38,10 @@ def with_defaults(plan: Plan) -> Plan:
         workload.setdefault("compares_nodes", False)
         workload.setdefault("timeout", None)
         workload.setdefault("seconds", "0")
+        workload.setdefault("prepare", [])
+        workload.setdefault("site_program", "")
+        workload.setdefault("storage", "")
+        workload.setdefault("storage_mb_per_rank", "0")
         for metric in workload["metrics"].values():
             metric.setdefault("by_node", "")
     return plan

@@ -24,6 +24,9 @@ LAB_CAUTION = "Measured in the lab, whose nodes share one machine: this says not
 GRAVITY = ("refuted", "unknown", "proved")  # Of claims, the worst first.
 SOAK = "soak"  # The workload.
 BY_NODE = "_by_node"  # Ends the name of a metric that is given for each node.
+ENERGY, ENERGY_DELAY = "energy", "energy_delay"  # Of whole nodes, in the timed part.
+OF_CPUS = "cpu_"  # Begins their names where they are of the CPU packages alone.
+ENERGY_METRICS = (ENERGY, ENERGY_DELAY, OF_CPUS + ENERGY, OF_CPUS + ENERGY_DELAY)
 
 # A grind time comes before `time`, since a transport solve takes more iterations on a larger problem.
 GRIND_TIME = "grind_time"

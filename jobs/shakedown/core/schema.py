@@ -24,6 +24,7 @@ class _Measurement(TypedDict):
 class Measurement(_Measurement, total=False):
     better: Better  # Absent for a value that is neither, such as a total energy: it is never compared.
     at: dict[str, float | str]  # A point on a curve, such as {"bytes": 8}. Absent for a headline value.
+    source: str  # The meter that gave an energy.
     spread: dict[str, float]  # min, median, p99 and max over iterations; rank_min and so on over ranks.
 
 
@@ -221,6 +222,7 @@ class WorkloadSummary(TypedDict, total=False):
     scaling: Scaling | None
     primary: list[str]  # Its metrics that findings speak of.
     traffic: bool  # It sends messages between nodes.
+    share: float  # Of the site's mix of applications.
 
 
 class System(TypedDict, total=False):

@@ -75,6 +75,8 @@ def _trial_plan(site: Site) -> Plan:
         | {"roce": Interconnect(transport="rc", kind="roce").as_dict()},
         "tunings": {"default": catalog.tunings(None)["default"].as_dict()},
         "layouts": {"trial": Layout(oversubscribe=True).as_dict()},
+        "filesystems": {},
+        "energy": False,
         "timeout": TRIAL_SECONDS,
         "timeline": "",
     }

@@ -25,7 +25,7 @@ def _question(each: Comparison) -> tuple[str, str, str]:
 
 def _judged(asked: Subject) -> Iterator[tuple[Comparison, str]]:
     """With a note. Where `findings` is silent, they are those of `findings --by`, or else of `compare`."""
-    wording = sentences.Wording(asked, Causes(asked.analysis.campaigns))
+    wording = sentences.Wording(Causes(asked.analysis.campaigns))
     answered = {_question(each.overall) for each in asked.effects}
     others = [
         each

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shakedown.analysis import Effect
+from shakedown.analysis.mix import Mix
 from shakedown.analysis.sources import CampaignSource
-from shakedown.findings import caveats, choice, sentences, subject
+from shakedown.findings import caveats, choice, energy, mix, sentences, subject
 from shakedown.findings.causes import Causes
 from shakedown.findings.subject import Subject
 
@@ -21,17 +22,20 @@ class Findings:
     configuration: dict[str, str] | None  # Its levels.
     caveats: list[str]
     effects: list[tuple[Effect, str]]  # Every effect behind the sentences, each with a sentence of its own.
+    mix: Mix | None = None  # If the study gives its workloads shares.
 
 
 def of(asked: Subject) -> Findings:
-    wording = sentences.Wording(asked, Causes(asked.analysis.campaigns))
+    wording = sentences.Wording(Causes(asked.analysis.campaigns))
     chosen = choice.choose(asked)
+    savings, rest = energy.trade_offs(asked.effects)
     return Findings(
-        wording.summary(),
+        [*(mix.summary(asked.mix) if asked.mix else ()), *savings, *wording.summary(rest)],
         chosen.sentence if chosen else "",
         chosen.levels if chosen else None,
         list(caveats.sentences(asked)),
         [(each, wording.sentence([each])) for each in sentences.by_importance(asked.effects)],
+        asked.mix,
     )
 
 

@@ -1,19 +1,20 @@
 """Which configuration to use.
 
 A level replaces its baseline only if, beside the other chosen levels, it is established as better somewhere, and is
-worse or unreliable nowhere. Of the configurations that pass, the one with the greatest mean gain is chosen.
+worse or unreliable nowhere. Of the configurations that pass, the one with the greatest mean gain is chosen. Where a
+workload has an energy-delay, that stands for its time and its energy.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from shakedown.analysis import Effect
 from shakedown.analysis.groups import CAMPAIGN
-from shakedown.core import formatting
+from shakedown.core import formatting, results
 from shakedown.findings import names
 from shakedown.findings.subject import Subject
 
@@ -32,6 +33,15 @@ def _hurts(each: Effect) -> bool:
     return each.overall.verdict == "worse" or each.level_fails or each.overall.often_slower
 
 
+def _deciding(effects: Sequence[Effect]) -> list[Effect]:
+    weighed = {each.overall.workload for each in effects if _is_energy_delay(each)}
+    return [each for each in effects if each.overall.workload not in weighed or _is_energy_delay(each)]
+
+
+def _is_energy_delay(each: Effect) -> bool:
+    return each.overall.metric.removeprefix(results.OF_CPUS) == results.ENERGY_DELAY
+
+
 def _applying(effects: Iterable[Effect], beside: Mapping[str, str]) -> list[Effect]:
     return [
         each
@@ -45,7 +55,7 @@ class _Chooser:
         self._subject = subject
         self.baselines = {name: subject.analysis.question.baselines[name] for name in subject.choices}
         self._effects: dict[tuple[str, str], list[Effect]] = {}
-        for each in subject.effects:
+        for each in _deciding(subject.effects):
             self._effects.setdefault((each.overall.by, each.overall.level), []).append(each)
 
     def applying(self, factor: str, level: str, beside: Mapping[str, str]) -> list[Effect]:
@@ -93,7 +103,7 @@ def _reservations(subject: Subject, chooser: _Chooser, chosen: Mapping[str, str]
     for name, level, effects in chooser.others(chosen):
         said = names.level(effects[0].overall)
         if chosen[name] != chooser.baselines[name]:
-            effects = _applying(subject.basis(name).against(name, chosen[name], [level]), chosen)
+            effects = _applying(_deciding(subject.basis(name).against(name, chosen[name], [level])), chosen)
         if helped := dict.fromkeys(each.overall.workload for each in effects if _helps(each)):
             yield f"{said} is better for {formatting.series(helped, 3)}" + " in part" * any(
                 _hurts(each) and each.overall.workload in helped for each in effects
@@ -117,4 +127,6 @@ def choose(subject: Subject) -> Choice | None:
         sentence = f"No level is best throughout: keep {formatting.levels(chosen)}"
     else:
         sentence = f"Keep {formatting.levels(chosen)}, since nothing is shown to beat it"
+    if any(map(_is_energy_delay, subject.effects)):
+        sentence = f"By energy-delay, {sentence[0].lower()}{sentence[1:]}"
     return Choice(chosen, f"{sentence}, though {reservations}." if reservations else f"{sentence}.")

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from shakedown.analysis import formats
 from shakedown.core import terminal
 from shakedown.core.campaign import Campaign
-from shakedown.findings import Findings, winner
+from shakedown.findings import Findings, mix, winner
 
 
 def script_command(campaigns: Collection[Campaign], found: Findings, options: Sequence[str] = ()) -> str:
@@ -45,7 +45,9 @@ def as_text(found: Findings, command: str, tuning: str = "") -> str:
 
 
 def as_json(found: Findings) -> str:
-    return formats.json_lines(
+    effects = (
         formats.as_object(each.overall) | {"more_blocks": each.more_blocks, "text": text}
         for each, text in found.effects
     )
+    figures = [*found.mix.figures, *found.mix.ratios] if found.mix else []
+    return formats.json_lines([*effects, *map(mix.as_object, figures)])

@@ -23,12 +23,18 @@ _ENDINGS = {
     r"_8b$": " for 8 bytes",
     r"(?<=bandwidth)_large$": " for large messages",
     r"_large$": " at the largest size",
+    "^cpu_energy": "CPU energy",
+    "_delay$": "-delay",
     "_": " ",
 }
 
 
+def level_of(factor: str, name: str) -> str:
+    return name if factor in _SELF_EXPLAINING or name.endswith(" GHz") else formatting.level(factor, name)
+
+
 def level(each: Comparison) -> str:
-    return each.level if each.by in _SELF_EXPLAINING else formatting.level(each.by, each.level)
+    return level_of(each.by, each.level)
 
 
 def is_run_time(each: Comparison) -> bool:

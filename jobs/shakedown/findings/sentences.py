@@ -10,7 +10,6 @@ from shakedown.analysis import Comparison, Effect
 from shakedown.core import formatting
 from shakedown.findings import names
 from shakedown.findings.causes import Causes
-from shakedown.findings.subject import Subject
 
 MOST = 8  # Sentences, besides the advice and the caveats.
 _NAMED = 3  # Workloads or settings in one sentence.
@@ -131,8 +130,8 @@ def _open_question(group: Group) -> str:
 
 
 class Wording:
-    def __init__(self, subject: Subject, causes: Causes) -> None:
-        self._subject, self._causes = subject, causes
+    def __init__(self, causes: Causes) -> None:
+        self._causes = causes
 
     def _one(self, effect: Effect, with_cause: bool) -> str:
         each = effect.overall
@@ -194,10 +193,10 @@ class Wording:
             text = f"{names.level(first)} can't be compared with {first.baseline} for {_measures(group)}: {first.note}"
         return f"{text}."
 
-    def summary(self) -> list[str]:
+    def summary(self, effects: Iterable[Effect]) -> list[str]:
         """A sentence for each workload's metric and level while they fit, and otherwise one for each level."""
         kinds: dict[str, Group] = {}
-        for each in by_importance(self._subject.effects):
+        for each in by_importance(effects):
             kinds.setdefault(kind(each), []).append(each)
         established = _grouped(kinds.pop("established", []), _measure_key)
         # A level that fails is said even where its runs that ended have a verdict.

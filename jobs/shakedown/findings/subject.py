@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from shakedown.analysis import Comparison, Effect
 from shakedown.analysis.experiment import Analysis, analyse
 from shakedown.analysis.groups import CAMPAIGN, PROFILED
+from shakedown.analysis.mix import Mix, weigh
 from shakedown.analysis.selected import open_without_selected
 from shakedown.analysis.sources import CampaignSource, factor_levels
 from shakedown.core.campaign import Campaign
@@ -21,6 +22,7 @@ class Subject:
     effects: list[Effect]
     choices: list[str]  # The factors among them whose levels are alternatives.
     per_node: Analysis | None = None  # If some of the effects are from it.
+    mix: Mix | None = None
 
     def basis(self, factor: str) -> Analysis:
         """The analysis that a factor's effects are from."""
@@ -84,4 +86,4 @@ def study(
     ]
     choices = [name for name in dict.fromkeys(each.overall.by for each in effects) if is_choice(name, opened)]
     effects = [each for each in effects if each.overall.by in choices] or effects
-    return _per_node(Subject(analysis, effects, choices), by, baseline)
+    return _per_node(Subject(analysis, effects, choices, mix=weigh(opened, by, baseline)), by, baseline)

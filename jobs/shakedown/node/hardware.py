@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from shakedown.core.counters import meters
 from shakedown.core.hostlist import expand_cpus, fold_cpus
 from shakedown.core.model.evidence import NodeIdentity
 from shakedown.core.model.levels import DeviceKind
@@ -291,6 +292,7 @@ def describe(cpus: set[int], root: Path = ROOT, arch: str = os.uname().machine) 
     """A node, as a job that may use `cpus` has it."""
     layout, release = cores(cpus, root), read(root / "etc/os-release")
     thp = re.search(r"\[(\w+)\]", read(root / "sys/kernel/mm/transparent_hugepage/enabled"))
+    policy = root / "sys/devices/system/cpu/cpufreq/policy0"
     memlock, told = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0], provenance(root)
     return {
         "cpu": told["cpu"],
@@ -308,8 +310,10 @@ def describe(cpus: set[int], root: Path = ROOT, arch: str = os.uname().machine) 
         "glibc": (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc "),
         "thp": thp[1] if thp else "",
         "huge_pages": int(read(root / "proc/sys/vm/nr_hugepages") or 0),
-        "governors": read(
-            root / "sys/devices/system/cpu/cpufreq/policy0/scaling_available_governors"
-        ).split(),
+        "governors": read(policy / "scaling_available_governors").split(),
+        "frequencies_khz": sorted(
+            map(int, re.findall(r"\d+", read(policy / "scaling_available_frequencies")))
+        ),
+        "meters": [meter.source for meter in meters.find(root)],
         "memlock_kb": memlock >> 10 if memlock >= 0 else None,
     }

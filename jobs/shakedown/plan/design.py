@@ -4,15 +4,15 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shakedown.core import formatting, hostlist
 from shakedown.core.factors import configure
-from shakedown.core.levels import Unavailable
+from shakedown.core.levels import Unavailable, filesystem
 from shakedown.core.model.plan import Plan
 from shakedown.core.schema import FleetState, SearchState, Skip
-from shakedown.plan import every_node
+from shakedown.plan import energy, every_node
 from shakedown.plan.resolve import Resolved, resolve
 from shakedown.plan.schedule import JobShape, PlannedConfig
 from shakedown.spec import yamlfile
@@ -43,6 +43,7 @@ class Design:
     search: SearchState | None = None  # Its state, and then `configs` are only its first round.
     fleet: FleetState | None = None  # With it, `configs` has each configuration once for each group.
     contract: bytes = b""
+    shares: Mapping[str, float] = field(default_factory=dict)
 
 
 def plan_config(
@@ -50,7 +51,10 @@ def plan_config(
 ) -> PlannedConfig:
     found = configure(plan, workload, factors)
     shape = JobShape(found.placement.nodes, found.job_options, found.features)
-    return PlannedConfig(config_id, workload, factors, shape, found.seconds, found.timeout, repeats)
+    contends = bool(found.filesystem and filesystem.is_shared(found.filesystem))
+    return PlannedConfig(
+        config_id, workload, factors, shape, found.seconds, found.timeout, repeats, contends=contends
+    )
 
 
 def _cross(document: Document, study: Study, resolved: Resolved) -> tuple[list[PlannedConfig], list[Skip]]:
@@ -121,7 +125,7 @@ def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -
     for row in resolved.rows:
         for factor, levels in row.factors.items():
             factors[factor] = list(dict.fromkeys([*factors.get(factor, ()), *levels]))
-    notes, baseline = [*resolved.notes, *site.notes, *doubts], {}
+    notes, baseline = [*resolved.notes, *site.notes, *doubts, *energy.notes(document, resolved.plan)], {}
     several_shapes = len({config.shape for config in configs}) > 1
     for factor, levels in factors.items():
         running = {config.factors.get(factor) for config in configs}
@@ -157,4 +161,4 @@ def design_of(document: Document, site: Site, overrides: Mapping[str, object]) -
     made = Design(
         document, study, resolved.plan, configs, skipped, factors, baseline, notes, resolved.sources
     )
-    return replace(made, search=search, fleet=fleet, contract=contract)
+    return replace(made, search=search, fleet=fleet, contract=contract, shares=resolved.shares)

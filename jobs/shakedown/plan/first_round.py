@@ -14,6 +14,7 @@ from shakedown.core.factors import configure
 from shakedown.core.model.plan import Plan
 from shakedown.core.schema import SearchState
 from shakedown.core.units import is_time
+from shakedown.plan import energy
 from shakedown.plan.resolve import Resolved, Row
 from shakedown.plan.schedule import PlannedConfig
 from shakedown.spec.study import Search, Study
@@ -31,7 +32,9 @@ def _grows_with_ranks(plan: Plan, configs: Sequence[PlannedConfig]) -> bool:
 
 def _metric(document: Document, asked: str, plan: Plan, configs: Sequence[PlannedConfig]) -> str:
     name = configs[0].workload
-    listed = {key: rule for key, rule in plan["workloads"][name]["metrics"].items() if rule["better"]}
+    joules = energy.metrics(plan, plan["workloads"][name])
+    listed = {key: rule["unit"] for key, rule in plan["workloads"][name]["metrics"].items() if rule["better"]}
+    listed |= dict.fromkeys(joules, "J")
     if asked not in listed:
         asked = next((key for key in listed if key.lower() == asked.strip().lower()), asked)
     if asked and asked not in listed:
@@ -43,7 +46,9 @@ def _metric(document: Document, asked: str, plan: Plan, configs: Sequence[Planne
         )
     fair = [asked] if asked else list(listed)
     if _grows_with_ranks(plan, configs):
-        fair = [key for key in fair if not is_time(listed[key]["unit"]) or key == results.GRIND_TIME]
+        fair = [
+            key for key in fair if not (is_time(listed[key]) or key in joules) or key == results.GRIND_TIME
+        ]
     if not fair:
         raise document.error(
             ("search",),

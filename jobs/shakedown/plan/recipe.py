@@ -14,6 +14,7 @@ from shakedown.core.campaign import Campaign
 from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
 from shakedown.core.factors import configure
+from shakedown.core.levels import filesystem
 from shakedown.core.run import launch
 from shakedown.node.runner.input_files import stage_inputs
 from shakedown.node.runner.per_node import on_one_node
@@ -23,7 +24,7 @@ _NUMACTL = {"local": ["numactl", "--localalloc"], "interleave": ["numactl", "--i
 _FOR_PROOFS = ("SHAKEDOWN_", "UCX_LOG_LEVEL")
 _PATHS = ("PATH", "LD_LIBRARY_PATH")
 # A container would not inherit these, or the launcher must not.
-_FOR_RANKS_ONLY = (*_PATHS, "LD_PRELOAD", "SHAKEDOWN_ROOT", "SHAKEDOWN_THP", "--unset")
+_FOR_RANKS_ONLY = (*_PATHS, "LD_PRELOAD", "SHAKEDOWN_ROOT", "SHAKEDOWN_THP", "SHAKEDOWN_STORAGE", "--unset")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ def _remarks(config: Configuration) -> Iterator[str]:
         yield "The preloaded libshakedown-witness.so turns transparent huge pages off for the ranks."
     if config.tuning["profile"]:
         yield f"The tuning profile '{config.tuning['profile']}' is applied below. Slurm's epilog restores it."
+    if config.filesystem:
+        yield f"The runs had a directory of their own in {config.directory}. This works in there itself."
+        if options := filesystem.stripe_options(config.filesystem):
+            yield f"Theirs had `lfs setstripe {' '.join(options)}`."
     if config.workload["alone"]:
         yield "The runs had a step of their own on each node. This is one node's."
 

@@ -1,16 +1,19 @@
 """Look up the workloads, factors and levels that a study names."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from shakedown.core import factors
+from shakedown.core import factors, results
 from shakedown.core.errors import match_name, suggest, suggest_item
 from shakedown.core.factors.base import StudyError
+from shakedown.core.factors.filesystem import NONE_NAMED
 from shakedown.core.factors.size import usual_size
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.site import StackDict
-from shakedown.core.schema import FORMAT
+from shakedown.core.model.workload import PlannedWorkload
+from shakedown.core.schema import FORMAT, Scaling
 from shakedown.image.bundles import own_bundle_name
 from shakedown.spec import catalog, workload
 from shakedown.spec.site import Site
@@ -40,6 +43,7 @@ class Resolved:
     baseline: dict[str, str]
     notes: list[str]
     sources: dict[str, Path]  # The files of the user's own workloads.
+    shares: dict[str, float]  # By workload, of the site's mix. They add up to 1.
 
 
 def whole_catalog(study: Study, site: Site) -> Plan:
@@ -52,6 +56,11 @@ def whole_catalog(study: Study, site: Site) -> Plan:
         "workloads": {},
         "timeout": study.timeout,
         "timeline": study.timeline,
+        "energy": study.energy
+        or bool(study.search and study.search.metric.lower() in results.ENERGY_METRICS),
+        "filesystems": {
+            name: level.as_dict() for name, level in (site.filesystems | study.filesystems).items()
+        },
         "interconnects": {name: level.as_dict() for name, level in interconnects.items()},
         "tunings": {name: level.as_dict() for name, level in tunings.items()},
         "layouts": {name: level.as_dict() for name, level in layouts.items()},
@@ -69,6 +78,15 @@ def _without_unused_levels(plan: Plan, rows: list[Row]) -> Plan:
         "tunings": used("tuning", plan["tunings"]),
         "layouts": used("layout", plan["layouts"]),
     }
+
+
+def scaling_of(described: PlannedWorkload) -> Scaling | None:
+    """As the study runs it."""
+    size = described["sizes"].get(described["size"])
+    chosen = (described["parameters"] | (size["parameters"] if size else {}) | described["fixed"]).get(
+        "scaling"
+    )
+    return "weak" if chosen == "weak" else "strong" if chosen == "strong" else described["scaling"]
 
 
 class _Resolver:
@@ -204,6 +222,17 @@ class _Resolver:
             crossed["nodes"], elastic = self.level("nodes", f"up to {most}", place), True
         return Row(label, crossed, entry.repeats, elastic)
 
+    def shares(self, entries: Mapping[str, tuple[Entry, Place]]) -> dict[str, float]:
+        given = {label: entry.share for label, (entry, _) in entries.items() if entry.share}
+        for label in given:
+            described, place = self.plan["workloads"].get(label), (*entries[label][1], "share")
+            if not described or described["alone"] or "time" not in described["metrics"]:
+                raise self.document.error(place, f"{label} lists no `time` of a whole job; remove its share")
+            if scaling_of(described) == "weak":
+                fix = "set its parameter `scaling` to strong, or take its strong form"
+                raise self.document.error(place, f"{label} gives a larger machine more work; {fix}")
+        return {label: share / sum(given.values()) for label, share in given.items()}
+
     def baseline(self, rows: list[Row]) -> dict[str, str]:
         chosen = {}
         for name, level in self.study.baseline.items():
@@ -228,5 +257,13 @@ def resolve(document: Document, study: Study, site: Site, chosen: int = 0) -> Re
     rows = [resolver.row(label, entry, common, place) for label, (entry, place) in entries.items()]
     for label, (entry, place) in entries.items():
         resolver.choose_size(label, entry, place)
+    for row in (row for row in rows if not all(row.factors.values())):
+        del resolver.plan["workloads"][row.workload]
+        if not resolver.plan["filesystems"] and not study.every_node:
+            resolver.notes.append(f"{row.workload} is left out: {NONE_NAMED}.")
+    if not (rows := [row for row in rows if all(row.factors.values())]):
+        raise document.error((), f"none of it can run on this site: {NONE_NAMED}")
     plan = _without_unused_levels(resolver.plan, rows)
-    return Resolved(plan, rows, resolver.baseline(rows), resolver.notes, resolver.sources)
+    return Resolved(
+        plan, rows, resolver.baseline(rows), resolver.notes, resolver.sources, resolver.shares(entries)
+    )

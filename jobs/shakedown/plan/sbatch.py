@@ -31,7 +31,7 @@ def describe(array: Array, campaign_id: str, site: SiteDict, pinned: bool) -> Jo
         "blocks": array.blocks,
         "nodes": array.shape.nodes,
         "minutes": array.minutes,
-        "throttle": 1 if pinned or array.shape.group else site["slurm"]["throttle"],
+        "throttle": 1 if pinned or array.shape.group or array.contends else site["slurm"]["throttle"],
         "node_hours": round(array.node_hours, 4),
     }
     if array.shape.hosts:

@@ -37,6 +37,7 @@ class PlannedConfig:
     repeats: int
     profiled: bool = False
     measured: bool = False  # `seconds` is from earlier runs, not from the workload's estimate.
+    contends: bool = False  # It loads a file system that other jobs share.
 
     @property
     def duration(self) -> Duration:
@@ -55,6 +56,7 @@ class Array:
     blocks: int = 0
     minutes: int = 0
     node_hours: float = 0
+    contends: bool = False  # Its blocks would slow each other, so they run one at a time.
 
 
 @dataclass
@@ -118,6 +120,7 @@ def schedule(
                     array = Array(shape, number, minutes=int(min(_minutes(block), limit)))
                     made.arrays.append(array)
                 array.blocks += 1
+                array.contends |= any(config.contends for config in block)
                 cost = sum(config.node_hours for config in block)
                 array.node_hours, made.node_hours = array.node_hours + cost, made.node_hours + cost
                 for config in block:

@@ -22,9 +22,10 @@ from shakedown.core.model.workload import PlannedWorkload, WorkloadDict
 from shakedown.core.schema import FORMAT, Header, WorkloadSummary
 from shakedown.core.walltime import EarlierTimes
 from shakedown.pack import node_program
-from shakedown.plan import sbatch
+from shakedown.plan import energy, sbatch
 from shakedown.plan.batches import in_parts, manifest_lines
 from shakedown.plan.design import FIRST_REPEATS, MORE_REPEATS, MOST_REPEATS, Design
+from shakedown.plan.resolve import scaling_of
 from shakedown.plan.schedule import PlannedConfig, Schedule, schedule
 from shakedown.spec.fields import Directory
 from shakedown.spec.yamlfile import Document, Model
@@ -48,19 +49,26 @@ def adopt_inputs(workloads: Iterable[WorkloadDict]) -> dict[str, Path]:
     return files
 
 
-def _describe_workload(workload: PlannedWorkload) -> WorkloadSummary:
-    size = workload["sizes"].get(workload["size"])
-    chosen = (workload["parameters"] | (size["parameters"] if size else {}) | workload["fixed"]).get(
-        "scaling"
-    )
-    return {
+def _describe_workload(design: Design, workload: PlannedWorkload) -> WorkloadSummary:
+    described: WorkloadSummary = {
         "summary": workload["summary"],
         "kind": workload["kind"],
         "stands_for": workload["stands_for"],
-        "scaling": "weak" if chosen == "weak" else "strong" if chosen == "strong" else workload["scaling"],
-        "primary": workload["primary"],
+        "scaling": scaling_of(workload),
+        "primary": energy.primary(design.plan, workload),
         "traffic": workload["traffic"] and workload["mpi"],
     }
+    if workload["name"] in design.shares:
+        described["share"] = design.shares[workload["name"]]
+    return described
+
+
+def _sections(design: Design) -> list[str]:
+    return list(
+        dict.fromkeys(
+            [*["mix"] * bool(design.shares), *["energy"] * design.plan["energy"], *design.study.sections]
+        )
+    )
 
 
 def _costs(design: Design) -> dict[str, float]:
@@ -88,8 +96,10 @@ def _header(design: Design, campaign_id: str, location: str, made: Schedule) -> 
         "factors": design.factors,
         "baseline": design.baseline,
         "margin": study.margin,
-        "sections": list(study.sections),
-        "workloads": {name: _describe_workload(each) for name, each in design.plan["workloads"].items()},
+        "sections": _sections(design),
+        "workloads": {
+            name: _describe_workload(design, each) for name, each in design.plan["workloads"].items()
+        },
         "system": {
             "name": site["name"],
             "nodes": site["slurm"]["nodes"],

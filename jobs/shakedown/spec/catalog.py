@@ -98,6 +98,9 @@ def summaries(kind: str, site: Site | None) -> dict[str, str]:
         return {name: yamlfile.read(path).validate(Study).question for name, path in shipped(kind).items()}
     if kind == "workloads":
         return {name: _with_originals(each) for name, each in workloads().items()}
+    if kind == "filesystems":
+        named = site.filesystems if site else {}
+        return {name: each.summary or f"{each.directory}, on {each.type}" for name, each in named.items()}
     levels = (
         interconnects(site)
         if kind == "interconnects"

@@ -1,12 +1,15 @@
-"""The few lines of YAML that define an interconnect, a layout or a tuning. docs/factors.md describes them."""
+"""The few lines of YAML that define a level, such as an interconnect. docs/factors.md describes them."""
 
+import re
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from shakedown.core.levels.filesystem import LUSTRE
 from shakedown.core.levels.interconnect import RDMA_TRANSPORTS
 from shakedown.core.model.levels import (
     DeviceKind,
+    FilesystemDict,
     InterconnectDict,
     LayoutDict,
     MemoryPolicy,
@@ -95,3 +98,30 @@ class Tuning(Model):
 
     def as_dict(self) -> TuningDict:
         return cast(TuningDict, self.model_dump())
+
+
+def _bytes(value: Any) -> Any:
+    """As `lfs setstripe` takes it: 4M is 4 MiB."""
+    found = re.fullmatch(r"(\d{1,9}) ?([kmg])(?:i?b)?", str(value).strip().lower())
+    return int(found[1]) * 1024 ** "-kmg".index(found[2]) if found else value
+
+
+class Filesystem(Model):
+    summary: Text = ""
+    directory: Line
+    type: Annotated[str, Field(pattern=r"^[\w.-]+$"), Lower]
+    mount: Line = ""
+    stripe_count: Annotated[int, Field(ge=-1, le=100_000)] | None = None
+    stripe_size: Annotated[int, Field(gt=0, multiple_of=65536), BeforeValidator(_bytes)] | None = None
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if not re.fullmatch(r"[/$][^,:\\]*", self.directory):
+            raise ValueError("`directory` must start with / or a $VARIABLE, and hold no , : or \\")
+        if (self.stripe_count or self.stripe_size) and self.type != LUSTRE:
+            raise ValueError("only `type: lustre` has stripes; remove them")
+        self.directory, self.mount = (re.sub(r"(?<=.)/+$", "", path) for path in (self.directory, self.mount))
+        return self
+
+    def as_dict(self) -> FilesystemDict:
+        return cast(FilesystemDict, self.model_dump())

@@ -15,5 +15,7 @@ SectionName = Literal[
     "ratios",
     "improvements",
     "interconnects",
+    "energy",
+    "mix",
 ]
 SECTION_NAMES: tuple[str, ...] = get_args(SectionName)

@@ -13,7 +13,7 @@ from shakedown.core.model.levels import DeviceKind, Via
 from shakedown.core.model.settings import MountMode, MpiModel, SettingsDict
 from shakedown.core.model.site import MpiFamily, SiteDict, SlurmLimit
 from shakedown.spec.fields import Count, Directory, Environment, Line, Name, Names
-from shakedown.spec.levels import Interconnect, Layout, Tuning
+from shakedown.spec.levels import Filesystem, Interconnect, Layout, Tuning
 from shakedown.spec.yamlfile import Document, Model
 
 
@@ -68,6 +68,7 @@ class _Common(Model):
     interconnects: dict[Name, Interconnect] = {}
     tunings: dict[Name, Tuning] = {}
     layouts: dict[Name, Layout] = {}
+    filesystems: dict[Name, Filesystem] = {}
 
 
 class Settings(_Common):
@@ -79,6 +80,11 @@ class Settings(_Common):
 
     def as_dict(self) -> SettingsDict:
         return cast(SettingsDict, self.model_dump())
+
+
+class SlurmEnergy(Model):
+    plugin: str
+    period: float  # Seconds between its readings.
 
 
 class Slurm(SlurmSettings):
@@ -98,6 +104,7 @@ class Slurm(SlurmSettings):
     governors: list[str] = []
     features: list[str] = []
     reboots: bool = False  # Asking for a feature may reboot a node into it.
+    energy: SlurmEnergy | None = None
 
 
 class Domain(Model):
@@ -124,6 +131,8 @@ class Node(Model):
     thp: str = ""
     huge_pages: int = 0
     governors: list[str] = []
+    frequencies_khz: list[int] = []  # That can be set, if the driver lists them.
+    meters: list[str] = []  # Of energy, that a user may read.
     memlock_kb: int | None = None
     slurm_cpus: int | None = None  # What Slurm gives a job that has the node to itself.
     shares_cores: bool = False

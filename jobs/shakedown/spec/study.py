@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from shakedown.spec.fields import Count, Hostlist, Length, Line, Listed, Lower, Name, Text, Variable
-from shakedown.spec.levels import Interconnect, Layout, Tuning
+from shakedown.spec.levels import Filesystem, Interconnect, Layout, Tuning
 from shakedown.spec.sections import SectionName
 from shakedown.spec.yamlfile import Model
 
@@ -27,6 +27,10 @@ def _switch(value: Any) -> Any:
     return words.get(str(value).lower(), value)
 
 
+def _number(value: Any) -> Any:
+    return value.rstrip("% ") if isinstance(value, str) else value
+
+
 class Search(Model):
     metric: Line = ""
     runs: Annotated[int, Field(ge=1, le=1000)] | None = None
@@ -43,6 +47,7 @@ class Entry(Model):
     without: Annotated[list[Line], Listed] = []
     repeats: Count | None = None
     alone: bool = False
+    share: Annotated[float, Field(gt=0), BeforeValidator(_number)] | None = None
     timeout: Positive | None = None
 
 
@@ -55,6 +60,7 @@ class Study(Model):
     repeats: Annotated[Count | Literal["auto"], Lower] = 5
     budget: Positive | None = None
     search: Annotated[Search | None, BeforeValidator(_switch)] = None
+    energy: bool = False
     retest: bool = False
     every_node: bool = False
     soak: Length | None = None
@@ -67,6 +73,7 @@ class Study(Model):
     interconnects: dict[Name, Interconnect] = {}
     tunings: dict[Name, Tuning] = {}
     layouts: dict[Name, Layout] = {}
+    filesystems: dict[Name, Filesystem] = {}
     nodelist: Hostlist = ""
     seed: Text = ""
     sections: Annotated[list[Annotated[SectionName, Lower]], Listed] = []

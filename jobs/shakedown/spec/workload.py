@@ -132,6 +132,8 @@ class Workload(Model):
     name: Name
     summary: Text = ""
     command: Annotated[list[Text], BeforeValidator(_words), Field(min_length=1)]
+    prepare: Annotated[list[Text], BeforeValidator(_words)] = []
+    site_program: Line = ""
     server: Annotated[list[Text], BeforeValidator(_words)] = []
     ports: Annotated[Literal["", "tcp", "rdma"], Lower] = ""
     kind: Annotated[WorkloadKind, Lower] = "application"
@@ -156,6 +158,8 @@ class Workload(Model):
     alone: bool = False
     compares_nodes: bool = False
     disruptive: bool = False
+    storage: Annotated[Literal["", "any", "shared", "disk"], Lower] = ""
+    storage_mb_per_rank: Text = "0"
     inputs: dict[FileName, Input] = {}
     parser: Annotated[str, Lower] = ""
     output_file: Line = ""
@@ -169,6 +173,7 @@ class Workload(Model):
     def texts(self) -> Iterator[tuple[Place, str]]:
         """All that may hold placeholders."""
         yield from ((("command",), word) for word in self.command)
+        yield from ((("prepare",), word) for word in self.prepare)
         yield from ((("server",), word) for word in self.server)
         yield from ((("env", name), text) for name, text in self.env.items())
         yield from ((("inputs", name), source.text or "") for name, source in self.inputs.items())
@@ -188,7 +193,7 @@ def _faults_of_server(workload: Workload) -> Iterator[tuple[Place, str]]:
         )
     if not workload.metrics:
         yield ("server",), "only listed metrics are given for each pair; add `metrics`"
-    for key in ("alone", "output_file"):
+    for key in ("alone", "output_file", "storage"):
         if getattr(workload, key):
             yield (key,), f"`{key}` can't go with `server`; remove one"
     for name in workload.parameters.keys() & pairs.PLACEHOLDERS[workload.ports]:
@@ -216,7 +221,9 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
     known = [*GIVEN, *workload.parameters]
     formulas: dict[Place, str] = {("requires", reason): text for reason, text in workload.requires.items()}
     formulas |= {("computed", name): text for name, text in workload.computed.items()}
-    formulas |= {("memory_mb_per_rank",): workload.memory_mb_per_rank, ("seconds",): workload.seconds}
+    formulas |= {
+        (key,): getattr(workload, key) for key in ("memory_mb_per_rank", "storage_mb_per_rank", "seconds")
+    }
     for place, text in formulas.items():
         try:
             formula.check(text, known)
@@ -234,9 +241,9 @@ def _faults(workload: Workload) -> Iterator[tuple[Place, str]]:
             used = [("", "")]
         for name, decoration in used:
             of_pair = workload.server and place[0] in ("command", "server")
-            if (
-                name not in known and not (of_pair and name in pairs.PLACEHOLDERS[workload.ports])
-            ) or decoration:
+            more = [*pairs.PLACEHOLDERS[workload.ports]] if of_pair else []
+            more += ["directory"] if workload.storage and place == ("command",) else []
+            if name not in (*known, *more) or decoration:
                 fix = f"{suggest(name, known)} Write" if name and name not in known else "write"
                 yield place, f"unknown placeholder in {text[:60]!r}; {fix} {{{{ and }}}} for plain braces"
 

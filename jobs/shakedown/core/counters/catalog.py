@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shakedown.core.counters import kernel
+from shakedown.core.counters import kernel, meters
 from shakedown.core.counters.model import (
     Column,
     Cost,
@@ -146,7 +146,7 @@ _OF_THE_NODE = (
         "energy_joules",
         "CPU package energy",
         "J",
-        Energy("package", most_watts=1000),
+        Energy("package", most_watts=meters.PACKAGE_WATTS),
         column=Column("CPU energy", 40),
         by_configuration=True,
     ),

@@ -10,17 +10,15 @@ from typing import NamedTuple, TypeVar
 
 from shakedown.core.counters import kernel, network, perf
 from shakedown.core.counters.catalog import COUNTERS
+from shakedown.core.counters.meters import RESET, Withheld, zone_joules
 from shakedown.core.counters.model import CpuTime, DeviceSum, Energy, Gauge, PerfEvent, Rate, Rising
 from shakedown.core.model.node_counters import DeviceEntry, NodeCounters
 
 ABSENT = "this node does not report it"
-RESET = "the counter was reset during the run"
 VANISHED = "it could not be read throughout the run"
 STUCK = "the counter is stuck at its maximum; have it cleared (perfquery -R)"
 FILLED = "the counter rose to its maximum during the run; have it cleared (perfquery -R)"
 UNSAMPLED = "the run ended before it could be sampled"
-ENERGY_FORBIDDEN = "energy_uj can't be read: recent kernels keep it for root, unless the site grants access"
-ENERGY_WRAPPED = "the energy counter may have wrapped unseen"
 
 _S = TypeVar("_S")
 
@@ -133,18 +131,10 @@ class Sampler:
 
     def _add_energy(self, zone: kernel.EnergyZone, old: int | None, new: int | None, seconds: float) -> None:
         name = self._energy_names[zone.domain]
-        most = 1e6 * self._energy[name].most_watts * (seconds + 1)
-        wraps_at = zone.range_microjoules
-        if old is None or new is None:
-            self._withheld.setdefault(name, ENERGY_FORBIDDEN)
-        elif not wraps_at or most >= wraps_at:
-            self._withheld.setdefault(name, ENERGY_WRAPPED)
-        elif new < old and new + wraps_at - old > most:
-            self._withheld.setdefault(name, RESET)
-        elif new == old and seconds > 1:
-            self._withheld.setdefault(name, "the energy counter does not move")
-        else:
-            self._joules[name] += (new - old) % wraps_at / 1e6
+        try:
+            self._joules[name] += zone_joules(zone, old, new, seconds, self._energy[name].most_watts)
+        except Withheld as reason:
+            self._withheld.setdefault(name, str(reason))
 
     def _cpu_seconds(self) -> dict[str, float]:
         before, after, times = self._first.reading.cpus, self._last.reading.cpus, _sources(CpuTime)

@@ -7,8 +7,11 @@ from collections.abc import Mapping
 from shakedown.core import launchers
 from shakedown.core.configuration import Configuration
 from shakedown.core.factors import (
+    build,
     counts,
     environment,
+    filesystem,
+    frequency,
     interconnect,
     layout,
     mpi,
@@ -30,12 +33,15 @@ FACTORS: tuple[Factor, ...] = (
     counts.Count("ranks_per_node"),
     counts.Count("threads"),
     mpi.MpiFactor(),
+    build.BuildFactor(),
     runtime.RuntimeFactor(),
     size.SizeFactor(),
     layout.LayoutFactor(),
     parameter.ParameterFactor(),
     interconnect.InterconnectFactor(),
     tuning.TuningFactor(),
+    frequency.FrequencyFactor(),
+    filesystem.FilesystemFactor(),
     environment.EnvironmentFactor(),
 )
 _IMPORTED = Factor()

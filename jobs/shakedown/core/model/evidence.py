@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, Union
 
 from shakedown.core.model.node_counters import NodeCounters
 from shakedown.core.model.site import DeviceDict
+from shakedown.core.parsers.base import Parsed
 
 
 class _OwnPorts(TypedDict, total=False):
@@ -108,8 +109,32 @@ class NodeEvidence(WholeEvidence, total=False):
 Nodes = Mapping[str, NodeEvidence]  # By host.
 
 
+class NodeStorage(TypedDict):
+    """A run's own directory, as a node found it before the run."""
+
+    fault: str  # Why it could not be made.
+    mount: str
+    type: str
+    source: str
+    free_mb: float
+    stripes: str  # What `lfs getstripe` printed, on the first node.
+    leftovers: list[str]  # The names of this user's other such directories beside it.
+
+
+Drawn = Union[
+    tuple[float, float], str
+]  # The joules before the timed part and in it, or why they are withheld.
+
+
+class NodeEnergy(TypedDict):
+    meters: dict[str, Drawn]  # By source.
+    since: float  # Seconds since the timed part ended.
+
+
 class Observed(NamedTuple):
     """All that a proof has to go on."""
 
     nodes: Nodes
     printed_ranks: int | None = None  # The world's size by the program's own output, if that gives it.
+    parsed: Parsed | None = None
+    storage: Mapping[str, NodeStorage] = {}  # By host.

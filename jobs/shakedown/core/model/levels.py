@@ -1,4 +1,4 @@
-"""The definition of an interconnect, a layout or a tuning."""
+"""The definition of an interconnect, a layout, a tuning or a file system."""
 
 from __future__ import annotations
 
@@ -54,9 +54,19 @@ class TuningDict(TypedDict):
     os_release: str
 
 
+class FilesystemDict(TypedDict):
+    summary: str
+    directory: str
+    type: str
+    mount: str
+    stripe_count: int | None
+    stripe_size: int | None
+
+
 class Definitions(TypedDict):
     """Levels by name."""
 
     interconnects: dict[str, InterconnectDict]
     tunings: dict[str, TuningDict]
     layouts: dict[str, LayoutDict]
+    filesystems: dict[str, FilesystemDict]

@@ -12,6 +12,7 @@ class Plan(Definitions):
     site: SiteDict
     workloads: dict[str, PlannedWorkload]
     timeout: float | None  # Seconds per run. None leaves it to each workload's estimate.
+    energy: bool  # Whether runs count the energy of their timed part.
     timeline: (
         str  # The window of a profiled run in which every MPI call is recorded, as START:END in seconds.
     )

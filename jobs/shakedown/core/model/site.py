@@ -19,6 +19,11 @@ CRAY = "cray"  # The `device` of Cray MPICH, which names none itself.
 MRAIL = "ch3:mrail"  # The `device` of MVAPICH2, which drives verbs itself and has no TCP.
 
 
+class SlurmEnergyDict(TypedDict):
+    plugin: str
+    period: float
+
+
 class SlurmDict(SlurmSettingsDict):
     version: str
     cluster: str
@@ -36,6 +41,7 @@ class SlurmDict(SlurmSettingsDict):
     governors: list[str]
     features: list[str]
     reboots: bool
+    energy: SlurmEnergyDict | None
 
 
 class DomainDict(TypedDict):
@@ -63,6 +69,8 @@ class NodeHardware(TypedDict):
     thp: str
     huge_pages: int
     governors: list[str]
+    frequencies_khz: list[int]
+    meters: list[str]
     memlock_kb: int | None
 
 

@@ -64,6 +64,8 @@ class WorkloadDict(TypedDict):
     name: str
     summary: str
     command: list[str]
+    prepare: list[str]
+    site_program: str
     server: list[str]
     ports: Literal["", "tcp", "rdma"]
     kind: WorkloadKind
@@ -87,6 +89,8 @@ class WorkloadDict(TypedDict):
     alone: bool
     compares_nodes: bool
     disruptive: bool
+    storage: Literal["", "any", "shared", "disk"]
+    storage_mb_per_rank: str
     inputs: dict[str, InputDict]
     parser: str
     output_file: str

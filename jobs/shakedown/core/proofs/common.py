@@ -11,6 +11,7 @@ from shakedown.core.schema import Claim
 # What the witness library reports from each rank, by the type of its value.
 TextKey = Literal[
     "mpi", "pml", "mtl", "ofi_providers", "libraries", "glibc", "memory_policy", "thp_enabled", "governor", "set_khz",
+    "program",
 ]  # fmt: skip
 NumberKey = Literal["world", "thread_level", "memlock_kb", "malloc_huge_kb"]
 FlagKey = Literal["container"]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 
-from shakedown.core import formatting
+from shakedown.core import formatting, modules
 from shakedown.core.configuration import Configuration
 from shakedown.core.formatting import series
 from shakedown.core.model.evidence import Nodes
@@ -112,3 +113,18 @@ def runtime(config: Configuration, nodes: Nodes) -> Claim:
     if inside != [config.in_container]:
         return refuted("runtime", f"ranks ran {other} a container")
     return proved("runtime", f"ranks ran {wanted} a container")
+
+
+def site_build(config: Configuration, nodes: Nodes) -> Claim:
+    """A program that the modules lack may still be found, in the system's own directories."""
+    programs = seen(nodes, "program")
+    if not programs:
+        return unknown("build", SILENT)
+    for path in programs:
+        if os.path.dirname(path) in modules.SYSTEM_PATH.split(":") or path.startswith(
+            config.image["unpacked"] + "/"
+        ):
+            return refuted(
+                "build", f"ranks ran {path}, which is no module's; give the level as MODULE:PROGRAM"
+            )
+    return proved("build", f"ranks ran {series(programs)}")

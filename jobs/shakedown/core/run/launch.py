@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -59,6 +60,7 @@ def _program(
         )
         return [], env, unpacked
     binds = [site["directory"], *([] if campaign.startswith(site["directory"] + "/") else [campaign])]
+    binds += [config.directory] if config.directory else []
     env = {}
     if stack["model"] == "bind":
         binds += stack["binds"]
@@ -80,6 +82,8 @@ def _settings(config: Configuration) -> dict[str, str]:
         env["SHAKEDOWN_MEMORY"] = place.memory
     if place.oversubscribed or config.site["node"]["shares_cores"]:
         env["OMPI_MCA_mpi_yield_when_idle"] = "1"
+    if config.directory:
+        env["SHAKEDOWN_STORAGE"] = config.directory
     if not config.workload["mpi"]:
         env["SHAKEDOWN_NO_MPI"] = "1"
     return {**env, **config.stack["launch_env"], **config.env}
@@ -127,8 +131,8 @@ def with_program(config: Configuration, campaign: str, loaded: Mapping[str, str]
     return [*wrapper, "env", *paths, "sh", "-c", script, "sh", program]
 
 
-def pair_wrapper(config: Configuration, campaign: str, loaded: Mapping[str, str]) -> list[str]:
-    """What goes before the command of a server or a client."""
+def lone_wrapper(config: Configuration, campaign: str, loaded: Mapping[str, str]) -> list[str]:
+    """What goes before a command that is no rank's: a server's, a client's, or one that prepares inputs."""
     wrapper, env, _ = _program(config, campaign, loaded, shared=False)
     return [*wrapper, "env", *(f"{name}={value}" for name, value in (env | config.env).items())]
 
@@ -138,7 +142,9 @@ def warm_up_command(config: Configuration, campaign: str, loaded: Mapping[str, s
 
     The rest of the image is left, since thousands of nodes may share the file server.
     """
-    return with_program(config, campaign, loaded, _READ_PROGRAM)
+    alike = copy.copy(config)
+    alike.directory = ""  # So that it is the same for every run.
+    return with_program(alike, campaign, loaded, _READ_PROGRAM)
 
 
 def _launcher_needs(config: Configuration) -> dict[str, str]:

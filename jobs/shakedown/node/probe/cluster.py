@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-from shakedown.core import records, slurm, slurm_nodes
+from shakedown.core import records, slurm, slurm_energy, slurm_nodes
 from shakedown.core.errors import InputError, suggest
 from shakedown.core.formatting import series
 from shakedown.core.levels import version_tuple
@@ -110,6 +110,7 @@ def describe_slurm(
         "governors": config.get("CpuFreqGovernors", "").lower().split(","),
         "features": sorted({feature for node in nodes for feature in slurm_nodes.features_of(node)}),
         "reboots": "NodeFeaturesPlugins" in config,
+        "energy": slurm_energy.described(config),
     }
 
 
@@ -265,6 +266,7 @@ def probe(settings: SettingsDict) -> SiteDict:
         "interconnects": settings["interconnects"],
         "tunings": settings["tunings"],
         "layouts": settings["layouts"],
+        "filesystems": settings["filesystems"],
         "python": sys.executable,
         "slurm": described,
         "login": login.survey(),

@@ -19,14 +19,16 @@ from pathlib import Path
 from typing import IO, cast
 
 from shakedown.core import factors, modules
-from shakedown.core.counters import Sampler, relay
-from shakedown.core.model.evidence import NodeEvidence, NodeIdentity, WholeEvidence
+from shakedown.core.counters import Sampler, meters, relay
+from shakedown.core.model.evidence import NodeEnergy, NodeEvidence, NodeIdentity, NodeStorage, WholeEvidence
 from shakedown.core.model.health import NodeHealth
+from shakedown.core.model.levels import FilesystemDict
 from shakedown.core.model.selftest import Tree
 from shakedown.core.proofs.reduction import reduce
 from shakedown.node import hardware, messages, system_files, tuner_client
-from shakedown.node.runner import health, pair_end, rank_reports
+from shakedown.node.runner import health, own_storage, pair_end, rank_reports
 from shakedown.node.runner.collector_step import Calls, Reduction
+from shakedown.node.runner.own_energy import OwnMeters
 
 # Once early, so that short runs have their frequency and memory seen; then just often enough to catch wraps.
 FIRST_SAMPLE_SECONDS = 1.0
@@ -64,7 +66,7 @@ def _sweep(directory: Path) -> None:
 
 
 class Collector:
-    """Each public method but `sample` is an order. `collector_step.Collectors` gives them."""
+    """Each public method but `pause` and `sample` is an order. `collector_step.Collectors` gives them."""
 
     def __init__(self, scratch: Path, tuner: str) -> None:
         self._witness = scratch / "run"
@@ -73,7 +75,9 @@ class Collector:
         self._tuning_profile = ""
         self._identity = hardware.identity()
         self._server: pair_end.End | None = None
-        self.next_sample: float | None = None
+        self._next_sample: float | None = None
+        self._meters: OwnMeters | None = None
+        self._directory: Path | None = None
 
     def prepare(self, tuning_profile: str) -> str:
         shutil.rmtree(self._witness, ignore_errors=True)
@@ -101,15 +105,55 @@ class Collector:
 
     def start(self) -> None:
         self._sampler.start()
-        self.next_sample = time.monotonic() + FIRST_SAMPLE_SECONDS
+        self._meters = None
+        self._next_sample = time.monotonic() + FIRST_SAMPLE_SECONDS
+
+    def meter(self) -> tuple[list[str], str]:
+        """Follow the energy until `stop`. Gives the node's meters, and the collectors' step as JOB.STEP."""
+        self._meters = OwnMeters(found := meters.find())
+        return [
+            each.source for each in found
+        ], f"{os.environ['SLURM_JOB_ID']}.{os.environ.get('SLURM_STEP_ID')}"
+
+    def energy(self, seconds: float) -> NodeEnergy:
+        assert self._meters
+        return self._meters.of_last(seconds)
+
+    def pause(self) -> float | None:
+        """The seconds until `sample` has something to do."""
+        due = self._meters.due if self._meters else []
+        return self._next_sample and max(min([self._next_sample, *due]) - time.monotonic(), 0)
 
     def sample(self) -> None:
-        self._sampler.sample()
-        self.next_sample = time.monotonic() + SAMPLE_SECONDS
+        if self._meters:
+            self._meters.sample()
+        if self._next_sample and self._next_sample <= time.monotonic():
+            self._sampler.sample()
+            self._next_sample = time.monotonic() + SAMPLE_SECONDS
+
+    def make_directory(self, path: str, level: FilesystemDict, first: str) -> NodeStorage:
+        self._directory = Path(path)
+        return own_storage.make(self._directory, level, messages.node_name() == first)
+
+    def remove_leftovers(self, names: list[str]) -> None:
+        for path in own_storage.leftovers(self._directory) if self._directory else ():
+            if path.name in names:
+                own_storage.remove(path)
+
+    def remove_directory(self) -> list[str]:
+        """Gives the names of this user's other such directories beside it."""
+        if not (directory := self._directory):
+            return []
+        _end_stragglers(self._witness)
+        own_storage.remove(directory)
+        self._directory = None  # Not sooner, since a signal may cut that short.
+        return [path.name for path in own_storage.leftovers(directory)]
 
     def stop(self, abnormal: bool, reduction: Reduction | None = None) -> NodeEvidence:
+        if self._meters:
+            self._meters.stop(rank_reports.timed_end(self._witness))
         counted = self._sampler.stop()
-        self.next_sample = None
+        self._next_sample = None
         if abnormal:
             _end_stragglers(self._witness)
         whole: WholeEvidence = {
@@ -177,8 +221,7 @@ def main(argv: list[str]) -> int:
     collector = Collector(scratch, tuner)
     try:
         while True:
-            due = collector.next_sample and max(collector.next_sample - time.monotonic(), 0)
-            if not select.select([sys.stdin], [], [], due)[0]:
+            if not select.select([sys.stdin], [], [], collector.pause())[0]:
                 collector.sample()
             elif line := sys.stdin.readline():
                 order = json.loads(line)
@@ -186,7 +229,9 @@ def main(argv: list[str]) -> int:
             else:
                 return 0
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         collector.dismiss()
         collector.restore()
+        collector.remove_directory()
         shutil.rmtree(scratch, ignore_errors=True)
         lock.close()

@@ -18,8 +18,9 @@ from shakedown.core import hostlist, slurm
 from shakedown.core.configuration import Configuration
 from shakedown.core.counters import relay
 from shakedown.core.formatting import series
-from shakedown.core.model.evidence import NodeEvidence, NodeIdentity
+from shakedown.core.model.evidence import NodeEnergy, NodeEvidence, NodeIdentity, NodeStorage
 from shakedown.core.model.health import NodeHealth
+from shakedown.core.model.levels import FilesystemDict
 from shakedown.core.model.plan import Plan
 from shakedown.core.model.selftest import Tree
 from shakedown.core.proofs.reduction import WHOLE_NODES
@@ -27,6 +28,7 @@ from shakedown.node import messages
 from shakedown.node.runner.pair_end import Program, Told
 
 ANSWER_SECONDS = 180
+REMOVAL_SECONDS = 3600  # For the files of a run that was cut short.
 Calls = dict[str, tuple[str, dict[str, str]]]  # By client, its port and how to reach its server.
 
 
@@ -84,6 +86,26 @@ class Collectors:
 
     def start(self) -> None:
         self._order("start")
+
+    def meter(self) -> tuple[list[list[str]], str]:
+        """Follow the energy until `stop`. Gives each node's meters, and the collectors' step as JOB.STEP."""
+        told = self._order("meter")
+        return [sources for sources, _ in told.values()], told[self.hosts[0]][1]
+
+    def energy(self, seconds: float) -> dict[str, NodeEnergy]:
+        """Of the last run's timed part, which took so long."""
+        return self._order("energy", seconds=seconds)
+
+    def make_directory(self, path: str, level: FilesystemDict) -> dict[str, NodeStorage]:
+        return self._order("make_directory", path=path, level=level, first=self.hosts[0])
+
+    def remove_leftovers(self, names: list[str]) -> None:
+        """Those beside that directory."""
+        self._order("remove_leftovers", REMOVAL_SECONDS, names=names)
+
+    def remove_directory(self) -> list[str]:
+        """Gives the names of the user's others beside it, as the first node sees them."""
+        return list(self._order("remove_directory", REMOVAL_SECONDS)[self.hosts[0]])
 
     def stop(self, abnormal: bool, config: Configuration) -> dict[str, NodeEvidence]:
         if len(self.hosts) <= WHOLE_NODES:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import hashlib
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
+from shakedown.core import modules, slurm
 from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
 from shakedown.core.model.workload import InputDict
-from shakedown.core.run import hpcc_input
+from shakedown.core.run import hpcc_input, launch
 
 
 def _text(config: Configuration, source: InputDict) -> str:
@@ -22,25 +26,63 @@ def _text(config: Configuration, source: InputDict) -> str:
     return (source["text"] or "").format_map(config.placeholders)
 
 
+def _as_planned(config: Configuration) -> Configuration:
+    """Inputs are made where the workload usually runs, so that every build and runtime gets the same ones."""
+    usual = copy.copy(config)
+    usual.workload = config.plan["workloads"][config.workload["name"]]
+    usual.in_container, usual.env, usual.directory = usual.workload["runs_in"] != "host", {}, ""
+    return usual
+
+
+def _prepare(config: Configuration, words: list[str], campaign: Path, directory: Path) -> None:
+    wrapper = launch.lone_wrapper(config, str(campaign), modules.load(config.workload["modules"]))
+    env = modules.environment_with(config.site["container"]["env"] if config.in_container else {})
+    try:
+        done = subprocess.run(
+            [*wrapper, *words],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=directory,
+            env=slurm.step_environment(env) | {"PWD": str(directory)},
+            timeout=config.timeout,
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(f"`prepare` took over {config.timeout:g} s; raise the study's `timeout`") from None
+    if done.returncode:
+        said = " ".join(done.stdout.decode(errors="replace").split())[-600:]
+        raise InputError(f"`prepare` failed with status {done.returncode}: {said}")
+
+
 def stage_inputs(config: Configuration, campaign: Path) -> Path | None:
-    sources = config.workload["inputs"]
-    if not sources:
+    sources, words = (
+        config.workload["inputs"],
+        [w.format_map(config.placeholders) for w in config.workload["prepare"]],
+    )
+    if not (sources or words):
         return None
     texts = {name: _text(config, source) for name, source in sources.items() if not source["path"]}
     links = {name: source["path"] for name, source in sources.items() if source["path"]}
-    staged = campaign / "inputs" / hashlib.sha256(json.dumps([texts, links]).encode()).hexdigest()[:12]
+    made_of = json.dumps([texts, links, *([config.workload["name"], words] if words else [])])
+    staged = campaign / "inputs" / hashlib.sha256(made_of.encode()).hexdigest()[:12]
     if not staged.exists():
         staged.parent.mkdir(exist_ok=True)
-        partial = Path(tempfile.mkdtemp(dir=staged.parent))
-        partial.chmod(staged.parent.stat().st_mode)
-        for name, text in texts.items():
-            (partial / name).write_text(text, encoding="utf-8")
-        for name, path in links.items():
-            (partial / name).symlink_to(os.path.join("..", path))  # An absolute path stays as it is.
-        try:
-            partial.rename(staged)
-        except OSError:  # Another block was quicker.
-            shutil.rmtree(partial)
+        with (
+            tempfile.TemporaryDirectory(dir=staged.parent) as given,
+            tempfile.TemporaryDirectory(dir=staged.parent) as made,
+        ):
+            partial = Path(given)
+            for name, text in texts.items():
+                (partial / name).write_text(text, encoding="utf-8")
+            for name, path in links.items():
+                (partial / name).symlink_to(os.path.join("..", path))  # An absolute path stays as it is.
+            if words:  # On copies, so that it can't change the originals.
+                partial = Path(made)
+                copy_inputs(Path(given), partial)
+                _prepare(_as_planned(config), words, campaign, partial)
+            partial.chmod(staged.parent.stat().st_mode)
+            with contextlib.suppress(OSError):  # Another block was quicker.
+                partial.rename(staged)
     return staged
 
 

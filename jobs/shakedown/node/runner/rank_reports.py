@@ -75,6 +75,7 @@ def read_ranks(directory: Path) -> RankReports:
             )
             # A script may start MPI more than once: then the last counts. Worlds of one all count.
             ranks[rank["rank"], path.name if told.get("world") == 1 else ""] = rank
+            told.pop("ended", None)
             seen["libraries"].update(filter(None, told.pop("libraries")))
             told.update({f"env.{name}": value for name, value in told.pop("env").items()})
             for key, value in told.items():
@@ -90,3 +91,14 @@ def read_ucx(directory: Path) -> UcxReport:
         lanes.update(_lanes(log))
         trouble.update(_TROUBLE.findall(log))
     return {"ucx_lanes": sorted(lanes), "ucx_warnings": sorted(trouble)[:20]}
+
+
+def timed_end(directory: Path) -> float | None:
+    """When the timed part ended on this node, by its monotonic clock. Shakedown's own benchmarks mark that; for
+    other programs, it is when they ended MPI."""
+    for files, pattern in ("timed.*", r"(\d+\.\d+)\n"), ("rank.*.json", r'"ended":(\d+\.\d+)'):
+        if found := [
+            float(each) for path in directory.glob(files) for each in re.findall(pattern, _read_log(path))
+        ]:
+            return max(found)
+    return None

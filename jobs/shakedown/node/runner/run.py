@@ -20,7 +20,7 @@ from shakedown.core import modules, profile, slurm
 from shakedown.core.configuration import Configuration
 from shakedown.core.errors import InputError
 from shakedown.core.factors import prove
-from shakedown.core.model.evidence import NodeEvidence, Nodes, Observed
+from shakedown.core.model.evidence import NodeEvidence, Nodes, NodeStorage, Observed
 from shakedown.core.model.site import core_count
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.profile import Profile
@@ -38,8 +38,9 @@ from shakedown.core.run.assessment import (
 )
 from shakedown.core.run.output import read_output
 from shakedown.core.schema import RunResult
-from shakedown.node.runner import in_pairs, outputs, per_node
+from shakedown.node.runner import in_pairs, outputs, per_node, storage
 from shakedown.node.runner.collector_step import CollectorLost, Collectors
+from shakedown.node.runner.energy import Metering
 from shakedown.node.runner.input_files import copy_inputs, stage_inputs
 
 KILL_SECONDS = 20
@@ -133,7 +134,11 @@ def _from_each_nodes_own_image(config: Configuration, collectors: Collectors, wo
 
 
 def _assess(
-    config: Configuration, ending: Ending, nodes: Nodes, watching: Watching = UNWATCHED
+    config: Configuration,
+    ending: Ending,
+    nodes: Nodes,
+    mounts: Mapping[str, NodeStorage],
+    watching: Watching = UNWATCHED,
 ) -> tuple[RunResult, str]:
     """What a record says of how it went, and the output to keep."""
     output = outputs.abridged(ending.output) + "".join(
@@ -144,7 +149,7 @@ def _assess(
     parsed: Parsed = read_output(config.workload, ending.output, config.placeholders)
     if outputs.LEFT_OUT.search(ending.output, outputs.MOST_KEPT // 2):
         parsed.flags["output-cut"] = OUTPUT_CUT
-    proof = prove(config, Observed(nodes, parsed.ranks))
+    proof = prove(config, Observed(nodes, parsed.ranks, parsed, {h: mounts[h] for h in nodes if h in mounts}))
     if ended_well_but_for_clean_up(config, ending, parsed, nodes):
         parsed.flags["clean-up-failed"] = CLEAN_UP_FAILED
         ending = ending._replace(code=0)
@@ -182,7 +187,7 @@ def _context(config: Configuration, nodes: Nodes, shell: Mapping[str, str], fiel
 def _observe_pairs(config: Configuration, collectors: Collectors, campaign: Path, work: Path) -> Execution:
     if inputs := stage_inputs(config, campaign):
         copy_inputs(inputs, work)
-    wrapper = launch.pair_wrapper(config, str(campaign), _loaded(tuple(config.workload["modules"])))
+    wrapper = launch.lone_wrapper(config, str(campaign), _loaded(tuple(config.workload["modules"])))
     hosts = collectors.hosts[: config.placement.nodes]
     launched = _from_each_nodes_own_image(config, collectors, wrapper)
     collectors.start()
@@ -213,6 +218,7 @@ def _observe(
     work: Path,
     timeline: str | None,
     watching: Watching,
+    mounts: Mapping[str, NodeStorage],
     preloads: bool,
 ) -> Execution:
     workload, place = config.workload, config.placement
@@ -235,34 +241,36 @@ def _observe(
     )
     collectors.warm_up(warm_up, config.site["container"]["env"] if config.in_container else {})
     collectors.start()
-    started = time.time()
     start = partial(_launch, directory=work, env=env, timeout=config.timeout)
     written = work / workload["output_file"] if workload["output_file"] else None
-    ending, apart = (
-        per_node.launch(start, launched, hosts, written)
-        if workload["alone"]
-        else (start(launched, live=watching.live), {})
-    )
+    with (metering := Metering(config, collectors)).following():
+        started = time.time()
+        ending, apart = (
+            per_node.launch(start, launched, hosts, written)
+            if workload["alone"]
+            else (start(launched, live=watching.live), {})
+        )
     told = collectors.stop(ending.code != 0, config)
     nodes = {host: told[host] for host in hosts}
 
     if apart:
         fields, output = per_node.merge(
-            workload, {h: _assess(config, apart[h], {h: nodes[h]}) for h in apart}
+            workload, {h: _assess(config, apart[h], {h: nodes[h]}, mounts) for h in apart}
         )
     else:
         if written:
             with contextlib.suppress(OSError), written.open("rb") as file:
                 ending = ending._replace(output=f"{ending.output}\n{outputs.read(file)}")
-        fields, output = _assess(config, ending, nodes, watching)
+        fields, output = _assess(config, ending, nodes, mounts, watching)
     record = _context(config, nodes, shell, fields)
     record |= {
-        "command": _pasteable(launch.shell_line(config, words), inputs, campaign),
+        "command": _pasteable(storage.pasteable(config) + launch.shell_line(config, words), inputs, campaign),
         "started": round(started, 3),
         "seconds": round(ending.seconds, 3),
     }
     if place.spills and not apart:
         record["shape"]["ranks_per_full_node"] = place.ranks_per_node
+    metering.add_to(record, nodes)
     result = Execution(record, output, nodes)
     if profiler and record["status"] == "ok":
         _add_profile(result, work / ".profile")
@@ -274,6 +282,12 @@ def _unwitnessed(config: Configuration, result: Execution) -> Execution:
     if result.record["status"] == "ok" and needs_witness(config):
         result.record |= {"status": "invalid", "reason": NEEDED_WITNESS}
     return result
+
+
+def _not_launched(claim: str, detail: str) -> Execution:
+    return Execution(
+        {"status": "invalid", "reason": detail, "measurements": [], "proof": [refuted(claim, detail)]}
+    )
 
 
 def execute(
@@ -288,18 +302,20 @@ def execute(
     The caller must `restore` afterwards.
     """
     for host, refusal in collectors.prepare(config.tuning["profile"]).items():
-        detail = f"on {host}, the tuning profile was refused: {refusal}"
-        proof = [refuted("tuning", detail)]
-        return Execution({"status": "invalid", "reason": detail, "measurements": [], "proof": proof})
+        return _not_launched("tuning", f"on {host}, the tuning profile was refused: {refusal}")
     work = Path(tempfile.mkdtemp(prefix=".work.", dir=campaign))
     try:
         if config.workload["server"]:
             return _observe_pairs(config, collectors, campaign, work)
-        observe = partial(_observe, config, collectors, campaign, work, timeline, watching)
-        result = observe(preloads=True)
-        if result.record["status"] == "ok" or not failures.refused_preloading(result.output):
-            return result
-        return _unwitnessed(config, observe(preloads=False))
+        with (own := storage.OwnDirectory(config, collectors)).entered():
+            observe = partial(_observe, config, collectors, campaign, work, timeline, watching, own.mounts)
+            result = observe(preloads=True)
+            if result.record["status"] != "ok" and failures.refused_preloading(result.output):
+                result = _unwitnessed(config, observe(preloads=False))
+        result.record["flags"] |= own.flags
+        return result
+    except storage.NotAsLabelled as fault:
+        return _not_launched("filesystem", str(fault))
     except (InputError, FileNotFoundError) as error:
         return Execution(
             {"status": "failed", "reason": f"it could not be launched: {error}", "measurements": []}

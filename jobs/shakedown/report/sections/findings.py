@@ -26,7 +26,7 @@ def sentences(dataset: Dataset, compared: Comparisons, asked: subject.Subject) -
     if not any(run["status"] == "ok" for _, run in dataset.runs()):
         yield "There are no results yet.", "No run has finished with the status ok."
         return
-    if not asked.effects:
+    if not (asked.effects or asked.mix):
         if not compared.timed:
             why = "No two configurations of a workload have timed results for the same problem and scale."
             yield "There is nothing to compare.", why

@@ -14,6 +14,7 @@ shakedown_image:
 shakedown_interconnects: {}
 shakedown_tunings: {}
 shakedown_layouts: {}
+shakedown_filesystems: {}
 shakedown_studies: [quick]
 shakedown_reprobe: true
 shakedown_lab: false

@@ -26,6 +26,7 @@ argument_specs:
       shakedown_interconnects: {type: dict, description: The site's own levels.}
       shakedown_tunings: {type: dict, description: The site's own levels.}
       shakedown_layouts: {type: dict, description: The site's own levels.}
+      shakedown_filesystems: {type: dict, description: The directories that storage workloads may write in.}
       shakedown_reprobe: {type: bool, description: Probe the nodes even if they were probed before.}
       shakedown_lab: {type: bool, description: Mark every result as not from real hardware.}
       shakedown_python: {type: str, description: "Python 3.9 or later, on login and compute nodes. By default it is looked for."}

@@ -18,3 +18,4 @@ shakedown_settings:
   interconnects: "{{ shakedown_interconnects }}"
   tunings: "{{ shakedown_tunings }}"
   layouts: "{{ shakedown_layouts }}"
+  filesystems: "{{ shakedown_filesystems }}"

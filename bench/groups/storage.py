@@ -1,0 +1,45 @@
+"""Our streaming write and read beside fio's, on this machine's disk, with the same calls.
+
+Ours also verifies what it reads, and fio is not asked to.
+"""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+
+from bench import programs
+from bench.harness import Row, interleave
+from shakedown.core import results
+from shakedown.core.parsers import parse
+
+MEGABYTES, TRANSFER, SECONDS_A_ROW = 512, "1M", 45
+
+
+def _ours(directory: str, direct: int, way: str) -> float:
+    options = "--bytes", f"{MEGABYTES}M", "--transfer", TRANSFER, f"--direct={direct}"
+    done = programs.launch(
+        programs.build("storage"), *options, timed=True, env={"SHAKEDOWN_STORAGE": directory}
+    )
+    return programs.value(programs.parsed(done), f"{way}_bandwidth")
+
+
+def _fio(directory: str, direct: int, way: str) -> float:
+    common = f"--size={MEGABYTES}M --bs={TRANSFER} --direct={direct} --filename=data --fallocate=none --ioengine=psync"
+    jobs = "--name=write --rw=write --end_fsync=1 --create_on_open=1 --name=read --stonewall --rw=read --unlink=1"
+    command = ["fio", "--output-format=json", *common.split(), *jobs.split()]
+    told = parse("fio", subprocess.check_output(command, cwd=directory, text=True))
+    found = results.find([each for job in told for each in job.measurements], f"{way}_bandwidth")
+    if not found:
+        raise RuntimeError(f"fio failed: {[job.reason for job in told]}")
+    return found["value"] * 1024 / 1e6
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(dir=programs.BUILD.parent) as directory:
+        for direct, how in enumerate(("buffered", "direct")):
+            for way in "write", "read":
+                ours, theirs = (partial(side, directory, direct, way) for side in (_ours, _fio))
+                yield interleave(
+                    f"storage: {how} {way}", "MB/s", ours, "fio", theirs, "at least", 0.95, SECONDS_A_ROW
+                )
