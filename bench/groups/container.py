@@ -1,7 +1,4 @@
-"""What the container costs: the same programs inside it and natively, taking turns on the lab's cores.
-
-What scatter is left lies between launches, not within one, so the runs are short and many.
-"""
+"""What the container costs: the same programs inside it and natively, taking turns on the lab's cores."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +10,7 @@ from shakedown.core import results
 from shakedown.core.parsers.base import Parsed
 from shakedown.core.schema import Run
 
-SECONDS_A_ROW = 150
+SECONDS_A_ROW = 300
 
 
 class Figure(NamedTuple):
@@ -26,13 +23,13 @@ class Figure(NamedTuple):
 
 
 def _messages(size: int) -> dict[str, object]:
-    return {"seconds": 0.4, "min_bytes": size, "max_bytes": size}
+    return {"seconds": 2, "min_bytes": size, "max_bytes": size}
 
 
 FIGURES = {
     "latency": Figure("pingpong", _messages(8), "latency_8b", "us", 0.01),
     "bandwidth": Figure("pingpong", _messages(2**20), "bandwidth_large", "MB/s", 0.01),
-    "stream": Figure("stream", {"seconds": 0.8, "array_bytes": 2**26}, "triad", "GB/s", 0.05, median=True),
+    "stream": Figure("stream", {"seconds": 3, "array_bytes": 2**26}, "triad", "GB/s", 0.05, median=True),
     "cg": Figure("cg", {"cells": "64x64x100"}, "flop_rate", "Gflop/s", 0.01),
 }
 # A difference that is known, to show that the method can see one of this size.

@@ -10,10 +10,9 @@ from functools import partial
 
 from bench import programs
 from bench.harness import Row, interleave
-from shakedown.core import results
 from shakedown.core.parsers import parse
 
-MEGABYTES, TRANSFER, SECONDS_A_ROW = 512, "1M", 45
+MEGABYTES, TRANSFER, SECONDS_A_ROW = 512, "1M", 60
 
 
 def _ours(directory: str, direct: int, way: str) -> float:
@@ -25,14 +24,16 @@ def _ours(directory: str, direct: int, way: str) -> float:
 
 
 def _fio(directory: str, direct: int, way: str) -> float:
-    common = f"--size={MEGABYTES}M --bs={TRANSFER} --direct={direct} --filename=data --fallocate=none --ioengine=psync"
-    jobs = "--name=write --rw=write --end_fsync=1 --create_on_open=1 --name=read --stonewall --rw=read --unlink=1"
-    command = ["fio", "--output-format=json", *common.split(), *jobs.split()]
-    told = parse("fio", subprocess.check_output(command, cwd=directory, text=True))
-    found = results.find([each for job in told for each in job.measurements], f"{way}_bandwidth")
-    if not found:
-        raise RuntimeError(f"fio failed: {[job.reason for job in told]}")
-    return found["value"] * 1024 / 1e6
+    """In two runs, since a job that reads has its file laid out before any job begins."""
+    common = f"--name=j --size={MEGABYTES}M --bs={TRANSFER} --direct={direct} --fallocate=none --output-format=json"
+    own = {"write": "--end_fsync=1 --create_on_open=1", "read": "--unlink=1"}
+    told = {
+        rw: subprocess.check_output(
+            ["fio", f"--rw={rw}", *f"{common} {more}".split()], cwd=directory, text=True
+        )
+        for rw, more in own.items()
+    }
+    return programs.value(parse("fio", told[way])[0], f"{way}_bandwidth") * 1024 / 1e6
 
 
 def rows() -> Iterator[Row]:

@@ -7,6 +7,8 @@ import pytest
 from bench.cluster import measurement
 from report_reader import Report
 
+from shakedown.findings import findings
+
 pytestmark = [pytest.mark.extended, pytest.mark.timeout(3600)]
 
 LACKING = {"balance": ["ratios"]}  # They need a second system.
@@ -47,3 +49,32 @@ def test_sweeps_time_in_mpi_falls_as_the_network_gets_faster(deployed):
     campaign = run_whole(deployed, "sweep-interconnect", workloads=sweep)
     shares, times = (profiled_on_two_nodes(campaign, metric) for metric in ("mpi_share", "time"))
     assert shares["1gbe"] * times["1gbe"] > 1.1 * shares["unshaped"] * times["unshaped"]
+
+
+def test_the_applications_study_gives_one_figure(with_applications):
+    assert findings(run_whole(with_applications, "applications")).sentences[0].startswith("The mix makes ")
+
+
+def test_the_storage_study_and_an_acceptance_use_the_file_system_that_is_named(deployed):
+    named = {"memory": {"directory": "/dev/shm", "type": "tmpfs"}}
+    assert len(run_whole(deployed, "storage", filesystems=named).runs) == 3
+    own = [
+        each | {"size": "smoke"}
+        for each in deployed.shipped("acceptance")["workloads"]
+        if "storage" in each["name"]
+    ]
+    (run,) = run_whole(deployed, "acceptance", filesystems=named, workloads=own, nodelist="n[1-2]").runs
+    assert {m["at"]["node"] for m in run["measurements"] if m["metric"] == "write_bandwidth_by_node"} == {
+        "n1",
+        "n2",
+    }
+
+
+def test_the_energy_study_gives_times_where_there_is_no_meter_and_says_so(deployed):
+    campaign = deployed.run(deployed.shipped("energy", size="smoke", repeats=1))
+    assert {(run["status"], run["flags"]["no-energy"]) for run in campaign.runs} == {
+        ("ok", "No energy from any meter: none can be read.")
+    }
+    assert {skip["reason"] for skip in campaign.header["skipped"]} == {
+        "the nodes have no CPU frequency control"
+    }
