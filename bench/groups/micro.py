@@ -20,8 +20,7 @@ from pathlib import Path
 from bench import programs
 from bench.cluster import fresh_lab
 from bench.duet import local_duet
-from bench.floors import AT_RELEASE, in_starts
-from bench.harness import Measure, Row, interleave, judging, until_decided
+from bench.harness import Measure, Row, against_limit, interleave, judging, until_decided
 from shakedown.core.parsers.base import Parsed
 from shakedown.spec import catalog
 
@@ -251,11 +250,11 @@ def likwid_rows() -> Iterator[Row]:
 
 
 def whole_set_row() -> Row:
-    """Launches included. `congestion` is skipped, since it needs four ranks."""
+    """Launches included. `congestion` is skipped, since it needs four ranks. `soak` is meant to last."""
     ours = [
         name
         for name, each in catalog.workloads().items()
-        if each.kind == "micro" and each.parser == "shakedown"
+        if each.kind == "micro" and each.parser == "shakedown" and not each.storage and name != "soak"
     ]
     with fresh_lab() as lab:
         runs = lab.run(
@@ -264,7 +263,9 @@ def whole_set_row() -> Row:
     if failed := [run["workload"] for run in runs if run["status"] != "ok"]:
         raise RuntimeError(f"these did not end well: {', '.join(failed)}")
     seconds = runs[-1]["started"] + runs[-1]["seconds"] - runs[0]["started"]
-    return in_starts(f"the {len(runs)} micro-benchmarks, quick, on two lab nodes", [seconds], 60, AT_RELEASE)
+    # In seconds on any machine, since each stops by the clock and not after a fixed amount of work.
+    name = f"the {len(runs)} micro-benchmarks, quick, on two lab nodes"
+    return against_limit(name, "s", [seconds], "at most", 60)
 
 
 def rows() -> Iterator[Row]:

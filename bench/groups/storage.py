@@ -5,7 +5,7 @@ Ours also verifies what it reads, and fio is not asked to.
 
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench import programs
@@ -36,11 +36,17 @@ def _fio(directory: str, direct: int, way: str) -> float:
     return programs.value(parse("fio", told[way])[0], f"{way}_bandwidth") * 1024 / 1e6
 
 
+def _second(side: Callable[[str, int, str], float], directory: str, direct: int, way: str) -> float:
+    """A virtual machine hands back idle memory, so the first to fill the page cache again can be 10 times as slow."""
+    side(directory, direct, way)
+    return side(directory, direct, way)
+
+
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=programs.BUILD.parent) as directory:
         for direct, how in enumerate(("buffered", "direct")):
             for way in "write", "read":
-                ours, theirs = (partial(side, directory, direct, way) for side in (_ours, _fio))
+                ours, theirs = (partial(_second, side, directory, direct, way) for side in (_ours, _fio))
                 yield interleave(
                     f"storage: {how} {way}", "MB/s", ours, "fio", theirs, "at least", 0.95, SECONDS_A_ROW
                 )
