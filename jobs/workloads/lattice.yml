@@ -13,10 +13,13 @@ requires:
 memory_mb_per_rank: >-
   45 + 2.9e-3 * volume(size, 4) / (ranks if scaling == 'strong' else 1)
   + 1.5e-3 * ((volume(size, 4) / (ranks if scaling == 'strong' else 1)) ** 0.25 + 5) ** 4
+# A block of up to 8^4 sites stays in the cache, and the size's own seconds cover it.
+seconds: >-
+  (40e-6 + 60e-6 * solves) * max(volume(size, 4) / (ranks if scaling == 'strong' else 1) - 8 ** 4, 0)
 sizes:
   smoke: {seconds: 1}
   quick: {seconds: 4, parameters: {solves: 50}}
-  study: {seconds: 300, parameters: {size: 32x32x32x36, scaling: strong, solves: 10}}
+  study: {seconds: 30, parameters: {size: 32x32x32x36, scaling: strong, solves: 10}}
 parser: shakedown
 metrics:
   flop_rate_per_rank: {unit: MFLOP/s, better: higher}
