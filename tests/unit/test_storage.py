@@ -222,7 +222,11 @@ def test_a_sites_code_runs_on_the_users_case_and_not_on_its_old_output(tmp_path,
     }
     job = Job(tmp_path, "", **study)
     (program := tmp_path / "bin" / shipped.site_program).parent.mkdir()
-    program.write_text('#!/bin/sh\n[ "$SLURM_PROCID" != 0 ] || cat figures >> "$LOG"\n')
+    # The stand-in for srun gives its ranks one file, so one that opened it again could be written over.
+    program.write_text(
+        '#!/bin/sh\n[ "$SLURM_PROCID" = 0 ] || exit 0\n'
+        '[ "$LOG" = /dev/stdout ] || exec >> "$LOG"\necho "$(cat figures)"\n'
+    )
     program.chmod(0o755)
     job.run()
     assert {run["factors"]["env.LOG"]: run["status"] for run in job.campaign.runs} == {
