@@ -9,8 +9,12 @@ from shakedown.findings import names
 _MOST = 3  # Sentences.
 
 
+def _setting(each: Figure) -> dict[str, str]:
+    """Its levels of the factors that it does not compare."""
+    return {factor: level for factor, level in each.factors.items() if factor != each.by}
+
+
 def sentence(each: Figure) -> str:
-    others = {factor: level for factor, level in each.factors.items() if factor != each.by}
     if each.value is None:
         lacking = formatting.series(each.lacking)
         return f"The mix has no figure{names.where(each.factors)}: it lacks a time of {lacking}."
@@ -19,11 +23,11 @@ def sentence(each: Figure) -> str:
         "on single runs" if each.low is None else f"95% interval {write(each.low)} to {write(each.high)}"
     )
     if not each.by:
-        return f"The mix makes {write(each.value)} {UNIT}{names.where(others)} ({interval})."
+        return f"The mix makes {write(each.value)} {UNIT}{names.where(_setting(each))} ({interval})."
     level = names.level_of(each.by, each.factors[each.by])
     return (
         f"The mix runs {write(each.value)} times as fast per node with {level} as with {each.baseline}"
-        f"{names.where(others)} ({interval})."
+        f"{names.where(_setting(each))} ({interval})."
     )
 
 
@@ -34,13 +38,12 @@ def summary(mix: Mix) -> list[str]:
 
 
 def as_object(each: Figure) -> dict[str, object]:
-    others = {factor: level for factor, level in each.factors.items() if factor != each.by}
     own: dict[str, object] = {"value": each.value, "unit": UNIT}
     if each.by:
         own = {"by": each.by, "level": each.factors[each.by], "baseline": each.baseline, "ratio": each.value}
     return {
         "workload": NAME,
-        "factors": others,
+        "factors": _setting(each),
         **own,
         "low": each.low,
         "high": each.high,

@@ -18,7 +18,8 @@ def metrics(plan: Plan, workload: PlannedWorkload) -> list[str]:
     """Those of the best meter that the probe found."""
     if not (plan["energy"] and "time" in workload["metrics"]) or workload["alone"]:
         return []
-    only_cpus = _sources(plan) and not any(map(is_whole_node, _sources(plan)))
+    sources = _sources(plan)
+    only_cpus = sources and not any(map(is_whole_node, sources))
     return [results.OF_CPUS * bool(only_cpus) + name for name in (results.ENERGY, results.ENERGY_DELAY)]
 
 
