@@ -1,6 +1,8 @@
 """The study `gpu-acceptance` on imaginary fleets: the verdict names the GPU."""
 
 import json
+import re
+from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -8,7 +10,7 @@ from pretend_slurm import Cluster
 from sites import gpu_changes
 
 from shakedown.core.campaign import Campaign
-from shakedown.outliers import contract, formats
+from shakedown.outliers import contract, formats, heatmap
 from shakedown.outliers.draft import draft
 
 
@@ -45,7 +47,21 @@ def test_one_gpu_in_4096_that_is_a_tenth_slow_is_named_and_no_other(accept, cli)
     )
     assert all(each["slow_retests"] == 3 and 0.07 < each["slower_by"] < 0.13 for each in named)
     cli("report", directory, "--out", directory / "c.html")
-    assert "GPU 5 is at 0000:9a:00.0, with serial number S9a" in (directory / "c.html").read_text()
+    page = (directory / "c.html").read_text()
+    assert "GPU 5 is at 0000:9a:00.0, with serial number S9a" in page
+    assert re.findall(r">dcgm-gemm gemm \(GPU (\d)\)</t[dh]>", page)[:8] == list("01234567")
+
+
+def test_the_heat_map_heads_its_columns_whole_and_in_order_and_no_count_is_a_speed(accept):
+    diagnosis = accept(8, slow_gpus={("n003", 5): 0.8, ("n004", 1): 0.7}).diagnosis()
+    assert formats.as_hostlist(diagnosis) == "n[003-004]"
+    assert not any("tests_passed" in reason.text for each in diagnosis.findings for reason in each.reasons)
+    picture = ElementTree.fromstring(heatmap.as_svg(diagnosis))
+    words = [each.text for each in picture.findall("{*}text")]
+    assert not [word for word in words if word and "\N{HORIZONTAL ELLIPSIS}" in word]
+    tips = [box[0].text for box in picture.findall("{*}rect") if len(box)]
+    shown = [tip.removeprefix("n004: ") for tip in tips if re.match("n004: (?!fail)", tip)]
+    assert shown == sorted(shown) and {"dcgm-gemm gemm (GPU 1)", "dcgm-gemm gemm (GPU 5)"} <= set(shown)
 
 
 def test_on_a_single_node_a_gpus_peers_are_the_others_beside_it(accept):

@@ -6,6 +6,8 @@ import bisect
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from shakedown.charts.canvas import EDGE, FULL, Canvas, width_of
 from shakedown.charts.colours import INK, MUTED, Style
@@ -22,7 +24,14 @@ _COLOURS = ("#e9eef3", "#fbe3a3", "#f5a653", "#d5502b", "#7a1030")
 _MARKS = {"fail": "\N{MULTIPLICATION SIGN}", "suspect": "?", "untested": "!"}
 _CELL, _LABEL, _GAP = 14, 82, 8
 _MOST_ROWS, _MOST_COLUMNS = 25, 12
+_NARROWEST, _WIDEST = 60, 200
 _CAPTION = 400  # Letters. The canvas would cut a longer one in the middle of a figure.
+
+
+class _Column(NamedTuple):
+    title: str
+    heading: list[str]
+    width: float
 
 
 class _HeatMap:
@@ -108,34 +117,44 @@ class _HeatMap:
         marked = sum(self._sheet[node][0] in _MARKS for node in ranked)
         return [*rows, *((node, self._sheet[node][0], [node]) for node in ranked[: marked + 5])][:_MOST_ROWS]
 
+    def _columns(self, room: float) -> list[_Column]:
+        """The metrics with the greatest losses, as many as fit with their headings whole, in order of name."""
+        losses = self._diagnosis.losses
+        worst = sorted(losses, key=lambda title: -max(losses[title].values()))[:_MOST_COLUMNS]
+        parts = {title: title.removesuffix(")").replace(" (", " ", 1).split(" ", 2) for title in worst}
+        # Leave the levels out of the headings if all the metrics share them.
+        depth = 3 if len({tuple(each[2:]) for each in parts.values()}) > 1 else 2
+        columns = []
+        for title in worst:
+            heading = parts[title][:depth]
+            width = min(max(_NARROWEST, *map(width_of, heading)) + _GAP, _WIDEST)
+            if (room := room - width) < 0:
+                break
+            columns.append(_Column(title, heading, width))
+        return sorted(columns, key=lambda column: formatting.natural(column.title))
+
     def worst(self, top: float) -> float:
-        canvas, rows, losses = self.canvas, self._rows(), self._diagnosis.losses
-        titles = sorted(losses, key=lambda title: -max(losses[title].values()))[:_MOST_COLUMNS]
-        titles = [title for title in losses if title in titles]
-        left = EDGE + 190
-        width = min((FULL - EDGE - left) / max(len(titles), 1), 130)
+        canvas, left = self.canvas, EDGE + 190
+        columns = self._columns(FULL - EDGE - left)
+        starts = list(accumulate((column.width for column in columns), initial=left))
         canvas.text(
             EDGE, top + 30, "The worst, and by how much each metric is slower", extra='font-weight="600"'
         )
-        # Leave the levels out of the headings if all the metrics share them.
-        parts = {title: title.removesuffix(")").replace(" (", " ", 1).split(" ", 2) for title in titles}
-        depth = 3 if len({tuple(each[2:]) for each in parts.values()}) > 1 else 2
-        for column, title in enumerate(titles):
-            for line, word in enumerate(parts[title][:depth]):
-                canvas.text(
-                    left + (column + 0.5) * width, top + 50 + 14 * line, word, "middle", MUTED, room=width - 2
-                )
-        y = top + 44 + 14 * depth
-        for label, word, nodes in rows:
+        for x, (_, heading, width) in zip(starts, columns, strict=False):
+            for line, word in enumerate(heading):
+                canvas.text(x + width / 2, top + 50 + 14 * line, word, "middle", MUTED, room=width - _GAP)
+        y = top + 44 + 14 * max((len(column.heading) for column in columns), default=0)
+        for label, word, nodes in self._rows():
             canvas.text(EDGE, y + 13, label, room=left - EDGE - 16 - width_of(word))
             canvas.text(left - 8, y + 13, word, "end", MUTED)
-            for column, title in enumerate(titles):
-                found = sorted(losses[title][node] for node in nodes if node in losses[title])
+            for x, (title, _, width) in zip(starts, columns, strict=False):
+                losses = self._diagnosis.losses[title]
+                found = sorted(losses[node] for node in nodes if node in losses)
                 loss = found[len(found) // 2] if found else None
                 fill, ink = self._shade(loss)
-                canvas.box(left + column * width, y, width - 1, 17, fill, f"{fold(nodes)}: {title}")
+                canvas.box(x, y, width - 1, 17, fill, f"{fold(nodes)}: {title}")
                 text = "" if loss is None else formatting.share(round(loss, 3), 4)
-                canvas.text(left + (column + 0.5) * width, y + 13, text, "middle", ink)
+                canvas.text(x + width / 2, y + 13, text, "middle", ink)
             y += 18
         links = [each.name for each in self._diagnosis.findings if each.kind == "link"]
         if links:

@@ -74,8 +74,9 @@ def slowed(metric: NodeMetric, value: float, share: float) -> float:
 
 
 def is_comparable(metric: NodeMetric) -> bool:
-    """The rest of os-noise's metrics scatter by multiples on healthy nodes, and a faster clock counts more cycles."""
-    return _is_noise(metric) if metric.workload == "os-noise" else metric.unit != "cycles"
+    """The rest of os-noise's metrics scatter by multiples on healthy nodes. Cycles and tests are counts and no
+    speeds: a faster clock counts more of the one, and DCGM skips those of the other that do not apply."""
+    return _is_noise(metric) if metric.workload == "os-noise" else metric.unit not in ("cycles", "tests")
 
 
 def _fewest_healthy(count: int) -> int:

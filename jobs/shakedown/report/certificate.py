@@ -73,7 +73,9 @@ def _column(metric: NodeMetric, diagnosis: Diagnosis) -> Column:
 
 def _shown(diagnosis: Diagnosis) -> list[NodeMetric]:
     own = (metric for metric in diagnosis.values if not metric.is_best_link or metric in diagnosis.limits)
-    return sorted(own, key=lambda metric: (metric.workload, formatting.natural(metric.port)))
+    return sorted(
+        own, key=lambda metric: (metric.workload, formatting.natural(f"{metric.port} {metric.factors}"))
+    )
 
 
 def _node_tables(
