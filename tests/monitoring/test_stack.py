@@ -154,6 +154,7 @@ def test_the_dashboards_show_what_the_real_rules_and_exporters_give(stack):
     assert home["Progress"].figure == "50%"
     assert seen["Compare"]["Against"].rows("Level", "Ratio") == [('tcp "a\\b"', pytest.approx(4 / 11))]
     assert {"n1 mlx5_0:1", "n1 eth0"} <= set(seen["Run"]["Sent"].lines)
+    assert set(seen["Run"]["GPU power"].lines) == {"n1 GPU 0", "n1 GPU 1"}
     for name in ("Run", "Fabric", "Nodes and noise"):
         assert list(seen[name]["Not measured"].lines) == ["nothing: every counter is there"]
     devices = {line.split()[1] for line in seen["Fabric"]["Sent"].lines}
