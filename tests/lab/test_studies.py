@@ -45,8 +45,11 @@ def test_mpis_share_of_lattice_falls_as_the_network_gets_faster(deployed):
 def test_sweeps_time_in_mpi_falls_as_the_network_gets_faster(deployed):
     """Its share falls by less than runs scatter, since the shaping's interrupts lengthen its computing too."""
     # The study's own 512 cells a rank: on a larger block, a 1 Gbit/s link keeps up with one core.
-    sweep = {"name": "sweep", "size": "study", "parameters": {"solves": 3}}
-    campaign = run_whole(deployed, "sweep-interconnect", workloads=sweep)
+    smaller = {"size": "study", "parameters": {"solves": 3}}
+    _, one_node = deployed.shipped("sweep-interconnect")["workloads"]
+    campaign = run_whole(
+        deployed, "sweep-interconnect", workloads=[{"name": "sweep"} | smaller, one_node | smaller]
+    )
     shares, times = (profiled_on_two_nodes(campaign, metric) for metric in ("mpi_share", "time"))
     assert shares["1gbe"] * times["1gbe"] > 1.1 * shares["unshaped"] * times["unshaped"]
 

@@ -3,11 +3,16 @@
 import re
 
 import pytest
+from pretend import run_blocks
 from report_campaigns import Extras, layouts, networks, profile, repeated, seconds, shape
 from report_reader import Report
+from sites import site
 from synthetic import measurement, write_campaign, write_runs
 
 from shakedown.core.formatting import MINUS, TIMES
+from shakedown.plan.design import design
+from shakedown.plan.write import write
+from shakedown.spec import catalog
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +125,34 @@ def test_a_networks_gain_is_set_beside_its_mpi_share_and_profiled_times_stay_out
     assert re.fullmatch(r"\+200% \+19\d% to \+20\d%, sends nothing", other[3])  # It ran on one node.
     assert apart[3].endswith("ib wins")
     assert max(float(row["max"]) for row in fabric.csv("sweep (proxy)")) < 25
+
+
+def scaled(directory, study):
+    def performed(run):
+        nodes = int(run["factors"]["nodes"])
+        time = 100 / nodes * (2 if run["factors"].get("interconnect") == "tcp" else 1)
+        return {"measurements": [measurement("time", time, "s", "lower")], "shape": {"nodes": nodes}}
+
+    _, campaign = write(design(study, site(), {}), directory / "c")
+    run_blocks(campaign, performed)
+    return Report(campaign).rows("Efficiency at the largest scale")[1:]
+
+
+@pytest.mark.parametrize("study", ["lattice-interconnect", "sweep-interconnect"])
+def test_each_networks_scaling_starts_from_the_run_on_one_node(tmp_path, study):
+    rows = scaled(tmp_path, catalog.find_study(study))
+    assert len(rows) > 1 and {tuple(row[3:5]) for row in rows} == {("1 to 4 nodes", "100 s")}
+    if study == "lattice-interconnect":
+        assert {("tcp" in row[1], row[-1]) for row in rows} == {(True, "50.0%"), (False, "100%")}
+
+
+@pytest.mark.parametrize("other", ["parameters: {solves: 7}", "size: smoke"])
+def test_another_problem_on_one_node_starts_no_curve(tmp_path, other):
+    (tmp_path / "s.yml").write_text(
+        "name: s\nfactors: {interconnect: [tcp, ib], nodes: [2, 4]}\n"
+        f"workloads: [lattice, {{name: lattice, as: one, {other}, without: interconnect, factors: {{nodes: 1}}}}]"
+    )
+    assert {row[3] for row in scaled(tmp_path, tmp_path / "s.yml")} == {"2 to 4 nodes"}
 
 
 def test_gains_are_those_of_the_faster_side_whichever_is_the_baseline(tmp_path):

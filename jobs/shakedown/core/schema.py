@@ -223,6 +223,7 @@ class WorkloadSummary(TypedDict, total=False):
     primary: list[str]  # Its metrics that findings speak of.
     traffic: bool  # It sends messages between nodes.
     share: float  # Of the site's mix of applications.
+    one_node_of: str  # The workload whose problem it runs on one node, under no level of `interconnect`.
 
 
 class System(TypedDict, total=False):

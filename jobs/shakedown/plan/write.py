@@ -49,6 +49,22 @@ def adopt_inputs(workloads: Iterable[WorkloadDict]) -> dict[str, Path]:
     return files
 
 
+def _one_node_of(design: Design, workload: PlannedWorkload) -> str | None:
+    """One node uses no network, so a study of networks lists that run apart, under another name."""
+
+    def configs(name: str) -> list[PlannedConfig]:
+        return [each for each in design.configs if each.workload == name]
+
+    if all(
+        each.shape.nodes == 1 and "interconnect" not in each.factors for each in configs(workload["name"])
+    ):
+        for name, other in design.plan["workloads"].items():
+            is_same_problem = other == {**workload, "name": name, "timeout": other["timeout"]}
+            if is_same_problem and min((each.shape.nodes for each in configs(name)), default=0) > 1:
+                return name
+    return None
+
+
 def _describe_workload(design: Design, workload: PlannedWorkload) -> WorkloadSummary:
     described: WorkloadSummary = {
         "summary": workload["summary"],
@@ -60,6 +76,8 @@ def _describe_workload(design: Design, workload: PlannedWorkload) -> WorkloadSum
     }
     if workload["name"] in design.shares:
         described["share"] = design.shares[workload["name"]]
+    if whole := _one_node_of(design, workload):
+        described["one_node_of"] = whole
     return described
 
 

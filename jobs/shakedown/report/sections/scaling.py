@@ -2,7 +2,10 @@
 
 from collections.abc import Container, Iterable, Sequence
 
+import polars as pl
+
 from shakedown.analysis import derived
+from shakedown.analysis.workload_runs import NETWORK
 from shakedown.charts.lines import Point, ReferenceLine
 from shakedown.core import formatting
 from shakedown.core.factors import SCALE
@@ -48,11 +51,28 @@ def over_scale(dataset: Dataset, results: Sequence[ResultRow], scales: Sequence[
     return []
 
 
-def _efficiencies(dataset: Dataset) -> dict[str, tuple[str, dict[Setting, list[ResultRow]]]]:
+def _from_one_node(dataset: Dataset) -> pl.DataFrame:
+    """The table, with a workload's run on one node at the start of each of its networks' series."""
+    table, parts = dataset.table, []
+    shared = [name for name in ("campaign", "workload", NETWORK) if name in table.columns]
+    for name, campaign in dataset.campaigns.items():
+        for workload, described in campaign.header.get("workloads", {}).items():
+            if whole := described.get("one_node_of"):
+                networks = (
+                    table.filter(campaign=name, workload=whole).select(shared).unique(maintain_order=True)
+                )
+                own = table.filter(campaign=name, workload=workload).drop(shared)
+                parts.append(own.join(networks, how="cross").select(table.columns))
+    return pl.concat([table, *parts])
+
+
+def _efficiencies(
+    dataset: Dataset, table: pl.DataFrame
+) -> dict[str, tuple[str, dict[Setting, list[ResultRow]]]]:
     """For each workload that scales: what it scales over, and the series of its main metric."""
     found = {}
     for over in reversed(SCALE):
-        rows = dataset.results(derived.scaling(dataset.table, over))
+        rows = dataset.results(derived.scaling(table, over))
         main = [each for each in rows if each.metric == dataset.main_metric.get(each.workload)]
         for group in by_metric(main):
             if curves := series(group, over):
@@ -61,10 +81,12 @@ def _efficiencies(dataset: Dataset) -> dict[str, tuple[str, dict[Setting, list[R
 
 
 def section(dataset: Dataset, asked: bool, elsewhere: Container[str]) -> Section:
-    efficiencies = _efficiencies(dataset)
+    table = _from_one_node(dataset)
+    efficiencies = _efficiencies(dataset, table)
+    headlines = dataset.results(derived.typical(table.filter(pl.col("at") == "")))
     main, plain, others, data = [], [], [], []
     rows: list[list[str | TableCell]] = []
-    for group in by_metric(each for each in dataset.headlines if each.better):
+    for group in by_metric(each for each in headlines if each.better):
         workload, charts = group[0].workload, over_scale(dataset, group)
         if charts and all(each.chart.svg in elsewhere for each in charts):
             asked = False
