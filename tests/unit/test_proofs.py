@@ -2,12 +2,14 @@
 
 import pytest
 from evidence import nodes
+from outputs import IMB
 from sites import configuration, site
 
 from shakedown.core.levels import Unavailable
+from shakedown.core.parsers import parse
 from shakedown.core.proofs import binding, network, ranks, settings
 from shakedown.core.run import failures
-from shakedown.core.run.assessment import describe_flags
+from shakedown.core.run.assessment import Ending, describe_flags, judge
 from shakedown.node.runner import rank_reports
 
 GB = 1e9
@@ -252,3 +254,10 @@ def test_ucx_logs_old_and_new_give_their_lanes(tmp_path):
 def test_a_known_failure_is_explained_with_its_cure(output, cure):
     assert cure in failures.diagnose(f"starting\n{output}\n")
     assert failures.diagnose("residual 1e-3\nSegmentation fault\n") == ""
+
+
+@pytest.mark.parametrize(("printed", "is_whole"), [(IMB, True), (IMB[: len(IMB) // 2], False)])
+def test_a_run_that_times_out_after_its_results_is_said_to_hang_and_still_does_not_count(printed, is_whole):
+    parsed = parse("imb", printed)[-1]
+    status, reason = judge(configuration(), Ending(137, True, 90, printed), parsed, [])
+    assert (status, "may have hung in MPI_Finalize" in reason) == ("timeout", is_whole)

@@ -56,8 +56,11 @@ def judge(config: Configuration, ending: Ending, parsed: Parsed, proof: list[Cla
         return ("invalid", "; ".join(claim["detail"] for claim in refuted)) if refuted else ("ok", "")
     cause = failures.diagnose(ending.output)
     if ending.expired:
-        advice = cause or "if it is only slow, raise the study's `timeout`"
-        return "timeout", f"it was still running after {config.timeout:g} s: {advice}"
+        advice = "if it is only slow, raise the study's `timeout`"
+        if parsed.status == "ok" and parsed.measurements:
+            where = "in MPI_Finalize" if config.workload["mpi"] else "as it ended"
+            advice = f"it had printed its results, so it may have hung {where}; {advice}"
+        return "timeout", f"it was still running after {config.timeout:g} s: {cause or advice}"
     if (
         parsed.check
         and not parsed.check["passed"]
