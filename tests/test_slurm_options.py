@@ -9,9 +9,9 @@ from collections import defaultdict
 import pytest
 from debian_packages import unpack
 from local_cluster import deployed_site
-from sites import configuration
+from sites import configuration, gpu_site
 
-from shakedown.core import slurm
+from shakedown.core import slurm, slurm_energy
 from shakedown.core.levels import Unavailable
 from shakedown.core.run import launch
 from shakedown.core.slurm_queue import Job, Queue
@@ -32,13 +32,14 @@ def options(tmp_path, monkeypatch):
 
     def call(command, *_):
         given.append(command)
-        return subprocess.CompletedProcess(command, 0, "1\n")
+        return subprocess.CompletedProcess(command, 0, "1\n", "")
 
     monkeypatch.setattr(slurm, "call", call)
     site, queue = deployed_site(tmp_path), Queue({"clusters": "north"})
     (
         queue.show("nodes"),
-        queue.node_states("p"),
+        queue.nodes_of("1"),
+        slurm_energy.joules_of("1.0"),
         queue.accounted(["a"], 0),
         queue.cancel([Job("1", "", cluster="n")]),
     )
@@ -49,6 +50,10 @@ def options(tmp_path, monkeypatch):
     levels = [{"layout": name} for name in catalog.layouts(site)] + [
         {"tuning": t} for t in catalog.tunings(site)
     ]
+    for own in ({}, {"gres": "tmp:1"}):
+        levels.append(
+            {"workload": "nccl-allreduce", "on": gpu_site(slurm={"exclusive": False, "options": own})}
+        )
     for factors in (*levels, {"layout": "oversubscribed", "ranks_per_node": 99}):
         with contextlib.suppress(Unavailable):
             config = configuration(**factors)
@@ -70,7 +75,8 @@ def test_each_is_documented(options, suite, tmp_path_factory):
     pages = (
         unpack(suite, tmp_path_factory.mktemp(suite), "slurm-client", verified=False) / "usr/share/man/man1"
     )
-    assert options.keys() == {"sbatch", "srun", "squeue", "scancel", "scontrol", "sinfo", "sacct", "sacctmgr"}
+    assert options.keys() == {"sbatch", "srun", "squeue", "scancel", "scontrol", "sstat", "sacct", "sacctmgr"}
+    assert {"--gres", "--gpus-per-node"} <= options["sbatch"] and "--cpu-freq" in options["srun"]
     for program, used in options.items():
         page = gzip.decompress((pages / f"{program}.1.gz").read_bytes()).decode().replace("\\-", "-")
         documented = set(
