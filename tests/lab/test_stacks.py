@@ -104,7 +104,7 @@ def test_open_mpi_5_runs_over_tcp_through_libfabric(stacks):
 def test_hpcc_runs_on_the_mpich_abi_and_a_progress_thread_is_proved(stacks):
     run_ok(stacks, "hpcc", {"name": "hpcc", "size": "smoke"}, mpi=["mpich", "intel"])
     tiny = {"name": "pingpong", "parameters": {"seconds": 1, "min_bytes": 1048576, "max_bytes": 1048576}}
-    assert len(run_ok(stacks, "progress", tiny, mpi="intel", tuning="async-progress")) == 1
+    assert len(run_ok(stacks, "progress", tiny, mpi="intel", tuning="async-progress", layout="unbound")) == 1
     # With the thread, MPICH 4.0 may hang in MPI_Finalize once its ranks have met over UCX's TCP.
     cg = {"name": "cg", "size": "smoke"}
     assert len(run_ok(stacks, "progress-1", cg, mpi="mpich", tuning="async-progress", nodes=1)) == 1
