@@ -83,7 +83,9 @@ def _efficiencies(
 def section(dataset: Dataset, asked: bool, elsewhere: Container[str]) -> Section:
     table = _from_one_node(dataset)
     efficiencies = _efficiencies(dataset, table)
-    headlines = dataset.results(derived.typical(table.filter(pl.col("at") == "")))
+    headlines = dataset.headlines
+    if table.height > dataset.table.height:
+        headlines = dataset.results(derived.typical(table.filter(pl.col("at") == "")))
     main, plain, others, data = [], [], [], []
     rows: list[list[str | TableCell]] = []
     for group in by_metric(each for each in headlines if each.better):
